@@ -3,8 +3,8 @@
  * the movable atoms. */
 #include "base/system.h"
 #include "chem/layers.h"
-#include "formats/parm7.h"
-#include "formats/structure_file.h"
+#include "io/parm7.h"
+#include "io/structure_file.h"
 #include "mm/force_field.h"
 
 #include <math.h>

@@ -80,7 +80,7 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_lists_every_page_and_the_source_names_none_that_is_missing():
     listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", PAGES["README.md"].read_text(), re.M)
     assert {"README.md", *listed} == PAGES.keys()
-    for path in [PROJECT / "Makefile", *PROJECT.glob("src/*/*.[ch]"), *PROJECT.glob("recipe/*")]:
+    for path in [PROJECT / "Makefile", *PROJECT.glob("src/**/*.[ch]"), *PROJECT.glob("recipe/*")]:
         assert set(re.findall(r"docs/([\w-]+\.md)", path.read_text())) <= PAGES.keys(), path
 
 

@@ -1,5 +1,5 @@
 #include "base/system.h"
-#include "stages/job.h"
+#include "cli/job.h"
 
 int main(int argc, char **argv) {
     (void)argc;

@@ -1,5 +1,5 @@
 /* root_mcp_server and mlmm-mcp: `retort serve` with the bench that RETORT_BENCH names. */
-#include "tools/serve.h"
+#include "server/tools/serve.h"
 
 int main(int argc, char **argv) {
     (void)argc;

@@ -2,7 +2,7 @@
  */
 #include "options/commands.h"
 #include "options/help.h"
-#include "tools/tools.h"
+#include "server/tools/tools.h"
 
 #include <stdio.h>
 

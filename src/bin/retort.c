@@ -1,6 +1,6 @@
-#include "tools/runs_command.h"
-#include "tools/serve.h"
-#include "tools/setup.h"
+#include "server/tools/runs_command.h"
+#include "server/tools/serve.h"
+#include "server/tools/setup.h"
 
 #include <stdio.h>
 #include <string.h>

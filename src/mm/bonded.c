@@ -1,6 +1,6 @@
 #include "mm/bonded.h"
 
-#include "chem/spring.h"
+#include "chem/primitive.h"
 
 #include <string.h>
 

@@ -1,4 +1,3 @@
-find_package(OpenMP REQUIRED)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(src/mm/kernel_avx2.c PROPERTIES COMPILE_OPTIONS
                               "-mavx2;-mfma;-ffp-contract=fast")
@@ -7,4 +6,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 else()
   set(other_kernels kernel_avx)
 endif()
-retort_layer(mm USES chem OpenMP::OpenMP_C WITHOUT ${other_kernels})
+retort_layer(mm USES chem WITHOUT ${other_kernels})

@@ -1,8 +1,8 @@
 /* What begins with a capital is played as HTTP requests, and all else as standard input. */
-#include "base/line_buffer.h"
-#include "mcp/listing.h"
-#include "mcp/request.h"
 #include "mock_server.h"
+#include "server/event/line_buffer.h"
+#include "server/mcp/listing.h"
+#include "server/mcp/request.h"
 #include "targets.h"
 
 /* Small, so that inputs reach the limit and lines arrive in pieces. */

@@ -1,7 +1,7 @@
 /* The part of libmicrohttpd that the endpoint calls. These definitions take the place of the
  * library's, and hold the endpoint to its rules. */
-#include "mcp/http_exchange.h"
 #include "mock_server.h"
+#include "server/mcp/http_exchange.h"
 
 #include <string.h>
 #include <sys/eventfd.h>

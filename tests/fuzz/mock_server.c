@@ -1,6 +1,6 @@
 #include "mock_server.h"
 
-#include "tools/tools.h"
+#include "server/tools/tools.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "mcp/server.h"
+#include "server/mcp/server.h"
 
 /* A call with wait_seconds stays open until it is cancelled or another call is answered. */
 const McpServer *mock_server(void);

@@ -1,4 +1,4 @@
-"""Messages to and from `mlmm`; src/potential/worker.h has the other end.
+"""Messages to and from `mlmm`; src/qm/worker.h has the other end.
 
 A message is two 64-bit counts, that many bytes of JSON, and that many doubles, in the machine's own
 byte order. Numbers are in bohr and hartree.

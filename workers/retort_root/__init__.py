@@ -1,1 +1,1 @@
-"""Runs Python and C++ cells in one ROOT process, for the server in src/root/."""
+"""Runs Python and C++ cells in one ROOT process, for the server in src/server/root/."""

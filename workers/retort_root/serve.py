@@ -1,4 +1,4 @@
-"""The worker's loop. src/root/worker.h describes its messages."""
+"""The worker's loop. src/server/root/worker.h describes its messages."""
 
 import os
 import sys

@@ -1,0 +1,126 @@
+/* mlmm bond-summary */
+#include "chem/element.h"
+#include "chem/residue.h"
+#include "cli/job.h"
+#include "io/structure_file.h"
+#include "workflow/bond_changes.h"
+
+#include <stdio.h>
+
+#define ORDER_HINT "give structures with the same atoms in the same order"
+
+typedef struct {
+    const char *path;
+    Structure *structure; /* NULL if `error` says why */
+    Error error;
+} Input;
+
+static void read_input(Input *input, const char *path, Log *log) {
+    input->path = path;
+    Structure *structure = input->structure = structure_read(path, &input->error);
+    if (!structure)
+        return;
+    int n_unknown = 0;
+    for (Atom *atom = structure->atoms; atom < structure->atoms + structure->n_atoms; atom++) {
+        if (!atom->number)
+            atom->number = residue_guess_element(atom);
+        n_unknown += !atom->number;
+    }
+    if (n_unknown == structure->n_atoms) {
+        error_set(&input->error, ERROR_INPUT, "give a PDB or XYZ file", "%s names no elements",
+                  path);
+        structure_free(g_steal_pointer(&input->structure));
+        return;
+    }
+    if (n_unknown)
+        log_warning(log, "%d atoms of %s have no known element, and are left out", n_unknown, path);
+    if (structure->n_frames > 1)
+        log_warning(log, "%s holds %d structures; the first is used", path, structure->n_frames);
+}
+
+static bool check_pair(const Input *first, const Input *second, Error *error) {
+    const Structure *a = first->structure;
+    const Structure *b = second->structure;
+    if (!a || !b) {
+        *error = a ? second->error : first->error;
+        return false;
+    }
+    if (a->n_atoms != b->n_atoms)
+        return fail(error, ERROR_INPUT, ORDER_HINT, "%s has %d atoms, but %s has %d", first->path,
+                    a->n_atoms, second->path, b->n_atoms);
+    for (int i = 0; i < a->n_atoms; i++)
+        if (a->atoms[i].number != b->atoms[i].number)
+            return fail(error, ERROR_INPUT, ORDER_HINT, "atom %d is %s in %s, but %s in %s", i + 1,
+                        element_symbol(a->atoms[i].number), first->path,
+                        element_symbol(b->atoms[i].number), second->path);
+    return true;
+}
+
+/* Adds the changes to `comparison`, and returns them as text. */
+static char *compare(const Structure *a, const Structure *b, BondRule rule, int base,
+                     json_t *comparison) {
+    g_autofree int *numbers = g_new(int, a->n_atoms);
+    g_autofree bool *known = g_new(bool, a->n_atoms);
+    for (int i = 0; i < a->n_atoms; i++) {
+        numbers[i] = a->atoms[i].number;
+        known[i] = numbers[i] != 0;
+    }
+    g_autoptr(GArray) changes = bonds_compare(rule, a->n_atoms, numbers, known, a->x, b->x);
+    json_auto_t *lists = bond_report_lists(changes, numbers, base);
+    int n_formed = (int)json_array_size(json_object_get(lists, "formed"));
+    json_object_update_new(comparison, json_pack("{s:i, s:i}", "bonds_formed", n_formed,
+                                                 "bonds_broken", (int)changes->len - n_formed));
+    json_object_update(comparison, lists);
+    return bond_report_text(changes, numbers, base);
+}
+
+static bool report_pair(Job *job, const Input *first, const Input *second, BondRule rule,
+                        json_t *comparisons, Error *error) {
+    bool ok = check_pair(first, second, error);
+    if (job->dry_run)
+        return ok;
+    json_t *comparison = json_pack("{s:o, s:o}", "structure_a", json_text(first->path),
+                                   "structure_b", json_text(second->path));
+    json_array_append_new(comparisons, comparison);
+    g_autofree char *text = ok ? compare(first->structure, second->structure, rule,
+                                         settings_bool(&job->settings, "one_based"), comparison)
+                               : error_text(error);
+    if (!ok)
+        json_object_set_new(comparison, "error", json_string(text));
+    if (!settings_bool(&job->settings, "json"))
+        printf("%s%s --> %s\n%s%s\n", json_array_size(comparisons) > 1 ? "\n" : "", first->path,
+               second->path, ok ? "" : "Not compared: ", text);
+    return ok;
+}
+
+bool run_bond_summary(Job *job, Error *error) {
+    const json_t *paths = settings_list(&job->settings, "input");
+    size_t n_inputs = json_array_size(paths);
+    BondRule rule;
+    if (n_inputs < 2)
+        return fail(error, ERROR_USAGE, "give two or more: mlmm bond-summary A.pdb B.pdb",
+                    "one structure cannot be compared");
+    if (!bond_rule_read(&job->settings, &rule, error))
+        return false;
+    json_t *comparisons = json_array();
+    size_t n_failed = 0;
+    Input earlier = {0};
+    for (size_t i = 0; i < n_inputs; i++) {
+        Input later = {0};
+        read_input(&later, json_string_value(json_array_get(paths, i)), &job->log);
+        n_failed += i > 0 && !report_pair(job, &earlier, &later, rule, comparisons, error);
+        structure_free(earlier.structure);
+        earlier = later;
+    }
+    structure_free(earlier.structure);
+    const char *status = n_failed == 0 ? "ok" : n_failed < n_inputs - 1 ? "partial" : "failed";
+    json_object_update_new(job->summary,
+                           json_pack("{s:s, s:o}", "status", status, "comparisons", comparisons));
+    if (settings_bool(&job->settings, "json") && !job->dry_run) {
+        json_dumpf(job->summary, stdout, JSON_INDENT(2));
+        putchar('\n');
+    }
+    if (n_failed && error->kind == ERROR_USAGE) /* whatever the cause, a failed pair exits with 1 */
+        error->kind = ERROR_INPUT;
+    return n_failed == 0;
+}

@@ -1,0 +1,45 @@
+/* mlmm irc: from its options to its stage. */
+#include "workflow/irc.h"
+#include "cli/calculation.h"
+
+#include <string.h>
+
+bool irc_settings_read(IrcStageSettings *irc, const Settings *settings, const System *system,
+                       Error *error) {
+    bool stops = !settings_bool(settings, "never_stop");
+    const char *prefix = settings_text(settings, "prefix");
+    *irc = (IrcStageSettings){
+        .branch = {.step_length = settings_real(settings, "step_size"),
+                   .max_steps = settings_int(settings, "max_cycles"),
+                   .first_fall = settings_real(settings, "displ_energy"),
+                   .rms_gradient = stops ? settings_real(settings, "rms_grad_thresh") : 0,
+                   .energy_change = stops ? settings_real(settings, "energy_thresh") : 0,
+                   .positive_definite = settings_bool(settings, "pos_def"),
+                   .hessian_every = settings_int(settings, "hessian_recalc")},
+        .directions = {settings_bool(settings, "forward"), settings_bool(settings, "backward")},
+        .root = settings_int(settings, "root"),
+        .zero_cutoff = settings_real(settings, "zero_cutoff"),
+        .analytic = g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
+        .hessian_path = settings_text(settings, "read_hess"),
+        .prefix = prefix ? prefix : ""};
+    if (!irc->directions[0] && !irc->directions[1])
+        return fail(error, ERROR_USAGE, "leave one of them on",
+                    "with --no-forward and --no-backward there is nothing to follow");
+    if (strchr(irc->prefix, '/') || !g_utf8_validate(irc->prefix, -1, NULL))
+        return fail(error, ERROR_USAGE, "use --out-dir to choose the directory",
+                    "irc.prefix must be plain text without a slash");
+    return !irc->branch.positive_definite ||
+           hessian_check_size(system->structure->n_atoms, system->movable, error);
+}
+
+bool run_irc(Job *job, Error *error) {
+    g_auto(Calculation) calculation = {0};
+    IrcStageSettings irc;
+    System *system = system_load(&job->settings, false, &job->log, error);
+    if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
+        !irc_settings_read(&irc, &job->settings, system, error))
+        return false;
+    const double *x = system->structure->x;
+    g_autoptr(Frames) path = frames_new(calculation.task.level->potential, x);
+    return job->dry_run || stage_irc(&calculation.task, x, &irc, path, error);
+}

@@ -1,0 +1,112 @@
+/* From a scan's options to its settings. */
+#include "chem/element.h"
+#include "chem/geometry.h"
+#include "cli/search_options.h"
+#include "workflow/bond_changes.h"
+#include "workflow/scan.h"
+#include "workflow/scan_review.h"
+
+static bool same_pair(const int a[2], const int b[2]) {
+    return (a[0] == b[0] && a[1] == b[1]) || (a[0] == b[1] && a[1] == b[0]);
+}
+
+static bool check_pairs(const System *system, Pairs pairs, Error *error) {
+    for (int i = 0; i < pairs.n; i++) {
+        const int *atoms = pairs.tuples[i].atoms;
+        AtomLabel a = atom_label(system->structure, atoms[0]);
+        AtomLabel b = atom_label(system->structure, atoms[1]);
+        if (!system->movable[atoms[0]] && !system->movable[atoms[1]])
+            return fail(error, ERROR_USAGE, "check the atom numbers, or let one of them move",
+                        "%s and %s are both frozen", a.text, b.text);
+        for (int j = 0; j < i; j++)
+            if (same_pair(atoms, pairs.tuples[j].atoms))
+                return fail(error, ERROR_USAGE, "name each pair once in a list",
+                            "one list has %s and %s twice", a.text, b.text);
+    }
+    return true;
+}
+
+/* `n_axes` is 1 for the staged scan. */
+static bool read_tuples(const Settings *settings, int n_axes, const System *system,
+                        ScanSettings *scan, Error *error) {
+    static const TupleForm staged = {
+        1, 2, "write \"[(i, j, target in Å), ...]\", or (i, j, start, end) to scan both ways"};
+    static const TupleForm grid = {2, 2,
+                                   "write one list, with (i, j, low, high in Å) for each axis"};
+    TupleForm form = n_axes == 1 ? staged : grid;
+    const GArray *tuples = scan->tuples =
+        tuples_from_texts(settings_list(settings, "scan_lists"), system->structure,
+                          settings_bool(settings, "one_based"), form, error);
+    if (!tuples)
+        return false;
+    if (!tuples->len)
+        return fail(error, ERROR_USAGE, form.hint, "there is nothing to scan");
+    if (n_axes > 1 && (tuples->len != (guint)n_axes || scan_group(tuples, 0).n != n_axes))
+        return fail(error, ERROR_USAGE, form.hint, "expected exactly %d tuples in one list",
+                    n_axes);
+    for (guint first = 0; first < tuples->len; first += (guint)scan_group(tuples, first).n)
+        if (!check_pairs(system, scan_group(tuples, first), error))
+            return false;
+    return true;
+}
+
+static void print_tuples(const System *system, const ScanSettings *scan, const Log *log) {
+    const Structure *structure = system->structure;
+    for (guint first = 0, list = 1; first < scan->tuples->len; list++) {
+        Pairs pairs = scan_group(scan->tuples, first);
+        first += (guint)pairs.n;
+        for (const DistanceTuple *t = pairs.tuples; t < pairs.tuples + pairs.n; t++) {
+            g_autoptr(GString) goal = g_string_new("");
+            for (int i = 0; i < t->n_distances; i++)
+                g_string_append_printf(goal, "%s%.3f", i ? " and " : "",
+                                       t->distances[i] * ANGSTROM_PER_BOHR);
+            log_line(log, LOG_MILESTONE, "List %u: %s to %s, now %.3f Å, goes to %s Å", list,
+                     atom_label(structure, t->atoms[0]).text,
+                     atom_label(structure, t->atoms[1]).text,
+                     atom_distance(structure->x, t->atoms[0], t->atoms[1]) * ANGSTROM_PER_BOHR,
+                     goal->str);
+        }
+    }
+}
+
+/* The force field holds its bonds, and keeps apart the atoms that it does not bond. */
+static void warn_of_mm_atoms(const System *system, const ScanSettings *scan, Log *log) {
+    for (guint i = 0; i < scan->tuples->len; i++) {
+        const DistanceTuple *t = &g_array_index(scan->tuples, DistanceTuple, i);
+        int outside = t->atoms[system->in_model[t->atoms[0]]];
+        double shortest = fmin(atom_distance(system->structure->x, t->atoms[0], t->atoms[1]),
+                               fmin(t->distances[0], t->distances[t->n_distances - 1]));
+        double bond = scan->bonds.factor * (element_radius(system->numbers[t->atoms[0]]) +
+                                            element_radius(system->numbers[t->atoms[1]]));
+        if (!system->in_model[outside] && shortest < bond)
+            log_warning(
+                log, "%s is outside the ML region, so the bond %s can neither form nor break",
+                atom_label(system->structure, outside).text, pair_label(system, t->atoms).text);
+    }
+}
+
+bool scan_settings_read(ScanSettings *scan, const Settings *settings, const System *system,
+                        int n_axes, Log *log, Error *error) {
+    *scan = (ScanSettings){.search = minimum_settings(settings),
+                           .k = settings_real(settings, "bias_k") / EV_PER_HARTREE *
+                                ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
+                           .max_step = settings_real(settings, "max_step_size") * BOHR_PER_ANGSTROM,
+                           .preopt = settings_bool(settings, "preopt"),
+                           .dump = settings_bool(settings, "dump"),
+                           .print_every = settings_int(settings, "print_every")};
+    if (!read_tuples(settings, n_axes, system, scan, error)) {
+        error_prefix(error, "--scan-lists: ");
+        return false;
+    }
+    if (settings_given(settings, "relax_max_cycles"))
+        scan->search.max_cycles = settings_int(settings, "relax_max_cycles");
+    if (!bond_rule_read(settings, &scan->bonds, error))
+        return false;
+    print_tuples(system, scan, log);
+    warn_of_mm_atoms(system, scan, log);
+    return true;
+}
+
+void scan_settings_clear(ScanSettings *scan) {
+    g_clear_pointer(&scan->tuples, g_array_unref);
+}

@@ -1,0 +1,14 @@
+/* From the rows of options_minimiser and options_search to a search's settings. */
+#pragma once
+
+#include "opt/minimum.h"
+#include "options/settings.h"
+
+MinimumSettings minimum_settings(const Settings *settings);
+
+/* Its parts that a saddle search shares: all but the method, and the trust radius. */
+MinimumSettings search_settings(const Settings *settings);
+void search_trust_read(const Settings *settings, MinimumSettings *search);
+
+/* As --coord-type has it. */
+const char *coordinates_name(Coordinates coordinates);

@@ -1,0 +1,87 @@
+#include "cli/summary.h"
+
+#include "base/file.h"
+#include "base/system.h"
+
+#include <math.h>
+
+#define SCHEMA_VERSION "2.0"
+
+/* Scripts written for mlmm-toolkit branch on its exit codes and Python exception names. */
+static const struct {
+    int exit_code;
+    const char *classes; /* most specific first */
+} kinds[] = {
+    [ERROR_USAGE] = {2, "BadParameter UsageError ClickException Exception BaseException"},
+    [ERROR_INPUT] = {1, "ValueError Exception BaseException"},
+    [ERROR_NOT_FOUND] = {1, "FileNotFoundError OSError Exception BaseException"},
+    [ERROR_SYSTEM] = {1, "OSError Exception BaseException"},
+    [ERROR_SCF] = {3, "SCFNotConverged RuntimeError Exception BaseException"},
+    [ERROR_SEARCH] = {3, "OptimizationError RuntimeError Exception BaseException"},
+    [ERROR_ZERO_STEP] = {2, "ZeroStepLength Exception BaseException"},
+    [ERROR_INTERRUPTED] = {130, "KeyboardInterrupt BaseException"},
+};
+
+int summary_exit_code(const Error *error) {
+    return kinds[error->kind].exit_code;
+}
+
+static json_t *describe_failure(const Error *failure, const char *stage) {
+    g_auto(GStrv) classes = g_strsplit(kinds[failure->kind].classes, " ", -1);
+    g_autofree char *text = error_text(failure);
+    return json_pack("{s:s, s:s, s:s, s:o, s:s, s:s}", "status", "error", "error", text,
+                     "error_type", classes[0], "error_class_chain", json_text_list(classes),
+                     "error_module", "retort", "error_label", stage);
+}
+
+static json_t *describe_command(const Job *job) {
+    g_autoptr(GString) line = g_string_new("mlmm ");
+    g_string_append(line, job->settings.command->name);
+    for (char *const *word = job->words; *word; word++) {
+        bool plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", *word, G_REGEX_RAW, 0);
+        g_autofree char *quoted = g_shell_quote(*word);
+        g_string_append_printf(line, " %s", plain ? *word : quoted);
+    }
+    return json_pack("{s:o, s:s, s:o}", "command", json_text(line->str), "mlmm_toolkit_version",
+                     RETORT_VERSION, "out_dir", json_text(job->out_dir));
+}
+
+static json_t *compose(const Job *job, const Error *failure, double seconds) {
+    const char *name = job->settings.command->name;
+    const char *run_id = g_getenv("MLMM_RUN_ID");
+    json_t *summary = json_pack("{s:s, s:s, s:s, s:n}", "schema_version", SCHEMA_VERSION, "command",
+                                name, "mlmm_version", RETORT_VERSION, "status");
+    if (job->settings.command->always_summary)
+        json_object_update_new(summary, describe_command(job));
+    json_object_update(summary, job->summary);
+    if (failure)
+        json_object_update_new(summary, describe_failure(failure, name));
+    if (failure && job->failed_status)
+        json_object_set_new(summary, "status", json_string(job->failed_status));
+    json_object_set(summary, "warnings", job->log.warnings);
+    json_object_set_new(summary, "elapsed_seconds", json_real(round(seconds * 1000) / 1000));
+    json_t *environment = system_describe();
+    json_object_update(environment, json_object_get(summary, "environment")); /* a worker's GPU */
+    json_object_set_new(summary, "environment", environment);
+    if (run_id && run_id[0])
+        json_object_set_new(summary, "run_id", json_text(run_id));
+    return summary;
+}
+
+bool summary_write(const Job *job, const Error *failure, double seconds, Error *error) {
+    json_auto_t *summary = compose(job, failure, seconds);
+    if (!job->out_dir) {
+        const char *path = g_getenv("MLMM_SUMMARY_FILE");
+        return !path || json_write(path, summary, error);
+    }
+    g_autofree char *result_path = g_build_filename(job->out_dir, "result.json", NULL);
+    g_autofree char *summary_path = g_build_filename(job->out_dir, "summary.json", NULL);
+    g_autofree char *text_path = g_build_filename(job->out_dir, "summary.log", NULL);
+    bool always = job->settings.command->always_summary;
+    bool twin = settings_bool(&job->settings, "out_json") ||
+                g_file_test(always ? result_path : summary_path, G_FILE_TEST_EXISTS) ||
+                (failure && !always);
+    return (!twin || json_write(result_path, summary, error)) &&
+           (!always || summary_write_text(summary, text_path, error)) &&
+           (!(twin || always) || json_write(summary_path, summary, error));
+}

@@ -1,0 +1,104 @@
+/* mlmm tsopt: from its options to its stage. */
+#include "workflow/tsopt.h"
+#include "base/text.h"
+#include "cli/calculation.h"
+#include "cli/search_options.h"
+#include "io/npy.h"
+#include "math/vector.h"
+
+static SaddleMethod method_named(const char *word) {
+    if (words_contain("grad dimer light", word))
+        return SADDLE_DIMER;
+    if (words_contain("rsirfo", word))
+        return SADDLE_IMAGE;
+    return words_contain("trim", word) ? SADDLE_TRIM : SADDLE_PARTITIONED;
+}
+
+static SaddleSettings saddle_settings(const Settings *settings) {
+    SaddleSettings search = {.walk = search_settings(settings),
+                             .method = method_named(settings_text(settings, "opt_mode")),
+                             .track_mode = settings_bool(settings, "track_mode") ||
+                                           settings_given(settings, "ref_mode"),
+                             .orient_by_core = settings_bool(settings, "orient_by_core")};
+    bool dimer = search.method == SADDLE_DIMER;
+    const char *own_thresh = settings_text(settings, dimer ? "dimer_thresh" : "hessian_thresh");
+    if (own_thresh && !settings_typed(settings, "thresh"))
+        search.walk.preset = preset_by_name(own_thresh);
+    search.probe_every = settings_int(settings, dimer ? "dimer_recalc" : "hessian_recalc");
+    search.walk.update = g_str_equal(settings_text(settings, "hessian_update"), "bofill")
+                             ? UPDATE_BOFILL
+                             : UPDATE_FIT;
+    search.walk.memory = SADDLE_MEMORY;
+    search_trust_read(settings, &search.walk);
+    return search;
+}
+
+bool tsopt_settings_read(TsoptSettings *tsopt, const Settings *settings, const System *system,
+                         Error *error) {
+    int n_atoms = system->structure->n_atoms;
+    *tsopt = (TsoptSettings){.search = saddle_settings(settings),
+                             .dump = settings_bool(settings, "dump"),
+                             .print_every = settings_int(settings, "print_every"),
+                             .verify = !settings_bool(settings, "skip_final_freq"),
+                             .flatten = flatten_read(settings),
+                             .flatten_all = !settings_bool(settings, "partial_flatten")};
+    if (system->n_frozen && g_str_equal(settings_text(settings, "active_dof_mode"), "all"))
+        return fail(error, ERROR_USAGE, "use unfrozen, or run `mlmm freq` on the result",
+                    "--active-dof-mode all cannot verify a saddle, for the frozen atoms are not at "
+                    "a stationary point");
+    bool needs_whole =
+        !tsopt->search.walk.microiterations || (tsopt->flatten.wanted && tsopt->flatten_all);
+    return (!needs_whole || hessian_check_size(n_atoms, system->movable, error)) &&
+           (!(tsopt->verify || tsopt->flatten.wanted) ||
+            mode_settings_read(&tsopt->modes, settings, system, error));
+}
+
+void tsopt_settings_clear(TsoptSettings *tsopt) {
+    mode_settings_clear(&tsopt->modes);
+}
+
+static double *read_mode(const char *path, const Potential *potential, Error *error) {
+    size_t n = 3 * (size_t)potential->n_atoms;
+    g_autoptr(GArray) numbers = numbers_read(path, error);
+    if (!numbers)
+        return NULL;
+    const char *hint = "give x, y and z of the direction for every atom of the system";
+    if (numbers->len != n) {
+        error_set(error, ERROR_INPUT, hint, "%s holds %u numbers, and %d atoms need %zu", path,
+                  numbers->len, potential->n_atoms, n);
+        return NULL;
+    }
+    g_autofree double *mode = vector_copy(n, (double *)numbers->data);
+    double on_core = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (!potential->movable[i / 3])
+            mode[i] = 0;
+        if (potential->core[i / 3])
+            on_core += fabs(mode[i]);
+    }
+    if (on_core > 0 && isfinite(vector_normalise(n, mode)))
+        return g_steal_pointer(&mode);
+    error_set(error, ERROR_INPUT, hint, "the direction in %s moves no ML atom, or is not finite",
+              path);
+    return NULL;
+}
+
+bool run_tsopt(Job *job, Error *error) {
+    const Settings *settings = &job->settings;
+    g_auto(Calculation) calculation = {0};
+    g_auto(TsoptSettings) tsopt = {0};
+    System *system = system_load(settings, false, &job->log, error);
+    if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
+        !tsopt_settings_read(&tsopt, settings, system, error))
+        return false;
+    if (!tsopt.modes.active)
+        mode_settings_unused(settings, "with --skip-final-freq", &job->log);
+    const Potential *potential = calculation.task.level->potential;
+    const char *path = settings_text(settings, "ref_mode");
+    g_autofree double *mode = path ? read_mode(path, potential, error) : NULL;
+    if (path && !mode)
+        return false;
+    g_autoptr(Frames) result = frames_new(potential, system->structure->x);
+    return job->dry_run ||
+           stage_tsopt(&calculation.task, system->structure->x, mode, &tsopt, result, error);
+}

@@ -1,7 +1,0 @@
-find_library(NETCDF netcdf REQUIRED)
-find_path(NETCDF_HEADERS netcdf_mem.h REQUIRED)
-pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
-find_package(OpenMP REQUIRED)
-retort_layer(formats USES chem OpenMP::OpenMP_C PkgConfig::ZIP ${CMAKE_DL_LIBS})
-target_include_directories(formats SYSTEM PRIVATE ${NETCDF_HEADERS})
-target_compile_definitions(formats PRIVATE RETORT_NETCDF="${NETCDF}")

@@ -1,0 +1,6 @@
+find_library(NETCDF netcdf REQUIRED)
+find_path(NETCDF_HEADERS netcdf_mem.h REQUIRED)
+pkg_check_modules(ZIP REQUIRED IMPORTED_TARGET libzip)
+retort_layer(io USES chem PkgConfig::ZIP ${CMAKE_DL_LIBS})
+target_include_directories(io SYSTEM PRIVATE ${NETCDF_HEADERS})
+target_compile_definitions(io PRIVATE RETORT_NETCDF="${NETCDF}")

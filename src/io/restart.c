@@ -1,0 +1,51 @@
+#include "io/restart.h"
+
+#include "base/text.h"
+#include "chem/units.h"
+
+#define LAYOUT_HINT                                                                                \
+    "a restart has a title, the atom count, and then six 12-column numbers to a line; write it "   \
+    "again with cpptraj or ParmEd"
+
+enum { FIELD_WIDTH = 12 }; /* fields may touch, so they cannot be split at spaces */
+
+static bool parse_positions(Lines *lines, Structure *structure, Error *error) {
+    size_t wanted = 3 * (size_t)structure->n_atoms;
+    size_t filled = 0;
+    for (Span line; filled < wanted && lines_next(lines, &line);)
+        for (; filled < wanted && span_trim(line).length;
+             line = span_slice(line, FIELD_WIDTH, SIZE_MAX)) {
+            Span field = span_slice(line, 0, FIELD_WIDTH);
+            if (field.length < FIELD_WIDTH || !span_to_double(field, &structure->x[filled]) ||
+                fabs(structure->x[filled]) > FARTHEST_COORDINATE)
+                return fail(error, ERROR_INPUT, LAYOUT_HINT, "'%.*s' is not a whole coordinate",
+                            SPAN_ARG(field));
+            structure->x[filled++] *= BOHR_PER_ANGSTROM;
+        }
+    return filled == wanted ||
+           fail(error, ERROR_INPUT, LAYOUT_HINT, "the file ends after %zu of %d atoms", filled / 3,
+                structure->n_atoms);
+}
+
+static bool parse(Lines *lines, Structure **out, Error *error) {
+    Span line = span_of("");
+    int count = 0;
+    lines_next(lines, &line); /* the title */
+    while (lines_next(lines, &line) && span_trim(line).length == 0)
+        continue;
+    if (!span_to_int(span_next_word(&line), &count) || count < 1)
+        return fail(error, ERROR_INPUT, LAYOUT_HINT, "expected the number of atoms");
+    if (count > STRUCTURE_MAX_ATOMS || (size_t)count * 3 * FIELD_WIDTH > lines->rest.length)
+        return fail(error, ERROR_INPUT, LAYOUT_HINT, "the file is too short for %d atoms", count);
+    *out = structure_new(count);
+    return parse_positions(lines, *out, error);
+}
+
+Structure *restart_parse(const GString *text, const char *path, Error *error) {
+    Lines lines = lines_of(text);
+    g_autoptr(Structure) structure = NULL;
+    if (parse(&lines, &structure, error))
+        return g_steal_pointer(&structure);
+    error_prefix(error, "%s, line %zu: ", path, MAX(lines.number, 1));
+    return NULL;
+}

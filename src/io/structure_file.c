@@ -1,0 +1,92 @@
+#include "io/structure_file.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "io/cif.h"
+#include "io/oniom_input.h"
+#include "io/pdb.h"
+#include "io/restart.h"
+#include "io/xyz.h"
+
+#define CIF_SUFFIXES ".cif .mmcif"
+
+typedef Structure *(*Parser)(const GString *text, const char *path, Error *error);
+
+bool path_is_cif(const char *path) {
+    return words_contain(CIF_SUFFIXES, path_suffix(path));
+}
+
+static Structure *parse_cif(const GString *text, const char *path, Error *error) {
+    (void)text;
+    Structure *structure = cif_read_all(path, error);
+    if (structure)
+        structure->n_atoms = structure_model_end(structure, 0);
+    return structure;
+}
+
+static Structure *parse_deck(const GString *text, const char *path, Error *error) {
+    g_autoptr(Deck) deck = words_contain(ORCA_SUFFIXES, path_suffix(path))
+                               ? orca_parse(text, path, error)
+                               : gaussian_parse(text, path, error);
+    return deck ? g_steal_pointer(&deck->structure) : NULL;
+}
+
+Structure *structure_read(const char *path, Error *error) {
+    static const struct {
+        const char *suffixes;
+        Parser parse;
+    } formats[] = {
+        {".pdb .ent", pdb_parse},
+        {CIF_SUFFIXES, parse_cif},
+        {".xyz", xyz_parse},
+        {".rst7 .rst .restrt .inpcrd .crd", restart_parse},
+        {GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, parse_deck},
+    };
+    g_autoptr(GString) bytes = file_read(path, error);
+    if (!bytes)
+        return NULL;
+    if (restart_is_netcdf(bytes))
+        return restart_parse_netcdf(bytes, path, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (words_contain(formats[i].suffixes, path_suffix(path)))
+            return file_check_text(bytes, path, error) ? formats[i].parse(bytes, path, error)
+                                                       : NULL;
+    error_set(error, ERROR_USAGE,
+              "give an uncompressed .pdb, .cif or .xyz file, or an Amber restart (.rst7, .inpcrd)",
+              "%s: the suffix names no format that Retort reads", path);
+    return NULL;
+}
+
+Structure *structure_read_pdb(const char *path, Error *error) {
+    g_autoptr(GString) text = file_read_text(path, error);
+    if (!text)
+        return NULL;
+    return path_is_cif(path) ? parse_cif(text, path, error) : pdb_parse(text, path, error);
+}
+
+static bool write_models(FILE *out, bool cif, const Structure *structure, Error *error) {
+    bool several = structure_model_end(structure, 0) < structure->n_atoms;
+    if (cif)
+        cif_write_header(out);
+    for (int start = 0, end = 0, number = 1; start < structure->n_atoms; start = end, number++) {
+        end = structure_model_end(structure, start);
+        Structure model = {.n_atoms = end - start, .atoms = structure->atoms + start};
+        const double *x = structure->x + 3 * (size_t)start;
+        if (cif)
+            cif_write_model(out, &model, x, number, (size_t)start + 1);
+        else if (!pdb_write_model(out, &model, x, several ? number : 0, NULL, error))
+            return false;
+    }
+    if (!cif)
+        pdb_write_end(out);
+    return true;
+}
+
+bool structure_write(const char *path, const Structure *structure, Error *error) {
+    Draft draft = {0};
+    bool ok = draft_open_anywhere(&draft, path, error) &&
+              write_models(draft.stream, path_is_cif(path), structure, error) &&
+              draft_commit(&draft, error);
+    draft_discard(&draft);
+    return ok;
+}

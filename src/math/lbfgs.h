@@ -1,0 +1,27 @@
+/* Preconditioned L-BFGS (Liu and Nocedal 1989) with a line search, for functions that are cheap
+ * to evaluate: the microiterations. */
+#pragma once
+
+#include "opt/preconditioner.h"
+
+typedef struct {
+    double (*function)(const double *x, double *gradient, void *context);
+    void *context;
+    void (*precondition)(void *preconditioner,
+                         double *vector); /* from a force to a step, or NULL */
+    void *preconditioner;
+    double force_limit; /* done when no gradient component is above this... */
+    double step_limit;  /* ...and no component of the next step above this */
+    double leash;       /* stop early once a coordinate has moved this far */
+    int max_steps;
+} RelaxPlan;
+
+/* Remembers curvature from call to call, for a function that changes only a little between them. */
+typedef struct Relaxer Relaxer;
+
+Relaxer *relaxer_new(size_t dimension);
+void relaxer_free(Relaxer *relaxer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relaxer, relaxer_free)
+
+/* Moves x downhill, by at least one step if there is a way down. Returns the steps taken. */
+int relax(Relaxer *relaxer, const RelaxPlan *plan, double *x);

@@ -1,0 +1,119 @@
+#include "math/matrix.h"
+
+#include "math/vector.h"
+
+#include <lapacke.h>
+#include <omp.h>
+
+enum { FEWEST_ROWS_TO_THREAD = 800 };
+
+WideAlgebra wide_algebra(size_t n) {
+    bool wide = n >= FEWEST_ROWS_TO_THREAD && !omp_in_parallel();
+    if (wide)
+        openblas_set_num_threads(omp_get_max_threads());
+    return wide;
+}
+
+void wide_algebra_end(const WideAlgebra *wide) {
+    if (*wide)
+        openblas_set_num_threads(1);
+}
+
+double *matrix_new(size_t rows, size_t columns) {
+    return vector_new(rows * columns);
+}
+
+void matrix_symmetrise(size_t n, double *a) {
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < i; j++)
+            a[i * n + j] = a[j * n + i] = (a[i * n + j] + a[j * n + i]) / 2;
+}
+
+void matrix_apply(size_t n, const double *a, const double *v, double *out) {
+    if (n)
+        cblas_dsymv(CblasColMajor, CblasLower, (int)n, 1, a, (int)n, v, 1, 0, out, 1);
+}
+
+void matrix_add_outer(size_t n, double *a, double weight, const double *u, const double *v) {
+    for (size_t i = 0; i < n; i++) {
+        vector_add(n, a + i * n, weight * u[i], v);
+        vector_add(n, a + i * n, weight * v[i], u);
+    }
+}
+
+void basis_project_out(size_t n, const double *basis, size_t count, double *v) {
+    for (size_t k = 0; k < count; k++)
+        vector_add(n, v, -vector_dot(n, basis + k * n, v), basis + k * n);
+}
+
+double basis_extend(size_t n, double *basis, size_t count) {
+    double *v = basis + count * n;
+    double before = vector_norm(n, v);
+    basis_project_out(n, basis, count, v);
+    basis_project_out(n, basis, count, v); /* twice is enough, in any rounding */
+    double after = vector_normalise(n, v);
+    return before > 0 ? after / before : 0;
+}
+
+void matrix_set_aside(size_t n, double *a, const double *basis, size_t count) {
+    g_autofree double *image = vector_new(n);
+    double above = 1;
+    for (size_t i = 0; count && i < n; i++)
+        above = fmax(above, 2 * cblas_dasum((int)n, a + i * n, 1)); /* Gershgorin */
+    for (const double *v = basis; v < basis + count * n; v += n) {
+        matrix_apply(n, a, v, image);
+        vector_add(n, image, -(vector_dot(n, v, image) + above) / 2, v);
+        matrix_add_outer(n, a, -1, v, image);
+    }
+}
+
+static bool solved(lapack_int status, Error *error) {
+    return status == 0 || fail(error, ERROR_SEARCH, "look for atoms that clash",
+                               "a Hessian could not be diagonalised (LAPACK status %d)", status);
+}
+
+bool matrix_diagonalise(size_t n, double *a, double *values, Error *error) {
+    G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
+    return !n ||
+           solved(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)n, a, (int)n, values), error);
+}
+
+Spectrum *spectrum_new(size_t n, double *a, Error *error) {
+    G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
+    g_autoptr(Spectrum) s = g_new(Spectrum, 1);
+    *s = (Spectrum){n, vector_new(n), a, vector_new(n), vector_new(n), vector_new(n)};
+    if (!solved(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, s->diagonal, s->beside,
+                               s->scales),
+                error))
+        return NULL;
+    g_autofree double *beside = vector_copy(n, s->beside);
+    vector_assign(n, s->values, s->diagonal);
+    return solved(LAPACKE_dsterf((int)n, s->values, beside), error) ? g_steal_pointer(&s) : NULL;
+}
+
+void spectrum_free(Spectrum *spectrum) {
+    g_free(spectrum->values);
+    g_free(spectrum->reflectors);
+    g_free(spectrum->scales);
+    g_free(spectrum->diagonal);
+    g_free(spectrum->beside);
+    g_free(spectrum);
+}
+
+double *spectrum_vectors(const Spectrum *spectrum, size_t count, Error *error) {
+    int n = (int)spectrum->n;
+    g_autofree double *diagonal = vector_copy(spectrum->n, spectrum->diagonal);
+    g_autofree double *beside = vector_copy(spectrum->n, spectrum->beside);
+    g_autofree double *values = vector_new(spectrum->n);
+    g_autofree double *vectors = matrix_new(count, spectrum->n);
+    g_autofree lapack_int *support = g_new(lapack_int, 2 * spectrum->n);
+    lapack_int found = 0;
+    bool ok =
+        !count || (solved(LAPACKE_dstevr(LAPACK_COL_MAJOR, 'V', 'I', n, diagonal, beside, 0, 0, 1,
+                                         (int)count, 0, &found, values, vectors, n, support),
+                          error) &&
+                   solved(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'L', 'N', n, (int)count,
+                                         spectrum->reflectors, n, spectrum->scales, vectors, n),
+                          error));
+    return ok ? g_steal_pointer(&vectors) : NULL;
+}

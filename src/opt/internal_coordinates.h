@@ -1,0 +1,47 @@
+/* Coordinates q about one geometry, the centre: a list of springs, then the Cartesians of the
+ * modelled atoms, each with a rough force constant K. B is dq/dx. Vectors in x are compact. */
+#pragma once
+
+#include "chem/atom_set.h"
+
+typedef enum {
+    COORDINATES_REDUNDANT,   /* all of q */
+    COORDINATES_CARTESIAN,   /* q taken as linear in x */
+    COORDINATES_DELOCALISED, /* the combinations of q that can change at the centre (Baker 1996) */
+    COORDINATES_TRIC, /* those, with shifts and turns of fragments for Cartesians (bodies.h) */
+} Coordinates;
+
+/* The arrays must outlive the chart. */
+typedef struct {
+    Coordinates coordinates;
+    int n_atoms;
+    const AtomSet *set;     /* the modelled atoms */
+    const GArray *springs;  /* of Spring */
+    const double *diagonal; /* by atom of the set: the constant of its Cartesians */
+    const double *x;        /* [n_atoms][3]: the centre */
+} ChartPlan;
+
+typedef struct Chart Chart;
+
+Chart *chart_new(const ChartPlan *plan);
+void chart_free(Chart *chart);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chart, chart_free)
+
+size_t chart_size(const Chart *chart);
+const double *chart_constants(const Chart *chart);
+
+/* B v and B' q, at the centre. */
+void chart_push(const Chart *chart, const double *compact, double *q);
+void chart_pull(const Chart *chart, const double *q, double *compact);
+/* Of all the gradients in q that give this Cartesian one, the one that loads each coordinate by
+ * its stiffness: K B (B' K B)^-1 g. */
+void chart_load(Chart *chart, const double *compact, double *q);
+
+/* Goes to x, [n_atoms][3], and writes q(x) - q(centre). */
+void chart_visit(Chart *chart, const double *x, double *shift);
+/* Turns a gradient in q into a Cartesian one, at the x last visited. */
+void chart_pull_there(Chart *chart, const double *q, double *compact);
+
+/* Moves the modelled atoms of x from the centre by a step that is straight in q, and starts out as
+ * the compact Cartesian `step`. */
+void chart_follow(Chart *chart, const double *step, double *x);

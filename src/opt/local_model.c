@@ -1,0 +1,76 @@
+#include "opt/local_model.h"
+
+#include "chem/primitive.h"
+#include "math/vector.h"
+#include "opt/model_hessian.h"
+
+/* Constants of the modelled atoms' Cartesians, in hartree / bohr^2. The high level alone is nearly
+ * free to turn and shift. They stand for the contacts of fragments where those have no springs, and
+ * for the environment's where the model includes it. */
+#define FREE_STIFFNESS 2e-4
+#define FRAGMENT_STIFFNESS 0.004
+#define EMBEDDED_STIFFNESS 0.04
+
+Local *local_new(Potential *potential, bool split, Coordinates coordinates) {
+    Local *local = g_new0(Local, 1);
+    local->potential = potential;
+    local->split = split && potential_has_cheap_part(potential);
+    local->coordinates = coordinates;
+    local->modelled = atom_set_new(potential->n_atoms, potential->movable,
+                                   local->split ? potential->core : potential->movable);
+    local->springs = g_array_new(FALSE, FALSE, sizeof(Spring));
+    local->diagonal = vector_new((size_t)local->modelled->size);
+    return local;
+}
+
+void local_free(Local *local) {
+    atom_set_free(local->modelled);
+    g_array_unref(local->springs);
+    g_free(local->diagonal);
+    g_free(local);
+}
+
+static void anchor(Local *local, Point cheap) {
+    if (local->split)
+        local->potential->ops->anchor(local->potential, &cheap);
+    local->cheap_energy = cheap.energy;
+}
+
+void local_anchor(Local *local, const double *x) {
+    g_autofree double *gradient = vector_new(3 * (size_t)local->potential->n_atoms);
+    anchor(local, (Point){x, 0, gradient});
+}
+
+Sample local_sample(Local *local, const double *x, const double *gradient) {
+    size_t n = 3 * (size_t)local->potential->n_atoms;
+    size_t dimension = atom_set_dimension(local->modelled);
+    g_autofree double *rest = vector_new(n);
+    anchor(local, (Point){x, 0, rest});
+    vector_subtract(n, rest, gradient, rest);
+    Sample sample = {vector_new(dimension), vector_new(dimension), false};
+    atom_set_gather(local->modelled, x, sample.x);
+    atom_set_gather(local->modelled, rest, sample.gradient);
+    return sample;
+}
+
+QuadraticPlan local_plan(Local *local, const double *x, const GArray *samples, Update update) {
+    const Potential *potential = local->potential;
+    bool embedded = !local->split && potential_has_cheap_part(potential);
+    bool contacts = local->coordinates != COORDINATES_TRIC;
+    g_array_set_size(local->springs, 0);
+    core_springs(potential, x, contacts, local->springs);
+    if (embedded)
+        potential->ops->springs(potential, x, local->springs);
+    double alone = contacts ? FREE_STIFFNESS : FRAGMENT_STIFFNESS;
+    for (int i = 0; i < local->modelled->size; i++)
+        local->diagonal[i] = embedded ? EMBEDDED_STIFFNESS : alone;
+    const Sample *centre = &g_array_index(samples, Sample, samples->len - 1);
+    while (centre->is_probe)
+        centre--;
+    return (QuadraticPlan){{local->coordinates, potential->n_atoms, local->modelled, local->springs,
+                            local->diagonal, x},
+                           update,
+                           centre->gradient,
+                           (const Sample *)samples->data,
+                           samples->len};
+}

@@ -1,0 +1,51 @@
+/* One step of a minimisation: the lowest point of a stand-in surface, which is the potential's
+ * cheap part, exact, plus a quadratic model of the rest.
+ *
+ * All movable atoms relax together on it. That is the microiteration of Vreven et al. 2003, with
+ * the environment's response folded into the core's step (Vreven et al. 2006); and since the model
+ * has only the high level to learn, a rearrangement of the environment does not spoil it. */
+#pragma once
+
+#include "opt/minimum.h"
+
+/* A modelled atom meets a soft wall at this fraction of the trust radius. */
+#define STEP_WALL_AT 0.8
+
+typedef struct {
+    Potential *potential;
+    /* If true, the potential must be anchored at the centre, where its cheap part has
+     * `cheap_energy`. If false, the model stands for the whole energy. */
+    bool use_cheap_part;
+    double cheap_energy;
+    QuadraticPlan model;
+    const bool *moving; /* by atom; NULL: every movable one */
+    /* A further energy to lower, which the forecast leaves out; it adds its gradient. May be NULL.
+     */
+    double (*bias)(const double *x, double *gradient, void *context);
+    void *bias_context;
+    bool pinned;        /* leave out the turns and shifts of the whole that frozen atoms allow */
+    bool rational;      /* minimise the rational function of Banerjee et al. 1985 instead */
+    double trust;       /* bohr: the farthest that a modelled atom may move */
+    double force_limit; /* hartree / bohr: how well to relax */
+    int max_micro_steps;
+    bool (*cancelled)(void); /* may be NULL */
+} StepPlan;
+
+typedef struct {
+    double energy_change; /* that the stand-in predicts */
+    double reach;         /* bohr: the farthest that a modelled atom moves */
+    int n_micro_steps;
+} StepForecast;
+
+/* Writes the geometry after the step to `next`, [n_atoms][3]. */
+StepForecast step_propose(const StepPlan *plan, double *next);
+
+/* The plan for a search's next step. `forces` is the gradient that has to vanish. */
+StepPlan step_plan(Local *local, const Minimum *state, const MinimumSettings *settings,
+                   const double *forces);
+/* Proposes it as state->next. */
+void step_take(const StepPlan *plan, Minimum *state);
+
+/* Relaxes the movable atoms outside the core on the cheap part. Returns the steps taken. */
+int step_relax_environment(Potential *potential, double *x, double force_limit,
+                           const MinimumSettings *settings);

@@ -1,0 +1,10 @@
+/* Redundant internal coordinates for the core atoms, with force constants guessed from the
+ * geometry alone, after Fischer and Almlof 1992. They follow the bonds as a reaction changes them.
+ */
+#pragma once
+
+#include "qmmm/potential.h"
+
+/* Appends to a GArray of Spring. `contacts` adds stretches between near atoms that are not bonded.
+ */
+void core_springs(const Potential *potential, const double *x, bool contacts, GArray *springs);

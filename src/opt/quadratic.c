@@ -1,0 +1,299 @@
+#include "opt/quadratic.h"
+
+#include "chem/geometry.h"
+#include "math/matrix.h"
+#include "math/vector.h"
+#include "opt/bofill.h"
+#include "opt/secant_fit.h"
+
+/* Powell's damping: an update may soften the Hessian along a step by no more than this factor. */
+#define SOFTEST_UPDATE 0.2
+
+enum { MOST_REFINEMENTS = 4 };
+
+/* The Hessian gains weight (u v' + v u'). */
+typedef struct {
+    double weight;
+    const double *u, *v;
+} Correction;
+
+/* A step in q, and the change of gradient over it. */
+typedef struct {
+    double *s, *y;
+} Secant;
+
+struct Quadratic {
+    QuadraticPlan plan;
+    Chart *chart;
+    size_t n_x, n_q;
+    double *slope; /* the gradient in q at the centre */
+    GArray *corrections;
+    GPtrArray *storage;
+    double *shift, *pull, *compact; /* scratch */
+};
+
+static void clear_sample(void *sample) {
+    g_free(((Sample *)sample)->x);
+    g_free(((Sample *)sample)->gradient);
+}
+
+GArray *samples_new(void) {
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    g_array_set_clear_func(samples, clear_sample);
+    return samples;
+}
+
+/* A vector in q that lives as long as the model. */
+static double *new_q(Quadratic *model) {
+    double *vector = vector_new(model->n_q);
+    g_ptr_array_add(model->storage, vector);
+    return vector;
+}
+
+static void apply_hessian(const Quadratic *model, const double *in, double *out) {
+    size_t n = model->n_q;
+    for (size_t i = 0; i < n; i++)
+        out[i] = chart_constants(model->chart)[i] * in[i];
+    for (guint i = 0; i < model->corrections->len; i++) {
+        Correction c = g_array_index(model->corrections, Correction, i);
+        if (c.u == c.v) {
+            vector_add(n, out, 2 * c.weight * vector_dot(n, c.u, in), c.u);
+        } else {
+            vector_add(n, out, c.weight * vector_dot(n, c.v, in), c.u);
+            vector_add(n, out, c.weight * vector_dot(n, c.u, in), c.v);
+        }
+    }
+}
+
+static void correct(Quadratic *model, double weight, const double *u, const double *v) {
+    Correction correction = {weight, u, v};
+    g_array_append_val(model->corrections, correction);
+}
+
+/* s is a step, y the change of gradient over it, and hs the change that was expected. */
+static void update_bfgs(Quadratic *model, const double *s, double *y, const double *hs) {
+    size_t n = model->n_q;
+    double expected = vector_dot(n, s, hs);
+    double seen = vector_dot(n, s, y);
+    if (seen < SOFTEST_UPDATE * expected) {
+        double share = (1 - SOFTEST_UPDATE) * expected / (expected - seen);
+        vector_scale(n, y, share);
+        vector_add(n, y, 1 - share, hs);
+        seen = SOFTEST_UPDATE * expected;
+    }
+    correct(model, 0.5 / seen, y, y);
+    correct(model, -0.5 / expected, hs, hs);
+}
+
+static double *stiffened(Quadratic *model, const double *s) {
+    double *ks = new_q(model);
+    for (size_t i = 0; i < model->n_q; i++)
+        ks[i] = chart_constants(model->chart)[i] * s[i];
+    return ks;
+}
+
+/* With lengths measured by the constants, so that a miss is blamed on the stiff coordinates. */
+static void update_bofill(Quadratic *model, const double *s, double *y, const double *hs) {
+    size_t n = model->n_q;
+    double *miss = y;
+    const double *ks = stiffened(model, s);
+    vector_add(n, miss, -1, hs);
+    double mm = 0;
+    for (size_t i = 0; i < n; i++)
+        mm += miss[i] * miss[i] / chart_constants(model->chart)[i];
+    Bofill weights = bofill_weights(vector_dot(n, s, ks), vector_dot(n, miss, s), mm);
+    correct(model, weights.miss_miss, miss, miss);
+    correct(model, weights.miss_step, miss, ks);
+    correct(model, weights.step_step, ks, ks);
+}
+
+static void learn_step(Quadratic *model, Secant step) {
+    double *hs = new_q(model);
+    bool bfgs = model->plan.update == UPDATE_BFGS;
+    apply_hessian(model, step.s, hs);
+    if (vector_dot(model->n_q, step.s, bfgs ? hs : step.s) > 1e-18)
+        (bfgs ? update_bfgs : update_bofill)(model, step.s, step.y, hs);
+}
+
+/* The least change, measured by the constants, that fits this probe and still fits the `earlier`
+ * ones of the same place. Those are kept as a Secant of s and K s / s'Ks. */
+static void learn_probe(Quadratic *model, Secant probe, GArray *earlier) {
+    size_t n = model->n_q;
+    double *miss = probe.y;
+    apply_hessian(model, probe.s, model->pull);
+    vector_add(n, miss, -1, model->pull);
+    for (guint i = 0; i < earlier->len; i++) {
+        Secant other = g_array_index(earlier, Secant, i);
+        vector_add(n, probe.s, -vector_dot(n, other.y, probe.s), other.s);
+    }
+    Secant dual = {probe.s, stiffened(model, probe.s)};
+    double size = vector_dot(n, dual.s, dual.y);
+    if (size < 1e-12)
+        return;
+    vector_scale(n, dual.y, 1 / size);
+    correct(model, 1, miss, dual.y);
+    correct(model, -0.5 * vector_dot(n, miss, probe.s), dual.y, dual.y);
+    g_array_append_val(earlier, dual);
+}
+
+/* `transport` loads the coordinates as they are at the centre. This corrects its change of gradient
+ * for how they have turned at the sample, which was visited last, for as long as that helps. */
+static void refine(Quadratic *model, const Sample *sample, double *y) {
+    size_t n = model->n_q;
+    double last_size = INFINITY;
+    vector_assign(n, model->pull, y);
+    for (int round = 0; round < MOST_REFINEMENTS; round++) {
+        vector_add(n, model->pull, 1, model->slope);
+        chart_pull_there(model->chart, model->pull, model->compact);
+        vector_subtract(model->n_x, model->compact, sample->gradient, model->compact);
+        chart_load(model->chart, model->compact, model->shift);
+        double size = 0;
+        for (size_t i = 0; i < n; i++)
+            size += model->shift[i] * model->shift[i] / chart_constants(model->chart)[i];
+        if (size > last_size)
+            return;
+        last_size = size;
+        vector_subtract(n, y, model->pull, model->slope);
+        vector_assign(n, model->pull, y);
+        vector_add(n, model->pull, 1, model->shift);
+    }
+}
+
+/* A sample as a displacement from the centre and a change of gradient. `x` is scratch. */
+static Secant transport(Quadratic *model, const Sample *sample, double *x) {
+    Secant secant = {new_q(model), new_q(model)};
+    atom_set_scatter(model->plan.chart.set, sample->x, x);
+    chart_visit(model->chart, x, secant.s);
+    chart_pull_there(model->chart, model->slope, model->compact);
+    vector_subtract(model->n_x, model->compact, sample->gradient, model->compact);
+    chart_load(model->chart, model->compact, secant.y);
+    refine(model, sample, secant.y);
+    return secant;
+}
+
+static void learn_at_once(Quadratic *model) {
+    const QuadraticPlan *plan = &model->plan;
+    size_t n = model->n_q;
+    size_t size = plan->n_samples * n;
+    g_autofree double *x = vector_copy(3 * (size_t)plan->chart.n_atoms, plan->chart.x);
+    g_autofree double *rows = vector_new(3 * size);
+    SecantFit fit = {n, 0, chart_constants(model->chart), rows, rows + size, rows + 2 * size};
+    Secant last = {NULL, NULL};
+    for (const Sample *sample = plan->samples; sample < plan->samples + plan->n_samples; sample++) {
+        Secant here = transport(model, sample, x);
+        if (last.s) {
+            double *row = rows + fit.n_steps++ * n;
+            vector_subtract(n, row, here.s, last.s);
+            vector_subtract(n, row + size, here.y, last.y);
+            vector_add(n, row + 2 * size, 0.5, here.s);
+            vector_add(n, row + 2 * size, 0.5, last.s);
+        }
+        last = sample->is_probe ? last : here;
+    }
+    double *u = vector_new(2 * size);
+    g_ptr_array_add(model->storage, u);
+    size_t rank = fit.n_steps ? secant_fit(&fit, u, u + size) : 0;
+    for (size_t i = 0; i < rank; i++)
+        correct(model, 1, u + i * n, u + size + i * n);
+}
+
+/* Sets `out` to a - b. */
+static Secant difference(const Quadratic *model, Secant out, Secant a, Secant b) {
+    vector_subtract(model->n_q, out.s, a.s, b.s);
+    vector_subtract(model->n_q, out.y, a.y, b.y);
+    return out;
+}
+
+static void learn_in_turn(Quadratic *model) {
+    const QuadraticPlan *plan = &model->plan;
+    g_autofree double *x = vector_copy(3 * (size_t)plan->chart.n_atoms, plan->chart.x);
+    g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(Secant));
+    Secant last = {NULL, NULL};
+    for (const Sample *sample = plan->samples; sample < plan->samples + plan->n_samples; sample++) {
+        Secant here = transport(model, sample, x);
+        if (last.s && sample->is_probe)
+            learn_probe(model, difference(model, here, here, last), probes);
+        else if (last.s)
+            learn_step(model, difference(model, last, here, last));
+        if (!sample->is_probe) {
+            last = here;
+            g_array_set_size(probes, 0);
+        }
+    }
+}
+
+Quadratic *quadratic_new(const QuadraticPlan *plan) {
+    Quadratic *model = g_new(Quadratic, 1);
+    *model = (Quadratic){.plan = *plan,
+                         .chart = chart_new(&plan->chart),
+                         .n_x = atom_set_dimension(plan->chart.set),
+                         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
+                         .storage = g_ptr_array_new_with_free_func(g_free)};
+    model->n_q = chart_size(model->chart);
+    model->slope = new_q(model);
+    model->shift = new_q(model);
+    model->pull = new_q(model);
+    model->compact = new_q(model);
+    chart_load(model->chart, plan->gradient, model->slope);
+    if (plan->n_samples)
+        (plan->update == UPDATE_FIT ? learn_at_once : learn_in_turn)(model);
+    return model;
+}
+
+void quadratic_free(Quadratic *model) {
+    if (!model)
+        return;
+    chart_free(model->chart);
+    g_array_unref(model->corrections);
+    g_ptr_array_unref(model->storage);
+    g_free(model);
+}
+
+Chart *quadratic_chart(const Quadratic *model) {
+    return model->chart;
+}
+
+double quadratic_evaluate(Quadratic *model, const double *x, double *gradient) {
+    const AtomSet *set = model->plan.chart.set;
+    size_t n = model->n_q;
+    chart_visit(model->chart, x, model->shift);
+    apply_hessian(model, model->shift, model->pull);
+    double energy =
+        vector_dot(n, model->shift, model->slope) + vector_dot(n, model->shift, model->pull) / 2;
+    vector_add(n, model->pull, 1, model->slope);
+    chart_pull_there(model->chart, model->pull, model->compact);
+    for (int i = 0; i < set->size; i++)
+        vec_accumulate(gradient, set->atoms[i], 1, vec_at(model->compact, i));
+    return energy;
+}
+
+/* Subtracts the second derivatives of q, each times the other gradient's load on it. */
+static void add_curving(Quadratic *model, const double *other, double *hessian) {
+    const double step = 1e-6;
+    const ChartPlan *chart = &model->plan.chart;
+    g_autofree double *x = vector_copy(3 * (size_t)chart->n_atoms, chart->x);
+    chart_load(model->chart, other, model->pull);
+    for (size_t row = 0; row < model->n_x; row++) {
+        size_t index = 3 * (size_t)chart->set->atoms[row / 3] + row % 3;
+        x[index] += step;
+        chart_visit(model->chart, x, model->shift);
+        chart_pull_there(model->chart, model->pull, model->compact);
+        x[index] = chart->x[index];
+        vector_add(model->n_x, model->compact, -1, other);
+        vector_add(model->n_x, hessian + row * model->n_x, -1 / step, model->compact);
+    }
+}
+
+void quadratic_hessian(Quadratic *model, const double *other, double *hessian) {
+    g_autofree double *unit = vector_new(model->n_x);
+    for (size_t row = 0; row < model->n_x; row++) {
+        unit[row] = 1;
+        chart_push(model->chart, unit, model->shift);
+        apply_hessian(model, model->shift, model->pull);
+        chart_pull(model->chart, model->pull, hessian + row * model->n_x);
+        unit[row] = 0;
+    }
+    if (other)
+        add_curving(model, other, hessian);
+    matrix_symmetrise(model->n_x, hessian);
+}

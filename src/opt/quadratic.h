@@ -1,0 +1,46 @@
+/* A second-order model of an energy about the centre of a chart. Its Hessian in q is the chart's
+ * constants, corrected by quasi-Newton updates from earlier gradients.
+ *
+ * Being quadratic in q and not in x, it stays good while groups turn, and a step found on it is a
+ * step in internal coordinates that needs no back-transformation. */
+#pragma once
+
+#include "opt/internal_coordinates.h"
+
+/* A gradient that is known. Both arrays are compact over the modelled atoms. */
+typedef struct {
+    double *x;
+    double *gradient;
+    /* A probe lies close beside the last sample that is none, and measures the curvature there. */
+    bool is_probe;
+} Sample;
+
+/* A GArray of Sample that owns their arrays. */
+GArray *samples_new(void);
+
+typedef enum { UPDATE_BFGS, UPDATE_BOFILL, UPDATE_FIT /* secant_fit.h */ } Update;
+
+typedef struct {
+    ChartPlan chart;
+    Update update;
+    const double *gradient; /* compact: at the centre */
+    const Sample *samples;  /* oldest first; the centre may be among them */
+    size_t n_samples;
+} QuadraticPlan;
+
+typedef struct Quadratic Quadratic;
+
+Quadratic *quadratic_new(const QuadraticPlan *plan);
+void quadratic_free(Quadratic *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quadratic, quadratic_free)
+
+Chart *quadratic_chart(const Quadratic *model);
+
+/* The energy relative to the centre. Adds its gradient, for the modelled atoms. Both arrays are
+ * [n_atoms][3]. */
+double quadratic_evaluate(Quadratic *model, const double *x, double *gradient);
+
+/* Writes the second derivatives along the paths of chart_follow, by their first Cartesian step.
+ * Those paths curve, so a further energy that has the compact gradient `other` (NULL for none)
+ * adds a term to its own Cartesian Hessian; that term is included here. */
+void quadratic_hessian(Quadratic *model, const double *other, double *hessian);

@@ -1,0 +1,149 @@
+#include "opt/tric.h"
+
+#include "chem/primitive.h"
+#include "math/superposition.h"
+
+/* A fragment whose least moment is below this (bohr^2) is too like a line to have a turn. */
+#define LEAST_MOMENT 0.3
+
+typedef struct {
+    GArray *atoms;       /* of int */
+    Placement placement; /* from the centre to the last x */
+    Vec turn;
+} Body;
+
+struct Bodies {
+    const AtomSet *set;
+    const double *centre, *last;
+    GArray *list; /* of Body */
+};
+
+static int root_of(int *parent, int slot) {
+    while (parent[slot] != slot)
+        slot = parent[slot] = parent[parent[slot]];
+    return slot;
+}
+
+static int *join_fragments(const AtomSet *set, const GArray *springs) {
+    int *parent = g_new(int, set->size + 1);
+    for (int slot = 0; slot < set->size; slot++)
+        parent[slot] = slot;
+    for (guint s = 0; s < springs->len; s++) {
+        const Spring *spring = &g_array_index(springs, Spring, s);
+        int a = set->slot[spring->atoms[0]];
+        int b = set->slot[spring->atoms[1]];
+        if (spring->kind == SPRING_STRETCH && a >= 0 && b >= 0)
+            parent[root_of(parent, a)] = root_of(parent, b);
+    }
+    return parent;
+}
+
+static void clear_body(void *body) {
+    g_array_unref(((Body *)body)->atoms);
+}
+
+Bodies *bodies_new(const AtomSet *set, const GArray *springs, const double *x) {
+    Bodies *bodies = g_new(Bodies, 1);
+    *bodies = (Bodies){set, x, x, g_array_new(FALSE, FALSE, sizeof(Body))};
+    g_array_set_clear_func(bodies->list, clear_body);
+    g_autofree int *parent = join_fragments(set, springs);
+    for (int root = 0; root < set->size; root++) {
+        if (parent[root] != root)
+            continue;
+        Body body = {.atoms = g_array_new(FALSE, FALSE, sizeof(int))};
+        for (int slot = 0; slot < set->size; slot++)
+            if (root_of(parent, slot) == root)
+                g_array_append_val(body.atoms, set->atoms[slot]);
+        double moments[3];
+        principal_moments(x, NULL, (int *)body.atoms->data, (int)body.atoms->len, moments);
+        if (moments[0] > LEAST_MOMENT)
+            g_array_append_val(bodies->list, body);
+        else
+            clear_body(&body);
+    }
+    return bodies;
+}
+
+void bodies_free(Bodies *bodies) {
+    g_array_unref(bodies->list);
+    g_free(bodies);
+}
+
+/* An atom's place in its fragment's own frame: at the centre, and at the last x. */
+static Vec arm_then(const Bodies *bodies, const Body *body, int atom) {
+    return vec_sub(vec_at(bodies->centre, atom), body->placement.from);
+}
+
+static Vec arm_now(const Bodies *bodies, const Body *body, int atom) {
+    return rotate(rotation_inverse(body->placement.rotation),
+                  vec_sub(vec_at(bodies->last, atom), body->placement.to));
+}
+
+void bodies_displace(Bodies *bodies, const double *x, double *shift) {
+    bodies->last = x;
+    for (guint b = 0; b < bodies->list->len; b++) {
+        Body *body = &g_array_index(bodies->list, Body, b);
+        const int *atoms = (const int *)body->atoms->data;
+        body->placement = superpose(bodies->centre, x, atoms, (int)body->atoms->len);
+        Rotation rotation = body->placement.rotation;
+        double sine = fmax(vec_norm(rotation.v), 1e-100);
+        body->turn = vec_scale(2 * atan2(sine, rotation.w) / sine, rotation.v);
+        for (guint i = 0; i < body->atoms->len; i++) {
+            Vec arm = arm_then(bodies, body, atoms[i]);
+            Vec whole = vec_add(vec_sub(body->placement.to, body->placement.from),
+                                vec_cross(body->turn, arm));
+            vec_put(shift, bodies->set->slot[atoms[i]],
+                    vec_add(whole, vec_sub(arm_now(bodies, body, atoms[i]), arm)));
+        }
+    }
+}
+
+/* A gradient by the rotation vector, as one by a small further turn in the fragment's frame. */
+static Vec unwind(Vec turn, Vec torque) {
+    double angle = vec_norm(turn);
+    double second = angle < 1e-3 ? 1.0 / 12 : (1 - angle / 2 / tan(angle / 2)) / (angle * angle);
+    Vec once = vec_cross(turn, torque);
+    return vec_add(vec_sub(torque, vec_scale(0.5, once)), vec_scale(second, vec_cross(turn, once)));
+}
+
+/* By Cramer's rule, for a symmetric matrix. */
+static Vec solve(const Vec a[3], Vec b) {
+    Vec minors[] = {vec_cross(a[1], a[2]), vec_cross(a[2], a[0]), vec_cross(a[0], a[1])};
+    return vec_scale(1 / vec_dot(a[0], minors[0]),
+                     (Vec){vec_dot(minors[0], b), vec_dot(minors[1], b), vec_dot(minors[2], b)});
+}
+
+/* The best fit keeps the sum of (arm then) x (arm now) at zero. Differentiating that gives how the
+ * turn follows the atoms. */
+static void pull_back(const Bodies *bodies, const Body *body, double *gradient) {
+    static const Vec axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    const int *atoms = (const int *)body->atoms->data;
+    Vec force = {0, 0, 0};
+    Vec torque_then = {0, 0, 0};
+    Vec torque_now = {0, 0, 0};
+    Vec inertia[3] = {{0, 0, 0}};
+    for (guint i = 0; i < body->atoms->len; i++) {
+        Vec then = arm_then(bodies, body, atoms[i]);
+        Vec now = arm_now(bodies, body, atoms[i]);
+        Vec pull = vec_at(gradient, bodies->set->slot[atoms[i]]);
+        force = vec_add(force, pull);
+        torque_then = vec_add(torque_then, vec_cross(then, pull));
+        torque_now = vec_add(torque_now, vec_cross(now, pull));
+        for (int a = 0; a < 3; a++)
+            inertia[a] = vec_add(inertia[a], vec_cross(then, vec_cross(axes[a], now)));
+    }
+    Vec spin = solve(inertia, vec_sub(unwind(body->turn, torque_then), torque_now));
+    Rotation rotation = body->placement.rotation;
+    Vec shared = vec_scale(1.0 / body->atoms->len, vec_sub(force, rotate(rotation, force)));
+    for (guint i = 0; i < body->atoms->len; i++) {
+        int slot = bodies->set->slot[atoms[i]];
+        Vec own =
+            vec_add(vec_at(gradient, slot), vec_cross(spin, arm_then(bodies, body, atoms[i])));
+        vec_put(gradient, slot, vec_add(rotate(rotation, own), shared));
+    }
+}
+
+void bodies_pull_back(const Bodies *bodies, double *gradient) {
+    for (guint b = 0; b < bodies->list->len; b++)
+        pull_back(bodies, &g_array_index(bodies->list, Body, b), gradient);
+}

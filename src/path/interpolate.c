@@ -1,0 +1,189 @@
+#include "path/interpolate.h"
+
+#include "chem/element.h"
+#include "math/lbfgs.h"
+#include "math/superposition.h"
+#include "math/vector.h"
+
+#define TETHER 2e-4 /* pulls towards the straight line, which fixes what distances leave open */
+#define NUDGE 0.02  /* bohr: lets an atom off a line of symmetry that leads through another */
+
+/* Holds the result on its plane between the two. Mirror images have the same distances, so without
+ * this it would be one or the other. */
+#define ON_PLANE 0.5
+
+#define REACH 3.5
+/* The weights of the squared displacements, with and without superposing the two cores first. */
+#define SHAPE_WEIGHT 0.25
+#define PLACE_WEIGHT 0.0025
+
+enum { MOST_STEPS = 300 };
+
+Ruler *ruler_new(const Potential *potential) {
+    Ruler *ruler = g_new(Ruler, 1);
+    *ruler =
+        (Ruler){potential, atom_set_new(potential->n_atoms, potential->movable, potential->core),
+                atom_set_new(potential->n_atoms, potential->core, potential->core), true};
+    for (int atom = 0; atom < potential->n_atoms; atom++)
+        ruler->floats &= potential->movable[atom] || !potential->numbers[atom];
+    return ruler;
+}
+
+void ruler_free(Ruler *ruler) {
+    atom_set_free(ruler->core);
+    atom_set_free(ruler->whole_core);
+    g_free(ruler);
+}
+
+/* x - other, if `turned` after bringing the two together. */
+static void subtract(const Ruler *ruler, const double *x, const double *other, bool turned,
+                     double *compact) {
+    const AtomSet *core = ruler->core;
+    atom_set_gather(core, other, compact);
+    if (turned)
+        placement_apply(superpose(other, x, core->atoms, core->size), core->size, compact);
+    for (int i = 0; i < core->size; i++)
+        vec_put(compact, i, vec_sub(vec_at(x, core->atoms[i]), vec_at(compact, i)));
+}
+
+static void difference(const Ruler *ruler, const double *x, const double *other, double *compact) {
+    subtract(ruler, x, other, ruler->floats, compact);
+}
+
+double ruler_rms(const Ruler *ruler, const double *x, const double *other) {
+    size_t n = atom_set_dimension(ruler->core);
+    g_autofree double *compact = vector_new(n);
+    difference(ruler, x, other, compact);
+    return vector_norm(n, compact) / sqrt(MAX(ruler->core->size, 1));
+}
+
+/* Falls with slope -1 at a bond's length, and smoothly to nothing at REACH times that. */
+static double closeness(double r, double bond, double *slope) {
+    double left = fmax(REACH - r / bond, 0) / (REACH - 1);
+    *slope = -left * left * left;
+    return -*slope * left * bond * (REACH - 1) / 4;
+}
+
+/* Returns the square of the pair's change, and adds half its gradient. */
+static double compare_pair(const Ruler *ruler, const int atoms[2], const double *x,
+                           const double *other, double *gradient) {
+    const int *numbers = ruler->potential->numbers;
+    double bond = element_radius(numbers[atoms[0]]) + element_radius(numbers[atoms[1]]);
+    double slope = 0;
+    double there = closeness(atom_distance(other, atoms[0], atoms[1]), bond, &slope);
+    Vec d[2];
+    double change = closeness(geometry_stretch(x, atoms, d), bond, &slope) - there;
+    for (int end = 0; end < 2; end++)
+        if (ruler->core->slot[atoms[end]] >= 0)
+            vec_accumulate(gradient, ruler->core->slot[atoms[end]], change * slope, d[end]);
+    return change * change;
+}
+
+double ruler_distance(const Ruler *ruler, const double *x, const double *other, double *away) {
+    size_t n = atom_set_dimension(ruler->core);
+    const AtomSet *all = ruler->whole_core;
+    g_autofree double *scratch = vector_new(2 * n);
+    double *gradient = away ? away : scratch + n;
+    subtract(ruler, x, other, true, gradient);
+    if (!ruler->floats)
+        subtract(ruler, x, other, false, scratch);
+    double square = SHAPE_WEIGHT * vector_dot(n, gradient, gradient) +
+                    PLACE_WEIGHT * vector_dot(n, scratch, scratch);
+    vector_scale(n, gradient, SHAPE_WEIGHT);
+    vector_add(n, gradient, PLACE_WEIGHT, scratch);
+    for (int i = 0; i < all->size; i++)
+        for (int j = 0; j < i; j++)
+            square +=
+                compare_pair(ruler, (int[]){all->atoms[i], all->atoms[j]}, x, other, gradient);
+    vector_scale(n, gradient, square > 1e-24 ? 1 / sqrt(square) : 0);
+    return sqrt(square);
+}
+
+double *ruler_tangent(const Ruler *ruler, const double *before, const double *x,
+                      const double *after) {
+    size_t n = atom_set_dimension(ruler->core);
+    g_autofree double *away = vector_new(2 * n);
+    double *tangent = vector_new(3 * (size_t)ruler->potential->n_atoms);
+    difference(ruler, x, before, away);
+    difference(ruler, x, after, away + n);
+    vector_add(n, away, -1, away + n);
+    atom_set_scatter(ruler->core, away, tangent);
+    return tangent;
+}
+
+double ruler_rise(const Ruler *ruler, const double *x, const double *gradient,
+                  const double *other) {
+    size_t n = atom_set_dimension(ruler->core);
+    g_autofree double *compact = vector_new(2 * n);
+    difference(ruler, x, other, compact);
+    atom_set_gather(ruler->core, gradient, compact + n);
+    return -vector_dot(n, compact, compact + n);
+}
+
+typedef struct {
+    const Ruler *ruler;
+    const double *from, *to;
+    double fraction, span;
+    const double *straight; /* compact */
+    double *away[2];        /* compact, scratch */
+    double *x;
+} Transit;
+
+static double add_pair(const Transit *t, int slot, int other, double *gradient) {
+    int atoms[] = {t->ruler->core->atoms[slot], other};
+    double wanted = (1 - t->fraction) * atom_distance(t->from, atoms[0], other) +
+                    t->fraction * atom_distance(t->to, atoms[0], other);
+    Vec d[2];
+    double miss = geometry_stretch(t->x, atoms, d) - wanted;
+    double weight = 8 / (wanted * wanted * wanted * wanted);
+    vec_accumulate(gradient, slot, weight * miss, d[0]);
+    if (t->ruler->core->slot[other] >= 0)
+        vec_accumulate(gradient, t->ruler->core->slot[other], weight * miss, d[1]);
+    return weight * miss * miss / 2;
+}
+
+static double add_plane(const Transit *t, double *gradient) {
+    size_t n = atom_set_dimension(t->ruler->core);
+    double behind = ruler_distance(t->ruler, t->x, t->from, t->away[0]);
+    double ahead = ruler_distance(t->ruler, t->x, t->to, t->away[1]);
+    double miss = (behind * behind - ahead * ahead) / (2 * t->span) - (t->fraction - 0.5) * t->span;
+    vector_add(n, gradient, ON_PLANE * miss * behind / t->span, t->away[0]);
+    vector_add(n, gradient, -ON_PLANE * miss * ahead / t->span, t->away[1]);
+    return ON_PLANE * miss * miss / 2;
+}
+
+static double misfit(const double *compact_x, double *gradient, void *context) {
+    const Transit *t = context;
+    const AtomSet *core = t->ruler->core;
+    const Potential *potential = t->ruler->potential;
+    size_t n = atom_set_dimension(core);
+    atom_set_scatter(core, compact_x, t->x);
+    vector_subtract(n, gradient, compact_x, t->straight);
+    double sum = TETHER * vector_dot(n, gradient, gradient) / 2;
+    vector_scale(n, gradient, TETHER);
+    for (int other = 0; other < potential->n_atoms; other++)
+        for (int slot = core->slot[other] + 1; potential->core[other] && slot < core->size; slot++)
+            sum += add_pair(t, slot, other, gradient);
+    return sum + add_plane(t, gradient);
+}
+
+void interpolate(const Ruler *ruler, const double *from, const double *to, double fraction,
+                 double *x) {
+    size_t n = atom_set_dimension(ruler->core);
+    g_autofree double *straight = vector_new(n);
+    g_autofree double *compact = vector_new(n);
+    g_autoptr(Relaxer) relaxer = relaxer_new(n);
+    difference(ruler, from, to, compact);
+    atom_set_gather(ruler->core, from, straight);
+    vector_add(n, straight, -fraction, compact);
+    double nudge = fmin(NUDGE, fraction * vector_largest(n, compact) / 10);
+    for (size_t i = 0; i < n; i++)
+        compact[i] = straight[i] + nudge * sin((double)(i * i + 1));
+    vector_assign(3 * (size_t)ruler->potential->n_atoms, x, from);
+    g_autofree double *away = vector_new(2 * n);
+    double span = fmax(ruler_distance(ruler, from, to, NULL), 1e-6);
+    Transit transit = {ruler, from, to, fraction, span, straight, {away, away + n}, x};
+    relax(relaxer, &(RelaxPlan){misfit, &transit, NULL, NULL, 1e-6, 1e-3, INFINITY, MOST_STEPS},
+          compact);
+    atom_set_scatter(ruler->core, compact, x);
+}

@@ -1,0 +1,326 @@
+#include "path/irc.h"
+
+#include "chem/element.h"
+#include "chem/geometry.h"
+#include "math/superposition.h"
+#include "math/vector.h"
+#include "opt/frames.h"
+#include "vib/vibrations.h"
+
+#define LONGEST_FIRST_STEP 3.0 /* step lengths */
+#define NOISE_WAVENUMBER 5.0   /* 1/cm: a Hessian cannot tell the sign of a softer mode */
+
+/* An updated Hessian that says "not yet" is believed for this many steps. */
+enum { TRUSTED_STEPS = 10 };
+enum { MOST_RETREATS = 3 };
+/* The Hessian is positive definite on the near side of a shoulder too, so it is looked at only when
+ * the gradient has gone on shrinking for this many steps. */
+enum { CALM_STEPS = 5 };
+
+/* The cheap part plus one expansion of the costly part, or a blend of two. */
+typedef struct {
+    Potential *potential;
+    const AtomSet *movable;
+    const Expansion *first, *second;
+    double *x, *gradient; /* [n_atoms][3] */
+} Surface;
+
+/* Anchors the cheap part at the point. Takes ownership of the Hessian. */
+static Expansion expand(Potential *potential, const Point *point, Hessian *hessian) {
+    size_t size = 3 * (size_t)potential->n_atoms;
+    size_t n = atom_set_dimension(hessian->set);
+    g_autofree double *rest = vector_new(size);
+    Point cheap = {point->x, 0, rest};
+    if (potential_has_cheap_part(potential))
+        potential->ops->anchor(potential, &cheap);
+    vector_subtract(size, rest, point->gradient, rest);
+    Expansion expansion = {vector_new(n), vector_new(n), point->energy - cheap.energy, hessian};
+    atom_set_gather(hessian->set, point->x, expansion.x);
+    atom_set_gather(hessian->set, rest, expansion.gradient);
+    return expansion;
+}
+
+static void clear_expansion(Expansion *expansion) {
+    g_free(expansion->x);
+    g_free(expansion->gradient);
+    hessian_free(expansion->hessian);
+}
+
+static Hessian *copy_for_core(const Potential *potential, const Hessian *costly) {
+    Hessian *copy = hessian_new(potential->n_atoms, potential->movable, potential->core);
+    hessian_add(copy, 1, costly);
+    return copy;
+}
+
+Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *costly,
+             const double *direction, double curvature, const IrcSettings *settings) {
+    size_t n = 3 * (size_t)potential->n_atoms;
+    Irc *state = g_new(Irc, 1);
+    *state = (Irc){.x = vector_copy(n, saddle->x),
+                   .energy = saddle->energy,
+                   .next = vector_copy(n, saddle->x),
+                   .corrected = vector_copy(n, saddle->x),
+                   .costly = expand(potential, saddle, copy_for_core(potential, costly)),
+                   .hessian_at = -TRUSTED_STEPS};
+    vector_add(n, state->next,
+               fmin(sqrt(-2 * settings->first_fall / curvature),
+                    LONGEST_FIRST_STEP * settings->step_length),
+               direction);
+    return state;
+}
+
+void irc_free(Irc *state) {
+    if (!state)
+        return;
+    g_free(state->x);
+    g_free(state->next);
+    g_free(state->corrected);
+    clear_expansion(&state->costly);
+    g_free(state);
+}
+
+void irc_archive(Archive *archive, const Potential *potential, Irc *state) {
+    size_t n = atom_set_dimension(state->costly.hessian->set);
+    double *numbers[] = {&state->energy, &state->measures.rms_force, &state->costly.energy,
+                         &state->pace.speed, &state->pace.stiffest};
+    state->status = (IrcStatus)archive_int(archive, (int)state->status);
+    state->n_steps = archive_int(archive, state->n_steps);
+    state->n_retreats = archive_int(archive, state->n_retreats);
+    state->n_calm = archive_int(archive, state->n_calm);
+    state->has_been_steep = archive_int(archive, state->has_been_steep);
+    state->hessian_at = archive_int(archive, state->hessian_at);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        archive_double(archive, numbers[i]);
+    archive_movable(archive, potential, state->x);
+    archive_movable(archive, potential, state->next);
+    archive_movable(archive, potential, state->corrected);
+    archive_doubles(archive, state->costly.x, n);
+    archive_doubles(archive, state->costly.gradient, n);
+    archive_doubles(archive, state->costly.hessian->values, n * n);
+}
+
+/* Also gives the displacement from the expansion's centre. */
+static double taylor(const Expansion *expansion, const double *x, double *shift, double *gradient) {
+    size_t n = atom_set_dimension(expansion->hessian->set);
+    atom_set_gather(expansion->hessian->set, x, shift);
+    vector_add(n, shift, -1, expansion->x);
+    matrix_apply(n, expansion->hessian->values, shift, gradient);
+    double energy = expansion->energy + vector_dot(n, shift, expansion->gradient) +
+                    vector_dot(n, shift, gradient) / 2;
+    vector_add(n, gradient, 1, expansion->gradient);
+    return energy;
+}
+
+/* The distance-weighted interpolant, with weights 1 / distance^2. */
+static double costly_energy(const Surface *surface, double *gradient) {
+    size_t n = atom_set_dimension(surface->first->hessian->set);
+    g_autofree double *storage = vector_new(3 * n);
+    double *shift[] = {storage, storage + n};
+    double *other = storage + 2 * n;
+    double energy = taylor(surface->first, surface->x, shift[0], gradient);
+    if (!surface->second)
+        return energy;
+    double excess = taylor(surface->second, surface->x, shift[1], other) - energy;
+    double near = vector_dot(n, shift[0], shift[0]);
+    double sum = near + vector_dot(n, shift[1], shift[1]) + 1e-30;
+    double share = near / sum;
+    vector_scale(n, gradient, 1 - share);
+    vector_add(n, gradient, share, other);
+    vector_add(n, gradient, 2 * excess * (1 - share) / sum, shift[0]);
+    vector_add(n, gradient, -2 * excess * share / sum, shift[1]);
+    return energy + share * excess;
+}
+
+/* An updated Hessian does not know that a free molecule feels no net force or torque. */
+static void drop_rigid_part(const Surface *surface, double *compact_gradient) {
+    const Potential *potential = surface->potential;
+    size_t n = atom_set_dimension(surface->movable);
+    g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, n);
+    g_autofree double *roots = vector_new(n / 3);
+    for (int i = 0; i < surface->movable->size; i++)
+        roots[i] = sqrt(element_mass(potential->numbers[surface->movable->atoms[i]]));
+    size_t count = rigid_motions(potential->n_atoms, surface->x, potential->movable,
+                                 surface->movable, roots, rigid);
+    for (size_t i = 0; i < n; i++)
+        compact_gradient[i] /= roots[i / 3];
+    basis_project_out(n, rigid, count, compact_gradient);
+    for (size_t i = 0; i < n; i++)
+        compact_gradient[i] *= roots[i / 3];
+}
+
+static double surface_energy(const double *compact_x, double *compact_gradient, void *context) {
+    Surface *surface = context;
+    const AtomSet *core = surface->first->hessian->set;
+    g_autofree double *costly = vector_new(atom_set_dimension(core));
+    Point cheap = {surface->x, 0, surface->gradient};
+    atom_set_scatter(surface->movable, compact_x, surface->x);
+    if (potential_has_cheap_part(surface->potential))
+        surface->potential->ops->approximate(surface->potential, &cheap);
+    atom_set_gather(surface->movable, surface->gradient, compact_gradient);
+    double energy = cheap.energy + costly_energy(surface, costly);
+    for (int i = 0; i < core->size; i++)
+        vec_accumulate(compact_gradient, surface->movable->slot[core->atoms[i]], 1,
+                       vec_at(costly, i));
+    if (!potential_has_cheap_part(surface->potential))
+        drop_rigid_part(surface, compact_gradient);
+    return energy;
+}
+
+/* Moves x by one step: with one expansion as the predictor, with two as the corrector. */
+static void integrate(Potential *potential, const Expansion *first, const Expansion *second,
+                      double length, Pace *pace, double *x) {
+    g_autoptr(AtomSet) movable =
+        atom_set_new(potential->n_atoms, potential->movable, potential->movable);
+    size_t n = atom_set_dimension(movable);
+    g_autofree double *gradient = vector_new(3 * (size_t)potential->n_atoms);
+    g_autofree double *mobility = vector_new(n);
+    g_autofree double *compact = vector_new(n);
+    for (size_t i = 0; i < n; i++)
+        mobility[i] = 1 / element_mass(potential->numbers[movable->atoms[i / 3]]);
+    Surface surface = {potential, movable, first, second, x, gradient};
+    atom_set_gather(movable, x, compact);
+    descend_by(&(DescentPlan){n, surface_energy, &surface, mobility, second != NULL}, length, pace,
+               compact);
+    atom_set_scatter(movable, compact, x);
+}
+
+static double stride_of(const Irc *state, const IrcSettings *settings) {
+    return ldexp(settings->step_length, -state->n_retreats);
+}
+
+/* Teaches an expansion's Hessian the gradient of another. */
+static void learn(Expansion *expansion, const Expansion *other) {
+    size_t n = atom_set_dimension(expansion->hessian->set);
+    g_autofree double *s = vector_new(n);
+    g_autofree double *y = vector_new(n);
+    vector_subtract(n, s, expansion->x, other->x);
+    vector_subtract(n, y, expansion->gradient, other->gradient);
+    hessian_update(expansion->hessian, s, y);
+}
+
+/* Keeps the point, and corrects the path up to it. */
+static void arrive(Irc *state, Potential *potential, const IrcSettings *settings,
+                   const Point *point) {
+    size_t size = 3 * (size_t)potential->n_atoms;
+    Expansion old = state->costly;
+    state->costly = expand(potential, point, copy_for_core(potential, old.hessian));
+    learn(&state->costly, &old);
+    if (state->n_steps++)
+        integrate(potential, &old, &state->costly, stride_of(state, settings), &state->pace,
+                  state->corrected);
+    else
+        vector_assign(size, state->corrected, point->x);
+    clear_expansion(&old);
+    vector_subtract(size, state->x, point->x, state->x);
+    state->measures = measures_of(potential, point->gradient, state->x);
+    vector_assign(size, state->x, point->x);
+    state->energy = point->energy;
+}
+
+static bool renew_hessian(Irc *state, Potential *potential, const IrcSettings *settings,
+                          Error *error) {
+    if (state->hessian_at == state->n_steps)
+        return true;
+    Hessian *fresh =
+        hessian_costly(potential, state->x, potential->movable, &settings->hessian, error);
+    if (!fresh)
+        return false;
+    hessian_free(state->costly.hessian);
+    state->costly.hessian = fresh;
+    state->hessian_at = state->n_steps;
+    return true;
+}
+
+static bool looks_convex(const Irc *state, Potential *potential) {
+    g_autoptr(Hessian) whole = hessian_cheap(potential, state->x, potential->movable);
+    hessian_add(whole, 1, state->costly.hessian);
+    return vibrations_are_real(potential, state->x, whole, NOISE_WAVENUMBER);
+}
+
+/* Only a computed Hessian may end the branch. */
+static bool test_curvature(Irc *state, Potential *potential, const IrcSettings *settings, bool flat,
+                           Error *error) {
+    if (!flat && state->n_steps - state->hessian_at < TRUSTED_STEPS &&
+        !looks_convex(state, potential))
+        return true;
+    if (!renew_hessian(state, potential, settings, error))
+        return false;
+    if (looks_convex(state, potential))
+        state->status = IRC_SMALL_GRADIENT;
+    else if (flat)
+        state->status = IRC_RIDGE;
+    return true;
+}
+
+/* `easing` says that the gradient is smaller than a step ago. */
+static bool judge(Irc *state, Potential *potential, const IrcSettings *settings, double fall,
+                  bool easing, Error *error) {
+    bool gentle = state->measures.rms_force <= settings->rms_gradient;
+    bool flat = fall <= settings->energy_change;
+    state->has_been_steep |= !gentle;
+    state->n_calm = gentle && easing && state->has_been_steep ? state->n_calm + 1 : 0;
+    if (settings->positive_definite) {
+        if ((flat || state->n_calm > CALM_STEPS) &&
+            !test_curvature(state, potential, settings, flat, error))
+            return false;
+    } else if (state->n_calm || flat) {
+        state->status = state->n_calm ? IRC_SMALL_GRADIENT : IRC_FLAT;
+    }
+    if (state->status == IRC_RUNNING && state->n_steps >= settings->max_steps)
+        state->status = IRC_OUT_OF_STEPS;
+    return true;
+}
+
+/* A rise may only mean that the step was too long for the Hessian. That learns from it, and a
+ * shorter one is tried. */
+static void retreat(Irc *state, Potential *potential, const IrcSettings *settings,
+                    const Point *point) {
+    size_t n = 3 * (size_t)potential->n_atoms;
+    if (++state->n_retreats > MOST_RETREATS) {
+        state->status = IRC_UPHILL;
+        return;
+    }
+    Expansion there = expand(potential, point, copy_for_core(potential, state->costly.hessian));
+    learn(&state->costly, &there);
+    clear_expansion(&there);
+    if (!state->n_steps) {
+        vector_scale(n, state->next, 0.5);
+        vector_add(n, state->next, 0.5, state->x);
+        return;
+    }
+    vector_assign(n, state->corrected, state->x);
+    vector_assign(n, state->next, state->x);
+    integrate(potential, &state->costly, NULL, stride_of(state, settings), &state->pace,
+              state->next);
+}
+
+bool irc_step(Irc *state, Potential *potential, const IrcSettings *settings, Error *error) {
+    size_t n = 3 * (size_t)potential->n_atoms;
+    g_autofree double *gradient = vector_new(n);
+    Point point = {state->next, 0, gradient};
+    if (!carry_on(settings->hessian.cancelled, error) ||
+        !potential_evaluate(potential, &point, 1, error))
+        return false;
+    double fall = state->energy - point.energy;
+    if (fall < 0) {
+        retreat(state, potential, settings, &point);
+        /* With a small gradient, that no step leads down only means that this is the bottom. */
+        bool bottom = state->status == IRC_UPHILL && state->n_steps &&
+                      state->measures.rms_force <= settings->rms_gradient;
+        return !bottom || judge(state, potential, settings, 0, true, error);
+    }
+    double last_force = state->measures.rms_force;
+    arrive(state, potential, settings, &point);
+    fall = ldexp(fall, state->n_retreats);
+    state->n_retreats = 0;
+    if (!judge(state, potential, settings, fall, state->measures.rms_force < last_force, error))
+        return false;
+    if (state->status != IRC_RUNNING)
+        return true;
+    if (settings->hessian_every && state->n_steps % settings->hessian_every == 0 &&
+        !renew_hessian(state, potential, settings, error))
+        return false;
+    vector_assign(n, state->next, state->corrected);
+    integrate(potential, &state->costly, NULL, settings->step_length, &state->pace, state->next);
+    return true;
+}

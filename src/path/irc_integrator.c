@@ -1,0 +1,79 @@
+#include "path/irc_integrator.h"
+
+#include "math/vector.h"
+
+/* That of 5,600 wavenumbers, above any bond's. It is raised if a stride turns out unstable. */
+#define STIFFEST 1.2
+#define LONGEST_TIME 3000.0
+#define ENERGY_NOISE 1e-10 /* hartree */
+
+enum { STRIDES = 2, MOST_STRIDES = 12 };
+
+static double velocity_at(const DescentPlan *plan, const double *x, double *velocity) {
+    double energy = plan->function(x, velocity, plan->context);
+    for (size_t i = 0; i < plan->n; i++)
+        velocity[i] *= -plan->mobility[i];
+    return energy;
+}
+
+static double weight(const DescentPlan *plan, int stage) {
+    double j = MAX(stage, 2);
+    return plan->second_order ? (j * j + j - 2) / (2 * j * (j + 1)) : 1;
+}
+
+/* One sequence over `time` from x, where the velocity is v. */
+static void stride(const DescentPlan *plan, double time, double stiffest, const double *x,
+                   const double *v, double *out) {
+    size_t n = plan->n;
+    double needed = plan->second_order ? 2 * time * stiffest + 2 : time * stiffest;
+    int s = (int)ceil((sqrt(1 + 4 * needed) - 1) / 2 + 1e-9);
+    double dt = time * (plan->second_order ? 4.0 / (s * s + s - 2) : 2.0 / (s * s + s));
+    g_autofree double *older = vector_copy(n, x);
+    g_autofree double *velocity = vector_new(n);
+    vector_assign(n, out, x);
+    vector_add(n, out, weight(plan, 1) * dt, v);
+    for (int j = 2; j <= s; j++) {
+        double mu = (2.0 * j - 1) / j * weight(plan, j) / weight(plan, j - 1);
+        double nu = (1.0 - j) / j * weight(plan, j) / weight(plan, j - 2);
+        double lag = 1 - weight(plan, j - 1);
+        velocity_at(plan, out, velocity);
+        for (size_t i = 0; i < n; i++) {
+            double next = x[i] + mu * (out[i] - x[i]) + nu * (older[i] - x[i]) +
+                          mu * dt * (velocity[i] - lag * v[i]);
+            older[i] = out[i];
+            out[i] = next;
+        }
+    }
+}
+
+void descend_by(const DescentPlan *plan, double length, Pace *pace, double *x) {
+    size_t n = plan->n;
+    g_autofree double *storage = vector_new(4 * n);
+    double *v = storage;
+    double *trial = storage + n;
+    double *trial_v = storage + 2 * n;
+    double *move = storage + 3 * n;
+    double energy = velocity_at(plan, x, v);
+    if (pace->stiffest == 0)
+        *pace = (Pace){vector_norm(n, v), STIFFEST};
+    double left = length;
+    for (int i = 0; i < MOST_STRIDES && left > 0.02 * length; i++) {
+        /* A little too far, for the last stride can be cut back but not drawn out. */
+        double aim = 1.1 * fmin(left, length / (double)STRIDES);
+        double time = fmin(aim / pace->speed, LONGEST_TIME);
+        stride(plan, time, pace->stiffest, x, v, trial);
+        double reached = velocity_at(plan, trial, trial_v);
+        vector_subtract(n, move, trial, x);
+        double gone = vector_norm(n, move);
+        if (!(reached <= energy + ENERGY_NOISE && gone < 3 * aim)) {
+            pace->speed = 4 * aim / time;
+            pace->stiffest *= reached <= energy ? 1 : 1.2;
+            continue;
+        }
+        pace->speed = fmax(gone / time, pace->speed / 4);
+        vector_add(n, x, gone > left ? left / gone : 1, move);
+        left -= gone;
+        vector_assign(n, v, trial_v);
+        energy = reached;
+    }
+}

@@ -1,0 +1,162 @@
+#include "path/node.h"
+
+#include "chem/geometry.h"
+#include "math/vector.h"
+#include "opt/microiteration.h"
+
+#define HOLD_STIFFNESS 2.0 /* hartree / bohr^2 */
+
+#define ROUGH_FORCE 1e-3 /* hartree / bohr: enough for an environment that relaxes again soon */
+/* An image moves with its neighbours, so its steps need less polish than a minimisation's. */
+#define LAXITY 4
+#define LEAST_TRUST 0.02 /* bohr */
+/* As shares of D: how far a plane may lie from the middle, and the least radius of a sphere. */
+#define OFF_CENTRE 0.15
+#define SMALLEST_SPHERE 0.15
+
+typedef struct {
+    const Hold *hold;
+    const Ruler *ruler;
+    double span;    /* D */
+    double target;  /* of u */
+    double support; /* the force along u that balances the slope where the image is */
+    double stiffness;
+    double *away[2], *along, *pull; /* compact: the gradients of r, of u and of the tension */
+} Bias;
+
+/* Returns u, and the energy of the tension. */
+static double measure(Bias *bias, const double *x, double *tension) {
+    const Hold *hold = bias->hold;
+    size_t n = atom_set_dimension(bias->ruler->core);
+    double r[2];
+    for (int side = 0; side < 2; side++)
+        r[side] = ruler_distance(bias->ruler, x, hold->anchors[side], bias->away[side]);
+    for (size_t i = 0; i < n; i++) {
+        double first = bias->away[0][i];
+        double second = bias->away[1][i];
+        bias->along[i] = hold->sphere ? first : (r[0] * first - r[1] * second) / bias->span;
+        bias->pull[i] = hold->tension[0] * first + hold->tension[1] * second;
+    }
+    *tension = hold->tension[0] * r[0] + hold->tension[1] * r[1];
+    return hold->sphere ? r[0] : (r[0] * r[0] - r[1] * r[1]) / (2 * bias->span);
+}
+
+static double add_hold(Bias *bias, const double *x, double *gradient) {
+    const AtomSet *core = bias->ruler->core;
+    double tension = 0;
+    double off = measure(bias, x, &tension) - bias->target;
+    vector_add(atom_set_dimension(core), bias->pull, bias->support + bias->stiffness * off,
+               bias->along);
+    for (int i = 0; i < core->size; i++)
+        vec_accumulate(gradient, core->atoms[i], 1, vec_at(bias->pull, i));
+    return tension + off * (bias->support + bias->stiffness * off / 2);
+}
+
+static double add_bias(const double *x, double *gradient, void *context) {
+    Bias *bias = context;
+    const AtomSet *core = bias->ruler->core;
+    double energy = add_hold(bias, x, gradient);
+    double beyond =
+        ruler_distance(bias->ruler, x, bias->hold->post, bias->pull) - bias->hold->leash;
+    for (int i = 0; beyond > 0 && i < core->size; i++)
+        vec_accumulate(gradient, core->atoms[i], HOLD_STIFFNESS * beyond, vec_at(bias->pull, i));
+    return energy + (beyond > 0 ? HOLD_STIFFNESS * beyond * beyond / 2 : 0);
+}
+
+/* An image is held where it is, unless it has crept up to a neighbour. Images would otherwise pair
+ * off, leave a barrier unseen between two pairs, and have no direction to each other. */
+static double place_to_hold(const Bias *bias, double u) {
+    double share = u / bias->span;
+    if (bias->hold->sphere)
+        return share < SMALLEST_SPHERE ? 2 * SMALLEST_SPHERE * bias->span : u;
+    return fabs(share) > OFF_CENTRE ? copysign(OFF_CENTRE / 3 * bias->span, u) : u;
+}
+
+/* Turns the image's gradient into its part across the path. */
+static void balance(Bias *bias, const double *x, double *gradient) {
+    const AtomSet *core = bias->ruler->core;
+    size_t n = atom_set_dimension(core);
+    g_autofree double *compact = vector_new(n);
+    double tension = 0;
+    bias->span = fmax(
+        ruler_distance(bias->ruler, bias->hold->anchors[0], bias->hold->anchors[1], NULL), 1e-6);
+    bias->target = place_to_hold(bias, measure(bias, x, &tension));
+    atom_set_gather(core, gradient, compact);
+    vector_add(n, compact, 1, bias->pull);
+    double steepness = fmax(vector_dot(n, bias->along, bias->along), 1e-12);
+    bias->support = -vector_dot(n, compact, bias->along) / steepness;
+    bias->stiffness = HOLD_STIFFNESS / steepness;
+    add_hold(bias, x, gradient);
+}
+
+void image_propose(Minimum *walk, const Hold *hold, const ImageTools *tools) {
+    Local *local = tools->local;
+    size_t size = 3 * (size_t)walk->n_atoms;
+    size_t n = atom_set_dimension(tools->ruler->core);
+    g_autofree double *storage = vector_new(4 * n);
+    g_autofree double *across = vector_copy(size, walk->gradient);
+    g_autofree double *step = vector_new(size);
+    Bias bias = {.hold = hold,
+                 .ruler = tools->ruler,
+                 .away = {storage, storage + n},
+                 .along = storage + 2 * n,
+                 .pull = storage + 3 * n};
+    if (hold->anchors[0])
+        balance(&bias, walk->x, across);
+    local_anchor(local, walk->x);
+    StepPlan plan = step_plan(local, walk, tools->settings, across);
+    plan.bias = hold->anchors[0] ? add_bias : NULL;
+    plan.bias_context = &bias;
+    plan.force_limit *= LAXITY;
+
+    step_take(&plan, walk);
+    vector_subtract(size, step, walk->next, walk->x);
+    walk->measures = measures_of(local->potential, across, step);
+}
+
+bool image_move(Minimum *walk, const double *x, const ImageTools *tools, Error *error) {
+    vector_assign(3 * (size_t)walk->n_atoms, walk->next, x);
+    if (tools->local->split)
+        walk->n_micro_steps += step_relax_environment(tools->local->potential, walk->next,
+                                                      ROUGH_FORCE, tools->settings);
+    walk->forecast = G_MAXFLOAT; /* none, so no surprise */
+    return image_evaluate(walk, tools, error);
+}
+
+bool image_evaluate(Minimum *walk, const ImageTools *tools, Error *error) {
+    const MinimumSettings *settings = tools->settings;
+    g_autofree double *gradient = vector_new(3 * (size_t)walk->n_atoms);
+    Point point = {walk->next, 0, gradient};
+    if (!carry_on(settings->cancelled, error) ||
+        !potential_evaluate(tools->local->potential, &point, 1, error))
+        return false;
+    /* Moving along the path may rightly raise the energy, so only a surprise counts. */
+    double surprise = point.energy - walk->energy - walk->forecast;
+    if (walk->n_cycles++ == 0)
+        walk->trust = settings->trust_start;
+    else if (surprise > fabs(walk->forecast) + 1e-4)
+        walk->trust = fmax(fmin(walk->trust, walk->reach) / 2, LEAST_TRUST);
+    else
+        walk->trust = fmin(1.5 * walk->trust, settings->trust_max);
+    minimum_remember(walk, tools->local, settings, local_sample(tools->local, point.x, gradient));
+    minimum_accept(walk, &point);
+    return true;
+}
+
+Minimum *image_copy(const Minimum *walk) {
+    Minimum *copy = minimum_new(walk->n_atoms, walk->x);
+    minimum_accept(copy, &(Point){walk->x, walk->energy, walk->gradient});
+    copy->n_cycles = 1;
+    copy->trust = walk->trust;
+    size_t n = copy->sample_dimension = walk->sample_dimension;
+    for (guint i = 0; i < walk->samples->len; i++) {
+        Sample sample = g_array_index(walk->samples, Sample, i);
+        if (sample.is_probe) /* a climb's, which would teach a model that must stay convex otherwise
+                              */
+            continue;
+        sample.x = vector_copy(n, sample.x);
+        sample.gradient = vector_copy(n, sample.gradient);
+        g_array_append_val(copy->samples, sample);
+    }
+    return copy;
+}

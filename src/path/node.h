@@ -1,0 +1,40 @@
+/* One geometry of a path, and how it relaxes while its neighbours hold it in its place. Each step
+ * is that of a minimisation (step.h), so the environment relaxes with it. */
+#pragma once
+
+#include "opt/minimum.h"
+#include "path/interpolate.h"
+
+typedef struct {
+    Minimum *walk; /* NULL until the string has grown this far */
+    bool fixed;
+    bool settled; /* within the limits, for as long as its neighbours stay */
+} Image;
+
+/* The image keeps its value of a coordinate u, made from its distances r to two geometries: r[0] if
+ * `sphere`, and else (r[0]^2 - r[1]^2) / 2 D, which is a plane across the line of length D between
+ * them. Each may also pull with a constant force. With no geometries the image is free. Distances
+ * are the ruler's. */
+typedef struct {
+    const double *anchors[2];
+    bool sphere;
+    double tension[2]; /* hartree / bohr */
+    /* It also stays within `leash` of `post`: its neighbours say little about the path beyond. */
+    const double *post;
+    double leash;
+} Hold;
+
+typedef struct {
+    Local *local;
+    const Ruler *ruler;
+    const MinimumSettings *settings;
+} ImageTools;
+
+/* Spends a gradient at walk->next, and moves there. */
+bool image_evaluate(Minimum *walk, const ImageTools *tools, Error *error);
+/* The same at x, after relaxing the environment. */
+bool image_move(Minimum *walk, const double *x, const ImageTools *tools, Error *error);
+/* Sets walk->next and walk->measures, whose forces are those across the path. */
+void image_propose(Minimum *walk, const Hold *hold, const ImageTools *tools);
+/* An image at the same place, with the same knowledge of the surface. */
+Minimum *image_copy(const Minimum *walk);

@@ -1,0 +1,10 @@
+/* What keeps each image of a whole path in its place: where the two methods differ. */
+#pragma once
+
+#include "path/chain.h"
+
+Hold path_hold(const Path *path, int index, const Ruler *ruler, const PathSettings *settings);
+
+/* Where the image belongs, for even spacing between the fixed ones: 3.25 is a quarter of the way
+ * from image 3 to image 4. */
+double path_place(const Path *path, int index, const Ruler *ruler, const PathSettings *settings);

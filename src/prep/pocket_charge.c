@@ -1,0 +1,117 @@
+#include "prep/pocket_charge.h"
+
+#include "base/text.h"
+#include "prep/structures.h"
+
+#include <math.h>
+
+typedef struct {
+    GHashTable *map;
+    bool is_total;
+    bool only_centre; /* a total goes to the centre's unknown residues, if it has any */
+    double share;
+} Ligands;
+
+static bool read_ligands(const Pocket *pocket, const char *text, Ligands *ligands, Error *error) {
+    double total = 0;
+    int counts[2] = {0}; /* unknown residues outside and inside the centre */
+    ligands->is_total = text && span_to_double(span_of(text), &total);
+    ligands->map = residue_map_parse(ligands->is_total ? NULL : text, error);
+    for (const PocketResidue *residue = pocket->residues;
+         residue < pocket->residues + pocket->n_residues; residue++)
+        counts[residue->centre] += residue->selected && residue->class == RESIDUE_UNKNOWN;
+    ligands->only_centre = counts[1] > 0;
+    ligands->share = total / MAX(counts[ligands->only_centre], 1);
+    return ligands->map &&
+           (total == 0 || counts[0] + counts[1] > 0 ||
+            fail(error, ERROR_USAGE, "leave it out",
+                 "the pocket has no unknown residue to carry the charge %g", total));
+}
+
+/* False if nothing was said of it. */
+static bool ligand_charge(const Ligands *ligands, const PocketResidue *residue, const char *name,
+                          double *charge) {
+    const double *listed = residue_map_get(ligands->map, name);
+    bool shares = ligands->is_total && (residue->centre || !ligands->only_centre);
+    *charge = listed ? *listed : shares * ligands->share;
+    return listed || shares;
+}
+
+static void review_hydrogens(const Pocket *pocket, Log *log) {
+    const Structure *structure = pocket->structure;
+    Examples bare = {0};
+    Examples misnamed = {0};
+    for (const PocketResidue *residue = pocket->residues;
+         residue < pocket->residues + pocket->n_residues; residue++) {
+        if (!residue->selected)
+            continue;
+        AtomLabel label = residue_label(&structure->atoms[residue->start]);
+        const char *variant = residue_variant(structure, residue->start);
+        int charge = residue->charge;
+        residue_classify(variant ? variant : structure->atoms[residue->start].residue_name,
+                         &charge);
+        if (residue_lacks_hydrogens(structure, residue->start))
+            examples_add(&bare, "%s", label.text);
+        if (variant && charge != residue->charge)
+            examples_add(&misnamed, "%s (%s)", label.text, variant);
+    }
+    if (bare.count)
+        log_warning(log,
+                    "hydrogens are missing from %s, so contacts are missed too: extract from the "
+                    "PDB file that `mlmm mm-parm --add-h` writes",
+                    bare.text);
+    if (misnamed.count)
+        log_warning(log,
+                    "charges are counted by residue name, but the hydrogens say otherwise for %s: "
+                    "rename them",
+                    misnamed.text);
+}
+
+bool pocket_charge(const Pocket *pocket, const char *text, Log *log, json_t *summary,
+                   Error *error) {
+    Ligands ligands = {0};
+    bool understood = read_ligands(pocket, text, &ligands, error);
+    g_autoptr(GHashTable) map = ligands.map;
+    if (!understood) {
+        error_prefix(error, "--ligand-charge: ");
+        return false;
+    }
+    double sums[RESIDUE_WATER + 1] = {0};
+    json_t *ions = json_array();
+    json_t *unknown = json_object();
+    Examples unlisted = {0};
+    for (const PocketResidue *residue = pocket->residues;
+         residue < pocket->residues + pocket->n_residues; residue++) {
+        const Atom *atom = &pocket->structure->atoms[residue->start];
+        double charge = residue->charge;
+        if (!residue->selected)
+            continue;
+        if (residue->class == RESIDUE_AMINO_ACID)
+            charge += residue_terminal_charge(pocket->structure, pocket->kept, residue->start,
+                                              residue->end);
+        if (residue->class == RESIDUE_ION)
+            json_array_append_new(ions,
+                                  json_pack("[o, f]", json_text(residue_label(atom).text), charge));
+        if (residue->class == RESIDUE_UNKNOWN) {
+            if (!ligand_charge(&ligands, residue, atom->residue_name, &charge))
+                examples_add(&unlisted, "%s", residue_label(atom).text);
+            g_autofree char *name = g_ascii_strup(atom->residue_name, -1);
+            json_object_set_new(unknown, name, json_real(charge));
+        }
+        sums[residue->class] += charge;
+    }
+    double total = sums[RESIDUE_AMINO_ACID] + sums[RESIDUE_ION] + sums[RESIDUE_UNKNOWN];
+    total = round(total * 1e9) / 1e9; /* thirds of a total add up to it again */
+    if (unlisted.count)
+        log_warning(log, "--ligand-charge gives no charge for %s, taken as neutral", unlisted.text);
+    warn_of_fixed_charges(text, log);
+    review_hydrogens(pocket, log);
+    log_line(log, LOG_MILESTONE, "Charge: %g (amino acids %g, ions %g, ligands %g)", total,
+             sums[RESIDUE_AMINO_ACID], sums[RESIDUE_ION], sums[RESIDUE_UNKNOWN]);
+    json_object_update_new(summary, json_pack("{s:f, s:f, s:f, s:f, s:o, s:o}", "total_charge",
+                                              total, "protein_charge", sums[RESIDUE_AMINO_ACID],
+                                              "ligand_total_charge", sums[RESIDUE_UNKNOWN],
+                                              "ion_total_charge", sums[RESIDUE_ION], "ion_charges",
+                                              ions, "unknown_residue_charges", unknown));
+    return true;
+}

@@ -1,0 +1,114 @@
+#include "prep/scratch_directory.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <string.h>
+
+enum { LOGGED_BYTES = 4000, COMPLAINT_LINES = 4 };
+
+/* The user's AMBERHOME wins over our own environment. */
+static char *find_program(const char *name, Error *error) {
+    const char *home = g_getenv("AMBERHOME");
+    g_autofree char *own = home && home[0] ? g_build_filename(home, "bin", name, NULL) : NULL;
+    char *path = own ? g_find_program_in_path(own) : NULL;
+    if (!path)
+        path = program_find(name);
+    if (!path)
+        error_set(error, ERROR_SYSTEM,
+                  "install it with `micromamba install -c conda-forge ambertools`, and put it on "
+                  "PATH or set AMBERHOME",
+                  "%s, a program of AmberTools, was not found", name);
+    return path;
+}
+
+bool workshop_has_amber_tools(Error *error) {
+    static const char *const programs[] = {"tleap", "antechamber", "parmchk2"};
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        g_autofree char *path = find_program(programs[i], error);
+        if (!path)
+            return false;
+    }
+    return true;
+}
+
+bool workshop_open(Workshop *shop, bool keep, Error *error) {
+    g_autofree char *parent = g_canonicalize_filename(keep ? "." : g_get_tmp_dir(), NULL);
+    g_autofree char *directory = g_build_filename(parent, "parm7build_XXXXXX", NULL);
+    if (!g_mkdtemp(directory))
+        return fail_errno(error, "create a directory in", parent);
+    *shop = (Workshop){g_steal_pointer(&directory), keep, g_string_new("")};
+    return true;
+}
+
+void workshop_close(Workshop *shop) {
+    if (!shop->directory)
+        return;
+    if (!shop->keep)
+        directory_remove(shop->directory);
+    g_free(shop->directory);
+    g_string_free(shop->log, TRUE);
+    *shop = (Workshop){0};
+}
+
+char *workshop_path(const Workshop *shop, const char *name) {
+    return g_build_filename(shop->directory, name, NULL);
+}
+
+bool workshop_write(const Workshop *shop, const char *name, const GString *text, Error *error) {
+    g_autofree char *path = workshop_path(shop, name);
+    return file_write(path, text->str, text->len, error);
+}
+
+bool workshop_copy_in(const Workshop *shop, const char *path, const char *name, Error *error) {
+    g_autoptr(GString) text = file_read_text(path, error);
+    if (!text)
+        return false;
+    g_autoptr(GString) plain = g_string_new(""); /* tleap misreads CRLF and a byte-order mark */
+    Lines lines = lines_of(text);
+    for (Span line; lines_next(&lines, &line);)
+        g_string_append_c(g_string_append_len(plain, line.data, (gssize)line.length), '\n');
+    return workshop_write(shop, name, plain, error);
+}
+
+bool workshop_copy_out(const Workshop *shop, const char *name, const char *path, Error *error) {
+    g_autofree char *own = workshop_path(shop, name);
+    g_autoptr(GString) text = file_read(own, error);
+    return text && file_write_anywhere(path, text, error);
+}
+
+void workshop_log_file(Workshop *shop, const char *name) {
+    g_autofree char *path = workshop_path(shop, name);
+    g_autoptr(GString) tail = file_read_tail(path, LOGGED_BYTES);
+    if (tail->len)
+        g_string_append_printf(shop->log, "==== The end of %s\n%s\n", name, tail->str);
+}
+
+bool workshop_run(Workshop *shop, const char *const *words, ProgramResult *result, Error *error) {
+    g_auto(GStrv) argv = g_strdupv((char **)words);
+    g_autofree char *command = g_strjoinv(" ", argv);
+    char *path = find_program(words[0], error);
+    if (!path)
+        return false;
+    g_free(argv[0]);
+    argv[0] = path;
+    /* The programs find their tables through AMBERHOME, which must be that of this very copy. */
+    g_autofree char *home = g_canonicalize_filename("../..", path);
+    ProgramPlan plan = {(const char *const *)argv, shop->directory, NULL, "AMBERHOME", home, true};
+    if (!program_run(&plan, result, error))
+        return false;
+    g_string_append_printf(shop->log, "==== %s\n%s\n", command, result->output->str);
+    return true;
+}
+
+char *workshop_complaint(const ProgramResult *result) {
+    const char *mark = strstr(result->output->str, "Error!\n");
+    if (!mark)
+        return g_strdup_printf("it ended with status %d", result->code);
+    Lines lines = {span_of(mark + strlen("Error!\n")), 0};
+    GString *complaint = g_string_new("");
+    for (Span line; lines.number < COMPLAINT_LINES && lines_next(&lines, &line) && line.length;)
+        for (Span word = span_next_word(&line); word.length; word = span_next_word(&line))
+            g_string_append_printf(complaint, "%s%.*s", complaint->len ? " " : "", SPAN_ARG(word));
+    return g_string_free(complaint, FALSE);
+}

@@ -1,0 +1,263 @@
+#include "prep/topology_steps.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "chem/amber_names.h"
+#include "chem/residue.h"
+#include "chem/selection.h"
+#include "cli/job.h"
+#include "io/parm7.h"
+#include "io/structure_file.h"
+#include "prep/atom_order.h"
+#include "prep/structures.h"
+
+#include <string.h>
+
+void build_replace_structure(Build *build, Structure *structure) {
+    structure_free(build->structure);
+    build->structure = structure;
+}
+
+static void build_clear(Build *build) {
+    workshop_close(&build->shop);
+    structure_free(build->structure);
+    g_clear_pointer(&build->disulfides, g_array_unref);
+    g_clear_pointer(&build->charges, g_hash_table_unref);
+    g_string_free(build->force_field, TRUE);
+    g_string_free(build->additions, TRUE);
+    g_hash_table_unref(build->aliases);
+    g_ptr_array_unref(build->ligands);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, build_clear)
+
+static bool select_chains(const Structure *structure, const char *list, bool *mask, Error *error) {
+    g_autofree char *spaced = g_strdelimit(g_strdup(list), ",", ' ');
+    Span rest = span_of(spaced);
+    for (Span chain = span_next_word(&rest); chain.length; chain = span_next_word(&rest)) {
+        bool found = false;
+        for (int i = 0; i < structure->n_atoms; i++)
+            if (span_equal(chain, span_of(structure->atoms[i].chain)))
+                mask[i] = found = true;
+        if (!found)
+            return fail(error, ERROR_USAGE, "list chains as the file spells them: A,B,C",
+                        "--chains: there is no chain '%.*s'", SPAN_ARG(chain));
+    }
+    return true;
+}
+
+/* Extra points go too, as both force-field sets have three-point water. */
+static Structure *choose_atoms(const Structure *given, const MmParmPlan *plan, Error *error) {
+    g_autofree bool *kept = g_new0(bool, given->n_atoms);
+    g_autofree bool *dropped = g_new0(bool, given->n_atoms);
+    g_autoptr(GString) ambiguous = g_string_new("");
+    if (plan->chains && !select_chains(given, plan->chains, kept, error))
+        return NULL;
+    if (plan->drop && !select_residues(given, plan->drop, dropped, ambiguous, error)) {
+        error_prefix(error, "--drop: ");
+        return NULL;
+    }
+    for (int i = 0; i < given->n_atoms; i++)
+        kept[i] = (kept[i] || !plan->chains) && !dropped[i] && given->atoms[i].number;
+    if (memchr(kept, true, (size_t)given->n_atoms))
+        return structure_subset(given, kept);
+    error_set(error, ERROR_USAGE, "change --chains or --drop", "no atom is left");
+    return NULL;
+}
+
+static void end_chains(Build *build) {
+    g_autoptr(GArray) gaps = amber_end_chains(build->structure);
+    Examples broken = {0};
+    for (guint i = 0; i < gaps->len; i++)
+        examples_add(&broken, "%s",
+                     residue_label(&build->structure->atoms[g_array_index(gaps, int, i)]).text);
+    if (broken.count)
+        log_warning(build->log, "the chain has a gap, whose ends become charged termini, after %s",
+                    broken.text);
+}
+
+static void warn_of_lone_cystines(const Build *build) {
+    int n_residues = 0;
+    g_autofree int *starts = structure_residue_starts(build->structure, &n_residues);
+    g_autofree bool *paired = g_new0(bool, n_residues);
+    for (guint i = 0; i < build->disulfides->len; i++) {
+        Edge pair = g_array_index(build->disulfides, Edge, i);
+        paired[pair.a] = paired[pair.b] = true;
+    }
+    Examples lone = {0};
+    for (int r = 0; r < n_residues; r++)
+        if (!paired[r] && strcmp(build->structure->atoms[starts[r]].residue_name, "CYX") == 0)
+            examples_add(&lone, "%s", residue_label(&build->structure->atoms[starts[r]]).text);
+    if (lone.count)
+        log_warning(build->log,
+                    "the sulfur of %s has no partner within 2.3 Å, and is left with one bond: name "
+                    "a thiol CYS and a thiolate CYM",
+                    lone.text);
+}
+
+static bool prepare_structure(Build *build, Error *error) {
+    g_autoptr(Structure) given = read_one_conformer(build->plan->input, build->log, error);
+    build->structure = given ? choose_atoms(given, build->plan, error) : NULL;
+    if (!build->structure || !structure_check_overlap(build->structure, error))
+        return false;
+    amber_spell_names(build->structure);
+    if (settings_bool(build->settings, "add_ter"))
+        end_chains(build);
+    size_t n_atoms = (size_t)build->structure->n_atoms;
+    g_autofree bool *kept = memset(g_new(bool, n_atoms), true, n_atoms);
+    build->disulfides = amber_find_disulfides(build->structure, kept);
+    build_replace_structure(build, structure_subset(build->structure, kept));
+    warn_of_lone_cystines(build);
+    return true;
+}
+
+static bool read_charges(Build *build, double *total, Error *error) {
+    const char *text = settings_text(build->settings, "ligand_charge");
+    bool is_total = text && span_to_double(span_of(text), total) && fabs(*total) < 1000;
+    build->total_charge = is_total ? total : NULL;
+    build->charges = residue_map_parse(is_total ? NULL : text, error);
+    if (!build->charges)
+        error_prefix(error, "--ligand-charge: ");
+    return build->charges != NULL;
+}
+
+/* Judged as a calculation will judge it, and by the positions. */
+static bool input_matches(const char *path, const Structure *built) {
+    Error error;
+    int n_renamed = 0;
+    g_autoptr(Structure) given = structure_read_pdb(path, &error);
+    bool same = given && check_atom_order(given, built, &n_renamed, &error);
+    for (int i = 0; same && i < 3 * built->n_atoms; i++)
+        same = fabs(given->x[i] - built->x[i]) < 0.01;
+    return same;
+}
+
+static char *choose_pdb(const Build *build, bool matches) {
+    const MmParmPlan *plan = build->plan;
+    if (plan->pdb && !path_is_same(plan->pdb, plan->input))
+        return g_strdup(plan->pdb);
+    return matches && !plan->pdb ? NULL : g_strconcat(plan->prefix, "_parm.pdb", NULL);
+}
+
+static void describe(const Build *build, const Topology *topology, json_t *summary) {
+    int n_residues = 0;
+    g_free(structure_residue_starts(build->structure, &n_residues));
+    double charge = 0;
+    for (int i = 0; i < topology->n_atoms; i++)
+        charge += topology->charge[i];
+    charge = round(charge * 1000) / 1000 + 0.0; /* never -0 */
+    if (fabs(charge - round(charge)) > 0.05)
+        log_warning(build->log,
+                    "the charges sum to %g, not to a whole number: a template is used without its "
+                    "partner, as at the end of a chain",
+                    charge);
+    log_line(build->log, LOG_MILESTONE, "Topology: %d atoms, %d residues, %u disulfides, charge %g",
+             topology->n_atoms, n_residues, build->disulfides->len, charge);
+    json_object_update_new(summary, json_pack("{s:i, s:i, s:i, s:f}", "n_atoms", topology->n_atoms,
+                                              "n_residues", n_residues, "n_disulfides",
+                                              (int)build->disulfides->len, "total_charge", charge));
+}
+
+static bool deliver(Build *build, json_t *summary, Error *error) {
+    const MmParmPlan *plan = build->plan;
+    g_autofree char *made = workshop_path(&build->shop, "system.parm7");
+    g_autoptr(Topology) topology = parm7_read(made, error);
+    g_autoptr(Structure) built = topology ? build_review(build, topology, error) : NULL;
+    if (!built)
+        return false;
+    bool matches = input_matches(plan->input, built);
+    g_autofree char *parm7 = g_strconcat(plan->prefix, ".parm7", NULL);
+    g_autofree char *rst7 = g_strconcat(plan->prefix, ".rst7", NULL);
+    g_autofree char *pdb = choose_pdb(build, matches);
+    json_auto_t *written = json_pack("[o, o]", json_path(parm7), json_path(rst7));
+    if (!workshop_copy_out(&build->shop, "system.parm7", parm7, error) ||
+        !workshop_copy_out(&build->shop, "system.rst7", rst7, error) ||
+        (pdb && !write_with_companion(pdb, built, plan->input, written, error)))
+        return false;
+    describe(build, topology, summary);
+    for (size_t i = 0; i < json_array_size(written); i++)
+        log_line(build->log, LOG_MILESTONE, "Output: %s",
+                 json_string_value(json_array_get(written, i)));
+    if (!matches)
+        log_line(build->log, LOG_MILESTONE,
+                 "The input's atoms are not those of the topology: go on with %s", pdb);
+    json_object_update_new(summary,
+                           json_pack("{s:o, s:o, s:o, s:b, s:O}", "parm7", json_path(parm7), "rst7",
+                                     json_path(rst7), "pdb", pdb ? json_path(pdb) : json_null(),
+                                     "input_matches", matches, "output_files", written));
+    return true;
+}
+
+static bool run_steps(Build *build, json_t *summary, Error *error) {
+    const MmParmPlan *plan = build->plan;
+    json_t *ligands = json_array();
+    json_object_set_new(summary, "ligands", ligands);
+    if (!build_load_libraries(build, error) || !build_find_ligands(build, error) ||
+        !build_ligands(build, ligands, error))
+        return false;
+    if (plan->dry_run)
+        return true;
+    if (plan->add_hydrogens && !build_add_hydrogens(build, error))
+        return false;
+    amber_name_states(build->structure, plan->add_hydrogens);
+    return build_run_leap(build, error) && deliver(build, summary, error);
+}
+
+static void keep_log(const Build *build, Error *error) {
+    g_autofree char *path = g_strconcat(build->plan->prefix, "_build.log", NULL);
+    Error unwritten;
+    if (build->plan->dry_run || !build->shop.log->len || error->kind == ERROR_INTERRUPTED ||
+        !file_write_anywhere(path, build->shop.log, &unwritten))
+        return;
+    g_autofree char *note = g_strdup_printf(" (the log is %s)", path);
+    g_strlcat(error->message, note, sizeof error->message);
+}
+
+bool stage_mm_parm(const Settings *settings, const MmParmPlan *plan, Log *log, json_t *summary,
+                   Error *error) {
+    double total_charge = 0;
+    g_auto(Build) build = {
+        .settings = settings,
+        .plan = plan,
+        .log = log,
+        .force_field = g_string_new(""),
+        .additions = g_string_new(""),
+        .aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .ligands = g_ptr_array_new_with_free_func(g_free),
+    };
+    g_autofree char *directory = g_path_get_dirname(plan->prefix);
+    bool keep = settings_bool(settings, "keep_temp") && !plan->dry_run;
+    if (!read_charges(&build, &total_charge, error) || !prepare_structure(&build, error) ||
+        (!plan->dry_run && !directory_create(directory, error)) ||
+        !workshop_has_amber_tools(error) || !workshop_open(&build.shop, keep, error))
+        return false;
+    if (keep)
+        log_line(log, LOG_MILESTONE, "Working files: %s", build.shop.directory);
+    if (!run_steps(&build, summary, error)) {
+        keep_log(&build, error);
+        return false;
+    }
+    json_object_update_new(summary, json_pack("{s:s, s:s}", "status", "ok", "ff_set",
+                                              settings_text(settings, "ff_set")));
+    return true;
+}
+
+bool run_mm_parm(Job *job, Error *error) {
+    const Settings *settings = &job->settings;
+    const char *input = settings_text(settings, "input");
+    const char *given = settings_text(settings, "out_prefix");
+    bool add_hydrogens = settings_bool(settings, "add_h");
+    g_autofree char *prefix = given ? g_strdup(given) : path_stem(input);
+    g_autofree char *pdb =
+        given || add_hydrogens ? g_strconcat(prefix, given ? ".pdb" : "_parm.pdb", NULL) : NULL;
+    if (settings_given(settings, "ph") && !add_hydrogens)
+        log_warning(&job->log, "--ph has no effect without --add-h");
+    MmParmPlan plan = {.input = input,
+                       .prefix = prefix,
+                       .pdb = pdb,
+                       .chains = settings_text(settings, "chains"),
+                       .drop = settings_text(settings, "drop"),
+                       .add_hydrogens = add_hydrogens,
+                       .ph = settings_real(settings, "ph"),
+                       .dry_run = job->dry_run};
+    return stage_mm_parm(settings, &plan, &job->log, job->summary, error);
+}

@@ -1,0 +1,305 @@
+/* What is said to tleap, and what its answers mean. */
+#include "prep/topology_steps.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "chem/residue.h"
+#include "io/pdb.h"
+#include "prep/structures.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define OWN_FILES "give its own parameters with --template and --frcmod"
+#define NO_TEMPLATE "Creating new UNIT for residue: \\S+ sequence: (\\d+)"
+#define STRAY_ATOM "Created a new atom named: (\\S+) within residue: \\.R<(\\S+) (\\d+)>"
+
+enum { PDB_NUMBERS = 10000 };
+
+void build_load_mol2(Build *build, const char *residue, const char *file) {
+    /* A residue's own name, such as 017, need not be a valid variable. */
+    guint number = g_hash_table_size(build->aliases) + 1;
+    char *alias = g_strdup_printf("x%02u", number);
+    g_string_append_printf(build->additions, "%s = loadMol2 %s\n", alias, file);
+    g_hash_table_insert(build->aliases, g_ascii_strup(residue, -1), alias);
+}
+
+static const char *alias_of(const Build *build, const char *residue) {
+    g_autofree char *name = g_ascii_strup(residue, -1);
+    return g_hash_table_lookup(build->aliases, name);
+}
+
+static bool load_users_mol2(Build *build, const char *path, const char *file, Error *error) {
+    g_autofree char *copy = workshop_path(&build->shop, file);
+    g_autoptr(GString) text = file_read(copy, error);
+    if (!text)
+        return false;
+    const char *atoms = strstr(text->str, "@<TRIPOS>ATOM");
+    Span rest = span_of(atoms ? atoms : "");
+    Span name = span_next_word(&rest);
+    for (int column = 0; column < 8; column++)
+        name = span_next_word(&rest);
+    g_autofree char *residue = g_strndup(name.data, name.length);
+    if (!name.length || alias_of(build, residue))
+        return fail(error, ERROR_INPUT, "give one mol2 file a residue, as antechamber writes it",
+                    "%s names no residue in its ATOM section, or that of another template", path);
+    build_load_mol2(build, residue, file);
+    return true;
+}
+
+static bool load_template(Build *build, const char *path, size_t number, Error *error) {
+    const char *suffix = path_suffix(path);
+    g_autofree char *file = g_strdup_printf("template%zu", number);
+    if (!workshop_copy_in(&build->shop, path, file, error))
+        return false;
+    if (words_contain(".mol2", suffix))
+        return load_users_mol2(build, path, file, error);
+    bool library = words_contain(".lib .off", suffix);
+    g_string_append_printf(build->additions, "%s %s\n", library ? "loadOff" : "loadAmberPrep",
+                           file);
+    return library || words_contain(".prep .prepi .prepc .prepin .in", suffix) ||
+           fail(error, ERROR_USAGE, "give a .mol2, .lib, .off, .prepi or .prepc file",
+                "%s: the suffix names no kind of residue template", path);
+}
+
+static bool has_residue(const Structure *structure, const char *names) {
+    for (int i = 0; i < structure->n_atoms; i = structure_residue_end(structure, i))
+        if (words_contain(names, structure->atoms[i].residue_name))
+            return true;
+    return false;
+}
+
+/* The files share atom types, and later ones win. In this order each kind of molecule gets the
+ * parameters that its own file alone would give it: OL3 would undo ff19SB's sulfur, ff19SB would
+ * undo OL21's glycosidic torsions, and ff19SB_modAA changes the well depth of every alpha carbon. A
+ * water's file loads its ions. */
+static void load_force_field(Build *build) {
+    bool older = strcmp(settings_text(build->settings, "ff_set"), "ff14SB") == 0;
+    const char *year = older ? "14" : "19";
+    g_string_printf(build->force_field,
+                    "source leaprc.lipid21\nsource leaprc.GLYCAM_06j-1\nsource leaprc.RNA.OL3\n"
+                    "source leaprc.protein.ff%sSB\nsource leaprc.phosaa%sSB\n",
+                    year, year);
+    if (has_residue(build->structure, "ALY AZF CYF CNX MSE 4II 4CF MTN"))
+        g_string_append_printf(build->force_field, "source leaprc.protein.ff%sSB_modAA\n", year);
+    g_string_append_printf(build->force_field,
+                           "source leaprc.DNA.OL21\nsource leaprc.gaff2\n"
+                           "source leaprc.water.%s\nset default reorder_residues off\n",
+                           older ? "tip3p" : "opc3");
+}
+
+bool build_load_libraries(Build *build, Error *error) {
+    const json_t *templates = settings_list(build->settings, "template");
+    const json_t *frcmods = settings_list(build->settings, "frcmod");
+    load_force_field(build);
+    for (size_t i = 0; i < json_array_size(frcmods); i++) {
+        g_autofree char *file = g_strdup_printf("frcmod%zu", i + 1);
+        g_string_append_printf(build->additions, "loadAmberParams %s\n", file);
+        if (!workshop_copy_in(&build->shop, json_string_value(json_array_get(frcmods, i)), file,
+                              error))
+            return false;
+    }
+    for (size_t i = 0; i < json_array_size(templates); i++)
+        if (!load_template(build, json_string_value(json_array_get(templates, i)), i + 1, error))
+            return false;
+    return true;
+}
+
+Structure *build_numbered_copy(const Build *build) {
+    const Structure *structure = build->structure;
+    Structure *copy = structure_slice(structure, 0, structure->n_atoms);
+    for (int start = 0, end = 0, number = 1; start < copy->n_atoms; start = end, number++) {
+        end = structure_residue_end(structure, start);
+        for (Atom *atom = copy->atoms + start; atom < copy->atoms + end; atom++) {
+            g_snprintf(atom->residue_number, sizeof atom->residue_number, "%d",
+                       number % PDB_NUMBERS);
+            atom->chain[0] = atom->insertion[0] = atom->segment[0] = '\0';
+        }
+    }
+    return copy;
+}
+
+GString *pdb_text(const Structure *structure, Error *error) {
+    char *bytes = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&bytes, &length);
+    bool ok = pdb_write_model(stream, structure, structure->x, 0, NULL, error);
+    pdb_write_end(stream);
+    fclose(stream);
+    GString *text = ok ? g_string_new_len(bytes, (gssize)length) : NULL;
+    free(bytes);
+    return text;
+}
+
+static bool run_leap(Build *build, const char *commands, ProgramResult *result, Error *error) {
+    g_autoptr(Structure) copy = build_numbered_copy(build);
+    for (Atom *atom = copy->atoms; atom < copy->atoms + copy->n_atoms; atom++) {
+        const char *alias = alias_of(build, atom->residue_name);
+        if (alias)
+            g_strlcpy(atom->residue_name, alias, sizeof atom->residue_name);
+    }
+    g_autoptr(GString) pdb = pdb_text(copy, error);
+    g_autoptr(GString) script = g_string_new(build->force_field->str);
+    g_string_append_printf(script, "%ssystem = loadPdb system.pdb\n%squit\n", build->additions->str,
+                           commands);
+    return pdb && workshop_write(&build->shop, "system.pdb", pdb, error) &&
+           workshop_write(&build->shop, "leap.in", script, error) &&
+           workshop_run(&build->shop, (const char *[]){"tleap", "-s", "-f", "leap.in", NULL},
+                        result, error);
+}
+
+/* A search of tleap's output, in which a residue has its number in the numbered copy. */
+typedef struct {
+    const Structure *structure;
+    int n_residues;
+    int *starts;
+    GRegex *regex;
+    GMatchInfo *match;
+} Search;
+
+static Search search_start(const Build *build, const char *pattern, const char *text) {
+    Search search = {build->structure, .regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL)};
+    search.starts = structure_residue_starts(build->structure, &search.n_residues);
+    g_regex_match(search.regex, text, 0, &search.match);
+    return search;
+}
+
+static void search_clear(Search *search) {
+    g_free(search->starts);
+    g_match_info_free(search->match);
+    g_regex_unref(search->regex);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static double search_number(const Search *search, int group) {
+    g_autofree char *text = g_match_info_fetch(search->match, group);
+    return g_ascii_strtod(text, NULL);
+}
+
+/* The first atom of the residue whose number the group holds. */
+static const Atom *search_residue(const Search *search, int group) {
+    int residue = (int)CLAMP(search_number(search, group), 1, search->n_residues) - 1;
+    return &search->structure->atoms[search->starts[residue]];
+}
+
+#define EACH_MATCH(search)                                                                         \
+    for (; g_match_info_matches((search).match); g_match_info_next((search).match, NULL))
+
+static void add_ligand(Build *build, const char *name) {
+    if (!g_ptr_array_find_with_equal_func(build->ligands, name, g_str_equal, NULL))
+        g_ptr_array_add(build->ligands, g_strdup(name));
+}
+
+static bool take_unknown(Build *build, const Atom *atom, Error *error) {
+    int charge = 0;
+    ResidueClass class = residue_classify(atom->residue_name, &charge);
+    const Structure *structure = build->structure;
+    int end = structure_residue_end(structure, (int)(atom - structure->atoms));
+    bool terminal = atom == structure->atoms || atom[-1].ends_chain || end == structure->n_atoms ||
+                    structure->atoms[end - 1].ends_chain;
+    add_ligand(build, atom->residue_name);
+    return class != RESIDUE_AMINO_ACID || residue_map_get(build->charges, atom->residue_name) ||
+           fail(error, ERROR_INPUT,
+                OWN_FILES ", leave it out with --drop, or list a free molecule in --ligand-charge",
+                "the force field has no template for the amino acid %s%s", residue_label(atom).text,
+                terminal ? " at the end of a chain" : "");
+}
+
+/* Prep and library files have the residue's name at the start of a line, in quotes in the second.
+ */
+static bool is_users_template(const Build *build, const char *name) {
+    const json_t *templates = settings_list(build->settings, "template");
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strdup_printf("^ *\"?%s[\"\\s]", escaped);
+    bool found = alias_of(build, name);
+    for (size_t i = 0; !found && i < json_array_size(templates); i++) {
+        g_autoptr(GString) text =
+            file_read_tail(json_string_value(json_array_get(templates, i)), FILE_MAX_BYTES);
+        found = g_regex_match_simple(pattern, text->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    }
+    return found;
+}
+
+/* The name of a ligand may be that of something else in a library: PGA is a sugar there. */
+static void take_namesakes(Build *build, const char *output) {
+    g_auto(Search) search = search_start(build, STRAY_ATOM, output);
+    EACH_MATCH(search) {
+        const char *name = search_residue(&search, 3)->residue_name;
+        int charge = 0;
+        if (residue_classify(name, &charge) == RESIDUE_UNKNOWN &&
+            residue_map_get(build->charges, name) && !is_users_template(build, name))
+            add_ligand(build, name);
+    }
+}
+
+static bool refuse_stray_atoms(const Build *build, const char *output, Error *error) {
+    g_auto(Search) search = search_start(build, STRAY_ATOM, output);
+    Examples strays = {0};
+    EACH_MATCH(search) {
+        g_autofree char *atom = g_match_info_fetch(search.match, 1);
+        g_autofree char *template = g_match_info_fetch(search.match, 2);
+        examples_add(&strays, "%s of %s (template %s)", atom,
+                     residue_label(search_residue(&search, 3)).text, template);
+    }
+    return !strays.count ||
+           fail(error, ERROR_INPUT,
+                "rename or remove the atom (--add-h renames the hydrogens of amino acids), list a "
+                "ligand in --ligand-charge, or " OWN_FILES,
+                "an atom is not in its residue's template: %s", strays.text);
+}
+
+/* tleap names an atom by our residue number, or only by its position. */
+static char *name_culprit(const Build *build, const char *complaint) {
+    const Structure *structure = build->structure;
+    g_auto(Search) named = search_start(build, "\\.R<\\S+ (\\d+)>", complaint);
+    g_auto(Search) placed = search_start(build, "position (\\S+), (\\S+), (\\S+)", complaint);
+    if (g_match_info_matches(named.match))
+        return g_strdup_printf(" at %s", residue_label(search_residue(&named, 1)).text);
+    if (!g_match_info_matches(placed.match))
+        return g_strdup("");
+    Vec place =
+        vec_scale(BOHR_PER_ANGSTROM, (Vec){search_number(&placed, 1), search_number(&placed, 2),
+                                           search_number(&placed, 3)});
+    int nearest = 0;
+    for (int i = 0; i < structure->n_atoms; i++)
+        if (vec_norm(vec_sub(vec_at(structure->x, i), place)) <
+            vec_norm(vec_sub(vec_at(structure->x, nearest), place)))
+            nearest = i;
+    return g_strdup_printf(" at %s", residue_label(&structure->atoms[nearest]).text);
+}
+
+static bool check_status(const Build *build, const ProgramResult *result, Error *error) {
+    if (result->code == 0 && !strstr(result->output->str, "Error!\n"))
+        return true;
+    g_autofree char *complaint = workshop_complaint(result);
+    g_autofree char *culprit = name_culprit(build, complaint);
+    return fail(error, ERROR_INPUT, "mend the structure there, or " OWN_FILES,
+                "tleap failed%s: %.500s", culprit, complaint);
+}
+
+bool build_find_ligands(Build *build, Error *error) {
+    g_auto(ProgramResult) result = {0};
+    if (!run_leap(build, "", &result, error) || !check_status(build, &result, error))
+        return false;
+    g_auto(Search) search = search_start(build, NO_TEMPLATE, result.output->str);
+    EACH_MATCH(search) {
+        if (!take_unknown(build, search_residue(&search, 1), error))
+            return false;
+    }
+    take_namesakes(build, result.output->str);
+    return true;
+}
+
+bool build_run_leap(Build *build, Error *error) {
+    g_autoptr(GString) commands = g_string_new("");
+    for (guint i = 0; i < build->disulfides->len; i++) {
+        Edge pair = g_array_index(build->disulfides, Edge, i);
+        g_string_append_printf(commands, "bond system.%d.SG system.%d.SG\n", pair.a + 1,
+                               pair.b + 1);
+    }
+    g_string_append(commands, "saveAmberParm system system.parm7 system.rst7\n");
+    g_auto(ProgramResult) result = {0};
+    return run_leap(build, commands->str, &result, error) &&
+           refuse_stray_atoms(build, result.output->str, error) &&
+           check_status(build, &result, error);
+}

@@ -1,0 +1,26 @@
+#include "qmmm/dependent_site.h"
+
+/* a' b */
+static Tensor transposed_product(Tensor a, Tensor b) {
+    return tensor_add(
+        tensor_add(tensor_outer(a.row[0], b.row[0]), tensor_outer(a.row[1], b.row[1])),
+        tensor_outer(a.row[2], b.row[2]));
+}
+
+void followers_add_block(const HessianView *hessian, const Follower *a, const Follower *b,
+                         Tensor block) {
+    for (int i = 0; i < a->n_parents; i++)
+        for (int j = 0; j < b->n_parents; j++)
+            if (hessian->slot[a->parents[i]] >= 0 && hessian->slot[b->parents[j]] >= 0)
+                hessian_view_add(
+                    hessian, a->parents[i], b->parents[j],
+                    transposed_product(transposed_product(block, a->shares[i]), b->shares[j]));
+}
+
+void followers_add_pair(const HessianView *hessian, const Follower *a, const Follower *b,
+                        Tensor block) {
+    followers_add_block(hessian, a, a, block);
+    followers_add_block(hessian, b, b, block);
+    followers_add_block(hessian, a, b, tensor_scale(-1, block));
+    followers_add_block(hessian, b, a, tensor_scale(-1, block));
+}

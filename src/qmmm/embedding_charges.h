@@ -1,0 +1,28 @@
+/* The MM charges that an embedded model feels: whole residues near it, chosen once.
+ *
+ * A link hydrogen would sit almost on its host's charge. So that charge, adjusted to leave the MM
+ * side of the cut with a whole number of electrons, is shared among the host's MM neighbours: the
+ * balanced RC2 scheme of Wang and Truhlar (Phys. Chem. Chem. Phys. 13, 10556, 2011). */
+#pragma once
+
+#include "qmmm/link_atoms.h"
+
+typedef struct {
+    int size;
+    int *atoms;      /* rising; hosts are among them, and extra points may be */
+    double *charges; /* e; zero on hosts */
+    bool *in_model;  /* by atom of the whole system; an extra point goes with its water */
+} ChargeSet;
+
+/* Takes the residues that have an atom within `cutoff` (bohr) of an ML atom at x, and always those
+ * at the cuts. */
+ChargeSet *charge_set_new(const Topology *topology, const ModelSystem *model, const double *x,
+                          double cutoff);
+void charge_set_free(ChargeSet *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChargeSet, charge_set_free)
+
+/* A copy of x with the extra points in their places. */
+double *charge_set_settle(const Topology *topology, const double *x);
+/* From settled positions: the model's atoms, then the charges. */
+void charge_set_place(const ChargeSet *set, const ModelSystem *model, const double *x,
+                      double *model_x);

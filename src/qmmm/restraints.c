@@ -1,0 +1,141 @@
+#include "qmmm/restraints.h"
+
+#include "chem/primitive.h"
+
+#include <string.h>
+
+typedef struct {
+    Potential base;
+    Potential *inner;
+    bool owns_inner;
+    GArray *restraints;
+} Restrained;
+
+double restraints_energy(const GArray *restraints, const double *x) {
+    double energy = 0;
+    for (guint i = 0; i < restraints->len; i++) {
+        const Restraint *restraint = &g_array_index(restraints, Restraint, i);
+        double strain =
+            atom_distance(x, restraint->atoms[0], restraint->atoms[1]) - restraint->target;
+        energy += restraint->k * strain * strain / 2;
+    }
+    return energy;
+}
+
+static void add_restraints(const Restrained *self, Point *point) {
+    point->energy += restraints_energy(self->restraints, point->x);
+    for (guint i = 0; i < self->restraints->len; i++) {
+        const Restraint *restraint = &g_array_index(self->restraints, Restraint, i);
+        Vec d[2];
+        double strain = geometry_stretch(point->x, restraint->atoms, d) - restraint->target;
+        for (int end = 0; end < 2; end++)
+            if (self->base.movable[restraint->atoms[end]])
+                vec_accumulate(point->gradient, restraint->atoms[end], restraint->k * strain,
+                               d[end]);
+    }
+}
+
+static bool evaluate(Potential *self, Point *points, size_t n_points, Error *error) {
+    Restrained *restrained = (Restrained *)self;
+    if (!potential_evaluate(restrained->inner, points, n_points, error))
+        return false;
+    for (size_t i = 0; i < n_points; i++)
+        add_restraints(restrained, &points[i]);
+    return true;
+}
+
+static void cheap_part(Restrained *self, void (*inner_part)(Potential *, Point *), Point *point) {
+    if (inner_part) {
+        inner_part(self->inner, point);
+    } else {
+        point->energy = 0;
+        memset(point->gradient, 0, 3 * (size_t)self->base.n_atoms * sizeof *point->gradient);
+    }
+    add_restraints(self, point);
+}
+
+static void anchor(Potential *self, Point *point) {
+    Restrained *restrained = (Restrained *)self;
+    cheap_part(restrained, restrained->inner->ops->anchor, point);
+}
+
+static void approximate(Potential *self, Point *point) {
+    Restrained *restrained = (Restrained *)self;
+    cheap_part(restrained, restrained->inner->ops->approximate, point);
+}
+
+static void springs(const Potential *self, const double *x, GArray *list) {
+    const Restrained *restrained = (const Restrained *)self;
+    if (potential_has_cheap_part(restrained->inner))
+        restrained->inner->ops->springs(restrained->inner, x, list);
+    for (guint i = 0; i < restrained->restraints->len; i++) {
+        const Restraint *restraint = &g_array_index(restrained->restraints, Restraint, i);
+        springs_add_stretch(list, restraint->atoms, restraint->k);
+    }
+}
+
+static void add_restraint_hessian(const Restraint *restraint, const double *x, const int *slot,
+                                  size_t dimension, double *hessian) {
+    Vec d[2];
+    double length = geometry_stretch(x, restraint->atoms, d);
+    double across = restraint->k * (1 - restraint->target / length);
+    double unit[] = {d[1].x, d[1].y, d[1].z};
+    for (size_t i = 0; i < 6; i++)
+        for (size_t j = 0; j < 6; j++) {
+            int row = slot[restraint->atoms[i / 3]];
+            int column = slot[restraint->atoms[j / 3]];
+            double value =
+                (restraint->k - across) * unit[i % 3] * unit[j % 3] + across * (i % 3 == j % 3);
+            if (row >= 0 && column >= 0)
+                hessian[(3 * (size_t)row + i % 3) * dimension + 3 * (size_t)column + j % 3] +=
+                    i / 3 == j / 3 ? value : -value;
+        }
+}
+
+static void add_hessian(Potential *self, const double *x, const int *slot, size_t dimension,
+                        double *hessian) {
+    Restrained *restrained = (Restrained *)self;
+    if (potential_has_cheap_part(restrained->inner))
+        restrained->inner->ops->add_hessian(restrained->inner, x, slot, dimension, hessian);
+    for (guint i = 0; i < restrained->restraints->len; i++)
+        add_restraint_hessian(&g_array_index(restrained->restraints, Restraint, i), x, slot,
+                              dimension, hessian);
+}
+
+static bool costly(Potential *self, Point *points, size_t n_points, Error *error) {
+    return potential_costly(((Restrained *)self)->inner, points, n_points, error);
+}
+
+static bool add_costly_hessian(Potential *self, const double *x, const HessianView *hessian,
+                               Error *error) {
+    Potential *inner = ((Restrained *)self)->inner;
+    return inner->ops->add_costly_hessian(inner, x, hessian, error);
+}
+
+static Potential *clone_restrained(const Potential *self, Error *error) {
+    const Restrained *restrained = (const Restrained *)self;
+    Potential *inner = potential_clone(restrained->inner, error);
+    if (!inner)
+        return NULL;
+    Potential *copy = restrained_new(inner, restrained->restraints);
+    ((Restrained *)copy)->owns_inner = true;
+    return copy;
+}
+
+static void destroy(Potential *self) {
+    Restrained *restrained = (Restrained *)self;
+    if (restrained->owns_inner)
+        potential_free(restrained->inner);
+    g_array_unref(restrained->restraints);
+    g_free(restrained);
+}
+
+Potential *restrained_new(Potential *inner, GArray *restraints) {
+    static const PotentialOps ops = {evaluate,    clone_restrained, destroy,
+                                     anchor,      approximate,      springs,
+                                     add_hessian, costly,           add_costly_hessian};
+    Restrained *restrained = g_new(Restrained, 1);
+    *restrained = (Restrained){*inner, inner, false, g_array_ref(restraints)};
+    restrained->base.ops = &ops;
+    return &restrained->base;
+}

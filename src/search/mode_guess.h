@@ -1,8 +1,0 @@
-/* Where to look first for the mode of a reaction, when nothing is known but the geometry. */
-#pragma once
-
-#include "search/terrain.h"
-
-/* Writes amounts of the terrain's modes. They move the bonds that are half broken, and a little of
- * everything else, so that no symmetry of the geometry can hide the mode. */
-void mode_guess(const Terrain *land, const Local *local, const double *x, double *amounts);

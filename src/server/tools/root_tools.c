@@ -1,0 +1,241 @@
+/* The ROOT bench's tools, as clients see them. */
+#include "server/tools/root_calls.h"
+
+#include <string.h>
+
+#define ABOUT_CELLS                                                                                \
+    " The result has ok, stdout, stderr, value, messages (ROOT's warnings and errors) and, on "    \
+    "failure, error and error_type. Each new or changed canvas comes back as a picture, and "      \
+    "`canvases` gives its PNG path and a URL where the user can explore it: just Draw, no "        \
+    "SaveAs needed. Long output is cut, and kept whole in output_file. After a crash, exit, "      \
+    "timeout or C++ compile error, state is \"rolled_back\": the failed cell is undone, and all "  \
+    "earlier variables are still there, except what not_restored lists. If state is \"lost\", "    \
+    "they are gone. Use absolute paths. The first call takes a few seconds."
+
+typedef struct {
+    const char *name;
+    const char *type; /* of JSON Schema; an array holds numbers, and an integer is not negative */
+    const char *description;
+    bool required;
+} Parameter;
+
+typedef struct {
+    const char *name, *title, *description;
+    const char *action; /* the worker's, which is given the arguments as they are */
+    const Parameter *parameters;
+    bool runs_code, only_reads;
+} RootTool;
+
+static const Parameter python_parameters[] = {
+    {"code", "string", "Python source; any number of lines.", true},
+    {0},
+};
+
+static const Parameter cpp_parameters[] = {
+    {"code", "string", "C++ source, without main(); any number of lines.", true},
+    {0},
+};
+
+static const Parameter inspect_parameters[] = {
+    {"path", "string", "A ROOT file, or a URL that ROOT can open. Leave out to see the session.",
+     false},
+    {"object", "string", "A key in the file, such as \"Events\" or \"dir/hist\".", false},
+    {"filter", "string",
+     "List only names that match: a part of the name, or a pattern such as \"Jet_*\". Several may "
+     "be separated by commas. Case is ignored.",
+     false},
+    {"offset", "integer", "Where the page begins: next_offset of the page before.", false},
+    {"names_only", "boolean", "Only the names and types of columns, so that more fit a page.",
+     false},
+    {"rows", "integer", "How many of each column's first values to show; 0 to 20. Default: 3.",
+     false},
+    {"max_entries", "integer",
+     "Take statistics from at most this many entries; 0 for all. Default: 100000.", false},
+    {0},
+};
+
+static const Parameter histogram_parameters[] = {
+    {"path", "string", "A ROOT file, or a URL that ROOT can open.", true},
+    {"tree", "string", "The TTree or RNTuple. It may be left out if the file has only one.", false},
+    {"expression", "string", "As for TTree::Draw: \"sqrt(px*px+py*py)\", or \"y:x\" for 2D.", true},
+    {"cut", "string", "A condition, such as \"nJet>1 && abs(Jet_eta)<2.4\".", false},
+    {"weight", "string", "An expression for the weight of each value.", false},
+    {"bins", "integer", "Along x. Default: 100, or 40 in 2D; one for each of a few integers.",
+     false},
+    {"min", "number", "The lower end of x. Default: that of the data.", false},
+    {"max", "number", "The upper end of x. Default: just above the data.", false},
+    {"bins_y", "integer", "As bins, along y.", false},
+    {"min_y", "number", "As min, along y.", false},
+    {"max_y", "number", "As max, along y.", false},
+    {"title", "string", "Of the plot and its axes: \"Z peak;m [GeV];Events\".", false},
+    {"log", "boolean", "Draw the counts on a logarithmic scale.", false},
+    {"fit", "string",
+     "A function to fit: gaus, expo, landau, pol2, xygaus, or a TFormula such as "
+     "\"gaus(0)+pol1(3)\" or \"[0]*TMath::BreitWigner(x,[1],[2])\".",
+     false},
+    {"fit_start", "array", "A starting value for each parameter. A formula of your own needs them.",
+     false},
+    {"fit_min", "number", "The lower end of the fit in x.", false},
+    {"fit_max", "number", "The upper end of the fit in x.", false},
+    {"likelihood", "boolean",
+     "Fit by Poisson likelihood, which is right for small counts. Default: by chi-square.", false},
+    {0},
+};
+
+static const Parameter canvas_parameters[] = {
+    {"name", "string", "The canvas. Default: the newest.", false},
+    {"path", "string", "Save it here instead: a name that ends in .png, .svg, .pdf or .root.",
+     false},
+    {0},
+};
+
+static const Parameter session_parameters[] = {
+    {"action", "string", "list, new, reset, close, interrupt, wait or export.", true},
+    {"rollback", "boolean",
+     "For new and reset: false saves the time and memory that rollback takes in a very large "
+     "session, and a crash then loses it.",
+     false},
+    {"cell", "integer", "For wait: the cell's number. Default: the oldest not yet picked up.",
+     false},
+    {"path", "string", "For export: a name that ends in .py or .ipynb.", false},
+    {0},
+};
+
+static const RootTool tools[] = {
+    {"root_python", "Run Python in ROOT",
+     "Run Python in a live CERN ROOT session, for particle-physics analysis: TFile, TTree, "
+     "RDataFrame, histograms, fits, RooFit. `ROOT` is already imported. Variables stay alive from "
+     "call to call, and what root_cpp defines is ROOT.<name> here. As in a notebook, a last "
+     "expression comes back as `value`." ABOUT_CELLS,
+     "python", python_parameters, true, false},
+    {"root_cpp", "Run C++ in ROOT",
+     "Run C++ in cling, in the same live CERN ROOT session as root_python. One cell may mix "
+     "#include lines, functions, classes, statements and commands such as `.L macro.C+` and `.x "
+     "macro.C`; ROOT's own headers need no #include. What it declares stays alive, and may be "
+     "redefined later. Leave the semicolon off a last expression to get it as `value`. Code that "
+     "does not compile gives ClingError, with the cell's own line numbers." ABOUT_CELLS,
+     "cpp", cpp_parameters, true, false},
+    {"root_inspect", "Look into a ROOT file or session",
+     "See what a ROOT file holds, without writing code. With `path` alone: its keys, recursively. "
+     "With `object` too: a TTree's or RNTuple's entries and columns, each with its type, "
+     "statistics (over all elements, for an array) and first values; or the summary of a "
+     "histogram or graph. Without `path`: the live session's variables, open files and canvases. "
+     "Long lists come in pages: narrow them with `filter`, or pass next_offset as `offset`.",
+     "inspect", inspect_parameters, false, true},
+    {"root_histogram", "Histogram and fit a ROOT tree",
+     "Histogram an expression over a TTree or RNTuple, optionally fit it, and see the picture, "
+     "without writing code. Expression, cut and weight are in TTree::Draw's syntax: arrays are "
+     "looped over in step, Jet_pt[0] skips events without a jet, and Sum$() and Length$() work. "
+     "Returns entries, mean and std_dev (of what lies in range), underflow, overflow, the bins' "
+     "counts, and a fit's parameters, errors and status. It defines no variable in the session; "
+     "root_canvas can save its canvas, \"root_histogram\".",
+     "histogram", histogram_parameters, true, false},
+    {"root_canvas", "Show or save a ROOT canvas",
+     "Show one of the session's canvases as a picture, whether or not it has changed, with the URL "
+     "of its interactive page. With `path`, save it as PNG, SVG, PDF or a ROOT file instead; an "
+     "existing file is replaced. root_inspect without arguments lists the canvases.",
+     "canvas", canvas_parameters, false, false},
+    {"root_session", "Manage ROOT sessions",
+     "Manage live ROOT sessions. Each is a process with its own variables, and they run side by "
+     "side. `list`: the sessions, what they are doing, and how many there may be. `new`: make one, "
+     "and pass the `session` that it returns to the other ROOT tools. `reset`: close its files "
+     "and drop all its variables. `close`: end it. `interrupt`: stop and undo its running cell. "
+     "`wait`: get the result of a call that was answered with status \"running\". `export`: write "
+     "its successful cells, Python and C++, to `path` as a script or notebook that runs without "
+     "Retort.",
+     NULL, session_parameters, false, false},
+};
+
+static json_t *property(const char *type, const char *description) {
+    if (strcmp(type, "array") == 0)
+        return tool_list_schema("number", description);
+    json_t *schema = tool_schema(type, description);
+    if (strcmp(type, "integer") == 0)
+        json_object_set_new(schema, "minimum", json_integer(0));
+    return schema;
+}
+
+static json_t *inspect_schema(void) {
+    static const Parameter fields[] = {
+        {"ok", "boolean", "False if there is an error.", true},
+        {"error", "string", "What is wrong, and what to do.", false},
+        {"class", "string", "The object's class.", false},
+        {"entries", "number", "Of a tree, an RNTuple or a histogram.", false},
+        {"total", "integer", "How many keys, columns or variables match, on all pages.", false},
+        {"next_offset", "integer", "Present if there is another page.", false},
+    };
+    json_t *properties = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        json_object_set_new(properties, fields[i].name,
+                            property(fields[i].type, fields[i].description));
+    static const char *const lists[] = {"keys", "columns", "variables", "files", "canvases"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        json_object_set_new(properties, lists[i], tool_list_schema("object", NULL));
+    return json_pack("{s:s, s:o, s:[s]}", "type", "object", "properties", properties, "required",
+                     "ok");
+}
+
+static json_t *define(const RootTool *tool, bool by_handle) {
+    json_t *properties = json_object();
+    json_t *required = json_array();
+    for (const Parameter *parameter = tool->parameters; parameter->name; parameter++) {
+        json_object_set_new(properties, parameter->name,
+                            property(parameter->type, parameter->description));
+        if (parameter->required)
+            json_array_append_new(required, json_string(parameter->name));
+    }
+    json_object_set_new(
+        properties, "session",
+        property("string", by_handle ? "The handle that root_session's action \"new\" returned."
+                                     : "The session's name. Default: \"" DEFAULT_SESSION "\"."));
+    if (tool->action)
+        json_object_set_new(
+            properties, "timeout_seconds",
+            tool_timeout_property("Stop and undo it after this long; 0 for no "
+                                  "limit. Default: " G_STRINGIFY(ROOT_DEFAULT_TIMEOUT) "."));
+    json_object_set_new(properties, "wait_seconds", tool_wait_property());
+    /* The others can return images, which some clients drop beside structured content. */
+    json_t *output_schema = tool->only_reads ? inspect_schema() : NULL;
+    return tool_definition((ToolText){tool->name, tool->title, tool->description, properties,
+                                      required, output_schema, tool->runs_code, tool->only_reads});
+}
+
+static void start(McpCall *call, const json_t *arguments, const void *data, void *context) {
+    const RootTool *tool = data;
+    RootBench *bench = context;
+    Error error;
+    Session *session =
+        sessions_find(bench->sessions, json_get_string(arguments, "session"), &error);
+    if (!session) {
+        mcp_call_fail(call, &error);
+        return;
+    }
+    json_t *request = json_copy((json_t *)arguments);
+    json_object_set_new(request, "action", json_string(tool->action));
+    root_call_start(bench, (RootCall){call, arguments, session, request, NULL, tool->only_reads});
+}
+
+RootBench *tools_add_root(McpServer *server, uv_loop_t *loop, RootConfig config) {
+    config.by_handle = server->over_http;
+    RootBench *bench = g_new(RootBench, 1);
+    *bench = (RootBench){loop, config, sessions_new(loop, &config), G_QUEUE_INIT};
+    g_string_append(server->instructions,
+                    "root_python and root_cpp run code in a live CERN ROOT session, whose "
+                    "variables persist between calls, across the two languages and through "
+                    "crashes, and whose canvases come back as pictures. Look into a ROOT file with "
+                    "root_inspect first; root_histogram plots and fits without code.\n");
+    if (config.by_handle)
+        g_string_append(server->instructions, "Begin with root_session, action \"new\", and pass "
+                                              "its `session` to every ROOT tool.\n");
+    for (const RootTool *tool = tools; tool < tools + G_N_ELEMENTS(tools); tool++)
+        mcp_server_add_tool(server,
+                            (McpTool){define(tool, config.by_handle),
+                                      tool->action ? start : root_session_start, tool, bench});
+    return bench;
+}
+
+void tools_close_root(RootBench *bench) {
+    sessions_free(bench->sessions);
+    root_calls_forget(bench, NULL);
+    g_free(bench);
+}

@@ -1,0 +1,164 @@
+/* get_run, list_runs and cancel_run, and the same through the tasks extension. */
+#include "options/commands.h"
+#include "server/runs/envelope.h"
+#include "server/runs/progress.h"
+#include "server/runs/supervisor.h"
+#include "server/tools/run_calls.h"
+#include "server/tools/tools.h"
+
+#include <math.h>
+
+#define CANCEL_WAIT_SECONDS 20.0
+
+static bool is_wanted(const RunRecord *record, const char *state) {
+    return !state || g_str_equal(state, run_state_name(record->state)) ||
+           (g_str_equal(state, "active") && !record_is_over(record));
+}
+
+json_t *runs_list(const char *state, int limit, Error *error) {
+    g_autoptr(GPtrArray) ids = record_ids(error);
+    if (!ids)
+        return NULL;
+    json_t *rows = json_array();
+    bool more = false;
+    for (guint i = 0; i < ids->len && !more; i++) {
+        Error unreadable; /* get_run says why */
+        g_autoptr(RunRecord) record = record_load(ids->pdata[i], &unreadable);
+        if (!record || !is_wanted(record, state))
+            continue;
+        supervisor_revive(record);
+        more = json_array_size(rows) == (size_t)limit;
+        if (!more)
+            json_array_append_new(rows, progress_row(record));
+    }
+    return json_pack("{s:o, s:b}", "runs", rows, "more", more);
+}
+
+static void list_runs(McpCall *call, const json_t *arguments, const void *data, void *loop) {
+    (void)data;
+    (void)loop;
+    Settings settings;
+    Error error;
+    settings_init(&settings, &command_runs);
+    json_t *list =
+        tool_read_settings(&settings, arguments, &error)
+            ? runs_list(settings_text(&settings, "state"), settings_int(&settings, "limit"), &error)
+            : NULL;
+    settings_clear(&settings);
+    json_t *rows = json_object_get(list, "runs");
+    while (list && json_line_length(list) > MCP_REPLY_MAX_BYTES) {
+        json_array_remove(rows, json_array_size(rows) - 1);
+        json_object_set_new(list, "more", json_true());
+    }
+    if (list)
+        mcp_call_finish(call, list, false);
+    else
+        mcp_call_fail(call, &error);
+}
+
+static void get_run(McpCall *call, const json_t *arguments, const void *data, void *loop) {
+    (void)data;
+    Error error;
+    g_autoptr(RunRecord) record = record_load(json_get_string(arguments, "run_id"), &error);
+    double seconds = tool_wait_seconds(call, arguments);
+    if (record)
+        run_call_wait(loop, call, record,
+                      (RunWait){.seconds = isinf(seconds) ? 0 : seconds, .lifeline = -1});
+    else
+        mcp_call_fail(call, &error);
+}
+
+static void cancel_run(McpCall *call, const json_t *arguments, const void *data, void *loop) {
+    (void)data;
+    Error error;
+    g_autoptr(RunRecord) record = record_load(json_get_string(arguments, "run_id"), &error);
+    if (record && record_ask_to_cancel(record, &error))
+        run_call_wait(loop, call, record,
+                      (RunWait){.seconds = CANCEL_WAIT_SECONDS,
+                                .reply = REPLY_WITHOUT_IMAGE,
+                                .lifeline = -1});
+    else
+        mcp_call_fail(call, &error);
+}
+
+static void get_task(McpCall *call, const char *id, void *loop) {
+    Error error;
+    g_autoptr(RunRecord) record = record_load(id, &error);
+    if (record)
+        run_call_wait(loop, call, record, (RunWait){.reply = REPLY_TASK, .lifeline = -1});
+    else
+        mcp_call_no_task(call, &error);
+}
+
+static bool touch_task(const char *id, bool cancel, Error *error) {
+    g_autoptr(RunRecord) record = record_load(id, error);
+    if (!record || (cancel && !record_ask_to_cancel(record, error)))
+        return false;
+    supervisor_revive(record);
+    return true;
+}
+
+static json_t *id_property(void) {
+    return tool_schema("string", "The run_id from an ML/MM tool's answer, or from list_runs.");
+}
+
+/* It has no output schema, because it can return an image. */
+static json_t *define_get_run(void) {
+    return tool_definition((ToolText){
+        .name = "get_run",
+        .title = "Get a run's progress or result",
+        .description =
+            "Pick up an ML/MM run whose tool answered with status \"running\", also one that an "
+            "earlier server started. While it goes on, the answer is \"running\" again, with its "
+            "progress; give wait_seconds rather than asking often. Once it is over, the answer is "
+            "the one that its tool would have given. Status \"died\" means that it was killed, and "
+            "hint says how to resume it. Its files are resources under retort://runs/<run_id>/.",
+        .properties = json_pack("{s:o, s:o}", "run_id", id_property(), "wait_seconds",
+                                tool_timeout_property("Wait at most this long for the run to end. "
+                                                      "By default, the server's --wait, or 0.")),
+        .required = json_pack("[s]", "run_id"),
+        .only_reads = true});
+}
+
+static json_t *define_list_runs(void) {
+    json_t *properties = json_object();
+    for (OptionWalk walk = {.command = &command_runs}; option_next(&walk);)
+        if (walk.row->parameter)
+            json_object_set_new(properties, walk.row->parameter, tool_property(walk.row, 0));
+    return tool_definition((ToolText){
+        .name = "list_runs",
+        .title = "List runs",
+        .description =
+            "List this user's ML/MM runs, newest first, whichever server started them. Use it to "
+            "find a run_id again after a restart or a call that timed out. Each has its tool, "
+            "state (queued, running, ended, cancelled or died) and out_dir, and its progress or "
+            "the status of its result. get_run gives the whole result.",
+        .properties = properties,
+        .required = json_array(),
+        .output_schema = json_pack("{s:s, s:{s:{s:s, s:{s:s}}, s:{s:s}}, s:[s, s]}", "type",
+                                   "object", "properties", "runs", "type", "array", "items", "type",
+                                   "object", "more", "type", "boolean", "required", "runs", "more"),
+        .only_reads = true});
+}
+
+static json_t *define_cancel_run(void) {
+    return tool_definition((ToolText){
+        .name = "cancel_run",
+        .title = "Cancel a run",
+        .description =
+            "Stop an ML/MM run that is queued or running, on this machine or in Slurm, with every "
+            "process that it started. The answer comes when they have gone, and has status "
+            "\"cancelled\". The files written so far stay in out_dir, and hint says how to resume. "
+            "A run that is already over is left as it is, and its result is returned.",
+        .properties = json_pack("{s:o}", "run_id", id_property()),
+        .required = json_pack("[s]", "run_id"),
+        .output_schema = envelope_schema()});
+}
+
+void tools_add_runs(McpServer *server, uv_loop_t *loop) {
+    mcp_server_add_tool(server, (McpTool){define_get_run(), get_run, NULL, loop});
+    mcp_server_add_tool(server, (McpTool){define_list_runs(), list_runs, NULL, loop});
+    mcp_server_add_tool(server, (McpTool){define_cancel_run(), cancel_run, NULL, loop});
+    server->tasks = (McpTasks){get_task, touch_task, loop};
+    server->files = &run_resources;
+}

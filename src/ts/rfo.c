@@ -1,0 +1,106 @@
+#include "ts/rfo.h"
+
+#include "math/vector.h"
+
+/* On a symmetry element a wrongly curved mode has no slope, and would never be left. */
+#define LEAST_SLOPE 1e-12
+
+enum { BISECTIONS = 50 };
+
+/* The image surface's. */
+typedef struct {
+    size_t n;
+    double *curvatures, *slopes;
+} Modes;
+
+/* The lowest root of shift = alpha sum(slope^2 / (shift - curvature)), as its distance below the
+ * lowest curvature or 0, whichever is less: that can be tiny, and is found to full precision. */
+static double rational_gap(Modes modes, double floor, double alpha) {
+    double low = 1e-30;
+    double high = sqrt(alpha * vector_dot(modes.n, modes.slopes, modes.slopes)) + low;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double gap = sqrt(low * high);
+        double sum = 0;
+        for (size_t k = 0; k < modes.n; k++)
+            sum += modes.slopes[k] * modes.slopes[k] / (modes.curvatures[k] - floor + gap);
+        *(alpha * sum > gap - floor ? &low : &high) = gap;
+    }
+    return high;
+}
+
+static double floor_of(Modes modes) {
+    double lowest = 0;
+    for (size_t k = 0; k < modes.n; k++)
+        lowest = fmin(lowest, modes.curvatures[k]);
+    return lowest;
+}
+
+static void shifted_step(Modes modes, double gap, double *step) {
+    double floor = floor_of(modes);
+    for (size_t k = 0; k < modes.n; k++)
+        step[k] = -modes.slopes[k] / (modes.curvatures[k] - floor + gap);
+}
+
+static void rational_step(Modes modes, double alpha, double *step) {
+    shifted_step(modes, rational_gap(modes, floor_of(modes), alpha), step);
+}
+
+static void partitioned_step(Modes image, size_t up, double alpha, double *step) {
+    double curvature = image.curvatures[up];
+    double slope = image.slopes[up];
+    image.curvatures[up] = 1;
+    image.slopes[up] = 0;
+    rational_step(image, alpha, step);
+    image.curvatures[up] = curvature;
+    image.slopes[up] = slope;
+    rational_step((Modes){1, &curvature, &slope}, alpha, step + up);
+}
+
+/* Across the axis, the Newton step for the sizes of the curvatures. */
+static void dimer_step(const SaddleStepPlan *plan, double damping, double *step) {
+    double pull = 0;
+    double give = 0;
+    for (size_t k = 0; k < plan->n; k++) {
+        step[k] = 1 / (fabs(plan->curvatures[k]) + damping + 1e-12);
+        pull += plan->axis[k] * step[k] * plan->slopes[k];
+        give += plan->axis[k] * step[k] * plan->axis[k];
+    }
+    for (size_t k = 0; k < plan->n; k++)
+        step[k] *= pull / give * plan->axis[k] - plan->slopes[k];
+    double along = vector_dot(plan->n, plan->axis, plan->slopes);
+    vector_add(plan->n, step, along / (fmax(-plan->axis_curvature, 0) + damping + 1e-12),
+               plan->axis);
+}
+
+static void damped_step(const SaddleStepPlan *plan, Modes image, double damping, double *step) {
+    if (plan->method == SADDLE_PARTITIONED)
+        partitioned_step(image, plan->followed, 1 + damping, step);
+    else if (plan->method == SADDLE_IMAGE)
+        rational_step(image, 1 + damping, step);
+    else if (plan->method == SADDLE_TRIM)
+        shifted_step(image, damping + 1e-30, step);
+    else
+        dimer_step(plan, damping, step);
+}
+
+bool saddle_step(const SaddleStepPlan *plan, double *step) {
+    g_autofree double *curvatures = vector_copy(plan->n, plan->curvatures);
+    g_autofree double *slopes = vector_copy(plan->n, plan->slopes);
+    Modes image = {plan->n, curvatures, slopes};
+    curvatures[plan->followed] *= -1;
+    slopes[plan->followed] *= -1;
+    for (size_t k = 0; k < plan->n; k++)
+        slopes[k] = copysign(fmax(fabs(slopes[k]), LEAST_SLOPE), slopes[k]);
+    damped_step(plan, image, 0, step);
+    if (plan->length(step, plan->context) <= plan->trust)
+        return false;
+    double low = 1e-16;
+    double high = 1e30;
+    for (int i = 0; i < BISECTIONS; i++) {
+        double damping = sqrt(low * high);
+        damped_step(plan, image, damping, step);
+        *(plan->length(step, plan->context) > plan->trust ? &low : &high) = damping;
+    }
+    damped_step(plan, image, high, step);
+    return true;
+}

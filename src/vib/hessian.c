@@ -1,0 +1,304 @@
+#include "vib/hessian.h"
+
+#include "base/checkpoint.h"
+#include "chem/geometry.h"
+#include "math/matrix.h"
+#include "math/vector.h"
+#include "opt/bofill.h"
+#include "opt/convergence.h"
+
+/* In bohr. Each balances the error of its formula against the noise that an SCF leaves. */
+#define CENTRAL_STEP 0.005
+#define ONE_SIDED_STEP 0.002
+
+enum { PER_ATOM = 6, BATCH = 8 * PER_ATOM }; /* geometries */
+
+Hessian *hessian_new(int n_atoms, const bool *first, const bool *second) {
+    Hessian *hessian = g_new(Hessian, 1);
+    hessian->set = atom_set_new(n_atoms, first, second);
+    size_t n = atom_set_dimension(hessian->set);
+    hessian->values = matrix_new(n, n);
+    return hessian;
+}
+
+void hessian_free(Hessian *hessian) {
+    if (!hessian)
+        return;
+    atom_set_free(hessian->set);
+    g_free(hessian->values);
+    g_free(hessian);
+}
+
+void hessian_add(Hessian *hessian, double factor, const Hessian *part) {
+    size_t n = atom_set_dimension(hessian->set);
+    size_t m = atom_set_dimension(part->set);
+    for (size_t row = 0; row < m; row++) {
+        int slot = hessian->set->slot[part->set->atoms[row / 3]];
+        if (slot < 0)
+            continue;
+        double *into = hessian->values + (3 * (size_t)slot + row % 3) * n;
+        for (int j = 0; j < part->set->size; j++)
+            if (hessian->set->slot[part->set->atoms[j]] >= 0)
+                vec_accumulate(into, hessian->set->slot[part->set->atoms[j]], factor,
+                               vec_at(part->values + row * m, j));
+    }
+}
+
+typedef struct {
+    Potential *potential;
+    const double *x;
+    Hessian *hessian;
+    size_t sides;
+    double step;
+    size_t done; /* displacements */
+    /* The movable atoms outside the core that feel the costly part, usually none, and the core's
+     * rows of the Hessian for them. */
+    AtomSet *outside;
+    double *coupling;
+} Differences;
+
+static void differences_clear(Differences *d) {
+    hessian_free(d->hessian);
+    atom_set_free(d->outside);
+    g_free(d->coupling);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Differences, differences_clear)
+
+static void archive_differences(Archive *archive, void *state) {
+    Differences *d = state;
+    size_t n = atom_set_dimension(d->hessian->set);
+    d->done = (size_t)archive_int(archive, (int)d->done);
+    archive_doubles(archive, d->hessian->values, n * n);
+    archive_doubles(archive, d->coupling, n * atom_set_dimension(d->outside));
+}
+
+static void add_to_row(const Differences *d, size_t row, double weight, const double *gradient) {
+    const AtomSet *sets[] = {d->hessian->set, d->outside};
+    double *matrices[] = {d->hessian->values, d->coupling};
+    for (int k = 0; k < 2; k++)
+        for (int i = 0; i < sets[k]->size; i++)
+            vec_accumulate(matrices[k] + row * atom_set_dimension(sets[k]), i, weight,
+                           vec_at(gradient, sets[k]->atoms[i]));
+}
+
+/* Displacement k moves coordinate k / sides, forwards and then backwards. */
+static bool add_batch(const Differences *d, size_t first, size_t count, Error *error) {
+    const AtomSet *set = d->hessian->set;
+    size_t size = 3 * (size_t)d->potential->n_atoms;
+    g_autofree double *storage = matrix_new(2 * count, size);
+    Point points[BATCH];
+    for (size_t i = 0; i < count; i++) {
+        size_t row = (first + i) / d->sides;
+        double *x = storage + 2 * i * size;
+        vector_assign(size, x, d->x);
+        x[3 * (size_t)set->atoms[row / 3] + row % 3] += (first + i) % d->sides ? -d->step : d->step;
+        points[i] = (Point){x, 0, x + size};
+    }
+    if (!potential_costly(d->potential, points, count, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        double weight = ((first + i) % d->sides ? -1 : 1) / (d->step * (double)d->sides);
+        add_to_row(d, (first + i) / d->sides, weight, points[i].gradient);
+    }
+    return true;
+}
+
+static bool subtract_centre(const Differences *d, Error *error) {
+    size_t n = atom_set_dimension(d->hessian->set);
+    g_autofree double *gradient = vector_new(3 * (size_t)d->potential->n_atoms);
+    if (!potential_costly(d->potential, &(Point){d->x, 0, gradient}, 1, error))
+        return false;
+    for (size_t row = 0; row < n; row++)
+        add_to_row(d, row, -1 / d->step, gradient);
+    return true;
+}
+
+/* The three rows of one atom: the piece in which tasks of a job array hand their work on. */
+typedef struct {
+    const Differences *d;
+    size_t atom; /* its place in the set */
+} Rows;
+
+static void archive_rows(Archive *archive, void *state) {
+    const Rows *rows = state;
+    size_t n = atom_set_dimension(rows->d->hessian->set);
+    archive_doubles(archive, rows->d->hessian->values + 3 * rows->atom * n, 3 * n);
+    size_t m = atom_set_dimension(rows->d->outside);
+    if (m)
+        archive_doubles(archive, rows->d->coupling + 3 * rows->atom * m, 3 * m);
+}
+
+static void depend_on_inputs(Checkpoint *kept, const Differences *d) {
+    const AtomSet *set = d->hessian->set;
+    checkpoint_depend(kept, d->x, 3 * (size_t)d->potential->n_atoms * sizeof *d->x);
+    checkpoint_depend(kept, set->atoms, (size_t)set->size * sizeof *set->atoms);
+}
+
+static Checkpoint *checkpoint_of(Rows *rows, const HessianPlan *plan) {
+    Checkpoint *kept = checkpoint_new(plan->one_sided ? NULL : plan->checkpoints, "hessian-rows",
+                                      archive_rows, rows);
+    depend_on_inputs(kept, rows->d);
+    checkpoint_depend(kept, &rows->atom, sizeof rows->atom);
+    return kept;
+}
+
+/* Moves on, up to displacement `end`, past the atoms whose rows a task has left. */
+static bool take_up_rows(Differences *d, size_t end, const HessianPlan *plan, Error *error) {
+    for (bool found = true; found && d->done < end; d->done += found ? PER_ATOM : 0) {
+        Rows rows = {d, d->done / PER_ATOM};
+        g_autoptr(Checkpoint) kept = checkpoint_of(&rows, plan);
+        if (!checkpoint_load(kept, &found, error))
+            return false;
+    }
+    return true;
+}
+
+/* Takes up what there is, and then computes one batch, if any is left before `end`. */
+static bool advance(Differences *d, size_t end, const HessianPlan *plan, size_t *count,
+                    Error *error) {
+    if (!take_up_rows(d, end, plan, error))
+        return false;
+    *count = MIN(BATCH, end - d->done);
+    bool centre = plan->one_sided && !d->done;
+    if (!carry_on(plan->cancelled, error) || (centre && !subtract_centre(d, error)) ||
+        (*count && !add_batch(d, d->done, *count, error)))
+        return false;
+    d->done += *count;
+    if (plan->n_gradients)
+        *plan->n_gradients += (int)*count + centre;
+    return true;
+}
+
+static bool take_differences(Differences *d, const HessianPlan *plan, Error *error) {
+    const AtomSet *set = d->hessian->set;
+    size_t all = d->sides * atom_set_dimension(set);
+    g_autoptr(Checkpoint) kept = checkpoint_new(
+        plan->checkpoints, plan->one_sided ? "rough-hessian" : "hessian", archive_differences, d);
+    depend_on_inputs(kept, d);
+    if (!checkpoint_load(kept, NULL, error))
+        return false;
+    while (d->done < all) {
+        size_t count = 0;
+        if (!advance(d, all, plan, &count, error) || !checkpoint_save(kept, d->done == all, error))
+            return false;
+        if (plan->progress)
+            plan->progress((int)d->done, (int)all, plan->context);
+    }
+    return true;
+}
+
+static void lay_out(Differences *d, const bool *wanted, const HessianPlan *plan) {
+    Potential *potential = d->potential;
+    g_autofree bool *moving = g_new(bool, potential->n_atoms);
+    g_autofree bool *reached = g_new(bool, potential->n_atoms);
+    for (int atom = 0; atom < potential->n_atoms; atom++) {
+        moving[atom] = wanted[atom] && potential->movable[atom];
+        reached[atom] = potential->traits & POTENTIAL_REACHES_OUT && !potential->core[atom];
+    }
+    d->hessian = hessian_new(potential->n_atoms, moving, potential->core);
+    size_t n = atom_set_dimension(d->hessian->set);
+    d->outside = atom_set_new(potential->n_atoms, reached, potential->movable);
+    d->coupling = matrix_new(n, atom_set_dimension(d->outside));
+    d->sides = plan->one_sided ? 1 : 2;
+    d->step = plan->one_sided ? ONE_SIDED_STEP : CENTRAL_STEP;
+}
+
+static bool is_analytic(const Potential *potential, const HessianPlan *plan) {
+    return plan->analytic && potential->traits & POTENTIAL_HAS_HESSIAN;
+}
+
+bool hessian_share(Potential *potential, const double *x, const bool *wanted,
+                   const HessianPlan *plan, Share share, Error *error) {
+    g_auto(Differences) d = {.potential = potential, .x = x};
+    lay_out(&d, wanted, plan);
+    size_t n_atoms = is_analytic(potential, plan) ? 0 : (size_t)d.hessian->set->size;
+    size_t first = PER_ATOM * (n_atoms * (size_t)(share.task - 1) / (size_t)share.n_tasks);
+    size_t end = PER_ATOM * (n_atoms * (size_t)share.task / (size_t)share.n_tasks);
+    for (d.done = first; d.done < end;) {
+        size_t count = 0;
+        if (!advance(&d, end, plan, &count, error))
+            return false;
+        for (Rows rows = {&d, (d.done - count) / PER_ATOM}; rows.atom < d.done / PER_ATOM;
+             rows.atom++) {
+            g_autoptr(Checkpoint) kept = checkpoint_of(&rows, plan);
+            if (!checkpoint_save(kept, true, error))
+                return false;
+        }
+        if (plan->progress)
+            plan->progress((int)(d.done - first), (int)(end - first), plan->context);
+    }
+    return true;
+}
+
+static bool differentiate(Differences *d, const bool *wanted, const HessianPlan *plan,
+                          Error *error) {
+    Potential *potential = d->potential;
+    lay_out(d, wanted, plan);
+    size_t n = atom_set_dimension(d->hessian->set);
+    HessianView view = {d->hessian->set->slot, n, d->hessian->values};
+    bool analytic = is_analytic(potential, plan);
+    if (n && !(analytic ? potential->ops->add_costly_hessian(potential, d->x, &view, error)
+                        : take_differences(d, plan, error)))
+        return false;
+    matrix_symmetrise(n, d->hessian->values);
+    return true;
+}
+
+Hessian *hessian_costly(Potential *potential, const double *x, const bool *wanted,
+                        const HessianPlan *plan, Error *error) {
+    g_auto(Differences) d = {.potential = potential, .x = x};
+    return differentiate(&d, wanted, plan, error) ? g_steal_pointer(&d.hessian) : NULL;
+}
+
+Hessian *hessian_cheap(Potential *potential, const double *x, const bool *wanted) {
+    Hessian *hessian = hessian_new(potential->n_atoms, wanted, potential->movable);
+    if (potential_has_cheap_part(potential))
+        potential->ops->add_hessian(potential, x, hessian->set->slot,
+                                    atom_set_dimension(hessian->set), hessian->values);
+    return hessian;
+}
+
+static void add_coupling(Hessian *whole, const Differences *d) {
+    const AtomSet *core = d->hessian->set;
+    HessianView view = {whole->set->slot, atom_set_dimension(whole->set), whole->values};
+    for (int i = 0; i < core->size; i++)
+        for (int j = 0; j < d->outside->size; j++) {
+            Tensor block = tensor_at(d->coupling, atom_set_dimension(d->outside), i, j);
+            hessian_view_add(&view, core->atoms[i], d->outside->atoms[j], block);
+            hessian_view_add(&view, d->outside->atoms[j], core->atoms[i], tensor_transpose(block));
+        }
+}
+
+Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted,
+                       const HessianPlan *plan, Error *error) {
+    g_auto(Differences) d = {.potential = potential, .x = x};
+    if (!differentiate(&d, wanted, plan, error))
+        return NULL;
+    Hessian *whole = hessian_cheap(potential, x, wanted);
+    hessian_add(whole, 1, d.hessian);
+    add_coupling(whole, &d);
+    return whole;
+}
+
+bool hessian_check_size(int n_atoms, const bool *wanted, Error *error) {
+    int count = 0;
+    for (int atom = 0; atom < n_atoms; atom++)
+        count += wanted[atom];
+    if (!count)
+        return fail(error, ERROR_USAGE, "freeze fewer atoms", "no atom is left for the Hessian");
+    return count <= HESSIAN_MAX_ATOMS ||
+           fail(error, ERROR_USAGE, "give a --hess-cutoff, or freeze more atoms",
+                "the Hessian would hold %d atoms, and the limit is %d", count, HESSIAN_MAX_ATOMS);
+}
+
+void hessian_update(Hessian *hessian, const double *s, const double *y) {
+    size_t n = atom_set_dimension(hessian->set);
+    g_autofree double *miss = vector_new(n);
+    matrix_apply(n, hessian->values, s, miss);
+    vector_subtract(n, miss, y, miss);
+    Bofill weights =
+        bofill_weights(vector_dot(n, s, s), vector_dot(n, miss, s), vector_dot(n, miss, miss));
+    matrix_add_outer(n, hessian->values, weights.miss_miss, miss, miss);
+    matrix_add_outer(n, hessian->values, weights.miss_step, miss, s);
+    matrix_add_outer(n, hessian->values, weights.step_step, s, s);
+}

@@ -1,0 +1,55 @@
+/* Second derivatives of a potential: analytic for its cheap part, and by differences of the
+ * gradient for the costly one. Only core atoms are displaced, and link atoms follow them, so the
+ * result is exact for any rule that places those. With electrostatic embedding the block among the
+ * other atoms lacks only their coupling through the core's polarisation. */
+#pragma once
+
+#include "base/checkpoint.h"
+#include "chem/atom_set.h"
+#include "qmmm/potential.h"
+
+#include <stdatomic.h>
+
+enum { HESSIAN_MAX_ATOMS = 8000 }; /* 4.6 GB */
+
+typedef struct {
+    AtomSet *set;
+    double *values; /* [dimension][dimension], hartree / bohr^2 */
+} Hessian;
+
+typedef struct {
+    bool one_sided; /* half the gradients, and frequencies good to a few wavenumbers */
+    bool analytic;  /* ask the potential for it, if it can give one */
+    const char
+        *checkpoints; /* a directory that keeps the costly part, whole or begun; may be NULL */
+    atomic_int *n_gradients;                            /* counts those spent; may be NULL */
+    bool (*cancelled)(void);                            /* may be NULL */
+    void (*progress)(int done, int all, void *context); /* in gradients; may be NULL */
+    void *context;
+} HessianPlan;
+
+/* Zeroed, over the atoms that are in both masks. */
+Hessian *hessian_new(int n_atoms, const bool *first, const bool *second);
+void hessian_free(Hessian *hessian);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hessian, hessian_free)
+
+/* Adds `factor` times the entries of `part` whose atoms are in both. */
+void hessian_add(Hessian *hessian, double factor, const Hessian *part);
+
+/* Each is over the movable atoms of `wanted`; the first only over those of the core. */
+Hessian *hessian_costly(Potential *potential, const double *x, const bool *wanted,
+                        const HessianPlan *plan, Error *error);
+Hessian *hessian_cheap(Potential *potential, const double *x, const bool *wanted);
+Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted,
+                       const HessianPlan *plan, Error *error);
+
+/* Computes a task's share of the central differences of hessian_costly, and leaves it among the
+ * checkpoints, where that function takes it up. The plan must not be one-sided. */
+bool hessian_share(Potential *potential, const double *x, const bool *wanted,
+                   const HessianPlan *plan, Share share, Error *error);
+
+/* Refuses a Hessian over more than HESSIAN_MAX_ATOMS. */
+bool hessian_check_size(int n_atoms, const bool *wanted, Error *error);
+
+/* Bofill 1994, for a step s over which the gradient changed by y. */
+void hessian_update(Hessian *hessian, const double *s, const double *y);

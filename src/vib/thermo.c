@@ -1,0 +1,78 @@
+#include "vib/thermo.h"
+
+#include "chem/element.h"
+#include "chem/symmetry.h"
+#include "math/superposition.h"
+#include "math/vector.h"
+
+/* CODATA 2018, in atomic units, where Planck's constant is 2 pi. */
+#define BOLTZMANN 3.166811563e-6
+#define HARTREE_PER_WAVENUMBER 4.556335252912e-6
+#define ELECTRONS_PER_DALTON 1822.888486209
+#define ATMOSPHERE 3.443966757e-9
+
+#define ROTOR_WAVENUMBER 100.0 /* where a mode is half oscillator and half rotor */
+#define ROTOR_INERTIA 3.9202e6 /* Grimme's bound on a rotor's moment, 1e-44 kg m^2 */
+
+/* Entropies and heat capacities are summed in units of k. */
+static void add_mode(Thermo *sum, double wavenumber, double kt) {
+    double quantum = wavenumber * HARTREE_PER_WAVENUMBER;
+    double u = quantum / kt;
+    double occupation = 1 / expm1(u);
+    double oscillator = u * occupation - log1p(-exp(-u));
+    double moment = 1 / (2 * quantum + 1 / ROTOR_INERTIA);
+    double rotor = 0.5 + 0.5 * log(2 * G_PI * moment * kt);
+    double share = 1 / (1 + pow(ROTOR_WAVENUMBER / wavenumber, 4));
+    sum->zero_point += quantum / 2;
+    sum->energy += quantum * (0.5 + occupation);
+    sum->entropy += share * oscillator + (1 - share) * rotor;
+    sum->heat_capacity += u * u * occupation * (1 + occupation);
+}
+
+static void add_gas(Thermo *sum, const ThermoPlan *plan, const Vibrations *vibrations,
+                    const int *numbers, const double *x) {
+    const AtomSet *set = vibrations->set;
+    double kt = BOLTZMANN * plan->temperature;
+    g_autofree double *masses = vector_new((size_t)vibrations->n_atoms);
+    double mass = 0;
+    for (int i = 0; i < set->size; i++)
+        mass += masses[set->atoms[i]] = element_mass(numbers[set->atoms[i]]) * ELECTRONS_PER_DALTON;
+    sum->entropy +=
+        2.5 + 1.5 * log(mass * kt / (2 * G_PI)) + log(kt / (plan->pressure * ATMOSPHERE));
+    double moments[3];
+    principal_moments(x, masses, set->atoms, set->size, moments);
+    size_t n_rigid = atom_set_dimension(set) - vibrations->n_modes;
+    sum->symmetry_number = plan->symmetry_number ? plan->symmetry_number
+                                                 : symmetry_number(vibrations->n_atoms, numbers, x);
+    if (n_rigid == 5)
+        sum->entropy += 1 + log(2 * moments[2] * kt / sum->symmetry_number);
+    else if (n_rigid == 6)
+        sum->entropy += 1.5 +
+                        0.5 * log(G_PI * pow(2 * kt, 3) * moments[0] * moments[1] * moments[2]) -
+                        log(sum->symmetry_number);
+    sum->energy += (double)n_rigid * kt / 2;
+    sum->heat_capacity += (double)n_rigid / 2;
+    sum->enthalpy = kt; /* pV */
+}
+
+static bool is_free(const Vibrations *vibrations, const int *numbers) {
+    for (int atom = 0; atom < vibrations->n_atoms; atom++)
+        if (numbers[atom] && vibrations->set->slot[atom] < 0)
+            return false;
+    return true;
+}
+
+Thermo thermo_of(const ThermoPlan *plan, const Vibrations *vibrations, const int *numbers,
+                 const double *x) {
+    Thermo sum = {.entropy = log(plan->multiplicity)};
+    for (size_t i = 0; i < vibrations->n_modes; i++)
+        if (vibrations->wavenumbers[i] > plan->zero_cutoff)
+            add_mode(&sum, vibrations->wavenumbers[i], BOLTZMANN * plan->temperature);
+    if (is_free(vibrations, numbers))
+        add_gas(&sum, plan, vibrations, numbers, x);
+    sum.entropy *= BOLTZMANN;
+    sum.heat_capacity *= BOLTZMANN;
+    sum.enthalpy += sum.energy;
+    sum.free_energy = sum.enthalpy - plan->temperature * sum.entropy;
+    return sum;
+}

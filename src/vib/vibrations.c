@@ -1,0 +1,102 @@
+#include "vib/vibrations.h"
+
+#include "chem/element.h"
+#include "math/superposition.h"
+#include "math/vector.h"
+
+#include <lapacke.h>
+
+static double *weigh(const Vibrations *vibrations, const Hessian *hessian) {
+    size_t n = atom_set_dimension(hessian->set);
+    double *weighted = matrix_new(n, n);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            weighted[i * n + j] = hessian->values[i * n + j] /
+                                  (vibrations->root_masses[i / 3] * vibrations->root_masses[j / 3]);
+    return weighted;
+}
+
+/* Fills in all but the spectrum, and returns the matrix that it is the spectrum of. */
+static double *prepare(Vibrations *v, const Potential *potential, const double *x,
+                       const Hessian *hessian) {
+    size_t n = atom_set_dimension(hessian->set);
+    g_autofree bool *active = g_new(bool, potential->n_atoms);
+    for (int atom = 0; atom < potential->n_atoms; atom++)
+        active[atom] = hessian->set->slot[atom] >= 0;
+    *v = (Vibrations){.n_atoms = potential->n_atoms,
+                      .set = atom_set_new(potential->n_atoms, active, active),
+                      .wavenumbers = vector_new(n),
+                      .root_masses = vector_new(n / 3)};
+    for (int i = 0; i < v->set->size; i++)
+        v->root_masses[i] = sqrt(element_mass(potential->numbers[v->set->atoms[i]]));
+    /* Sites without mass, such as a water's fourth, follow their atoms and hold nothing. */
+    for (int atom = 0; atom < potential->n_atoms; atom++)
+        active[atom] |= potential->numbers[atom] == 0;
+    g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, n);
+    size_t n_rigid = rigid_motions(potential->n_atoms, x, active, v->set, v->root_masses, rigid);
+    double *weighted = weigh(v, hessian);
+    matrix_set_aside(n, weighted, rigid, n_rigid);
+    v->n_modes = n - n_rigid;
+    return weighted;
+}
+
+bool vibrations_are_real(const Potential *potential, const double *x, const Hessian *hessian,
+                         double cutoff) {
+    size_t n = atom_set_dimension(hessian->set);
+    g_autoptr(Vibrations) v = g_new(Vibrations, 1);
+    g_autofree double *weighted = prepare(v, potential, x, hessian);
+    for (size_t i = 0; i < n; i++)
+        weighted[i * n + i] += pow(cutoff / WAVENUMBER_PER_ROOT_CURVATURE, 2);
+    G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, weighted, (int)n) == 0;
+}
+
+Vibrations *vibrations_new(const Potential *potential, const double *x, const Hessian *hessian,
+                           Error *error) {
+    g_autoptr(Vibrations) v = g_new(Vibrations, 1);
+    double *weighted = prepare(v, potential, x, hessian);
+    v->spectrum = spectrum_new(atom_set_dimension(hessian->set), weighted, error);
+    if (!v->spectrum)
+        return NULL;
+    for (size_t i = 0; i < v->n_modes; i++) {
+        double curvature = v->spectrum->values[i];
+        v->wavenumbers[i] =
+            copysign(sqrt(fabs(curvature)), curvature) * WAVENUMBER_PER_ROOT_CURVATURE;
+    }
+    return g_steal_pointer(&v);
+}
+
+void vibrations_free(Vibrations *vibrations) {
+    if (!vibrations)
+        return;
+    atom_set_free(vibrations->set);
+    g_clear_pointer(&vibrations->spectrum, spectrum_free);
+    g_free(vibrations->wavenumbers);
+    g_free(vibrations->root_masses);
+    g_free(vibrations);
+}
+
+size_t vibrations_count_imaginary(const Vibrations *vibrations, double cutoff) {
+    size_t count = 0;
+    while (count < vibrations->n_modes && vibrations->wavenumbers[count] < -cutoff)
+        count++;
+    return count;
+}
+
+double *vibrations_modes(const Vibrations *vibrations, size_t count, Error *error) {
+    size_t n = atom_set_dimension(vibrations->set);
+    size_t size = 3 * (size_t)vibrations->n_atoms;
+    g_autofree double *vectors = spectrum_vectors(vibrations->spectrum, count, error);
+    if (!vectors)
+        return NULL;
+    double *modes = matrix_new(count, size);
+    for (size_t k = 0; k < count; k++) {
+        double *vector = vectors + k * n;
+        for (size_t i = 0; i < n; i++)
+            vector[i] /= vibrations->root_masses[i / 3];
+        vector_scale(n, vector,
+                     copysign(1 / vector_norm(n, vector), vector[cblas_idamax((int)n, vector, 1)]));
+        atom_set_scatter(vibrations->set, vector, modes + k * size);
+    }
+    return modes;
+}

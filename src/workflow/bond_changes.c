@@ -1,0 +1,136 @@
+#include "workflow/bond_changes.h"
+
+#include "chem/element.h"
+
+/* Beyond this every atom is bonded to dozens, and the search is no longer quick. */
+#define LARGEST_FACTOR 3.0
+
+enum { NEAR_BONDS = 3 };
+
+bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error) {
+    *rule =
+        (BondRule){settings_real(settings, "bond_factor"), settings_real(settings, "bond_margin"),
+                   settings_real(settings, "bond_delta")};
+    if (rule->factor > LARGEST_FACTOR)
+        return fail(error, ERROR_USAGE, "the usual value is 1.2",
+                    "the bond factor, %g, is above the limit of %g", rule->factor, LARGEST_FACTOR);
+    return rule->margin < 1 || fail(error, ERROR_USAGE, "give a fraction below 1, such as 0.05",
+                                    "with a bond margin of %g no atoms are bonded", rule->margin);
+}
+
+GArray *bond_changes_in_model(const System *system, BondRule rule, const double *before,
+                              const double *after) {
+    return bonds_compare(rule, system->structure->n_atoms, system->numbers, system->in_model,
+                         before, after);
+}
+
+static char *bond_label(const BondChange *change, const int *numbers, int base) {
+    return g_strdup_printf("%s%d-%s%d", element_symbol(numbers[change->a]), change->a + base,
+                           element_symbol(numbers[change->b]), change->b + base);
+}
+
+static char *describe_kind(const GArray *changes, const int *numbers, int base, bool formed) {
+    const char *kind = formed ? "formed" : "broken";
+    g_autoptr(GString) rows = g_string_new("");
+    int count = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        const BondChange *change = &g_array_index(changes, BondChange, i);
+        if (change->formed != formed)
+            continue;
+        g_autofree char *label = bond_label(change, numbers, base);
+        g_string_append_printf(rows, "\n  - %s : %.3f Å --> %.3f Å", label,
+                               change->before * ANGSTROM_PER_BOHR,
+                               change->after * ANGSTROM_PER_BOHR);
+        count++;
+    }
+    return count ? g_strdup_printf("Bond %s (%d):%s", kind, count, rows->str)
+                 : g_strdup_printf("Bond %s: None", kind);
+}
+
+char *bond_report_text(const GArray *changes, const int *numbers, int base) {
+    g_autofree char *formed = describe_kind(changes, numbers, base, true);
+    g_autofree char *broken = describe_kind(changes, numbers, base, false);
+    return g_strconcat(formed, "\n", broken, NULL);
+}
+
+static void append_names(GString *line, const Atom *a, const Atom *b) {
+    AtomLabel first = residue_label(a);
+    AtomLabel second = residue_label(b);
+    if (g_str_equal(first.text, second.text))
+        g_string_append_printf(line, " (%s-%s of %s)", a->name, b->name, first.text);
+    else
+        g_string_append_printf(line, " (%s of %s, %s of %s)", a->name, first.text, b->name,
+                               second.text);
+}
+
+char *bond_report_line(const GArray *changes, const System *system) {
+    const Atom *atoms = system->structure->atoms;
+    GString *line = g_string_new(changes->len ? "" : "no bond changes");
+    for (guint i = 0; i < changes->len; i++) {
+        const BondChange *change = &g_array_index(changes, BondChange, i);
+        g_autofree char *label = bond_label(change, system->numbers, 1);
+        g_string_append_printf(line, "%s%s %s", i ? ", " : "", change->formed ? "forms" : "breaks",
+                               label);
+        if (structure_has_names(system->structure))
+            append_names(line, &atoms[change->a], &atoms[change->b]);
+    }
+    return g_string_free(line, FALSE);
+}
+
+json_t *bond_report_lists(const GArray *changes, const int *numbers, int base) {
+    json_t *lists = json_pack("{s:[], s:[]}", "formed", "broken");
+    for (guint i = 0; i < changes->len; i++) {
+        const BondChange *change = &g_array_index(changes, BondChange, i);
+        g_autofree char *label = bond_label(change, numbers, base);
+        json_array_append_new(json_object_get(lists, change->formed ? "formed" : "broken"),
+                              json_string(label));
+    }
+    return lists;
+}
+
+void bond_changes_mark(const GArray *changes, bool *mask) {
+    for (guint i = 0; i < changes->len; i++) {
+        mask[g_array_index(changes, BondChange, i).a] = true;
+        mask[g_array_index(changes, BondChange, i).b] = true;
+    }
+}
+
+typedef struct {
+    int n_bonds; /* to `source`; NEAR_BONDS if that or more */
+    int source;
+} Nearest;
+
+static Nearest *nearest_reacting(const Topology *topology, const bool *reacting) {
+    const GArray *bonds = topology->terms[TERM_BOND];
+    Nearest *nearest = g_new0(Nearest, topology->n_atoms);
+    for (int i = 0; i < topology->n_atoms; i++)
+        nearest[i] = (Nearest){reacting[i] ? 0 : NEAR_BONDS, i};
+    for (int round = 1; round < NEAR_BONDS; round++)
+        for (guint i = 0; i < 2 * bonds->len; i++) {
+            const int *ends = g_array_index(bonds, Term, i / 2).atoms;
+            Nearest from = nearest[ends[i % 2]];
+            Nearest *to = &nearest[ends[1 - i % 2]];
+            if (from.n_bonds + 1 < to->n_bonds)
+                *to = (Nearest){from.n_bonds + 1, from.source};
+        }
+    return nearest;
+}
+
+void warn_of_near_cuts(const System *system, const bool *reacting, Log *log) {
+    const Structure *structure = system->structure;
+    if (!system->model || !system->model->n_links)
+        return;
+    g_autofree Nearest *nearest = nearest_reacting(system->topology, reacting);
+    for (int i = 0; i < system->model->n_links; i++) {
+        const Link *link = &system->model->links[i];
+        bool from_inside = nearest[link->inner].n_bonds <= nearest[link->host].n_bonds;
+        Nearest near = nearest[from_inside ? link->inner : link->host];
+        if (near.n_bonds < NEAR_BONDS)
+            log_warning(
+                log,
+                "the ML region is cut between %s and %s, within three bonds of the reacting "
+                "%s: a larger region would give more trustworthy energies",
+                atom_label(structure, link->inner).text, atom_label(structure, link->host).text,
+                atom_label(structure, near.source).text);
+    }
+}

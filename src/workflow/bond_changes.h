@@ -1,0 +1,26 @@
+/* Bond changes in the words of logs and summaries. `changes` is a GArray of BondChange. */
+#pragma once
+
+#include "chem/bonds.h"
+#include "workflow/model/system.h"
+
+/* From the rows of options_bonds. */
+bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error);
+
+/* The changes within the ML region, outside which the force field lets no bond change. */
+GArray *bond_changes_in_model(const System *system, BondRule rule, const double *before,
+                              const double *after);
+
+/* "Bond formed (1):\n  - O14-H106 : 1.502 Å --> 1.011 Å\nBond broken: None", with `base` the number
+ * of the first atom. The caller frees it. */
+char *bond_report_text(const GArray *changes, const int *numbers, int base);
+/* "forms C41-C62 (C1-C9 of CHO 7), breaks ...", or "no bond changes". The caller frees it. */
+char *bond_report_line(const GArray *changes, const System *system);
+/* {"formed": ["C12-O45"], "broken": []} */
+json_t *bond_report_lists(const GArray *changes, const int *numbers, int base);
+
+/* Marks the atoms of `changes` in a mask over the system's atoms. */
+void bond_changes_mark(const GArray *changes, bool *mask);
+/* Warns once of each cut bond that is the first, second or third bond out from an atom of the mask
+ * `reacting`: a link hydrogen so near is a poor stand-in for what it replaces. */
+void warn_of_near_cuts(const System *system, const bool *reacting, Log *log);

@@ -1,0 +1,95 @@
+#include "workflow/hessian_file.h"
+
+#include "io/hessian_npz.h"
+#include "math/vector.h"
+
+#include <string.h>
+
+#define HINT "write it again with `mlmm freq --dump-hess`, from the same input and options"
+#define SAME_GEOMETRY (1e-3 * BOHR_PER_ANGSTROM) /* allows for a PDB file's rounding */
+#define SAME_ENERGY 2e-5                         /* hartree; allows for single precision */
+
+static char *identify(const Level *level) {
+    static const char *const keys[] = {"level", "mlip_model", "embedding",        "charge",
+                                       "spin",  "use_cmap",   "link_atom_method", NULL};
+    json_auto_t *all = json_object();
+    json_auto_t *identity = json_object();
+    level_describe(level, all);
+    for (const char *const *key = keys; *key; key++)
+        json_object_set(identity, *key, json_object_get(all, *key));
+    return g_strchomp(g_string_free(json_to_line(identity), FALSE));
+}
+
+bool hessian_file_write(const char *path, const Level *level, const Point *point,
+                        const Hessian *hessian, Error *error) {
+    const System *system = level->system;
+    g_autofree char *identity = identify(level);
+    StoredHessian stored = {.n_atoms = system->structure->n_atoms,
+                            .n_model = system->model->n_real,
+                            .n_active = hessian->set->size,
+                            .numbers = system->numbers,
+                            .x = (double *)point->x,
+                            .model = system->model->real,
+                            .active = hessian->set->atoms,
+                            .values = hessian->values,
+                            .energy = point->energy,
+                            .level = identity};
+    return stored_hessian_write(path, &stored, error);
+}
+
+static bool same_list(const int *a, int n_a, const int *b, int n_b) {
+    return n_a == n_b && memcmp(a, b, (size_t)n_a * sizeof *a) == 0;
+}
+
+static bool check_atoms(const StoredHessian *stored, const System *system, const double *x,
+                        Error *error) {
+    if (!same_list(stored->numbers, stored->n_atoms, system->numbers, system->structure->n_atoms))
+        return fail(error, ERROR_INPUT, HINT, "it belongs to other atoms");
+    if (!same_list(stored->model, stored->n_model, system->model->real, system->model->n_real))
+        return fail(error, ERROR_INPUT, HINT, "it belongs to another ML region");
+    for (int i = 0; i < 3 * stored->n_atoms; i++) {
+        double off = fabs(stored->x[i] - x[i]);
+        if (system->numbers[i / 3] && off > SAME_GEOMETRY)
+            return fail(error, ERROR_INPUT, HINT,
+                        "it belongs to another geometry: %s is %.3f Å away",
+                        atom_label(system->structure, i / 3).text, off * ANGSTROM_PER_BOHR);
+    }
+    return true;
+}
+
+static bool check_level(const StoredHessian *stored, Level *level, Error *error) {
+    g_autofree char *identity = identify(level);
+    if (!g_str_equal(stored->level, identity))
+        return fail(error, ERROR_INPUT, HINT, "it belongs to another level: %.300s, and not %s",
+                    stored->level, identity);
+    g_autofree double *gradient = vector_new(3 * (size_t)stored->n_atoms);
+    Point point = {stored->x, 0, gradient};
+    if (!potential_evaluate(level->potential, &point, 1, error))
+        return false;
+    double off = point.energy - stored->energy;
+    return fabs(off) <= SAME_ENERGY ||
+           fail(error, ERROR_INPUT, HINT,
+                "it belongs to another level or topology: the energy differs by %.1e hartree", off);
+}
+
+static Hessian *assemble(const StoredHessian *stored, const Potential *potential) {
+    g_autofree bool *active = g_new0(bool, potential->n_atoms);
+    for (int i = 0; i < stored->n_active; i++)
+        active[stored->active[i]] = true;
+    g_autoptr(AtomSet) set = atom_set_new(potential->n_atoms, active, active);
+    Hessian *hessian = hessian_new(potential->n_atoms, active, potential->movable);
+    hessian_add(hessian, 1, &(Hessian){set, stored->values});
+    return hessian;
+}
+
+Hessian *hessian_file_read(const char *path, Level *level, const double *x, Error *error) {
+    g_autoptr(StoredHessian) stored = stored_hessian_read(path, HESSIAN_MAX_ATOMS, error);
+    if (!stored) {
+        g_strlcpy(error->hint, HINT, sizeof error->hint);
+        return NULL;
+    }
+    if (check_atoms(stored, level->system, x, error) && check_level(stored, level, error))
+        return assemble(stored, level->potential);
+    error_prefix(error, "%s: ", path);
+    return NULL;
+}

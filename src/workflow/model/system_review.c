@@ -1,0 +1,146 @@
+/* The cheap checks: what is no reason to stop, but makes a result that looks right wrong. */
+#include "workflow/model/system.h"
+
+#include "chem/element.h"
+#include "chem/hydrogens.h"
+#include "chem/residue.h"
+#include "prep/structures.h"
+
+#include <string.h>
+
+#define CLASH_REACH (1.9 * BOHR_PER_ANGSTROM)
+
+enum { LARGEST_RING = 8, DOUBTFUL_HYDROGENS = 2 };
+
+/* A ligand is judged by its shape, in which a reacting one may seem to lack a hydrogen or two. */
+static bool lacks_hydrogens(const System *system, int start, int end) {
+    int charge = 0;
+    if (residue_classify(system->structure->atoms[start].residue_name, &charge) != RESIDUE_UNKNOWN)
+        return residue_lacks_hydrogens(system->structure, start);
+    if (!system->in_model || !memchr(system->in_model + start, true, (size_t)(end - start)))
+        return false;
+    g_autoptr(Structure) molecule = structure_slice(system->structure, start, end);
+    int first = 0;
+    return hydrogens_missing_on_carbon(molecule, &first) > DOUBTFUL_HYDROGENS;
+}
+
+int system_review_hydrogens(const System *system, Log *log) {
+    const Structure *structure = system->structure;
+    Examples bare = {0};
+    for (int start = 0, end = 0; structure_has_names(structure) && start < structure->n_atoms;
+         start = end) {
+        end = structure_residue_end(structure, start);
+        if (lacks_hydrogens(system, start, end))
+            examples_add(&bare, "%s", residue_label(&structure->atoms[start]).text);
+    }
+    if (bare.count)
+        log_warning(log, "hydrogens are missing from %s; `mlmm mm-parm --add-h` adds them",
+                    bare.text);
+    return bare.count;
+}
+
+/* In bohr; well below the shortest hydrogen bond and the shortest bond to a metal. */
+static double closest_approach(int a, int b) {
+    if (a == HYDROGEN || b == HYDROGEN)
+        return (a == b ? 1.0 : 1.2) * BOHR_PER_ANGSTROM;
+    return element_is_metal(a) || element_is_metal(b) ? 1.5 * BOHR_PER_ANGSTROM : CLASH_REACH;
+}
+
+static bool is_clash(const System *system, Edge pair) {
+    int a = system->numbers[pair.a];
+    int b = system->numbers[pair.b];
+    double distance = atom_distance(system->structure->x, pair.a, pair.b);
+    if (!a || !b)
+        return false;
+    /* Bonds may form and break in the ML region, so only what is far too short for one counts. */
+    if (!system->topology || (system->in_model[pair.a] && system->in_model[pair.b]))
+        return distance < 0.6 * (element_radius(a) + element_radius(b));
+    return distance < closest_approach(a, b) &&
+           !graph_joins(system->topology->excluded, pair.a, pair.b);
+}
+
+json_t *system_review_clashes(const System *system, bool frozen_too, Log *log) {
+    const Structure *structure = system->structure;
+    g_autoptr(GArray) pairs = structure_close_pairs(structure, CLASH_REACH);
+    json_t *clashes = json_array();
+    Examples named = {0};
+    for (guint i = 0; i < pairs->len; i++) {
+        Edge pair = g_array_index(pairs, Edge, i);
+        if (!(frozen_too || system->movable[pair.a] || system->movable[pair.b]) ||
+            !is_clash(system, pair))
+            continue;
+        double distance = atom_distance(structure->x, pair.a, pair.b) * ANGSTROM_PER_BOHR;
+        examples_add(&named, "%s with %s at %.2f Å", atom_label(structure, pair.a).text,
+                     atom_label(structure, pair.b).text, distance);
+        json_array_append_new(clashes, json_pack("{s:[i, i], s:f}", "atoms", pair.a + 1, pair.b + 1,
+                                                 "distance_angstrom", round(distance * 100) / 100));
+    }
+    if (named.count)
+        log_warning(log, "atoms clash: %s", named.text);
+    return clashes;
+}
+
+/* Has it fewer neighbours than with single bonds alone? */
+static bool is_unsaturated(const System *system, const Graph *bonds, int atom) {
+    int number = system->numbers[atom];
+    int saturated = number == CARBON ? 4 : number == NITROGEN ? 3 : 2;
+    return number != HYDROGEN && graph_degree(bonds, atom) < saturated;
+}
+
+static json_t *faults_of_cut(const System *system, const Graph *bonds, const Link *link) {
+    int inner = system->numbers[link->inner];
+    int host = system->numbers[link->host];
+    bool open_inner = is_unsaturated(system, bonds, link->inner);
+    bool open_host = is_unsaturated(system, bonds, link->host);
+    json_t *faults = json_array();
+    if (inner != CARBON || (host != CARBON && host != HYDROGEN))
+        json_array_append_new(faults, json_string("polar"));
+    /* A nitrogen's lone pair is conjugated with its neighbour, as in a peptide bond. */
+    if ((open_inner && (open_host || host == NITROGEN)) || (open_host && inner == NITROGEN))
+        json_array_append_new(faults, json_string("multiple or conjugated"));
+    if (graph_ring_size(bonds, link->inner, link->host, LARGEST_RING))
+        json_array_append_new(faults, json_string("in a ring"));
+    return faults;
+}
+
+static void warn_of_host(const System *system, const Link *link, Log *log) {
+    AtomLabel host = atom_label(system->structure, link->host);
+    if (system->numbers[link->host] == HYDROGEN)
+        log_warning(log, "%s is in the ML region, but its hydrogen, %s, is not",
+                    atom_label(system->structure, link->inner).text, host.text);
+    for (const Link *other = system->model->links; other < link; other++)
+        if (other->host == link->host)
+            log_warning(log,
+                        "%s is bonded to two ML atoms, so their link atoms clash: add it to the ML "
+                        "region",
+                        host.text);
+}
+
+json_t *system_review_cuts(const System *system, LogLevel level, Log *log) {
+    const ModelSystem *model = system->model;
+    g_autoptr(Graph) bonds = model->n_links ? topology_bonds(system->topology) : NULL;
+    json_t *cuts = json_array();
+    Examples poor = {0};
+    for (const Link *link = model->links; link < model->links + model->n_links; link++) {
+        g_autoptr(GString) text = g_string_new("");
+        g_string_printf(text, "%s to %s", atom_label(system->structure, link->inner).text,
+                        atom_label(system->structure, link->host).text);
+        json_t *faults = faults_of_cut(system, bonds, link);
+        json_array_append_new(cuts, json_pack("{s:i, s:i, s:o, s:o}", "ml_atom", link->inner + 1,
+                                              "mm_atom", link->host + 1, "bond",
+                                              json_text(text->str), "faults", faults));
+        for (size_t i = 0; i < json_array_size(faults); i++)
+            g_string_append_printf(text, "%s%s", i ? ", " : ": ",
+                                   json_string_value(json_array_get(faults, i)));
+        log_line(log, level, "Cut bond from %s", text->str);
+        if (json_array_size(faults))
+            examples_add(&poor, "[%s]", text->str);
+        warn_of_host(system, link, log);
+    }
+    if (poor.count)
+        log_warning(log,
+                    "a link hydrogen is a good stand-in only for a single C-C bond outside "
+                    "rings, but the ML region cuts %s",
+                    poor.text);
+    return cuts;
+}
