@@ -12,7 +12,7 @@
 
 enum { N_REPEATS = 20, N_HESSIANS = 3 };
 
-static double time_gradient(const ForceFieldPlan *plan, const double *x, double *energy) {
+static double time_gradient(const ForceFieldOptions *plan, const double *x, double *energy) {
     g_autoptr(ForceField) field = force_field_new(plan);
     g_autofree double *gradient = g_new(double, 3 * (size_t)plan->topology->n_atoms);
     double least = INFINITY;
@@ -24,7 +24,7 @@ static double time_gradient(const ForceFieldPlan *plan, const double *x, double 
     return least;
 }
 
-static double time_hessian(const ForceFieldPlan *plan, const double *x) {
+static double time_hessian(const ForceFieldOptions *plan, const double *x) {
     g_autoptr(ForceField) field = force_field_new(plan);
     g_autofree int *slot = g_new(int, plan->topology->n_atoms);
     int count = 0;
@@ -55,10 +55,10 @@ int main(int argc, char **argv) {
     for (int i = 0; i < structure->n_atoms; i++)
         movable[i] = layers[i] != LAYER_FROZEN;
     double hessian =
-        time_hessian(&(ForceFieldPlan){.topology = topology, .movable = movable}, structure->x);
+        time_hessian(&(ForceFieldOptions){.topology = topology, .movable = movable}, structure->x);
     for (const KernelChoice *kernel = kernels_available(); kernel->name; kernel++) {
         double energy = 0;
-        ForceFieldPlan plan = {.topology = topology, .kernel = kernel->run};
+        ForceFieldOptions plan = {.topology = topology, .kernel = kernel->run};
         double all = time_gradient(&plan, structure->x, &energy);
         plan.movable = movable;
         double layered = time_gradient(&plan, structure->x, &energy);

@@ -30,7 +30,7 @@ void archive_json(Archive *archive, json_t *value);
 typedef struct {
     int task;    /* from 1 */
     int n_tasks; /* 0 for a run that does all the work */
-} Share;
+} ArrayTask;
 
 typedef void (*Archiver)(Archive *archive, void *state);
 typedef struct Checkpoint Checkpoint;

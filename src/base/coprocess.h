@@ -4,22 +4,22 @@
 
 #include "base/error.h"
 
-typedef struct Partner Partner;
+typedef struct Coprocess Coprocess;
 
 typedef struct {
     const char *const *argv; /* argv[0] is a path */
     char **envp;
-    bool show_output; /* on our standard error; otherwise it is kept for partner_last_words */
-} PartnerPlan;
+    bool show_output; /* on our standard error; otherwise it is kept for coprocess_last_words */
+} CoprocessOptions;
 
-Partner *partner_start(const PartnerPlan *plan, Error *error);
+Coprocess *coprocess_start(const CoprocessOptions *options, Error *error);
 /* Closes the socket, and kills the child if it does not then end by itself. */
-void partner_free(Partner *partner);
+void coprocess_free(Coprocess *coprocess);
 
 /* These fail if the child has ended, with how it did, or if the run is interrupted. The child is
  * gone after either. */
-bool partner_write(Partner *partner, const void *data, size_t size, Error *error);
-bool partner_read(Partner *partner, void *data, size_t size, Error *error);
+bool coprocess_write(Coprocess *coprocess, const void *data, size_t size, Error *error);
+bool coprocess_read(Coprocess *coprocess, void *data, size_t size, Error *error);
 
 /* The last line that it printed, or "". The caller frees it. */
-char *partner_last_words(const Partner *partner);
+char *coprocess_last_words(const Coprocess *coprocess);

@@ -72,48 +72,48 @@ GString *file_read_tail(const char *path, size_t limit) {
     return text;
 }
 
-bool draft_open(Draft *draft, const char *path, Error *error) {
+bool atomic_file_open(AtomicFile *atomic, const char *path, Error *error) {
     g_autofree char *directory = g_path_get_dirname(path);
     g_autofree char *temporary = g_build_filename(directory, DRAFT_NAME, NULL);
     int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail_errno(error, "write", path);
-    *draft = (Draft){fdopen(fd, "w"), g_strdup(path), g_steal_pointer(&temporary)};
+    *atomic = (AtomicFile){fdopen(fd, "w"), g_strdup(path), g_steal_pointer(&temporary)};
     return true;
 }
 
-bool draft_open_anywhere(Draft *draft, const char *path, Error *error) {
+bool atomic_file_open_anywhere(AtomicFile *atomic, const char *path, Error *error) {
     g_autofree char *directory = g_path_get_dirname(path);
-    return directory_create(directory, error) && draft_open(draft, path, error);
+    return directory_create(directory, error) && atomic_file_open(atomic, path, error);
 }
 
-bool draft_commit(Draft *draft, Error *error) {
-    bool ok = fflush(draft->stream) == 0 && !ferror(draft->stream) &&
-              fsync(fileno(draft->stream)) == 0 && rename(draft->temporary, draft->path) == 0;
+bool atomic_file_commit(AtomicFile *atomic, Error *error) {
+    bool ok = fflush(atomic->stream) == 0 && !ferror(atomic->stream) &&
+              fsync(fileno(atomic->stream)) == 0 && rename(atomic->temporary, atomic->path) == 0;
     if (ok)
-        g_clear_pointer(&draft->temporary, g_free);
+        g_clear_pointer(&atomic->temporary, g_free);
     else
-        error_set_errno(error, "write", draft->path);
-    draft_discard(draft);
+        error_set_errno(error, "write", atomic->path);
+    atomic_file_discard(atomic);
     return ok;
 }
 
-void draft_discard(Draft *draft) {
-    if (draft->stream)
-        fclose(draft->stream);
-    if (draft->temporary)
-        unlink(draft->temporary);
-    g_free(draft->path);
-    g_free(draft->temporary);
-    *draft = (Draft){0};
+void atomic_file_discard(AtomicFile *atomic) {
+    if (atomic->stream)
+        fclose(atomic->stream);
+    if (atomic->temporary)
+        unlink(atomic->temporary);
+    g_free(atomic->path);
+    g_free(atomic->temporary);
+    *atomic = (AtomicFile){0};
 }
 
 bool file_write(const char *path, const void *data, size_t length, Error *error) {
-    Draft draft;
-    if (!draft_open(&draft, path, error))
+    AtomicFile atomic;
+    if (!atomic_file_open(&atomic, path, error))
         return false;
-    fwrite(data, 1, length, draft.stream);
-    return draft_commit(&draft, error);
+    fwrite(data, 1, length, atomic.stream);
+    return atomic_file_commit(&atomic, error);
 }
 
 bool file_write_anywhere(const char *path, const GString *text, Error *error) {

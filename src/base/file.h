@@ -22,14 +22,14 @@ typedef struct {
     FILE *stream;
     char *path;
     char *temporary;
-} Draft;
+} AtomicFile;
 
-bool draft_open(Draft *draft, const char *path, Error *error);
+bool atomic_file_open(AtomicFile *atomic, const char *path, Error *error);
 /* The same, after creating its directory. */
-bool draft_open_anywhere(Draft *draft, const char *path, Error *error);
-bool draft_commit(Draft *draft, Error *error);
+bool atomic_file_open_anywhere(AtomicFile *atomic, const char *path, Error *error);
+bool atomic_file_commit(AtomicFile *atomic, Error *error);
 /* Safe on a zeroed or committed draft. */
-void draft_discard(Draft *draft);
+void atomic_file_discard(AtomicFile *atomic);
 
 bool file_write(const char *path, const void *data, size_t length, Error *error);
 bool file_write_anywhere(const char *path, const GString *text, Error *error);

@@ -13,34 +13,36 @@
 
 enum { N_STREAMS = 3, NOT_STARTED = 127, POLL_MICROSECONDS = 2000 };
 
-static char **environment_of(const ProgramPlan *plan) {
-    g_autofree char *own = g_path_get_dirname(plan->argv[0]);
+static char **environment_of(const SubprocessOptions *options) {
+    g_autofree char *own = g_path_get_dirname(options->argv[0]);
     g_autofree char *path = g_strjoin(":", own, "/usr/bin", "/bin", g_getenv("PATH"), NULL);
     char **envp = g_environ_setenv(g_get_environ(), "PATH", path, TRUE);
-    return plan->variable ? g_environ_setenv(envp, plan->variable, plan->value, TRUE) : envp;
+    return options->variable ? g_environ_setenv(envp, options->variable, options->value, TRUE)
+                             : envp;
 }
 
 static int code_of(int status) {
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-static _Noreturn void become_program(const ProgramPlan *plan, const int *streams, char **envp) {
+static _Noreturn void become_program(const SubprocessOptions *options, const int *streams,
+                                     char **envp) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setpgid(0, 0);
     for (int i = 0; i < N_STREAMS; i++)
-        dup2(streams[plan->merge ? MIN(i, 1) : i], i);
-    if (!plan->directory || chdir(plan->directory) == 0)
-        execve(plan->argv[0], (char *const *)plan->argv, envp);
+        dup2(streams[options->merge ? MIN(i, 1) : i], i);
+    if (!options->directory || chdir(options->directory) == 0)
+        execve(options->argv[0], (char *const *)options->argv, envp);
     _exit(NOT_STARTED);
 }
 
 /* The kernel can signal a child when its parent dies, but not the child's own children, and tleap
  * and antechamber are scripts that start others. So a keeper takes that signal, and ends the
  * program's whole process group. It is outside our group, which a server kills as one. */
-static _Noreturn void become_keeper(const ProgramPlan *plan, const int *streams, char **envp,
-                                    pid_t parent) {
+static _Noreturn void become_keeper(const SubprocessOptions *options, const int *streams,
+                                    char **envp, pid_t parent) {
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGTERM);
@@ -50,7 +52,7 @@ static _Noreturn void become_keeper(const ProgramPlan *plan, const int *streams,
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     pid_t program = getppid() == parent ? fork() : -1;
     if (program == 0)
-        become_program(plan, streams, envp);
+        become_program(options, streams, envp);
     if (program < 0)
         _exit(NOT_STARTED);
     setpgid(program, program);
@@ -80,17 +82,18 @@ static bool give_input(int stream, const GString *input) {
     return !input || pwrite(stream, input->str, input->len, 0) == (ssize_t)input->len;
 }
 
-static bool run_on(const ProgramPlan *plan, const int *streams, ProgramResult *result,
+static bool run_on(const SubprocessOptions *options, const int *streams, SubprocessResult *result,
                    Error *error) {
-    if (streams[0] < 0 || streams[1] < 0 || streams[2] < 0 || !give_input(streams[0], plan->input))
+    if (streams[0] < 0 || streams[1] < 0 || streams[2] < 0 ||
+        !give_input(streams[0], options->input))
         return fail_errno(error, "write to", g_get_tmp_dir());
-    g_auto(GStrv) envp = environment_of(plan);
+    g_auto(GStrv) envp = environment_of(options);
     pid_t parent = getpid();
     pid_t keeper = fork();
     if (keeper == 0)
-        become_keeper(plan, streams, envp, parent);
+        become_keeper(options, streams, envp, parent);
     if (keeper < 0)
-        return fail_errno(error, "start", plan->argv[0]);
+        return fail_errno(error, "start", options->argv[0]);
     result->code = wait_for(keeper);
     result->output = descriptor_read_tail(streams[1], FILE_MAX_BYTES);
     result->complaints = descriptor_read_tail(streams[2], FILE_MAX_BYTES);
@@ -98,10 +101,10 @@ static bool run_on(const ProgramPlan *plan, const int *streams, ProgramResult *r
         return fail(error, ERROR_INTERRUPTED, NULL, "interrupted");
     /* On a full disk, tleap cuts its files short and says nothing. */
     return directory_check_room(g_get_tmp_dir(), error) &&
-           (!plan->directory || directory_check_room(plan->directory, error));
+           (!options->directory || directory_check_room(options->directory, error));
 }
 
-int program_open_stream(void) {
+int subprocess_open_stream(void) {
     g_autofree char *path = g_build_filename(g_get_tmp_dir(), "retort-XXXXXX", NULL);
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
     if (fd >= 0)
@@ -109,23 +112,23 @@ int program_open_stream(void) {
     return fd;
 }
 
-bool program_run(const ProgramPlan *plan, ProgramResult *result, Error *error) {
+bool subprocess_run(const SubprocessOptions *options, SubprocessResult *result, Error *error) {
     int streams[N_STREAMS];
     for (int i = 0; i < N_STREAMS; i++)
-        streams[i] = program_open_stream();
-    bool ok = run_on(plan, streams, result, error);
+        streams[i] = subprocess_open_stream();
+    bool ok = run_on(options, streams, result, error);
     for (int i = 0; i < N_STREAMS; i++)
         if (streams[i] >= 0)
             close(streams[i]);
     return ok;
 }
 
-void program_result_clear(ProgramResult *result) {
+void subprocess_result_clear(SubprocessResult *result) {
     if (result->output)
         g_string_free(result->output, TRUE);
     if (result->complaints)
         g_string_free(result->complaints, TRUE);
-    *result = (ProgramResult){0};
+    *result = (SubprocessResult){0};
 }
 
 char *program_find(const char *name) {
@@ -135,8 +138,8 @@ char *program_find(const char *name) {
     return path ? path : g_find_program_in_path(name);
 }
 
-GString *program_run_worker(const char *script, const char *const *words, const GString *input,
-                            const char *hint, Error *error) {
+GString *subprocess_run_worker(const char *script, const char *const *words, const GString *input,
+                               const char *hint, Error *error) {
     g_autofree char *python = program_find("python3");
     if (!python) {
         error_set(error, ERROR_SYSTEM, "run `make` in Retort's directory", "python3 was not found");
@@ -148,9 +151,9 @@ GString *program_run_worker(const char *script, const char *const *words, const 
     g_strv_builder_add_many(builder, python, "-I", "-X", "utf8", path, NULL);
     g_strv_builder_addv(builder, (const char **)words);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_auto(ProgramResult) result = {0};
-    if (!program_run(&(ProgramPlan){.argv = (const char *const *)argv, .input = input}, &result,
-                     error))
+    g_auto(SubprocessResult) result = {0};
+    if (!subprocess_run(&(SubprocessOptions){.argv = (const char *const *)argv, .input = input},
+                        &result, error))
         return NULL;
     if (result.code == 0)
         return g_steal_pointer(&result.output);

@@ -7,12 +7,12 @@ typedef enum { LAYER_ML, LAYER_MOVABLE, LAYER_FROZEN, N_LAYERS } Layer;
 
 double layer_b_factor(Layer layer);
 
-/* Fills `layers` and returns true if the structure is layered: it has an ML atom, not every atom
+/* Fills `layers` and returns true if the structure is layered: it has an QM atom, not every atom
  * is one, and at least 80% carry a layer's value. Any other value means movable. */
 bool layers_from_b_factors(const Structure *structure, Layer *layers);
 
-/* A residue without ML atoms is movable as a whole if it reaches within `radius` (bohr) of the
- * model; in one with ML atoms, the rest are judged one by one. */
+/* A residue without QM atoms is movable as a whole if it reaches within `radius` (bohr) of the
+ * model; in one with QM atoms, the rest are judged one by one. */
 void layers_around_model(const Structure *structure, const bool *model, double radius,
                          Layer *layers);
 

@@ -7,27 +7,27 @@
 #include <glib.h>
 
 typedef enum {
-    SPRING_STRETCH,
-    SPRING_BEND,
-    SPRING_TORSION,
+    PRIMITIVE_STRETCH,
+    PRIMITIVE_BEND,
+    PRIMITIVE_TORSION,
     /* The Cartesian components of the sum of the two unit bond vectors at atoms[1], which stand
      * in for an angle that is nearly straight. */
-    SPRING_STRAIGHT_X,
-    SPRING_STRAIGHT_Y,
-    SPRING_STRAIGHT_Z,
-} SpringKind;
+    PRIMITIVE_STRAIGHT_X,
+    PRIMITIVE_STRAIGHT_Y,
+    PRIMITIVE_STRAIGHT_Z,
+} PrimitiveKind;
 
 typedef struct {
-    SpringKind kind;
+    PrimitiveKind kind;
     int atoms[4];
     double k; /* hartree per squared bohr or radian */
-} Spring;
+} Primitive;
 
-int spring_n_atoms(const Spring *spring);
+int primitive_n_atoms(const Primitive *primitive);
 /* The coordinate at x, and its derivatives. */
-double spring_value(const Spring *spring, const double *x, Vec d[4]);
+double primitive_value(const Primitive *primitive, const double *x, Vec d[4]);
 
-/* These append to a GArray of Spring, and leave out or replace what is ill-defined at x. */
-void springs_add_stretch(GArray *springs, const int atoms[2], double k);
-void springs_add_bend(GArray *springs, const double *x, const int atoms[3], double k);
-void springs_add_torsion(GArray *springs, const double *x, const int atoms[4], double k);
+/* These append to a GArray of Primitive, and leave out or replace what is ill-defined at x. */
+void primitives_add_stretch(GArray *primitives, const int atoms[2], double k);
+void primitives_add_bend(GArray *primitives, const double *x, const int atoms[3], double k);
+void primitives_add_torsion(GArray *primitives, const double *x, const int atoms[4], double k);

@@ -3,6 +3,6 @@
 
 #include "workflow/model/system.h"
 
-/* An ML atom at which a tetrahedral centre is inverted, or a double or conjugated bond is turned
+/* An QM atom at which a tetrahedral centre is inverted, or a double or conjugated bond is turned
  * over; or -1. Swapping two hydrogens, or two other lone atoms of one element, does not count. */
 int stereo_difference(const System *system, const double *a, const double *b);

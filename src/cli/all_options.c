@@ -37,7 +37,7 @@ static void hand_on(Settings *part, const char *key, const Settings *all, const 
 
 /* `options` lists keys of the command: "key" if `all` has the same, else "key=key of all". A later
  * entry wins. */
-static Settings *new_part(PipelinePlan *plan, const Command *command, const Settings *all,
+static Settings *new_part(PipelineOptions *plan, const Command *command, const Settings *all,
                           const char *options, Error *error) {
     g_array_set_size(plan->parts, plan->parts->len + 1);
     Settings *part = &g_array_index(plan->parts, Settings, plan->parts->len - 1);
@@ -59,7 +59,7 @@ static void prefer(Settings *part, const char *key, json_t *value) {
         json_object_set_new(part->values, key, value);
 }
 
-static bool read_scan(PipelinePlan *plan, const Settings *all, const System *system, Log *log,
+static bool read_scan(PipelineOptions *plan, const Settings *all, const System *system, Log *log,
                       Error *error) {
     Settings *part =
         new_part(plan, &command_scan, all,
@@ -76,7 +76,7 @@ static bool read_scan(PipelinePlan *plan, const Settings *all, const System *sys
            scan_check(&plan->scan, system->structure->x, error);
 }
 
-static bool read_path(PipelinePlan *plan, const Settings *all, Error *error) {
+static bool read_path(PipelineOptions *plan, const Settings *all, Error *error) {
     Settings *part =
         new_part(plan, &command_path_search, all,
                  SEARCH_OPTIONS "thresh opt_mode reject_uphill mep_mode max_nodes max_cycles "
@@ -92,7 +92,7 @@ static bool read_path(PipelinePlan *plan, const Settings *all, Error *error) {
                 "--max-depth needs --refine-path");
 }
 
-static bool read_saddle(PipelinePlan *plan, const Settings *all, const System *system,
+static bool read_saddle(PipelineOptions *plan, const Settings *all, const System *system,
                         Error *error) {
     Settings *part = new_part(plan, &command_tsopt, all,
                               SEARCH_OPTIONS HESSIAN_OPTIONS
@@ -115,7 +115,8 @@ static bool read_saddle(PipelinePlan *plan, const Settings *all, const System *s
 
 /* An end is made sure to be a minimum where its Hessian is needed anyway, and for a small molecule,
  * whose symmetry may hold it on a saddle. */
-static bool read_ends(PipelinePlan *plan, const Settings *all, const System *system, Error *error) {
+static bool read_ends(PipelineOptions *plan, const Settings *all, const System *system,
+                      Error *error) {
     Settings *part =
         new_part(plan, &command_opt, all,
                  SEARCH_OPTIONS HESSIAN_OPTIONS
@@ -133,7 +134,8 @@ static bool read_ends(PipelinePlan *plan, const Settings *all, const System *sys
     return opt_settings_read(&plan->ends, part, system, error);
 }
 
-static bool read_freq(PipelinePlan *plan, const Settings *all, const System *system, Error *error) {
+static bool read_freq(PipelineOptions *plan, const Settings *all, const System *system,
+                      Error *error) {
     Settings *part =
         new_part(plan, &command_freq, all,
                  HESSIAN_OPTIONS "dump max_write=freq_max_write amplitude=freq_amplitude "
@@ -148,7 +150,7 @@ static bool read_freq(PipelinePlan *plan, const Settings *all, const System *sys
 }
 
 /* An option whose stage is not run would otherwise be passed over in silence. */
-static void warn_of_idle_options(const PipelinePlan *plan, const Settings *all, Log *log) {
+static void warn_of_idle_options(const PipelineOptions *plan, const Settings *all, Log *log) {
     const struct {
         const char *keys, *needs; /* each is the start of a key */
         bool used;
@@ -181,14 +183,14 @@ static void clear_part(void *part) {
     settings_clear(part);
 }
 
-bool pipeline_plan_read(PipelinePlan *plan, const Settings *settings, const System *system,
+bool pipeline_plan_read(PipelineOptions *plan, const Settings *settings, const System *system,
                         Log *log, Error *error) {
-    *plan = (PipelinePlan){.builds_topology = plan->builds_topology,
-                           .with_saddle = settings_bool(settings, "tsopt"),
-                           .with_thermo = settings_bool(settings, "thermo"),
-                           .with_dft = settings_bool(settings, "dft"),
-                           .along_tangent = settings_bool(settings, "tsopt_from_mep_tan"),
-                           .parts = g_array_new(FALSE, TRUE, sizeof(Settings))};
+    *plan = (PipelineOptions){.builds_topology = plan->builds_topology,
+                              .with_saddle = settings_bool(settings, "tsopt"),
+                              .with_thermo = settings_bool(settings, "thermo"),
+                              .with_dft = settings_bool(settings, "dft"),
+                              .along_tangent = settings_bool(settings, "tsopt_from_mep_tan"),
+                              .parts = g_array_new(FALSE, TRUE, sizeof(Settings))};
     g_array_set_clear_func(plan->parts, clear_part);
     if (!pipeline_mode(settings, &plan->mode, error))
         return false;
@@ -200,7 +202,7 @@ bool pipeline_plan_read(PipelinePlan *plan, const Settings *settings, const Syst
            (!plan->with_thermo || read_freq(plan, settings, system, error));
 }
 
-void pipeline_plan_clear(PipelinePlan *plan) {
+void pipeline_plan_clear(PipelineOptions *plan) {
     g_clear_pointer(&plan->parts, g_array_unref);
     scan_settings_clear(&plan->scan);
     tsopt_settings_clear(&plan->tsopt);

@@ -29,7 +29,7 @@ bool calculation_open(Calculation *calculation, Job *job, System *system, Forces
     json_object_update_new(job->summary,
                            json_pack("{s:o, s:i, s:i}", "input_file", json_text(system->input_path),
                                      "n_atoms", n_atoms, "n_freeze_atoms", system->n_frozen));
-    task->level = level_new(system, calculation->movable, settings, &job->log, error);
+    task->level = calculator_new(system, calculation->movable, settings, &job->log, error);
     system_catch_interrupts();
     return task->level != NULL;
 }
@@ -37,7 +37,7 @@ bool calculation_open(Calculation *calculation, Job *job, System *system, Forces
 void calculation_clear(Calculation *calculation) {
     if (calculation->task.level) {
         level_describe(calculation->task.level, calculation->task.summary);
-        level_free(calculation->task.level);
+        calculator_free(calculation->task.level);
     }
     g_free(calculation->movable);
     system_free(calculation->system);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* In the time of one gradient, the relaxation of the environment included. They come from the runs
- * of docs/performance.md: a minimisation took 65 with 24 ML atoms and about 120 with 229; a
+ * of docs/performance.md: a minimisation took 65 with 24 QM atoms and about 120 with 229; a
  * Hessian 1.2 for each of its gradients; and `all` 1,100 beside its three Hessians. */
 #define MINIMISATION_COST 90.0
 #define HESSIAN_OVERHEAD 1.2
@@ -103,13 +103,14 @@ static bool time_gradient(Check *check, double *seconds, Error *error) {
     Job *job = check->job;
     const System *system = check->system;
     size_t size = 3 * (size_t)system->structure->n_atoms;
-    g_autoptr(Level) level = level_new(system, system->movable, &job->settings, &job->log, error);
+    g_autoptr(Calculator) level =
+        calculator_new(system, system->movable, &job->settings, &job->log, error);
     g_autofree double *x = g_memdup2(system->structure->x, size * sizeof *x);
     g_autofree double *gradient = vector_new(size);
     Point point = {x, 0, gradient};
     if (!level || !potential_evaluate(level->potential, &point, 1, error))
         return false;
-    level_review(level, &job->log, job->summary);
+    calculator_review(level, &job->log, job->summary);
     set(check, "level", json_text(level->name));
     *seconds = INFINITY;
     for (int turn = 0; turn < 2; turn++) {
@@ -134,7 +135,7 @@ static json_t *rounded(double value) {
 
 static void estimate_cost(Check *check, bool measure) {
     const System *system = check->system;
-    int n_gradients = 6 * model_system_size(system->model);
+    int n_gradients = 6 * qm_region_size(system->model);
     double dimension = 3.0 * (system->structure->n_atoms - system->n_frozen);
     double megabytes = dimension * dimension * sizeof(double) / 1e6;
     json_t *cost = json_pack("{s:i, s:o}", "hessian_gradients", n_gradients, "hessian_megabytes",

@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-bool irc_settings_read(IrcStageSettings *irc, const Settings *settings, const System *system,
+bool irc_settings_read(IrcStageOptions *irc, const Settings *settings, const System *system,
                        Error *error) {
     bool stops = !settings_bool(settings, "never_stop");
     const char *prefix = settings_text(settings, "prefix");
-    *irc = (IrcStageSettings){
+    *irc = (IrcStageOptions){
         .branch = {.step_length = settings_real(settings, "step_size"),
                    .max_steps = settings_int(settings, "max_cycles"),
                    .first_fall = settings_real(settings, "displ_energy"),
@@ -34,7 +34,7 @@ bool irc_settings_read(IrcStageSettings *irc, const Settings *settings, const Sy
 
 bool run_irc(Job *job, Error *error) {
     g_auto(Calculation) calculation = {0};
-    IrcStageSettings irc;
+    IrcStageOptions irc;
     System *system = system_load(&job->settings, false, &job->log, error);
     if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
         !irc_settings_read(&irc, &job->settings, system, error))

@@ -71,7 +71,7 @@ static bool claim_directory(Job *job, bool understood, Error *error) {
     if (!settings->command->is_stage || !(understood || settings_given(settings, "out_dir")))
         return true;
     job->out_dir = path_absolute(settings_text(settings, "out_dir"));
-    if (understood && !shares_read(job, error))
+    if (understood && !job_array_read(job, error))
         return false;
     if (job->dry_run)
         return true;
@@ -89,9 +89,10 @@ static int run_job(const Subcommand *subcommand, char *const *words) {
     bool understood = read_settings(&job, words, &error);
     job.dry_run = settings_bool(&job.settings, "dry_run");
     bool claimed = claim_directory(&job, understood, &error);
-    bool ok = understood && claimed && shares_gather(&job, &error) && subcommand->run(&job, &error);
+    bool ok =
+        understood && claimed && job_array_gather(&job, &error) && subcommand->run(&job, &error);
     if (ok && !job.dry_run)
-        shares_conclude(&job);
+        job_array_conclude(&job);
     int code = ok ? 0 : report(&error);
     Error late = {0};
     if (job.dry_run && ok)

@@ -12,7 +12,7 @@ typedef struct {
     bool dry_run;
     char *out_dir;     /* absolute; NULL for a utility */
     char *checkpoints; /* a directory in it; NULL unless the job has claimed it */
-    Share share;
+    ArrayTask share;
     char *const *words;        /* after the subcommand */
     json_t *summary;           /* the subcommand adds its own fields */
     const char *failed_status; /* the summary's after a failure, if that is not "error" */

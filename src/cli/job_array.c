@@ -12,12 +12,12 @@ static bool is_shareable(const Job *job) {
     return option_by_key(job->settings.command, "share") != NULL;
 }
 
-bool shares_read(Job *job, Error *error) {
+bool job_array_read(Job *job, Error *error) {
     const char *text = is_shareable(job) ? settings_text(&job->settings, "share") : NULL;
     if (!text)
         return true;
     size_t cut = strcspn(text, "/");
-    Share share = {0};
+    ArrayTask share = {0};
     if (!text[cut] || !span_to_int((Span){text, cut}, &share.task) ||
         !span_to_int(span_of(text + cut + 1), &share.n_tasks) || share.task < 1 ||
         share.task > share.n_tasks)
@@ -70,7 +70,7 @@ static bool copy_checkpoints(const char *task, const char *destination, Error *e
     return true;
 }
 
-bool shares_gather(Job *job, Error *error) {
+bool job_array_gather(Job *job, Error *error) {
     if (job->dry_run || !is_shareable(job) || !settings_bool(&job->settings, "merge"))
         return true;
     g_autoptr(GPtrArray) tasks = find_tasks(job);
@@ -106,7 +106,7 @@ static void pass_on_warnings(Job *job) {
     }
 }
 
-void shares_conclude(Job *job) {
+void job_array_conclude(Job *job) {
     pass_on_warnings(job);
     if (!job->share.n_tasks)
         return;

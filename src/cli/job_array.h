@@ -7,11 +7,11 @@
 #include "cli/job.h"
 
 /* Reads --share, if the command has it and it is given, and moves job->out_dir to the task's. */
-bool shares_read(Job *job, Error *error);
+bool job_array_read(Job *job, Error *error);
 
 /* With --merge, copies the checkpoints of the tasks of this same calculation into the job's. */
-bool shares_gather(Job *job, Error *error);
+bool job_array_gather(Job *job, Error *error);
 
 /* After a run that went well. A task says that its share is done, and a merge adds those warnings
  * of its tasks that it has not given itself. */
-void shares_conclude(Job *job);
+void job_array_conclude(Job *job);

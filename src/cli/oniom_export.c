@@ -32,7 +32,7 @@ static void warn_if_given(Job *job, const char *keys, const char *reason) {
 static void freeze_far_residues(System *system, double radius) {
     const Structure *structure = system->structure;
     g_autofree bool *near = g_new0(bool, structure->n_atoms);
-    select_near(structure, system->in_model, radius, near);
+    select_near(structure, system->in_qm, radius, near);
     for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
         end = structure_residue_end(structure, start);
         bool far = !memchr(near + start, true, (size_t)(end - start));
@@ -71,14 +71,15 @@ static System *load_system(Job *job, Error *error) {
     return g_steal_pointer(&system);
 }
 
-static DeckPlan plan_of(const System *system, const Settings *settings, const char *method) {
+static OniomInputOptions plan_of(const System *system, const Settings *settings,
+                                 const char *method) {
     double sum = 0;
     for (int i = 0; i < system->topology->n_atoms; i++)
         sum += system->topology->charge[i];
-    return (DeckPlan){
+    return (OniomInputOptions){
         .structure = system->structure,
         .topology = system->topology,
-        .in_model = system->in_model,
+        .in_qm = system->in_qm,
         .movable = system->movable,
         .charge = system->charge,
         .multiplicity = system->multiplicity,
@@ -93,28 +94,29 @@ static DeckPlan plan_of(const System *system, const Settings *settings, const ch
     };
 }
 
-static bool take_links(const System *system, DeckLink *links, Error *error) {
-    const ModelSystem *model = system->model;
+static bool take_links(const System *system, OniomInputLink *links, Error *error) {
+    const QmRegion *model = system->model;
     for (int i = 0; i < model->n_links; i++) {
-        const Link *link = &model->links[i];
-        double length = atom_distance(system->structure->x, link->inner, link->host);
-        links[i] = (DeckLink){link->inner, link->host,
-                              model->method == LINK_FIXED ? link->place / length : 0};
+        const LinkAtom *link = &model->links[i];
+        double length = atom_distance(system->structure->x, link->q1, link->m1);
+        links[i] = (OniomInputLink){link->q1, link->m1,
+                                    model->method == LINK_FIXED ? link->place / length : 0};
         for (int j = 0; j < i; j++)
-            if (links[j].host == link->host)
+            if (links[j].m1 == link->m1)
                 return fail(error, ERROR_INPUT, "add it to the QM region",
                             "%s would need two link atoms, and Gaussian allows one",
-                            atom_label(system->structure, link->host).text);
+                            atom_label(system->structure, link->m1).text);
     }
     return true;
 }
 
-static GString *for_gaussian(Job *job, const System *system, DeckPlan *plan, Error *error) {
+static GString *for_gaussian(Job *job, const System *system, OniomInputOptions *plan,
+                             Error *error) {
     g_autofree char *stem = path_stem(settings_text(&job->settings, "output"));
     g_autofree char *checkpoint = g_strconcat(
         g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-.", '_'), ".chk", NULL);
-    g_autofree DeckLink *links = g_new(DeckLink, system->model->n_links + 1);
-    DeckPlan whole = *plan;
+    g_autofree OniomInputLink *links = g_new(OniomInputLink, system->model->n_links + 1);
+    OniomInputOptions whole = *plan;
     whole.memory = settings_text(&job->settings, "mem");
     whole.checkpoint = checkpoint;
     whole.links = links;
@@ -141,20 +143,20 @@ static bool convert_force_field(const char *topology, const char *path, Error *e
     g_autofree char *program = program_find("orca_mm");
     if (!program)
         return fail(error, ERROR_SYSTEM, NULL, "orca_mm is not on PATH");
-    g_auto(Workshop) shop = {0};
-    g_auto(ProgramResult) result = {0};
-    if (!workshop_open(&shop, false, error) ||
-        !workshop_copy_in(&shop, topology, "system.prmtop", error))
+    g_auto(ScratchDirectory) scratch = {0};
+    g_auto(SubprocessResult) result = {0};
+    if (!scratch_open(&scratch, false, error) ||
+        !scratch_copy_in(&scratch, topology, "system.prmtop", error))
         return false;
-    ProgramPlan plan = {(const char *[]){program, "-convff", "-AMBER", "system.prmtop", NULL},
-                        .directory = shop.directory};
-    return program_run(&plan, &result, error) &&
+    SubprocessOptions plan = {(const char *[]){program, "-convff", "-AMBER", "system.prmtop", NULL},
+                              .directory = scratch.directory};
+    return subprocess_run(&plan, &result, error) &&
            (result.code == 0 ||
             fail(error, ERROR_SYSTEM, NULL, "orca_mm ended with status %d", result.code)) &&
-           workshop_copy_out(&shop, "system.ORCAFF.prms", path, error);
+           scratch_copy_out(&scratch, "system.ORCAFF.prms", path, error);
 }
 
-static GString *for_orca(Job *job, const System *system, DeckPlan *plan, Error *error) {
+static GString *for_orca(Job *job, const System *system, OniomInputOptions *plan, Error *error) {
     const Settings *settings = &job->settings;
     const char *given = settings_text(settings, "orcaff");
     g_autofree char *stem = path_stem(system->topology_path);
@@ -174,7 +176,7 @@ static GString *for_orca(Job *job, const System *system, DeckPlan *plan, Error *
                     "%s was not made, as %s: make it with `orca_mm -convff -AMBER` on %s", path,
                     why.message, system->topology_path);
     json_object_set_new(job->summary, "orcaff", json_path(path));
-    DeckPlan whole = *plan;
+    OniomInputOptions whole = *plan;
     whole.force_field = name;
     return orca_compose(&whole);
 }
@@ -182,14 +184,15 @@ static GString *for_orca(Job *job, const System *system, DeckPlan *plan, Error *
 bool run_oniom_export(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     const char *output = settings_text(settings, "output");
-    const char *mode = deck_mode(settings_text(settings, "mode"), output, error);
+    const char *mode = oniom_input_mode(settings_text(settings, "mode"), output, error);
     g_autoptr(System) system = mode ? load_system(job, error) : NULL;
     if (!system)
         return false;
     if (path_is_same(output, system->input_path) || path_is_same(output, system->topology_path))
         return fail(error, ERROR_USAGE, "name a new file", "%s would replace an input", output);
     bool orca = strcmp(mode, "orca") == 0;
-    DeckPlan plan = plan_of(system, settings, orca ? "B3LYP D3BJ def2-SVP" : "wB97XD/def2-TZVPD");
+    OniomInputOptions plan =
+        plan_of(system, settings, orca ? "B3LYP D3BJ def2-SVP" : "wB97XD/def2-TZVPD");
     if (!check_text("--method", plan.method, "^[^[:cntrl:]]+$", "write it on one line", error))
         return false;
     g_autoptr(GString) text = (orca ? for_orca : for_gaussian)(job, system, &plan, error);

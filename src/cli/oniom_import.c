@@ -21,11 +21,11 @@ static bool elements_repeat(const Structure *structure) {
     return false;
 }
 
-static bool check_order(Job *job, const Deck *deck, const Structure *reference, const char *path,
-                        Error *error) {
-    g_autofree char *digest = deck_digest(reference);
-    if (deck->digest)
-        return strcmp(deck->digest, digest) == 0 ||
+static bool check_order(Job *job, const OniomInput *oniom_input, const Structure *reference,
+                        const char *path, Error *error) {
+    g_autofree char *digest = oniom_input_digest(reference);
+    if (oniom_input->digest)
+        return strcmp(oniom_input->digest, digest) == 0 ||
                fail(error, ERROR_INPUT, "give the file that the deck was exported from",
                     "%s has other names, or another order, than the deck's digest records", path);
     return !elements_repeat(reference) || settings_bool(&job->settings, "unverified") ||
@@ -34,13 +34,13 @@ static bool check_order(Job *job, const Deck *deck, const Structure *reference, 
                 path);
 }
 
-static bool take_names(Job *job, Deck *deck, const char *path, Error *error) {
-    Structure *structure = deck->structure;
+static bool take_names(Job *job, OniomInput *oniom_input, const char *path, Error *error) {
+    Structure *structure = oniom_input->structure;
     g_autoptr(Structure) reference = structure_read_pdb(path, error);
     if (!reference || !guess_elements(reference, path, &job->log, error) ||
         !check_same_atoms(reference, path, structure, settings_text(&job->settings, "input"),
                           &job->log, error) ||
-        !check_order(job, deck, reference, path, error))
+        !check_order(job, oniom_input, reference, path, error))
         return false;
     for (int i = 0; i < structure->n_atoms; i++) {
         reference->atoms[i].b_factor = structure->atoms[i].b_factor;
@@ -59,7 +59,7 @@ static void invent_names(Structure *structure) {
     }
 }
 
-/* A layer cannot say that an ML atom is frozen. */
+/* A layer cannot say that an QM atom is frozen. */
 static void warn_of_held(const Structure *structure, Log *log) {
     g_autoptr(GString) list = g_string_new("");
     for (int i = 0; structure->held && i < structure->n_atoms; i++)
@@ -70,50 +70,50 @@ static void warn_of_held(const Structure *structure, Log *log) {
                     list->str);
 }
 
-static Deck *read_deck(Job *job, const char *mode, Error *error) {
+static OniomInput *read_deck(Job *job, const char *mode, Error *error) {
     const char *input = settings_text(&job->settings, "input");
     const char *reference = settings_text(&job->settings, "ref_pdb");
     g_autoptr(GString) text = file_read_text(input, error);
-    g_autoptr(Deck) deck =
+    g_autoptr(OniomInput) oniom_input =
         text ? (strcmp(mode, "orca") == 0 ? orca_parse : gaussian_parse)(text, input, error) : NULL;
-    if (!deck || (reference && !take_names(job, deck, reference, error)))
+    if (!oniom_input || (reference && !take_names(job, oniom_input, reference, error)))
         return NULL;
     if (!reference)
-        invent_names(deck->structure);
-    if (!deck->has_layers)
+        invent_names(oniom_input->structure);
+    if (!oniom_input->has_layers)
         log_warning(&job->log, "%s has no layers, so every atom is taken as ML", input);
-    else if (!deck->lists_movable)
+    else if (!oniom_input->lists_movable)
         log_warning(&job->log, "%s lists no ActiveAtoms, so every MM atom is frozen", input);
-    warn_of_held(deck->structure, &job->log);
-    return g_steal_pointer(&deck);
+    warn_of_held(oniom_input->structure, &job->log);
+    return g_steal_pointer(&oniom_input);
 }
 
-static bool write_xyz(const char *path, const Deck *deck, const char *mode, const Layer *layers,
-                      Error *error) {
-    const Structure *structure = deck->structure;
+static bool write_xyz(const char *path, const OniomInput *oniom_input, const char *mode,
+                      const Layer *layers, Error *error) {
+    const Structure *structure = oniom_input->structure;
     int counts[N_LAYERS];
     layers_count(layers, structure->n_atoms, counts);
-    g_autofree char *comment =
-        g_strdup_printf("mode=%s atoms=%d qm=%d movable=%d q=%d m=%d", mode, structure->n_atoms,
-                        counts[LAYER_ML], counts[LAYER_MOVABLE], deck->charge, deck->multiplicity);
-    Draft draft;
-    if (!draft_open_anywhere(&draft, path, error))
+    g_autofree char *comment = g_strdup_printf(
+        "mode=%s atoms=%d qm=%d movable=%d q=%d m=%d", mode, structure->n_atoms, counts[LAYER_ML],
+        counts[LAYER_MOVABLE], oniom_input->charge, oniom_input->multiplicity);
+    AtomicFile atomic;
+    if (!atomic_file_open_anywhere(&atomic, path, error))
         return false;
-    xyz_write_commented(draft.stream, structure, structure->x, comment);
-    return draft_commit(&draft, error);
+    xyz_write_commented(atomic.stream, structure, structure->x, comment);
+    return atomic_file_commit(&atomic, error);
 }
 
 bool run_oniom_import(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     const char *input = settings_text(settings, "input");
     const char *given = settings_text(settings, "out_prefix");
-    const char *mode = deck_mode(settings_text(settings, "mode"), input, error);
-    g_autoptr(Deck) deck = mode ? read_deck(job, mode, error) : NULL;
-    if (!deck)
+    const char *mode = oniom_input_mode(settings_text(settings, "mode"), input, error);
+    g_autoptr(OniomInput) oniom_input = mode ? read_deck(job, mode, error) : NULL;
+    if (!oniom_input)
         return false;
-    const Structure *structure = deck->structure;
+    const Structure *structure = oniom_input->structure;
     g_autofree Layer *layers = g_new0(Layer, structure->n_atoms); /* all ML */
-    if (deck->has_layers)
+    if (oniom_input->has_layers)
         layers_from_b_factors(structure, layers);
     g_autofree char *prefix = given ? g_strdup(given) : path_stem(input);
     g_autofree char *xyz = g_strconcat(prefix, ".xyz", NULL);
@@ -124,14 +124,15 @@ bool run_oniom_import(Job *job, Error *error) {
                     pdb);
     json_auto_t *written = json_pack("[o]", json_path(xyz));
     if (!job->dry_run &&
-        (!write_xyz(xyz, deck, mode, layers, error) ||
+        (!write_xyz(xyz, oniom_input, mode, layers, error) ||
          !write_with_companion(pdb, structure, reference ? reference : input, written, error)))
         return false;
     json_object_update_new(job->summary, describe_layers(layers, structure->n_atoms, &job->log));
-    json_object_update_new(job->summary, json_pack("{s:s, s:s, s:i, s:i, s:O}", "status", "ok",
-                                                   "mode", mode, "charge", deck->charge, "spin",
-                                                   deck->multiplicity, "output_files", written));
+    json_object_update_new(job->summary,
+                           json_pack("{s:s, s:s, s:i, s:i, s:O}", "status", "ok", "mode", mode,
+                                     "charge", oniom_input->charge, "spin",
+                                     oniom_input->multiplicity, "output_files", written));
     log_line(&job->log, LOG_MILESTONE, "ML region: charge %d, multiplicity %d\nOutput: %s and %s",
-             deck->charge, deck->multiplicity, xyz, pdb);
+             oniom_input->charge, oniom_input->multiplicity, xyz, pdb);
     return true;
 }

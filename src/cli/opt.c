@@ -29,7 +29,7 @@ static GArray *read_restraints(const Settings *settings, const System *system, L
 bool run_opt(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_auto(OptSettings) opt = {0};
+    g_auto(OptOptions) opt = {0};
     System *system = system_load(settings, settings_bool(settings, "mm_only"), &job->log, error);
     if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
         !opt_settings_read(&opt, settings, system, error))

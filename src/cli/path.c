@@ -16,8 +16,8 @@ static bool open_ends(Calculation *calculation, Job *job, bool just_two, GPtrArr
                     "give -i REACTANT PRODUCT; path-search also takes structures between them",
                     "a path needs two structures, and --input has %zu", count);
     mep_warn_of_idle_limit(settings, &job->log);
-    System *system =
-        ends_load(settings, inputs, settings_list(settings, "ref_pdb"), ends, &job->log, error);
+    System *system = endpoints_load(settings, inputs, settings_list(settings, "ref_pdb"), ends,
+                                    &job->log, error);
     return calculation_open(calculation, job, system, FORCES_ON_MOVABLE, error);
 }
 
@@ -52,11 +52,11 @@ static void describe_path(const Task *task, const Mep *mep, bool converged) {
                   "bond_changes", bond_report_lists(changes, system->numbers, 1)));
 }
 
-static bool stage_path(const Task *task, GPtrArray *ends, const MepSettings *settings,
+static bool stage_path(const Task *task, GPtrArray *ends, const MepOptions *settings,
                        Error *error) {
     g_auto(Mep) mep = {0};
     bool converged = true;
-    if (!ends_prepare(task, ends, &settings->ends, &converged, error))
+    if (!endpoints_prepare(task, ends, &settings->ends, &converged, error))
         return false;
     if (core_distance(task->level->potential, ends->pdata[0], ends->pdata[1]) < LEAST_DISTANCE)
         return fail(error, ERROR_INPUT,
@@ -74,8 +74,8 @@ static bool stage_path(const Task *task, GPtrArray *ends, const MepSettings *set
 bool run_path_opt(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_autoptr(GPtrArray) ends = ends_new();
-    MepSettings mep;
+    g_autoptr(GPtrArray) ends = endpoints_new();
+    MepOptions mep;
     if (!mep_settings_read(&mep, settings, error) ||
         !open_ends(&calculation, job, true, ends, error))
         return false;
@@ -87,14 +87,14 @@ bool run_path_opt(Job *job, Error *error) {
     return job->dry_run || stage_path(&calculation.task, ends, &mep, error);
 }
 
-bool split_settings_read(SplitSettings *split, const Settings *settings, Error *error) {
+bool split_settings_read(SplitOptions *split, const Settings *settings, Error *error) {
     const char *refine = settings_text(settings, "refine_mode");
-    *split = (SplitSettings){.max_depth = settings_int(settings, "max_depth"),
-                             .n_bridge_nodes = settings_int(settings, "max_nodes_bridge"),
-                             .n_kink_nodes = settings_int(settings, "kink_max_nodes"),
-                             .max_kinks = settings_int(settings, "max_seq_kink"),
-                             .stitch = settings_real(settings, "stitch_rmsd") * BOHR_PER_ANGSTROM,
-                             .bridge = settings_real(settings, "bridge_rmsd") * BOHR_PER_ANGSTROM};
+    *split = (SplitOptions){.max_depth = settings_int(settings, "max_depth"),
+                            .n_bridge_nodes = settings_int(settings, "max_nodes_bridge"),
+                            .n_kink_nodes = settings_int(settings, "kink_max_nodes"),
+                            .max_kinks = settings_int(settings, "max_seq_kink"),
+                            .stitch = settings_real(settings, "stitch_rmsd") * BOHR_PER_ANGSTROM,
+                            .bridge = settings_real(settings, "bridge_rmsd") * BOHR_PER_ANGSTROM};
     if (!mep_settings_read(&split->mep, settings, error))
         return false;
     if (settings_given(settings, "max_nodes_segment") && !settings_typed(settings, "max_nodes"))
@@ -110,10 +110,10 @@ bool split_settings_read(SplitSettings *split, const Settings *settings, Error *
 
 bool run_path_search(Job *job, Error *error) {
     g_auto(Calculation) calculation = {0};
-    g_autoptr(GPtrArray) ends = ends_new();
+    g_autoptr(GPtrArray) ends = endpoints_new();
     g_autoptr(GArray) segments = segments_new();
     const Task *task = &calculation.task;
-    SplitSettings split;
+    SplitOptions split;
     bool converged = true;
     if (!split_settings_read(&split, &job->settings, error) ||
         !open_ends(&calculation, job, false, ends, error))
@@ -121,7 +121,7 @@ bool run_path_search(Job *job, Error *error) {
     if (job->dry_run)
         return true;
     json_object_set_new(job->summary, "pipeline_mode", json_string("path-search"));
-    if (!ends_prepare(task, ends, &split.mep.ends, &converged, error) ||
+    if (!endpoints_prepare(task, ends, &split.mep.ends, &converged, error) ||
         !segments_find(task, ends, &split, segments, error) ||
         !segments_report(task, segments, &split, &converged, error))
         return false;

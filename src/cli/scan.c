@@ -8,13 +8,13 @@
 
 typedef struct {
     System *system;
-    ScanSettings settings;
-    Level *level;
+    ScanOptions settings;
+    Calculator *level;
 } Setup;
 
 static void setup_clear(Setup *setup) {
     if (setup->level)
-        level_free(setup->level);
+        calculator_free(setup->level);
     scan_settings_clear(&setup->settings);
     system_free(setup->system);
 }
@@ -32,7 +32,7 @@ static bool set_up(Job *job, int n_axes, Setup *setup, Error *error) {
         job->summary, json_pack("{s:o, s:f, s:s}", "input_file", json_text(system->input_path),
                                 "max_step_size_angstrom", settings_real(settings, "max_step_size"),
                                 "thresh", setup->settings.search.preset->name));
-    setup->level = level_new(system, system->movable, settings, &job->log, error);
+    setup->level = calculator_new(system, system->movable, settings, &job->log, error);
     system_catch_interrupts();
     return setup->level != NULL;
 }
@@ -51,23 +51,23 @@ bool run_scan(Job *job, Error *error) {
     return ok;
 }
 
-static bool read_style(const Settings *settings, SurfaceStyle *style, Error *error) {
+static bool read_style(const Settings *settings, ScanTableStyle *style, Error *error) {
     *style =
-        (SurfaceStyle){g_str_equal(settings_text(settings, "baseline"), "first"),
-                       settings_given(settings, "zmin") ? settings_real(settings, "zmin") : NAN,
-                       settings_given(settings, "zmax") ? settings_real(settings, "zmax") : NAN};
+        (ScanTableStyle){g_str_equal(settings_text(settings, "baseline"), "first"),
+                         settings_given(settings, "zmin") ? settings_real(settings, "zmin") : NAN,
+                         settings_given(settings, "zmax") ? settings_real(settings, "zmax") : NAN};
     return !(style->low >= style->high) ||
            fail(error, ERROR_USAGE, "give a --zmax above --zmin", "the colour range is empty");
 }
 
-static bool report_surface(Job *job, const Surface *surface, SurfaceStyle style, json_t *files,
+static bool report_surface(Job *job, const ScanTable *surface, ScanTableStyle style, json_t *files,
                            Error *error) {
-    int lowest = surface_lowest(surface);
+    int lowest = scan_table_lowest(surface);
     int index[3];
     int n_points = 0;
     int n_unconverged = 0;
     json_t *distances = json_array();
-    surface_index(surface, lowest, index);
+    scan_table_index(surface, lowest, index);
     for (int a = 0; a < surface->n_axes; a++)
         json_array_append_new(distances, json_real(surface->axes[a].values[index[a]]));
     for (int i = 0; i < surface->n_points; i++) {
@@ -78,14 +78,14 @@ static bool report_surface(Job *job, const Surface *surface, SurfaceStyle style,
         job->summary, json_pack("{s:s, s:i, s:i, s:f, s:o}", "status", "completed", "n_grid_points",
                                 n_points, "n_unconverged", n_unconverged, "min_energy_hartree",
                                 surface->energies[lowest], "min_distances_angstrom", distances));
-    if (!surface_plot(surface, style, job->out_dir, files, error))
+    if (!scan_table_plot(surface, style, job->out_dir, files, error))
         return false;
     log_line(&job->log, LOG_MILESTONE, "Result: %d points, the lowest at %.9f hartree\nFigures: %s",
              n_points, surface->energies[lowest], job->out_dir);
     return true;
 }
 
-static void describe_axes(Job *job, const Setup *setup, const Surface *surface) {
+static void describe_axes(Job *job, const Setup *setup, const ScanTable *surface) {
     for (int a = 0; a < surface->n_axes; a++) {
         const DistanceTuple *t = &g_array_index(setup->settings.tuples, DistanceTuple, a);
         g_autofree char *key = g_strdup_printf("pair%d", a + 1);
@@ -98,18 +98,18 @@ static void describe_axes(Job *job, const Setup *setup, const Surface *surface) 
     log_line(&job->log, LOG_MILESTONE, "Grid: %d points", surface->n_points);
 }
 
-static bool save_surface(const Job *job, const Surface *surface, SurfaceStyle style,
+static bool save_surface(const Job *job, const ScanTable *surface, ScanTableStyle style,
                          const char *name, json_t *files, Error *error) {
     g_autofree char *path = g_build_filename(job->out_dir, name, NULL);
-    if (!surface_write(surface, style, path, error))
+    if (!scan_table_write(surface, style, path, error))
         return false;
     list_file(files, name);
     return true;
 }
 
-static bool compute_grid(Job *job, int n_axes, SurfaceStyle style, json_t *files, Error *error) {
+static bool compute_grid(Job *job, int n_axes, ScanTableStyle style, json_t *files, Error *error) {
     g_auto(Setup) setup = {0};
-    g_auto(Surface) surface = {0};
+    g_auto(ScanTable) surface = {0};
     Error second; /* the first failure is the one to report */
     if (!set_up(job, n_axes, &setup, error) ||
         !grid_plan(setup.system, &setup.settings, &surface, error))
@@ -121,11 +121,11 @@ static bool compute_grid(Job *job, int n_axes, SurfaceStyle style, json_t *files
         stage_grid(setup.level, setup.system->structure->x, &setup.settings,
                    (GridWork){job->checkpoints, job->share}, &surface, &job->log, files, error);
     level_describe(setup.level, job->summary);
-    if (!ok && surface_lowest(&surface) >= 0)
+    if (!ok && scan_table_lowest(&surface) >= 0)
         save_surface(job, &surface, style, "partial_surface.csv", files, &second);
     if (!ok)
         return false;
-    level_review(setup.level, &job->log, job->summary);
+    calculator_review(setup.level, &job->log, job->summary);
     return job->share.n_tasks || (save_surface(job, &surface, style, "surface.csv", files, error) &&
                                   report_surface(job, &surface, style, files, error));
 }
@@ -133,7 +133,7 @@ static bool compute_grid(Job *job, int n_axes, SurfaceStyle style, json_t *files
 static bool run_grid(Job *job, int n_axes, Error *error) {
     const Settings *settings = &job->settings;
     const char *csv = settings_text(settings, "csv");
-    SurfaceStyle style;
+    ScanTableStyle style;
     json_t *files = json_object();
     json_object_set_new(job->summary, "files", files);
     if (!read_style(settings, &style, error))
@@ -143,12 +143,12 @@ static bool run_grid(Job *job, int n_axes, Error *error) {
                     "--input and --scan-lists are required");
     if (!csv)
         return compute_grid(job, n_axes, style, files, error);
-    g_auto(Surface) surface = {0};
+    g_auto(ScanTable) surface = {0};
     if (settings_given(settings, "input") || settings_given(settings, "scan_lists"))
         log_warning(&job->log,
                     "with --csv nothing is computed, so --input and --scan-lists are unused");
     g_autoptr(GString) text = file_read_text(csv, error);
-    return text && surface_parse(&surface, n_axes, text, csv, error) &&
+    return text && scan_table_parse(&surface, n_axes, text, csv, error) &&
            (job->dry_run || report_surface(job, &surface, style, files, error));
 }
 

@@ -10,7 +10,7 @@ static bool same_pair(const int a[2], const int b[2]) {
     return (a[0] == b[0] && a[1] == b[1]) || (a[0] == b[1] && a[1] == b[0]);
 }
 
-static bool check_pairs(const System *system, Pairs pairs, Error *error) {
+static bool check_pairs(const System *system, ScanPairs pairs, Error *error) {
     for (int i = 0; i < pairs.n; i++) {
         const int *atoms = pairs.tuples[i].atoms;
         AtomLabel a = atom_label(system->structure, atoms[0]);
@@ -28,7 +28,7 @@ static bool check_pairs(const System *system, Pairs pairs, Error *error) {
 
 /* `n_axes` is 1 for the staged scan. */
 static bool read_tuples(const Settings *settings, int n_axes, const System *system,
-                        ScanSettings *scan, Error *error) {
+                        ScanOptions *scan, Error *error) {
     static const TupleForm staged = {
         1, 2, "write \"[(i, j, target in Å), ...]\", or (i, j, start, end) to scan both ways"};
     static const TupleForm grid = {2, 2,
@@ -50,10 +50,10 @@ static bool read_tuples(const Settings *settings, int n_axes, const System *syst
     return true;
 }
 
-static void print_tuples(const System *system, const ScanSettings *scan, const Log *log) {
+static void print_tuples(const System *system, const ScanOptions *scan, const Log *log) {
     const Structure *structure = system->structure;
     for (guint first = 0, list = 1; first < scan->tuples->len; list++) {
-        Pairs pairs = scan_group(scan->tuples, first);
+        ScanPairs pairs = scan_group(scan->tuples, first);
         first += (guint)pairs.n;
         for (const DistanceTuple *t = pairs.tuples; t < pairs.tuples + pairs.n; t++) {
             g_autoptr(GString) goal = g_string_new("");
@@ -70,30 +70,30 @@ static void print_tuples(const System *system, const ScanSettings *scan, const L
 }
 
 /* The force field holds its bonds, and keeps apart the atoms that it does not bond. */
-static void warn_of_mm_atoms(const System *system, const ScanSettings *scan, Log *log) {
+static void warn_of_mm_atoms(const System *system, const ScanOptions *scan, Log *log) {
     for (guint i = 0; i < scan->tuples->len; i++) {
         const DistanceTuple *t = &g_array_index(scan->tuples, DistanceTuple, i);
-        int outside = t->atoms[system->in_model[t->atoms[0]]];
+        int outside = t->atoms[system->in_qm[t->atoms[0]]];
         double shortest = fmin(atom_distance(system->structure->x, t->atoms[0], t->atoms[1]),
                                fmin(t->distances[0], t->distances[t->n_distances - 1]));
         double bond = scan->bonds.factor * (element_radius(system->numbers[t->atoms[0]]) +
                                             element_radius(system->numbers[t->atoms[1]]));
-        if (!system->in_model[outside] && shortest < bond)
+        if (!system->in_qm[outside] && shortest < bond)
             log_warning(
                 log, "%s is outside the ML region, so the bond %s can neither form nor break",
                 atom_label(system->structure, outside).text, pair_label(system, t->atoms).text);
     }
 }
 
-bool scan_settings_read(ScanSettings *scan, const Settings *settings, const System *system,
+bool scan_settings_read(ScanOptions *scan, const Settings *settings, const System *system,
                         int n_axes, Log *log, Error *error) {
-    *scan = (ScanSettings){.search = minimum_settings(settings),
-                           .k = settings_real(settings, "bias_k") / EV_PER_HARTREE *
-                                ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
-                           .max_step = settings_real(settings, "max_step_size") * BOHR_PER_ANGSTROM,
-                           .preopt = settings_bool(settings, "preopt"),
-                           .dump = settings_bool(settings, "dump"),
-                           .print_every = settings_int(settings, "print_every")};
+    *scan = (ScanOptions){.search = minimum_settings(settings),
+                          .k = settings_real(settings, "bias_k") / EV_PER_HARTREE *
+                               ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
+                          .max_step = settings_real(settings, "max_step_size") * BOHR_PER_ANGSTROM,
+                          .preopt = settings_bool(settings, "preopt"),
+                          .dump = settings_bool(settings, "dump"),
+                          .print_every = settings_int(settings, "print_every")};
     if (!read_tuples(settings, n_axes, system, scan, error)) {
         error_prefix(error, "--scan-lists: ");
         return false;
@@ -107,6 +107,6 @@ bool scan_settings_read(ScanSettings *scan, const Settings *settings, const Syst
     return true;
 }
 
-void scan_settings_clear(ScanSettings *scan) {
+void scan_settings_clear(ScanOptions *scan) {
     g_clear_pointer(&scan->tuples, g_array_unref);
 }

@@ -24,7 +24,7 @@ static Coordinates coordinates_named(const char *name) {
     return COORDINATES_REDUNDANT; /* auto: docs/searches.md has the comparison */
 }
 
-void search_trust_read(const Settings *settings, MinimumSettings *search) {
+void search_trust_read(const Settings *settings, MinimumOptions *search) {
     search->trust_start = settings_real(settings, "trust_radius");
     search->trust_max = settings_real(settings, "trust_max");
     if (!settings_given(settings, "trust_max"))
@@ -33,7 +33,7 @@ void search_trust_read(const Settings *settings, MinimumSettings *search) {
     search->trust_min = MIN(settings_real(settings, "trust_min"), search->trust_start);
 }
 
-static void choose_method(const Settings *settings, MinimumSettings *search) {
+static void choose_method(const Settings *settings, MinimumOptions *search) {
     if (words_contain("hess rfo heavy", settings_text(settings, "opt_mode"))) {
         search->method = MINIMISE_RFO;
         search->update = strcmp(settings_text(settings, "hessian_update"), "bofill") == 0
@@ -50,9 +50,9 @@ static void choose_method(const Settings *settings, MinimumSettings *search) {
     }
 }
 
-MinimumSettings search_settings(const Settings *settings) {
+MinimumOptions search_settings(const Settings *settings) {
     const char *micro_thresh = settings_text(settings, "micro_thresh");
-    return (MinimumSettings){
+    return (MinimumOptions){
         .coordinates = coordinates_named(settings_text(settings, "coord_type")),
         .microiterations = settings_bool(settings, "microiter"),
         .preset = preset_by_name(settings_text(settings, "thresh")),
@@ -67,8 +67,8 @@ MinimumSettings search_settings(const Settings *settings) {
     };
 }
 
-MinimumSettings minimum_settings(const Settings *settings) {
-    MinimumSettings search = search_settings(settings);
+MinimumOptions minimum_settings(const Settings *settings) {
+    MinimumOptions search = search_settings(settings);
     search.reject_uphill = settings_bool(settings, "reject_uphill");
     choose_method(settings, &search);
     return search;

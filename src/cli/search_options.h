@@ -4,11 +4,11 @@
 #include "opt/minimum.h"
 #include "options/settings.h"
 
-MinimumSettings minimum_settings(const Settings *settings);
+MinimumOptions minimum_settings(const Settings *settings);
 
 /* Its parts that a saddle search shares: all but the method, and the trust radius. */
-MinimumSettings search_settings(const Settings *settings);
-void search_trust_read(const Settings *settings, MinimumSettings *search);
+MinimumOptions search_settings(const Settings *settings);
+void search_trust_read(const Settings *settings, MinimumOptions *search);
 
 /* As --coord-type has it. */
 const char *coordinates_name(Coordinates coordinates);

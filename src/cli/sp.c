@@ -8,8 +8,8 @@
 /* hessian.npy has a row for every atom, so this bounds its length: 29 GB, nearly all holes. */
 enum { MOST_ATOMS_WITH_HESSIAN = 20000 };
 
-static json_t *energy_terms(const Level *level, const Point *point, const Log *log) {
-    EnergyTerms terms = level_energy_terms(level, point);
+static json_t *energy_terms(const Calculator *level, const Point *point, const Log *log) {
+    EnergyTerms terms = calculator_energy_terms(level, point);
     if (level->system->topology)
         log_line(
             log, LOG_PROGRESS,
@@ -20,7 +20,7 @@ static json_t *energy_terms(const Level *level, const Point *point, const Log *l
                      "model_high", terms.model_high);
 }
 
-static bool write_hessian(const Task *task, const ModeSettings *modes, Error *error) {
+static bool write_hessian(const Task *task, const ModeOptions *modes, Error *error) {
     const Structure *structure = task_system(task)->structure;
     g_autofree char *path = task_path(task, "hessian.npy");
     g_autoptr(Hessian) hessian = modes_hessian(task, structure->x, modes, error);
@@ -35,7 +35,7 @@ static bool write_hessian(const Task *task, const ModeSettings *modes, Error *er
 }
 
 /* `modes` is NULL if no Hessian is wanted. */
-static bool single_point(const Task *task, const ModeSettings *modes, Error *error) {
+static bool single_point(const Task *task, const ModeOptions *modes, Error *error) {
     const System *system = task_system(task);
     double started = system_seconds();
     g_autofree double *forces = vector_new(task_dimension(task));
@@ -54,7 +54,7 @@ static bool single_point(const Task *task, const ModeSettings *modes, Error *err
                                      energy_terms(task->level, &point, task->log), "forces_path",
                                      json_text(path), "hessian_path"));
     task_list_file(task, "forces.npy");
-    level_review(task->level, task->log, task->summary);
+    calculator_review(task->level, task->log, task->summary);
     log_line(task->log, LOG_MILESTONE, "Forces: %s", path);
     if (modes && !write_hessian(task, modes, error))
         return false;
@@ -66,7 +66,7 @@ static bool single_point(const Task *task, const ModeSettings *modes, Error *err
 bool run_sp(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_auto(ModeSettings) modes = {0};
+    g_auto(ModeOptions) modes = {0};
     bool hessian = settings_bool(settings, "hess");
     System *system = system_load(settings, false, &job->log, error);
     if (!calculation_open(&calculation, job, system, FORCES_ON_ALL, error) ||

@@ -13,8 +13,8 @@
 typedef struct {
     Settings settings;
     System *system;
-    Level *level;
-} Calculator;
+    Calculator *level;
+} Recomputation;
 
 static bool pass_on(Settings *to, const Settings *from, const char *key, Error *error) {
     const json_t *value = json_object_get(from->values, key);
@@ -24,7 +24,7 @@ static bool pass_on(Settings *to, const Settings *from, const char *key, Error *
     return !value || settings_set(to, option_by_key(to->command, key), text, error);
 }
 
-static bool calculator_open(Calculator *calculator, Job *job, Error *error) {
+static bool calculator_open(Recomputation *calculator, Job *job, Error *error) {
     static const char *const keys[] = {"input",   "charge",        "multiplicity",
                                        "backend", "backend_model", "calc_file"};
     Settings *settings = &calculator->settings;
@@ -38,21 +38,21 @@ static bool calculator_open(Calculator *calculator, Job *job, Error *error) {
         return false;
     const System *system = calculator->system = system_load(settings, false, &quiet, error);
     calculator->level =
-        system ? level_new(system, system->movable, settings, &job->log, error) : NULL;
+        system ? calculator_new(system, system->movable, settings, &job->log, error) : NULL;
     if (system && !calculator->level)
         g_strlcpy(error->hint, "leave out -q and -m to plot the energies in the file",
                   sizeof error->hint);
     return calculator->level != NULL;
 }
 
-static void calculator_close(Calculator *calculator) {
+static void calculator_close(Recomputation *calculator) {
     if (calculator->level)
-        level_free(calculator->level);
+        calculator_free(calculator->level);
     system_free(calculator->system);
     settings_clear(&calculator->settings);
 }
 
-static bool compute(const Calculator *calculator, const Structure *frame, double *energy,
+static bool compute(const Recomputation *calculator, const Structure *frame, double *energy,
                     Error *error) {
     const System *system = calculator->system;
     bool same = frame->n_atoms == system->structure->n_atoms;
@@ -80,7 +80,7 @@ static bool read_comment(Span comment, double *energy, Error *error) {
 }
 
 /* `calculator` is NULL to take the energies from the comments. */
-static bool gather(Job *job, const Calculator *calculator, GArray *energies, Error *error) {
+static bool gather(Job *job, const Recomputation *calculator, GArray *energies, Error *error) {
     const char *path = settings_text(&job->settings, "input");
     g_autoptr(GString) text = file_read_text(path, error);
     if (!text)
@@ -111,7 +111,7 @@ static bool find_energies(Job *job, GArray *energies, Error *error) {
                    ? fail(error, ERROR_USAGE, "give -q too, or leave it out",
                           "--backend is only for energies that are computed anew")
                    : gather(job, NULL, energies, error);
-    Calculator calculator = {0};
+    Recomputation calculator = {0};
     bool ok = calculator_open(&calculator, job, error) && gather(job, &calculator, energies, error);
     if (ok)
         level_describe(calculator.level, job->summary);
@@ -141,15 +141,15 @@ static bool choose_reference(Curve *curve, const char *text, Error *error) {
 }
 
 static bool write_table(const Curve *curve, const char *path, Error *error) {
-    Draft draft;
-    if (!draft_open(&draft, path, error))
+    AtomicFile atomic;
+    if (!atomic_file_open(&atomic, path, error))
         return false;
-    fprintf(draft.stream, "frame,energy_hartree,%s_%s\n", curve->reference < 0 ? "energy" : "delta",
-            curve->in_kcal ? "kcal" : "hartree");
+    fprintf(atomic.stream, "frame,energy_hartree,%s_%s\n",
+            curve->reference < 0 ? "energy" : "delta", curve->in_kcal ? "kcal" : "hartree");
     for (int i = 0; i < curve->n_frames; i++)
-        fprintf(draft.stream, "%d,%.10f,%.*f\n", i, curve->energies[i], curve->in_kcal ? 7 : 10,
+        fprintf(atomic.stream, "%d,%.10f,%.*f\n", i, curve->energies[i], curve->in_kcal ? 7 : 10,
                 curve->values[i]);
-    return draft_commit(&draft, error);
+    return atomic_file_commit(&atomic, error);
 }
 
 static bool write_curve(const void *figure, const char *path, Error *error) {

@@ -6,54 +6,54 @@
 #include "io/npy.h"
 #include "math/vector.h"
 
-static SaddleMethod method_named(const char *word) {
+static TsMethod method_named(const char *word) {
     if (words_contain("grad dimer light", word))
-        return SADDLE_DIMER;
+        return TS_DIMER;
     if (words_contain("rsirfo", word))
-        return SADDLE_IMAGE;
-    return words_contain("trim", word) ? SADDLE_TRIM : SADDLE_PARTITIONED;
+        return TS_RS_I_RFO;
+    return words_contain("trim", word) ? TS_TRIM : TS_RS_P_RFO;
 }
 
-static SaddleSettings saddle_settings(const Settings *settings) {
-    SaddleSettings search = {.walk = search_settings(settings),
-                             .method = method_named(settings_text(settings, "opt_mode")),
-                             .track_mode = settings_bool(settings, "track_mode") ||
-                                           settings_given(settings, "ref_mode"),
-                             .orient_by_core = settings_bool(settings, "orient_by_core")};
-    bool dimer = search.method == SADDLE_DIMER;
+static TsSearchOptions saddle_settings(const Settings *settings) {
+    TsSearchOptions search = {.base = search_settings(settings),
+                              .method = method_named(settings_text(settings, "opt_mode")),
+                              .track_mode = settings_bool(settings, "track_mode") ||
+                                            settings_given(settings, "ref_mode"),
+                              .orient_by_core = settings_bool(settings, "orient_by_core")};
+    bool dimer = search.method == TS_DIMER;
     const char *own_thresh = settings_text(settings, dimer ? "dimer_thresh" : "hessian_thresh");
     if (own_thresh && !settings_typed(settings, "thresh"))
-        search.walk.preset = preset_by_name(own_thresh);
+        search.base.preset = preset_by_name(own_thresh);
     search.probe_every = settings_int(settings, dimer ? "dimer_recalc" : "hessian_recalc");
-    search.walk.update = g_str_equal(settings_text(settings, "hessian_update"), "bofill")
+    search.base.update = g_str_equal(settings_text(settings, "hessian_update"), "bofill")
                              ? UPDATE_BOFILL
                              : UPDATE_FIT;
-    search.walk.memory = SADDLE_MEMORY;
-    search_trust_read(settings, &search.walk);
+    search.base.memory = TS_MEMORY;
+    search_trust_read(settings, &search.base);
     return search;
 }
 
-bool tsopt_settings_read(TsoptSettings *tsopt, const Settings *settings, const System *system,
+bool tsopt_settings_read(TsoptOptions *tsopt, const Settings *settings, const System *system,
                          Error *error) {
     int n_atoms = system->structure->n_atoms;
-    *tsopt = (TsoptSettings){.search = saddle_settings(settings),
-                             .dump = settings_bool(settings, "dump"),
-                             .print_every = settings_int(settings, "print_every"),
-                             .verify = !settings_bool(settings, "skip_final_freq"),
-                             .flatten = flatten_read(settings),
-                             .flatten_all = !settings_bool(settings, "partial_flatten")};
+    *tsopt = (TsoptOptions){.search = saddle_settings(settings),
+                            .dump = settings_bool(settings, "dump"),
+                            .print_every = settings_int(settings, "print_every"),
+                            .verify = !settings_bool(settings, "skip_final_freq"),
+                            .flatten = flatten_read(settings),
+                            .flatten_all = !settings_bool(settings, "partial_flatten")};
     if (system->n_frozen && g_str_equal(settings_text(settings, "active_dof_mode"), "all"))
         return fail(error, ERROR_USAGE, "use unfrozen, or run `mlmm freq` on the result",
                     "--active-dof-mode all cannot verify a saddle, for the frozen atoms are not at "
                     "a stationary point");
     bool needs_whole =
-        !tsopt->search.walk.microiterations || (tsopt->flatten.wanted && tsopt->flatten_all);
+        !tsopt->search.base.microiterations || (tsopt->flatten.wanted && tsopt->flatten_all);
     return (!needs_whole || hessian_check_size(n_atoms, system->movable, error)) &&
            (!(tsopt->verify || tsopt->flatten.wanted) ||
             mode_settings_read(&tsopt->modes, settings, system, error));
 }
 
-void tsopt_settings_clear(TsoptSettings *tsopt) {
+void tsopt_settings_clear(TsoptOptions *tsopt) {
     mode_settings_clear(&tsopt->modes);
 }
 
@@ -86,7 +86,7 @@ static double *read_mode(const char *path, const Potential *potential, Error *er
 bool run_tsopt(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_auto(TsoptSettings) tsopt = {0};
+    g_auto(TsoptOptions) tsopt = {0};
     System *system = system_load(settings, false, &job->log, error);
     if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
         !tsopt_settings_read(&tsopt, settings, system, error))

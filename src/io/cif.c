@@ -30,7 +30,7 @@ enum {
 };
 
 static GString *ask_gemmi(const char *const *words, const GString *input, Error *error) {
-    GString *output = program_run_worker("mmcif.py", words, input, DAMAGED_HINT, error);
+    GString *output = subprocess_run_worker("mmcif.py", words, input, DAMAGED_HINT, error);
     if (!output)
         error_prefix(error, "%s: ", words[1]);
     return output;

@@ -28,7 +28,7 @@ typedef enum {
 } Loss;
 
 typedef struct {
-    const DeckPlan *plan;
+    const OniomInputOptions *options;
     const Graph *bonds;
     const char **types;
     GHashTable *terms; /* the atoms, as key_of writes them -> GPtrArray of Term */
@@ -45,7 +45,7 @@ static char *key_of(const int *atoms, int count) {
 }
 
 static void index_terms(Table *table, TermKind kind) {
-    const GArray *terms = table->plan->topology->terms[kind];
+    const GArray *terms = table->options->topology->terms[kind];
     for (guint i = 0; i < terms->len; i++) {
         Term *term = &g_array_index(terms, Term, i);
         if (kind == TERM_TORSION && term->torsion.improper)
@@ -118,21 +118,23 @@ static char *torsion_numbers(Table *table, const GPtrArray *terms) {
 }
 
 /* The type of the link atom that stands in for `host` as seen from `inner`, or NULL. */
-static const char *link_type(const DeckPlan *plan, int inner, int host) {
-    for (const DeckLink *link = plan->links; link < plan->links + plan->n_links; link++)
-        if (link->inner == inner && link->host == host)
-            return gaussian_link_type(plan, link);
+static const char *link_type(const OniomInputOptions *options, int inner, int host) {
+    for (const OniomInputLink *link = options->links; link < options->links + options->n_links;
+         link++)
+        if (link->q1 == inner && link->m1 == host)
+            return gaussian_link_type(options, link);
     return NULL;
 }
 
 /* A link atom's angles and torsions are those of its host, so that they cancel in ONIOM. */
-static bool take_link_types(const DeckPlan *plan, const int *path, int count, const char **types) {
+static bool take_link_types(const OniomInputOptions *options, const int *path, int count,
+                            const char **types) {
     bool has_link = false;
     for (int i = 0; i < count; i++) {
-        if (plan->in_model[path[i]])
+        if (options->in_qm[path[i]])
             continue;
         bool at_end = i == 0 || i == count - 1;
-        types[i] = at_end ? link_type(plan, path[i ? i - 1 : 1], path[i]) : NULL;
+        types[i] = at_end ? link_type(options, path[i ? i - 1 : 1], path[i]) : NULL;
         if (!types[i])
             return false;
         has_link = true;
@@ -145,7 +147,7 @@ static void add_path(Table *table, const int *path, int count) {
     const char *types[4];
     for (int i = 0; i < count; i++)
         types[i] = table->types[path[i]];
-    if (table->of_links && (count == 2 || !take_link_types(table->plan, path, count, types)))
+    if (table->of_links && (count == 2 || !take_link_types(table->options, path, count, types)))
         return;
     g_autofree char *key = key_of(path, count);
     const GPtrArray *terms = g_hash_table_lookup(table->terms, key);
@@ -170,7 +172,7 @@ static void add_paths(Table *table) {
 }
 
 static void add_impropers(Table *table) {
-    const GArray *terms = table->plan->topology->terms[TERM_TORSION];
+    const GArray *terms = table->options->topology->terms[TERM_TORSION];
     g_autofree bool *has_one = g_new0(bool, table->bonds->n_nodes);
     for (guint i = 0; i < terms->len; i++) {
         const Term *term = &g_array_index(terms, Term, i);
@@ -214,7 +216,7 @@ static void add_well(Table *table, const char *type, double radius, double depth
 }
 
 static void add_wells(Table *table) {
-    const Topology *topology = table->plan->topology;
+    const Topology *topology = table->options->topology;
     for (int i = 0; i < topology->n_atoms; i++) {
         Well well = well_of(topology, topology->type[i], topology->type[i]);
         add_well(table, table->types[i], well.radius * ANGSTROM_PER_BOHR,
@@ -233,11 +235,12 @@ static void add_wells(Table *table) {
 
 /* Where the system has no such hydrogen, these are Amber's (Cornell 1995) for C-H and N-H. */
 static void add_links(Table *table) {
-    const DeckPlan *plan = table->plan;
+    const OniomInputOptions *options = table->options;
     table->of_links = true;
-    for (const DeckLink *link = plan->links; link < plan->links + plan->n_links; link++) {
-        const char *types[] = {table->types[link->inner], gaussian_link_type(plan, link)};
-        bool amine = plan->structure->atoms[link->inner].number == NITROGEN;
+    for (const OniomInputLink *link = options->links; link < options->links + options->n_links;
+         link++) {
+        const char *types[] = {table->types[link->q1], gaussian_link_type(options, link)};
+        bool amine = options->structure->atoms[link->q1].number == NITROGEN;
         add_line(table, head_of("HrmStr1", types, 2, true),
                  g_strdup_printf("%12.6f %11.6f", amine ? 434.0 : 340.0, amine ? 1.01 : 1.09));
         add_well(table, types[1], amine ? 0.6 : 1.487, 0.0157);
@@ -271,7 +274,7 @@ static void list_losses(Table *table, GPtrArray *losses) {
         [LOST_VARIANT] = "different parameters for the same atom types, which become the first",
         [LOST_IMPROPER] = "impropers other than one about an atom with three neighbours",
     };
-    const Topology *topology = table->plan->topology;
+    const Topology *topology = table->options->topology;
     table->lost[LOST_CMAP] = topology->terms[TERM_CMAP]->len > 0;
     table->lost[LOST_INDUCTION] = topology->lj_c || topology->terms[TERM_PAIR]->len;
     table->lost[LOST_SCALING] = has_own_scaling(topology);
@@ -285,13 +288,13 @@ static int by_text(const void *a, const void *b, void *unused) {
     return strcmp(a, b);
 }
 
-void gaussian_append_parameters(GString *out, const DeckPlan *plan, const Graph *bonds,
+void gaussian_append_parameters(GString *out, const OniomInputOptions *options, const Graph *bonds,
                                 const char **types, GPtrArray *losses) {
     static const char *const order[] = {"HrmStr1", "HrmBnd1", "AmbTrs", "ImpTrs", "VDW"};
     g_autoptr(GHashTable) terms =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GTree) lines = g_tree_new_full(by_text, NULL, g_free, g_free);
-    Table table = {plan, bonds, types, terms, lines, false, {false}};
+    Table table = {options, bonds, types, terms, lines, false, {false}};
     index_terms(&table, TERM_BOND);
     index_terms(&table, TERM_ANGLE);
     index_terms(&table, TERM_TORSION);

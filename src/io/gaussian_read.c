@@ -72,15 +72,16 @@ static int find_charges(Lines *lines, int values[MOST_CHARGES]) {
 }
 
 /* `level` gets h, m, l, or 0 if the row names no layer. */
-static bool parse_row(Span line, DeckAtom *atom, char *level, Error *error) {
+static bool parse_row(Span line, OniomInputAtom *atom, char *level, Error *error) {
     g_autofree char *row = plain_row(line);
     Span rest = span_of(row);
-    atom->number = deck_element(span_next_word(&rest));
+    atom->number = oniom_input_element(span_next_word(&rest));
     Span after_flag = rest;
     int flag = 0;
-    if (span_to_int(span_next_word(&after_flag), &flag) && deck_take_position(&after_flag, atom->x))
+    if (span_to_int(span_next_word(&after_flag), &flag) &&
+        oniom_input_take_position(&after_flag, atom->x))
         rest = after_flag;
-    else if (deck_take_position(&rest, atom->x))
+    else if (oniom_input_take_position(&rest, atom->x))
         flag = 0;
     else
         atom->number = 0;
@@ -95,7 +96,7 @@ static bool parse_row(Span line, DeckAtom *atom, char *level, Error *error) {
                 SPAN_ARG(line));
 }
 
-static bool parse(Lines *lines, Deck *deck, Error *error) {
+static bool parse(Lines *lines, OniomInput *oniom_input, Error *error) {
     bool in_bohr = false;
     int values[MOST_CHARGES];
     if (!read_route(lines, &in_bohr, error))
@@ -105,36 +106,36 @@ static bool parse(Lines *lines, Deck *deck, Error *error) {
         return fail(error, ERROR_INPUT,
                     "the deck must hold its geometry, after the title and a blank line",
                     "there is no line of charge and multiplicity with atoms under it");
-    g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(DeckAtom));
+    g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(OniomInputAtom));
     bool three_layers = false;
     for (Span line; next_line(lines, &line) && line.length;) {
-        DeckAtom atom;
+        OniomInputAtom atom;
         char level = 0;
         if (!parse_row(line, &atom, &level, error))
             return false;
         if (!level) /* Gaussian's default */
             atom.layer = LAYER_ML;
-        deck->has_layers |= level != 0;
+        oniom_input->has_layers |= level != 0;
         three_layers |= level == 'm';
         g_array_append_val(atoms, atom);
     }
     /* The model's high level has the second pair, or of three layers the fourth; a pair that is
      * left out repeats the one before. */
     int pair = MIN(three_layers ? 4 : 2, n_pairs) - 1;
-    if (!deck->has_layers)
+    if (!oniom_input->has_layers)
         pair = 0;
-    deck->charge = values[2 * pair];
-    deck->multiplicity = values[2 * pair + 1];
-    deck->lists_movable = true;
-    deck_set_atoms(deck, atoms, in_bohr);
+    oniom_input->charge = values[2 * pair];
+    oniom_input->multiplicity = values[2 * pair + 1];
+    oniom_input->lists_movable = true;
+    oniom_input_set_atoms(oniom_input, atoms, in_bohr);
     return true;
 }
 
-Deck *gaussian_parse(const GString *text, const char *path, Error *error) {
+OniomInput *gaussian_parse(const GString *text, const char *path, Error *error) {
     Lines lines = lines_of(text);
-    g_autoptr(Deck) deck = deck_new(text);
-    if (parse(&lines, deck, error))
-        return g_steal_pointer(&deck);
+    g_autoptr(OniomInput) oniom_input = oniom_input_new(text);
+    if (parse(&lines, oniom_input, error))
+        return g_steal_pointer(&oniom_input);
     error_prefix(error, "%s, line %zu: ", path, MAX(lines.number, 1));
     return NULL;
 }

@@ -108,6 +108,6 @@ const char **gaussian_types(const Topology *topology, const Graph *bonds) {
     return types;
 }
 
-const char *gaussian_link_type(const DeckPlan *plan, const DeckLink *link) {
-    return plan->structure->atoms[link->inner].number == NITROGEN ? "H" : "HC";
+const char *gaussian_link_type(const OniomInputOptions *options, const OniomInputLink *link) {
+    return options->structure->atoms[link->q1].number == NITROGEN ? "H" : "HC";
 }

@@ -10,7 +10,7 @@ typedef struct {
     int n_atoms, n_model, n_active;
     int *numbers;   /* [n_atoms] */
     double *x;      /* [n_atoms][3], bohr */
-    int *model;     /* [n_model], rising: the ML atoms */
+    int *model;     /* [n_model], rising: the QM atoms */
     int *active;    /* [n_active], rising: the atoms of `values` */
     double *values; /* [3 n_active][3 n_active], hartree / bohr^2 */
     double energy;  /* hartree */

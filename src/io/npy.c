@@ -34,20 +34,21 @@ GString *npy_header(const NpyArray *array) {
     return header;
 }
 
-static bool open_matrix(Draft *draft, const char *path, size_t rows, size_t columns, Error *error) {
+static bool open_matrix(AtomicFile *atomic, const char *path, size_t rows, size_t columns,
+                        Error *error) {
     g_autoptr(GString) header = npy_header(&(NpyArray){NPY_REAL, 2, {rows, columns}, NULL});
-    if (!draft_open(draft, path, error))
+    if (!atomic_file_open(atomic, path, error))
         return false;
-    fwrite(header->str, 1, header->len, draft->stream);
+    fwrite(header->str, 1, header->len, atomic->stream);
     return true;
 }
 
 bool npy_write(const char *path, const double *values, size_t rows, size_t columns, Error *error) {
-    Draft draft;
-    if (!open_matrix(&draft, path, rows, columns, error))
+    AtomicFile atomic;
+    if (!open_matrix(&atomic, path, rows, columns, error))
         return false;
-    fwrite(values, sizeof *values, rows * columns, draft.stream);
-    return draft_commit(&draft, error);
+    fwrite(values, sizeof *values, rows * columns, atomic.stream);
+    return atomic_file_commit(&atomic, error);
 }
 
 static bool put(FILE *stream, size_t place, const double *values, size_t count) {
@@ -60,22 +61,22 @@ bool npy_write_block(const char *path, int n_atoms, const int *atoms, int count,
                      const double *values, Error *error) {
     size_t n = 3 * (size_t)n_atoms;
     size_t m = 3 * (size_t)count;
-    Draft draft;
-    if (!open_matrix(&draft, path, n, n, error))
+    AtomicFile atomic;
+    if (!open_matrix(&atomic, path, n, n, error))
         return false;
-    bool ok = put(draft.stream, n * n - 1, &(double){0}, 1);
+    bool ok = put(atomic.stream, n * n - 1, &(double){0}, 1);
     for (size_t row = 0; ok && row < m; row++)
         for (size_t first = 0, end = 1; ok && first < (size_t)count; first = end++) {
             while (end < (size_t)count && atoms[end] == atoms[end - 1] + 1)
                 end++;
-            ok = put(draft.stream,
+            ok = put(atomic.stream,
                      (3 * (size_t)atoms[row / 3] + row % 3) * n + 3 * (size_t)atoms[first],
                      values + row * m + 3 * first, 3 * (end - first));
         }
     if (ok)
-        return draft_commit(&draft, error);
+        return atomic_file_commit(&atomic, error);
     error_set_errno(error, "write", path);
-    draft_discard(&draft);
+    atomic_file_discard(&atomic);
     return false;
 }
 

@@ -9,7 +9,7 @@
 
 #define DIGEST_MARK "atom-order-v1:"
 
-const char *deck_mode(const char *given, const char *path, Error *error) {
+const char *oniom_input_mode(const char *given, const char *path, Error *error) {
     if (given)
         return given;
     if (words_contain(GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, path_suffix(path)))
@@ -19,7 +19,7 @@ const char *deck_mode(const char *given, const char *path, Error *error) {
     return NULL;
 }
 
-char *deck_digest(const Structure *structure) {
+char *oniom_input_digest(const Structure *structure) {
     g_autoptr(GString) names = g_string_new("");
     for (const Atom *atom = structure->atoms; atom < structure->atoms + structure->n_atoms; atom++)
         g_string_append_printf(names, "%s %s\n", atom->name, residue_label(atom).text);
@@ -28,25 +28,26 @@ char *deck_digest(const Structure *structure) {
     return g_strdup_printf(DIGEST_MARK "%.32s", sum);
 }
 
-Deck *deck_new(const GString *text) {
-    Deck *deck = g_new0(Deck, 1);
+OniomInput *oniom_input_new(const GString *text) {
+    OniomInput *oniom_input = g_new0(OniomInput, 1);
     const char *mark = strcasestr(text->str, DIGEST_MARK);
-    deck->digest = mark ? g_ascii_strdown(mark, (gssize)strcspn(mark, " \t\r\n")) : NULL;
-    return deck;
+    oniom_input->digest = mark ? g_ascii_strdown(mark, (gssize)strcspn(mark, " \t\r\n")) : NULL;
+    return oniom_input;
 }
 
-void deck_free(Deck *deck) {
-    structure_free(deck->structure);
-    g_free(deck->digest);
-    g_free(deck);
+void oniom_input_free(OniomInput *oniom_input) {
+    structure_free(oniom_input->structure);
+    g_free(oniom_input->digest);
+    g_free(oniom_input);
 }
 
-void deck_set_atoms(Deck *deck, const GArray *atoms, bool in_bohr) {
-    Structure *structure = deck->structure = structure_new((int)atoms->len);
+void oniom_input_set_atoms(OniomInput *oniom_input, const GArray *atoms, bool in_bohr) {
+    Structure *structure = oniom_input->structure = structure_new((int)atoms->len);
     for (size_t i = 0; i < atoms->len; i++) {
-        const DeckAtom *atom = &g_array_index(atoms, DeckAtom, i);
+        const OniomInputAtom *atom = &g_array_index(atoms, OniomInputAtom, i);
         structure->atoms[i].number = atom->number;
-        structure->atoms[i].b_factor = deck->has_layers ? layer_b_factor(atom->layer) : (double)NAN;
+        structure->atoms[i].b_factor =
+            oniom_input->has_layers ? layer_b_factor(atom->layer) : (double)NAN;
         if (atom->fixed && atom->layer == LAYER_ML) {
             structure->held = structure->held ? structure->held : g_new0(bool, atoms->len);
             structure->held[i] = true;
@@ -56,7 +57,7 @@ void deck_set_atoms(Deck *deck, const GArray *atoms, bool in_bohr) {
     }
 }
 
-int deck_element(Span label) {
+int oniom_input_element(Span label) {
     bool numeric = label.length && g_ascii_isdigit(label.data[0]);
     size_t length = 0;
     while (length < label.length &&
@@ -71,7 +72,7 @@ int deck_element(Span label) {
     return number <= ELEMENT_LAST ? number : 0;
 }
 
-bool deck_take_position(Span *rest, double x[3]) {
+bool oniom_input_take_position(Span *rest, double x[3]) {
     for (int axis = 0; axis < 3; axis++)
         if (!span_to_double(span_next_word(rest), &x[axis]) || fabs(x[axis]) > FARTHEST_COORDINATE)
             return false;

@@ -14,19 +14,19 @@ typedef struct {
     bool lists_movable;       /* false if an ORCA deck has no ActiveAtoms */
     int charge, multiplicity; /* of the high-level region */
     char *digest;             /* or NULL */
-} Deck;
+} OniomInput;
 
 /* "g16" or "orca": `given` if that is not NULL, and else what the suffix of `path` says. */
-const char *deck_mode(const char *given, const char *path, Error *error);
+const char *oniom_input_mode(const char *given, const char *path, Error *error);
 
-Deck *gaussian_parse(const GString *text, const char *path, Error *error);
-Deck *orca_parse(const GString *text, const char *path, Error *error);
-void deck_free(Deck *deck);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Deck, deck_free)
+OniomInput *gaussian_parse(const GString *text, const char *path, Error *error);
+OniomInput *orca_parse(const GString *text, const char *path, Error *error);
+void oniom_input_free(OniomInput *oniom_input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OniomInput, oniom_input_free)
 
 /* A deck holds no names, so it carries this digest of them, by which a reference file is known to
  * be in the same order: "atom-order-v1:" and half the SHA-256 of every atom's names. */
-char *deck_digest(const Structure *structure);
+char *oniom_input_digest(const Structure *structure);
 
 /* For the two parsers. */
 
@@ -35,13 +35,13 @@ typedef struct {
     double x[3]; /* in the file's unit */
     Layer layer;
     bool fixed;
-} DeckAtom;
+} OniomInputAtom;
 
 /* With the digest that the text has. */
-Deck *deck_new(const GString *text);
+OniomInput *oniom_input_new(const GString *text);
 /* From a GArray of DeckAtom. */
-void deck_set_atoms(Deck *deck, const GArray *atoms, bool in_bohr);
+void oniom_input_set_atoms(OniomInput *oniom_input, const GArray *atoms, bool in_bohr);
 /* The element at the start of a label such as C12, Cl-CL--1.0 or 6; 0 for none, or a ghost. */
-int deck_element(Span label);
+int oniom_input_element(Span label);
 /* Takes three coordinates off the front of `rest`. */
-bool deck_take_position(Span *rest, double x[3]);
+bool oniom_input_take_position(Span *rest, double x[3]);

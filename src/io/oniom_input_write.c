@@ -21,18 +21,18 @@ static void append_ranges(GString *out, const char *keyword, const bool *mask, i
     g_string_append(out, "} end\n");
 }
 
-GString *orca_compose(const DeckPlan *plan) {
-    const Structure *structure = plan->structure;
-    g_autofree char *digest = deck_digest(structure);
+GString *orca_compose(const OniomInputOptions *options) {
+    const Structure *structure = options->structure;
+    g_autofree char *digest = oniom_input_digest(structure);
     GString *out = g_string_new("");
     g_string_printf(out, "# Written by Retort; %s\n%%pal nprocs %d end\n! %s\n! QMMM\n\n", digest,
-                    plan->n_cores, plan->method);
-    g_string_append_printf(out, "%%qmmm\n  ORCAFFFilename \"%s\"\n", plan->force_field);
-    append_ranges(out, "QMAtoms", plan->in_model, structure->n_atoms);
-    append_ranges(out, "ActiveAtoms", plan->movable, structure->n_atoms);
+                    options->n_cores, options->method);
+    g_string_append_printf(out, "%%qmmm\n  ORCAFFFilename \"%s\"\n", options->force_field);
+    append_ranges(out, "QMAtoms", options->in_qm, structure->n_atoms);
+    append_ranges(out, "ActiveAtoms", options->movable, structure->n_atoms);
     g_string_append_printf(out, "  Charge_Total %d\n  Mult_Total %d\nend\n\n* xyz %d %d\n",
-                           plan->total_charge, plan->total_multiplicity, plan->charge,
-                           plan->multiplicity);
+                           options->total_charge, options->total_multiplicity, options->charge,
+                           options->multiplicity);
     for (int i = 0; i < structure->n_atoms; i++) {
         g_string_append_printf(out, "%-2s", element_symbol(structure->atoms[i].number));
         append_position(out, structure, i);
@@ -41,17 +41,19 @@ GString *orca_compose(const DeckPlan *plan) {
     return g_string_append(out, "*\n");
 }
 
-static void append_atom(GString *out, const DeckPlan *plan, int atom, const char *type) {
+static void append_atom(GString *out, const OniomInputOptions *options, int atom,
+                        const char *type) {
     g_autofree char *label =
-        g_strdup_printf("%s-%s-%.8f", element_symbol(plan->structure->atoms[atom].number), type,
-                        plan->topology->charge[atom]);
-    g_string_append_printf(out, " %-22s %2d", label, plan->movable[atom] ? 0 : -1);
-    append_position(out, plan->structure, atom);
-    g_string_append(out, plan->in_model[atom] ? " H" : " L");
-    for (const DeckLink *link = plan->links; link < plan->links + plan->n_links; link++) {
-        if (link->host != atom)
+        g_strdup_printf("%s-%s-%.8f", element_symbol(options->structure->atoms[atom].number), type,
+                        options->topology->charge[atom]);
+    g_string_append_printf(out, " %-22s %2d", label, options->movable[atom] ? 0 : -1);
+    append_position(out, options->structure, atom);
+    g_string_append(out, options->in_qm[atom] ? " H" : " L");
+    for (const OniomInputLink *link = options->links; link < options->links + options->n_links;
+         link++) {
+        if (link->m1 != atom)
             continue;
-        g_string_append_printf(out, " H-%s %d", gaussian_link_type(plan, link), link->inner + 1);
+        g_string_append_printf(out, " H-%s %d", gaussian_link_type(options, link), link->q1 + 1);
         if (link->scale > 0)
             g_string_append_printf(out, " %.6f", link->scale);
     }
@@ -68,21 +70,23 @@ static void append_connectivity(GString *out, const Graph *bonds) {
     }
 }
 
-GString *gaussian_compose(const DeckPlan *plan, GPtrArray *losses) {
-    g_autofree char *digest = deck_digest(plan->structure);
-    g_autoptr(Graph) bonds = topology_bonds(plan->topology);
-    g_autofree const char **types = gaussian_types(plan->topology, bonds);
+GString *gaussian_compose(const OniomInputOptions *options, GPtrArray *losses) {
+    g_autofree char *digest = oniom_input_digest(options->structure);
+    g_autoptr(Graph) bonds = topology_bonds(options->topology);
+    g_autofree const char **types = gaussian_types(options->topology, bonds);
     GString *out = g_string_new("");
     g_string_printf(out,
                     "%%chk=%s\n%%mem=%s\n%%nprocshared=%d\n#p oniom(%s:amber=softonly)\n"
                     "scf=(xqc,intrep,maxconventionalcyc=80) nosymm iop(2/15=3)\n"
                     "geom=connectivity Amber=(FirstEquiv)\n\nWritten by Retort; %s\n\n",
-                    plan->checkpoint, plan->memory, plan->n_cores, plan->method, digest);
-    g_string_append_printf(out, "%d %d %d %d %d %d\n", plan->total_charge, plan->total_multiplicity,
-                           plan->charge, plan->multiplicity, plan->charge, plan->multiplicity);
-    for (int atom = 0; atom < plan->structure->n_atoms; atom++)
-        append_atom(out, plan, atom, types[atom]);
+                    options->checkpoint, options->memory, options->n_cores, options->method,
+                    digest);
+    g_string_append_printf(out, "%d %d %d %d %d %d\n", options->total_charge,
+                           options->total_multiplicity, options->charge, options->multiplicity,
+                           options->charge, options->multiplicity);
+    for (int atom = 0; atom < options->structure->n_atoms; atom++)
+        append_atom(out, options, atom, types[atom]);
     append_connectivity(g_string_append_c(out, '\n'), bonds);
-    gaussian_append_parameters(g_string_append_c(out, '\n'), plan, bonds, types, losses);
+    gaussian_append_parameters(g_string_append_c(out, '\n'), options, bonds, types, losses);
     return g_string_append_c(out, '\n');
 }

@@ -4,29 +4,29 @@
 #include "chem/topology.h"
 
 typedef struct {
-    int inner, host; /* the QM atom and the MM atom of a cut bond */
-    double scale;    /* the link atom's place along it; 0 leaves that to the program */
-} DeckLink;
+    int q1, m1;   /* the QM atom and the MM atom of a cut bond */
+    double scale; /* the link atom's place along it; 0 leaves that to the program */
+} OniomInputLink;
 
 /* The texts go into the deck as they are. */
 typedef struct {
     const Structure *structure;
     const Topology *topology;
-    const bool *in_model, *movable;
-    const DeckLink *links;
+    const bool *in_qm, *movable;
+    const OniomInputLink *links;
     int n_links;
     int charge, multiplicity, total_charge, total_multiplicity;
     const char *method;
     int n_cores;
     const char *memory, *checkpoint; /* for Gaussian */
     const char *force_field;         /* for ORCA: the name of its file */
-} DeckPlan;
+} OniomInputOptions;
 
-GString *orca_compose(const DeckPlan *plan);
+GString *orca_compose(const OniomInputOptions *options);
 
 /* Appends to `losses` a static phrase for each kind of term that the deck cannot
  * carry. The topology must have its type names. */
-GString *gaussian_compose(const DeckPlan *plan, GPtrArray *losses);
+GString *gaussian_compose(const OniomInputOptions *options, GPtrArray *losses);
 
 /* The halves of gaussian_compose. */
 
@@ -34,6 +34,6 @@ GString *gaussian_compose(const DeckPlan *plan, GPtrArray *losses);
 const char **gaussian_types(const Topology *topology, const Graph *bonds);
 /* An improper's atoms with the central one third, which tleap turns round to keep atom 1 off it. */
 void gaussian_improper_atoms(const Term *term, const Graph *bonds, int atoms[4]);
-const char *gaussian_link_type(const DeckPlan *plan, const DeckLink *link);
-void gaussian_append_parameters(GString *out, const DeckPlan *plan, const Graph *bonds,
+const char *gaussian_link_type(const OniomInputOptions *options, const OniomInputLink *link);
+void gaussian_append_parameters(GString *out, const OniomInputOptions *options, const Graph *bonds,
                                 const char **types, GPtrArray *losses);

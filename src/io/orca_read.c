@@ -32,8 +32,9 @@ static bool read_rows(Reader *reader, Error *error) {
         if (span_starts_with(line, "*"))
             return true;
         Span rest = line;
-        DeckAtom atom = {.number = deck_element(span_next_word(&rest)), .layer = LAYER_FROZEN};
-        if (!atom.number || !deck_take_position(&rest, atom.x))
+        OniomInputAtom atom = {.number = oniom_input_element(span_next_word(&rest)),
+                               .layer = LAYER_FROZEN};
+        if (!atom.number || !oniom_input_take_position(&rest, atom.x))
             return fail(error, ERROR_INPUT, GEOMETRY_HINT,
                         "'%.*s' is not an element with Cartesian coordinates", SPAN_ARG(line));
         g_array_append_val(reader->atoms, atom);
@@ -52,7 +53,7 @@ static bool read_named_file(Reader *reader, Span name, Error *error) {
                     path);
     g_autoptr(Structure) structure = structure_read(path, error);
     for (int i = 0; structure && i < structure->n_atoms; i++) {
-        DeckAtom atom = {.number = structure->atoms[i].number, .layer = LAYER_FROZEN};
+        OniomInputAtom atom = {.number = structure->atoms[i].number, .layer = LAYER_FROZEN};
         if (!atom.number)
             return fail(error, ERROR_INPUT, "run `mlmm add-elem-info` on it",
                         "%s gives no element for atom %d", path, i + 1);
@@ -63,11 +64,11 @@ static bool read_named_file(Reader *reader, Span name, Error *error) {
     return structure != NULL;
 }
 
-static bool read_geometry(Reader *reader, Span line, Deck *deck, Error *error) {
+static bool read_geometry(Reader *reader, Span line, OniomInput *oniom_input, Error *error) {
     Span rest = span_slice(line, 1, SIZE_MAX);
     Span kind = span_next_word(&rest);
-    if (span_to_int(span_next_word(&rest), &deck->charge) &&
-        span_to_int(span_next_word(&rest), &deck->multiplicity)) {
+    if (span_to_int(span_next_word(&rest), &oniom_input->charge) &&
+        span_to_int(span_next_word(&rest), &oniom_input->multiplicity)) {
         if (span_is(kind, "xyz"))
             return read_rows(reader, error);
         if (span_is(kind, "xyzfile") || span_is(kind, "pdbfile"))
@@ -77,13 +78,13 @@ static bool read_geometry(Reader *reader, Span line, Deck *deck, Error *error) {
                 SPAN_ARG(line));
 }
 
-static bool read_lines(Reader *reader, Deck *deck, Error *error) {
+static bool read_lines(Reader *reader, OniomInput *oniom_input, Error *error) {
     for (Span line; next_line(reader, &line) && !span_is(line, "$new_job");)
         if (!span_starts_with(line, "*"))
             g_string_append_printf(reader->keywords, "%.*s\n", (int)line.length, line.data);
         else if (reader->atoms->len)
             return fail(error, ERROR_INPUT, "keep one", "there is a second geometry");
-        else if (!read_geometry(reader, line, deck, error))
+        else if (!read_geometry(reader, line, oniom_input, error))
             return false;
     return reader->atoms->len || fail(error, ERROR_INPUT, GEOMETRY_HINT, "there is no geometry");
 }
@@ -97,7 +98,7 @@ static bool mark_range(Reader *reader, Span word, Layer layer) {
     if (!valid || first < 0 || last < first || last >= (int)reader->atoms->len)
         return false;
     for (int i = first; i <= last; i++)
-        g_array_index(reader->atoms, DeckAtom, i).layer = layer;
+        g_array_index(reader->atoms, OniomInputAtom, i).layer = layer;
     return true;
 }
 
@@ -118,20 +119,20 @@ static bool mark_list(Reader *reader, const char *keyword, Layer layer, bool *fo
     return true;
 }
 
-Deck *orca_parse(const GString *text, const char *path, Error *error) {
+OniomInput *orca_parse(const GString *text, const char *path, Error *error) {
     g_autoptr(GString) keywords = g_string_new("");
-    g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(DeckAtom));
-    g_autoptr(Deck) deck = deck_new(text);
+    g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(OniomInputAtom));
+    g_autoptr(OniomInput) oniom_input = oniom_input_new(text);
     Reader reader = {path, lines_of(text), keywords, atoms, false};
-    if (!read_lines(&reader, deck, error)) {
+    if (!read_lines(&reader, oniom_input, error)) {
         error_prefix(error, "%s, line %zu: ", path, MAX(reader.lines.number, 1));
         return NULL;
     }
-    if (!mark_list(&reader, "ActiveAtoms", LAYER_MOVABLE, &deck->lists_movable, error) ||
-        !mark_list(&reader, "QMAtoms", LAYER_ML, &deck->has_layers, error))
+    if (!mark_list(&reader, "ActiveAtoms", LAYER_MOVABLE, &oniom_input->lists_movable, error) ||
+        !mark_list(&reader, "QMAtoms", LAYER_ML, &oniom_input->has_layers, error))
         return NULL;
     reader.in_bohr |= g_regex_match_simple("^!.*\\bbohrs\\b", keywords->str,
                                            G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_MULTILINE, 0);
-    deck_set_atoms(deck, atoms, reader.in_bohr);
-    return g_steal_pointer(&deck);
+    oniom_input_set_atoms(oniom_input, atoms, reader.in_bohr);
+    return g_steal_pointer(&oniom_input);
 }

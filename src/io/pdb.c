@@ -112,14 +112,14 @@ static bool parse_atom(Span line, Atom *atom, double x[3], Error *error) {
 static bool survey(const GString *text, const char *path, bool all, int *n_atoms, int *n_models,
                    Error *error) {
     Lines lines = lines_of(text);
-    bool in_model = false;
+    bool in_qm = false;
     for (Span line; lines_next(&lines, &line);) {
         if (is_atom(line)) {
-            *n_models += !in_model;
+            *n_models += !in_qm;
             *n_atoms += all || *n_models == 1;
-            in_model = true;
+            in_qm = true;
         } else if (ends_model(line)) {
-            in_model = false;
+            in_qm = false;
         } else if (hides_atom(line)) {
             return fail(error, ERROR_INPUT, "remove what stands in front of it",
                         "%s, line %zu: an atom record must start in column 1", path, lines.number);

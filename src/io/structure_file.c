@@ -25,10 +25,10 @@ static Structure *parse_cif(const GString *text, const char *path, Error *error)
 }
 
 static Structure *parse_deck(const GString *text, const char *path, Error *error) {
-    g_autoptr(Deck) deck = words_contain(ORCA_SUFFIXES, path_suffix(path))
-                               ? orca_parse(text, path, error)
-                               : gaussian_parse(text, path, error);
-    return deck ? g_steal_pointer(&deck->structure) : NULL;
+    g_autoptr(OniomInput) oniom_input = words_contain(ORCA_SUFFIXES, path_suffix(path))
+                                            ? orca_parse(text, path, error)
+                                            : gaussian_parse(text, path, error);
+    return oniom_input ? g_steal_pointer(&oniom_input->structure) : NULL;
 }
 
 Structure *structure_read(const char *path, Error *error) {
@@ -83,10 +83,10 @@ static bool write_models(FILE *out, bool cif, const Structure *structure, Error 
 }
 
 bool structure_write(const char *path, const Structure *structure, Error *error) {
-    Draft draft = {0};
-    bool ok = draft_open_anywhere(&draft, path, error) &&
-              write_models(draft.stream, path_is_cif(path), structure, error) &&
-              draft_commit(&draft, error);
-    draft_discard(&draft);
+    AtomicFile atomic = {0};
+    bool ok = atomic_file_open_anywhere(&atomic, path, error) &&
+              write_models(atomic.stream, path_is_cif(path), structure, error) &&
+              atomic_file_commit(&atomic, error);
+    atomic_file_discard(&atomic);
     return ok;
 }

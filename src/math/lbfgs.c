@@ -13,53 +13,53 @@ typedef struct {
     double sy;
 } Secant;
 
-struct Relaxer {
+struct Lbfgs {
     size_t n;
     Secant memory[MEMORY];
     int n_learnt; /* the newest is at (n_learnt - 1) % MEMORY */
     double *gradient, *step, *trial, *trial_gradient;
 };
 
-Relaxer *relaxer_new(size_t dimension) {
-    Relaxer *relaxer = g_new(Relaxer, 1);
-    *relaxer = (Relaxer){.n = dimension,
-                         .gradient = vector_new(dimension),
-                         .step = vector_new(dimension),
-                         .trial = vector_new(dimension),
-                         .trial_gradient = vector_new(dimension)};
+Lbfgs *lbfgs_new(size_t dimension) {
+    Lbfgs *lbfgs = g_new(Lbfgs, 1);
+    *lbfgs = (Lbfgs){.n = dimension,
+                     .gradient = vector_new(dimension),
+                     .step = vector_new(dimension),
+                     .trial = vector_new(dimension),
+                     .trial_gradient = vector_new(dimension)};
     for (int i = 0; i < MEMORY; i++)
-        relaxer->memory[i] = (Secant){vector_new(dimension), vector_new(dimension), 0};
-    return relaxer;
+        lbfgs->memory[i] = (Secant){vector_new(dimension), vector_new(dimension), 0};
+    return lbfgs;
 }
 
-void relaxer_free(Relaxer *relaxer) {
+void lbfgs_free(Lbfgs *lbfgs) {
     for (int i = 0; i < MEMORY; i++) {
-        g_free(relaxer->memory[i].s);
-        g_free(relaxer->memory[i].y);
+        g_free(lbfgs->memory[i].s);
+        g_free(lbfgs->memory[i].y);
     }
-    g_free(relaxer->gradient);
-    g_free(relaxer->step);
-    g_free(relaxer->trial);
-    g_free(relaxer->trial_gradient);
-    g_free(relaxer);
+    g_free(lbfgs->gradient);
+    g_free(lbfgs->step);
+    g_free(lbfgs->trial);
+    g_free(lbfgs->trial_gradient);
+    g_free(lbfgs);
 }
 
 /* The two-loop recursion. */
-static void choose_step(Relaxer *relaxer, const RelaxPlan *plan) {
-    size_t n = relaxer->n;
-    double *step = relaxer->step;
+static void choose_step(Lbfgs *lbfgs, const LbfgsOptions *options) {
+    size_t n = lbfgs->n;
+    double *step = lbfgs->step;
     double shares[MEMORY];
-    int oldest = MAX(relaxer->n_learnt - MEMORY, 0);
-    vector_assign(n, step, relaxer->gradient);
-    for (int i = relaxer->n_learnt - 1; i >= oldest; i--) {
-        const Secant *secant = &relaxer->memory[i % MEMORY];
+    int oldest = MAX(lbfgs->n_learnt - MEMORY, 0);
+    vector_assign(n, step, lbfgs->gradient);
+    for (int i = lbfgs->n_learnt - 1; i >= oldest; i--) {
+        const Secant *secant = &lbfgs->memory[i % MEMORY];
         shares[i % MEMORY] = vector_dot(n, secant->s, step) / secant->sy;
         vector_add(n, step, -shares[i % MEMORY], secant->y);
     }
-    if (plan->precondition)
-        plan->precondition(plan->preconditioner, step);
-    for (int i = oldest; i < relaxer->n_learnt; i++) {
-        const Secant *secant = &relaxer->memory[i % MEMORY];
+    if (options->precondition)
+        options->precondition(options->preconditioner, step);
+    for (int i = oldest; i < lbfgs->n_learnt; i++) {
+        const Secant *secant = &lbfgs->memory[i % MEMORY];
         vector_add(n, step, shares[i % MEMORY] - vector_dot(n, secant->y, step) / secant->sy,
                    secant->s);
     }
@@ -68,21 +68,21 @@ static void choose_step(Relaxer *relaxer, const RelaxPlan *plan) {
 
 /* Shortens the step until it leads down. Near the bottom, where energies differ only by rounding,
  * the slope decides instead. */
-static bool line_search(Relaxer *relaxer, const RelaxPlan *plan, const double *x, double *energy) {
-    size_t n = relaxer->n;
-    double shrink = fmin(1, LONGEST_STEP / vector_largest(n, relaxer->step));
+static bool line_search(Lbfgs *lbfgs, const LbfgsOptions *options, const double *x,
+                        double *energy) {
+    size_t n = lbfgs->n;
+    double shrink = fmin(1, LONGEST_STEP / vector_largest(n, lbfgs->step));
     for (int attempt = 0; attempt < MAX_BACKTRACKS; attempt++) {
-        vector_scale(n, relaxer->step, shrink);
-        double slope = vector_dot(n, relaxer->step, relaxer->gradient);
+        vector_scale(n, lbfgs->step, shrink);
+        double slope = vector_dot(n, lbfgs->step, lbfgs->gradient);
         if (!(slope < 0))
             return false;
-        vector_assign(n, relaxer->trial, x);
-        vector_add(n, relaxer->trial, 1, relaxer->step);
-        double reached = plan->function(relaxer->trial, relaxer->trial_gradient, plan->context);
+        vector_assign(n, lbfgs->trial, x);
+        vector_add(n, lbfgs->trial, 1, lbfgs->step);
+        double reached = options->function(lbfgs->trial, lbfgs->trial_gradient, options->context);
         double rise = reached - *energy;
         if (rise <= SUFFICIENT_FALL * slope ||
-            (rise < ENERGY_NOISE &&
-             vector_dot(n, relaxer->step, relaxer->trial_gradient) < -slope)) {
+            (rise < ENERGY_NOISE && vector_dot(n, lbfgs->step, lbfgs->trial_gradient) < -slope)) {
             *energy = reached;
             return true;
         }
@@ -91,18 +91,18 @@ static bool line_search(Relaxer *relaxer, const RelaxPlan *plan, const double *x
     return false;
 }
 
-static void accept_trial(Relaxer *relaxer, double *x) {
-    size_t n = relaxer->n;
-    double sy = vector_dot(n, relaxer->step, relaxer->trial_gradient) -
-                vector_dot(n, relaxer->step, relaxer->gradient);
+static void accept_trial(Lbfgs *lbfgs, double *x) {
+    size_t n = lbfgs->n;
+    double sy = vector_dot(n, lbfgs->step, lbfgs->trial_gradient) -
+                vector_dot(n, lbfgs->step, lbfgs->gradient);
     if (sy > 0) {
-        Secant *secant = &relaxer->memory[relaxer->n_learnt++ % MEMORY];
-        vector_assign(n, secant->s, relaxer->step);
-        vector_subtract(n, secant->y, relaxer->trial_gradient, relaxer->gradient);
+        Secant *secant = &lbfgs->memory[lbfgs->n_learnt++ % MEMORY];
+        vector_assign(n, secant->s, lbfgs->step);
+        vector_subtract(n, secant->y, lbfgs->trial_gradient, lbfgs->gradient);
         secant->sy = sy;
     }
-    vector_assign(n, x, relaxer->trial);
-    vector_assign(n, relaxer->gradient, relaxer->trial_gradient);
+    vector_assign(n, x, lbfgs->trial);
+    vector_assign(n, lbfgs->gradient, lbfgs->trial_gradient);
 }
 
 static double farthest(size_t n, const double *a, const double *b) {
@@ -112,21 +112,21 @@ static double farthest(size_t n, const double *a, const double *b) {
     return largest;
 }
 
-int relax(Relaxer *relaxer, const RelaxPlan *plan, double *x) {
-    size_t n = relaxer->n;
+int lbfgs_minimise(Lbfgs *lbfgs, const LbfgsOptions *options, double *x) {
+    size_t n = lbfgs->n;
     g_autofree double *start = vector_copy(n, x);
-    double energy = plan->function(x, relaxer->gradient, plan->context);
+    double energy = options->function(x, lbfgs->gradient, options->context);
     int n_steps = 0;
-    while (n_steps < plan->max_steps && farthest(n, x, start) < plan->leash) {
-        choose_step(relaxer, plan);
-        if (n_steps > 0 && vector_largest(n, relaxer->gradient) <= plan->force_limit &&
-            vector_largest(n, relaxer->step) <= plan->step_limit)
+    while (n_steps < options->max_steps && farthest(n, x, start) < options->max_displacement) {
+        choose_step(lbfgs, options);
+        if (n_steps > 0 && vector_largest(n, lbfgs->gradient) <= options->force_limit &&
+            vector_largest(n, lbfgs->step) <= options->step_limit)
             break;
-        if (line_search(relaxer, plan, x, &energy)) {
-            accept_trial(relaxer, x);
+        if (line_search(lbfgs, options, x, &energy)) {
+            accept_trial(lbfgs, x);
             n_steps++;
-        } else if (relaxer->n_learnt > 0) {
-            relaxer->n_learnt = 0;
+        } else if (lbfgs->n_learnt > 0) {
+            lbfgs->n_learnt = 0;
         } else {
             break;
         }

@@ -10,18 +10,18 @@ typedef struct {
     void (*precondition)(void *preconditioner,
                          double *vector); /* from a force to a step, or NULL */
     void *preconditioner;
-    double force_limit; /* done when no gradient component is above this... */
-    double step_limit;  /* ...and no component of the next step above this */
-    double leash;       /* stop early once a coordinate has moved this far */
+    double force_limit;      /* done when no gradient component is above this... */
+    double step_limit;       /* ...and no component of the next step above this */
+    double max_displacement; /* stop early once a coordinate has moved this far */
     int max_steps;
-} RelaxPlan;
+} LbfgsOptions;
 
 /* Remembers curvature from call to call, for a function that changes only a little between them. */
-typedef struct Relaxer Relaxer;
+typedef struct Lbfgs Lbfgs;
 
-Relaxer *relaxer_new(size_t dimension);
-void relaxer_free(Relaxer *relaxer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Relaxer, relaxer_free)
+Lbfgs *lbfgs_new(size_t dimension);
+void lbfgs_free(Lbfgs *lbfgs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lbfgs, lbfgs_free)
 
 /* Moves x downhill, by at least one step if there is a way down. Returns the steps taken. */
-int relax(Relaxer *relaxer, const RelaxPlan *plan, double *x);
+int lbfgs_minimise(Lbfgs *lbfgs, const LbfgsOptions *options, double *x);

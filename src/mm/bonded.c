@@ -106,14 +106,14 @@ double bonded_energy(GArray *const terms[N_TERM_KINDS], CmapSpline *const *splin
     return energy + map_energy(terms[TERM_CMAP], splines, x, gradient);
 }
 
-void bonded_springs(GArray *const terms[N_TERM_KINDS], const double *x, GArray *springs) {
+void bonded_primitives(GArray *const terms[N_TERM_KINDS], const double *x, GArray *primitives) {
     for (guint i = 0; i < terms[TERM_BOND]->len; i++) {
         const Term *term = &g_array_index(terms[TERM_BOND], Term, i);
-        springs_add_stretch(springs, term->atoms, 2 * fabs(term->harmonic.k));
+        primitives_add_stretch(primitives, term->atoms, 2 * fabs(term->harmonic.k));
     }
     for (guint i = 0; i < terms[TERM_ANGLE]->len; i++) {
         const Term *term = &g_array_index(terms[TERM_ANGLE], Term, i);
-        springs_add_bend(springs, x, term->atoms, 2 * fabs(term->harmonic.k));
+        primitives_add_bend(primitives, x, term->atoms, 2 * fabs(term->harmonic.k));
     }
     /* A torsion's stiffness is the largest curvature of its terms: they often work against each
      * other. */
@@ -125,6 +125,6 @@ void bonded_springs(GArray *const terms[N_TERM_KINDS], const double *x, GArray *
             const Term *term = &g_array_index(torsions, Term, i);
             k = fmax(k, fabs(term->torsion.k) * term->torsion.n * term->torsion.n);
         }
-        springs_add_torsion(springs, x, first->atoms, k);
+        primitives_add_torsion(primitives, x, first->atoms, k);
     }
 }

@@ -12,5 +12,5 @@ Turn torsion_argument(const Term *term, Turn turn);
 double bonded_energy(GArray *const terms[N_TERM_KINDS], CmapSpline *const *splines, const double *x,
                      double *gradient);
 
-/* Appends a Spring for each term that gives stiffness at x. */
-void bonded_springs(GArray *const terms[N_TERM_KINDS], const double *x, GArray *springs);
+/* Appends a Primitive for each term that gives stiffness at x. */
+void bonded_primitives(GArray *const terms[N_TERM_KINDS], const double *x, GArray *primitives);

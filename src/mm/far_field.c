@@ -44,7 +44,7 @@ void far_field_free(FarField *field) {
     g_free(field);
 }
 
-static bool is_near(const Pairs *pairs, const BlockPlan *block, int frozen) {
+static bool is_near(const Pairs *pairs, const BlockOptions *block, int frozen) {
     for (int site = block->first; site < block->first + block->count; site++) {
         Vec d = vec_sub(pairs_position(pairs, site), pairs_position(pairs, frozen));
         if (vec_dot(d, d) < NEAR_RADIUS * NEAR_RADIUS)
@@ -73,7 +73,7 @@ static Tensor sum_curvature(const Pairs *pairs, int site, const int *far, size_t
     return tensor_symmetric(diagonal, mixed);
 }
 
-static bool has_drifted(const FarField *field, const BlockPlan *block) {
+static bool has_drifted(const FarField *field, const BlockOptions *block) {
     for (int site = block->first; site < block->first + block->count; site++)
         if (vec_norm(vec_sub(pairs_position(field->pairs, site), field->series[site].surveyed)) >
             DRIFT_LIMIT)
@@ -83,7 +83,7 @@ static bool has_drifted(const FarField *field, const BlockPlan *block) {
 
 static void survey(FarField *field, int b) {
     const Pairs *pairs = field->pairs;
-    const BlockPlan *block = &pairs->blocks[b];
+    const BlockOptions *block = &pairs->blocks[b];
     g_autofree int *far = g_new(int, pairs->n_sites);
     size_t n_far = 0;
     g_array_set_size(field->near[b], 0);

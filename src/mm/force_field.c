@@ -51,28 +51,28 @@ static int count_in(const Term *term, int n_atoms, const bool *mask) {
     return count;
 }
 
-static void sort_terms(ForceField *field, TermKind kind, const ForceFieldPlan *plan) {
-    const GArray *terms = plan->topology->terms[kind];
+static void sort_terms(ForceField *field, TermKind kind, const ForceFieldOptions *options) {
+    const GArray *terms = options->topology->terms[kind];
     int n = term_n_atoms(kind);
     field->moving[kind] = g_array_new(FALSE, FALSE, sizeof(Term));
     field->still[kind] = g_array_new(FALSE, FALSE, sizeof(Term));
-    if (kind == TERM_CMAP && plan->without_cmap)
+    if (kind == TERM_CMAP && options->without_cmap)
         return;
     for (guint i = 0; i < terms->len; i++) {
         const Term *term = &g_array_index(terms, Term, i);
-        if (count_in(term, n, plan->only) == n && count_in(term, n, plan->omitted) < n)
-            g_array_append_vals(count_in(term, n, plan->movable) ? field->moving[kind]
-                                                                 : field->still[kind],
+        if (count_in(term, n, options->only) == n && count_in(term, n, options->omitted) < n)
+            g_array_append_vals(count_in(term, n, options->movable) ? field->moving[kind]
+                                                                    : field->still[kind],
                                 term, 1);
     }
 }
 
-ForceField *force_field_new(const ForceFieldPlan *plan) {
-    const Topology *topology = plan->topology;
-    g_autofree bool *only = mask_or(plan->only, topology->n_atoms, true);
-    g_autofree bool *omitted = mask_or(plan->omitted, topology->n_atoms, false);
-    g_autofree bool *movable = mask_or(plan->movable, topology->n_atoms, true);
-    ForceFieldPlan whole = {topology, only, omitted, movable, plan->without_cmap, 0, NULL};
+ForceField *force_field_new(const ForceFieldOptions *options) {
+    const Topology *topology = options->topology;
+    g_autofree bool *only = mask_or(options->only, topology->n_atoms, true);
+    g_autofree bool *omitted = mask_or(options->omitted, topology->n_atoms, false);
+    g_autofree bool *movable = mask_or(options->movable, topology->n_atoms, true);
+    ForceFieldOptions whole = {topology, only, omitted, movable, options->without_cmap, 0, NULL};
     ForceField *field = g_new0(ForceField, 1);
     field->topology = topology;
     field->extra_points = topology->names->extra_points;
@@ -83,9 +83,11 @@ ForceField *force_field_new(const ForceFieldPlan *plan) {
     field->splines = g_new(CmapSpline *, topology->n_maps + 1);
     for (int i = 0; i < topology->n_maps; i++)
         field->splines[i] = cmap_new(&topology->maps[i]);
-    int n_threads = MIN(omp_get_max_threads(), plan->max_threads ? plan->max_threads : G_MAXINT);
-    field->pairs = pairs_new(topology, only, omitted, movable,
-                             plan->kernel ? plan->kernel : kernels_available()->run, n_threads);
+    int n_threads =
+        MIN(omp_get_max_threads(), options->max_threads ? options->max_threads : G_MAXINT);
+    field->pairs =
+        pairs_new(topology, only, omitted, movable,
+                  options->kernel ? options->kernel : kernels_available()->run, n_threads);
     field->far = far_field_new(field->pairs);
     field->ions = induction_sources(field->pairs);
     return field;
@@ -157,7 +159,7 @@ static double with_far_field(ForceField *field, const double *x, bool anchor, do
     return energy + finish(field, gradient);
 }
 
-double force_field_anchor(ForceField *field, const double *x, double *gradient) {
+double force_field_exact(ForceField *field, const double *x, double *gradient) {
     return with_far_field(field, x, true, gradient);
 }
 
@@ -208,6 +210,6 @@ void force_field_add_hessian(ForceField *field, const double *x, const int *slot
     }
 }
 
-void force_field_springs(const ForceField *field, const double *x, GArray *springs) {
-    bonded_springs(field->moving, x, springs);
+void force_field_primitives(const ForceField *field, const double *x, GArray *primitives) {
+    bonded_primitives(field->moving, x, primitives);
 }

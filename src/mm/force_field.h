@@ -17,9 +17,9 @@ typedef struct {
     bool without_cmap;
     int max_threads; /* 0: as many as OpenMP offers */
     Kernel kernel;   /* NULL: the fastest that the processor has */
-} ForceFieldPlan;
+} ForceFieldOptions;
 
-ForceField *force_field_new(const ForceFieldPlan *plan);
+ForceField *force_field_new(const ForceFieldOptions *options);
 void force_field_free(ForceField *field);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForceField, force_field_free)
 
@@ -27,7 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForceField, force_field_free)
  * frozen atoms are summed once, and again only if one of them moves. */
 double force_field_evaluate(ForceField *field, const double *x, double *gradient);
 /* The same, and centres force_field_approximate on x. */
-double force_field_anchor(ForceField *field, const double *x, double *gradient);
+double force_field_exact(ForceField *field, const double *x, double *gradient);
 /* Several times faster, with distant frozen atoms held (far_field.h). Good near the anchor. */
 double force_field_approximate(ForceField *field, const double *x, double *gradient);
 
@@ -38,4 +38,4 @@ void force_field_add_hessian(ForceField *field, const double *x, const int *slot
                              double *hessian);
 
 /* Appends the Springs of the terms that have a movable atom. */
-void force_field_springs(const ForceField *field, const double *x, GArray *springs);
+void force_field_primitives(const ForceField *field, const double *x, GArray *primitives);

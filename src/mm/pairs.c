@@ -14,16 +14,16 @@ struct Chunk {
     BlockCoefficients *coefficients;
 };
 
-static void hide(BlockPlan *block, int site, unsigned lanes) {
+static void hide(BlockOptions *block, int site, unsigned lanes) {
     Hidden hidden = {site, (uint8_t)lanes};
     g_array_append_val(block->hidden, hidden);
 }
 
-static BlockPlan plan_block(const Pairs *pairs, int first, int end, const int *site_of,
-                            const bool *omitted) {
+static BlockOptions plan_block(const Pairs *pairs, int first, int end, const int *site_of,
+                               const bool *omitted) {
     const Graph *excluded = pairs->topology->excluded;
-    BlockPlan block = {first, MIN(BLOCK_SIZE, end - first),
-                       g_array_new(FALSE, FALSE, sizeof(Hidden))};
+    BlockOptions block = {first, MIN(BLOCK_SIZE, end - first),
+                          g_array_new(FALSE, FALSE, sizeof(Hidden))};
     unsigned omitted_lanes = 0;
     for (int lane = 0; lane < block.count; lane++) {
         int atom = pairs->atom_of[first + lane];
@@ -42,7 +42,7 @@ static BlockPlan plan_block(const Pairs *pairs, int first, int end, const int *s
 }
 
 static void plan_blocks(Pairs *pairs, const int *site_of, const bool *omitted) {
-    pairs->blocks = g_new(BlockPlan, pairs->n_sites / BLOCK_SIZE + 2);
+    pairs->blocks = g_new(BlockOptions, pairs->n_sites / BLOCK_SIZE + 2);
     for (int first = 0; first < pairs->n_movable; first += BLOCK_SIZE)
         pairs->blocks[pairs->n_blocks++] =
             plan_block(pairs, first, pairs->n_movable, site_of, omitted);
@@ -134,14 +134,16 @@ bool pairs_place_frozen(Pairs *pairs, const double *x) {
     return place(pairs, x, pairs->n_movable, pairs->n_sites);
 }
 
-static void load_block(const Pairs *pairs, const BlockPlan *plan, Chunk *chunk, Block *block) {
+static void load_block(const Pairs *pairs, const BlockOptions *options, Chunk *chunk,
+                       Block *block) {
     const Topology *topology = pairs->topology;
     *block = (Block){.coefficients = chunk->coefficients};
     for (int lane = 0; lane < BLOCK_SIZE; lane++) {
-        bool used = lane < plan->count;
-        Site site = used ? pairs->sites[plan->first + lane] : (Site){NOWHERE, NOWHERE, NOWHERE, 0};
+        bool used = lane < options->count;
+        Site site =
+            used ? pairs->sites[options->first + lane] : (Site){NOWHERE, NOWHERE, NOWHERE, 0};
         size_t row =
-            used ? (size_t)pairs->types[plan->first + lane] * (size_t)topology->n_types : 0;
+            used ? (size_t)pairs->types[options->first + lane] * (size_t)topology->n_types : 0;
         block->x[lane] = site.x;
         block->y[lane] = site.y;
         block->z[lane] = site.z;
@@ -153,35 +155,36 @@ static void load_block(const Pairs *pairs, const BlockPlan *plan, Chunk *chunk, 
     }
 }
 
-static void mark_hidden(const BlockPlan *plan, uint8_t *by_site, bool on) {
-    for (guint i = 0; i < plan->hidden->len; i++) {
-        Hidden hidden = g_array_index(plan->hidden, Hidden, i);
+static void mark_hidden(const BlockOptions *options, uint8_t *by_site, bool on) {
+    for (guint i = 0; i < options->hidden->len; i++) {
+        Hidden hidden = g_array_index(options->hidden, Hidden, i);
         by_site[hidden.site] = on ? by_site[hidden.site] | hidden.lanes : 0;
     }
 }
 
-static void sum_block(const Pairs *pairs, const BlockPlan *plan, const GArray *near, Chunk *chunk) {
+static void sum_block(const Pairs *pairs, const BlockOptions *options, const GArray *near,
+                      Chunk *chunk) {
     Block block;
-    load_block(pairs, plan, chunk, &block);
-    mark_hidden(plan, chunk->hidden, true);
+    load_block(pairs, options, chunk, &block);
+    mark_hidden(options, chunk->hidden, true);
     Partners partners = {pairs->sites, pairs->types, chunk->hidden, NULL, 0, NULL};
-    int first_frozen = MAX(plan->first, pairs->n_movable);
+    int first_frozen = MAX(options->first, pairs->n_movable);
     partners.list = near ? (const int *)near->data : pairs->in_order + first_frozen;
     partners.count = near ? near->len : (size_t)(pairs->n_sites - first_frozen);
     chunk->energy += pairs->kernel(&block, &partners);
-    if (plan->first < pairs->n_movable) {
-        partners.list = pairs->in_order + plan->first;
-        partners.count = (size_t)(pairs->n_movable - plan->first);
+    if (options->first < pairs->n_movable) {
+        partners.list = pairs->in_order + options->first;
+        partners.count = (size_t)(pairs->n_movable - options->first);
         partners.gradient = chunk->gradient;
         chunk->energy += pairs->kernel(&block, &partners);
-        for (int lane = 0; lane < plan->count; lane++) {
-            double *g = chunk->gradient[plan->first + lane];
+        for (int lane = 0; lane < options->count; lane++) {
+            double *g = chunk->gradient[options->first + lane];
             g[0] += block.gx[lane];
             g[1] += block.gy[lane];
             g[2] += block.gz[lane];
         }
     }
-    mark_hidden(plan, chunk->hidden, false);
+    mark_hidden(options, chunk->hidden, false);
 }
 
 static void sum_chunk(Pairs *pairs, int c, int first, int end, GArray *const *near) {

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     int first, count; /* its sites */
     GArray *hidden;   /* of Hidden: the pairs that have no term */
-} BlockPlan;
+} BlockOptions;
 
 typedef struct Chunk Chunk;
 
@@ -32,7 +32,7 @@ typedef struct {
     int *types;
     int *in_order; /* 0, 1, 2, ...: a range of sites as a list */
     int n_blocks, n_movable_blocks;
-    BlockPlan *blocks;
+    BlockOptions *blocks;
     Chunk *chunks;
     /* If set, one thread of the next sum does this first, while the others start on the pairs. */
     void (*errand)(void *context);

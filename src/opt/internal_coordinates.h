@@ -1,4 +1,4 @@
-/* Coordinates q about one geometry, the centre: a list of springs, then the Cartesians of the
+/* Coordinates q about one geometry, the centre: a list of primitives, then the Cartesians of the
  * modelled atoms, each with a rough force constant K. B is dq/dx. Vectors in x are compact. */
 #pragma once
 
@@ -15,33 +15,33 @@ typedef enum {
 typedef struct {
     Coordinates coordinates;
     int n_atoms;
-    const AtomSet *set;     /* the modelled atoms */
-    const GArray *springs;  /* of Spring */
-    const double *diagonal; /* by atom of the set: the constant of its Cartesians */
-    const double *x;        /* [n_atoms][3]: the centre */
-} ChartPlan;
+    const AtomSet *set;       /* the modelled atoms */
+    const GArray *primitives; /* of Primitive */
+    const double *diagonal;   /* by atom of the set: the constant of its Cartesians */
+    const double *x;          /* [n_atoms][3]: the centre */
+} InternalsOptions;
 
-typedef struct Chart Chart;
+typedef struct Internals Internals;
 
-Chart *chart_new(const ChartPlan *plan);
-void chart_free(Chart *chart);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chart, chart_free)
+Internals *internals_new(const InternalsOptions *options);
+void internals_free(Internals *internals);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Internals, internals_free)
 
-size_t chart_size(const Chart *chart);
-const double *chart_constants(const Chart *chart);
+size_t internals_size(const Internals *internals);
+const double *internals_constants(const Internals *internals);
 
 /* B v and B' q, at the centre. */
-void chart_push(const Chart *chart, const double *compact, double *q);
-void chart_pull(const Chart *chart, const double *q, double *compact);
+void internals_push(const Internals *internals, const double *compact, double *q);
+void internals_pull(const Internals *internals, const double *q, double *compact);
 /* Of all the gradients in q that give this Cartesian one, the one that loads each coordinate by
  * its stiffness: K B (B' K B)^-1 g. */
-void chart_load(Chart *chart, const double *compact, double *q);
+void internals_load(Internals *internals, const double *compact, double *q);
 
 /* Goes to x, [n_atoms][3], and writes q(x) - q(centre). */
-void chart_visit(Chart *chart, const double *x, double *shift);
+void internals_visit(Internals *internals, const double *x, double *shift);
 /* Turns a gradient in q into a Cartesian one, at the x last visited. */
-void chart_pull_there(Chart *chart, const double *q, double *compact);
+void internals_pull_there(Internals *internals, const double *q, double *compact);
 
 /* Moves the modelled atoms of x from the centre by a step that is straight in q, and starts out as
  * the compact Cartesian `step`. */
-void chart_follow(Chart *chart, const double *step, double *x);
+void internals_follow(Internals *internals, const double *step, double *x);

@@ -5,8 +5,8 @@
 #include "opt/model_hessian.h"
 
 /* Constants of the modelled atoms' Cartesians, in hartree / bohr^2. The high level alone is nearly
- * free to turn and shift. They stand for the contacts of fragments where those have no springs, and
- * for the environment's where the model includes it. */
+ * free to turn and shift. They stand for the contacts of fragments where those have no primitives,
+ * and for the environment's where the model includes it. */
 #define FREE_STIFFNESS 2e-4
 #define FRAGMENT_STIFFNESS 0.004
 #define EMBEDDED_STIFFNESS 0.04
@@ -14,26 +14,26 @@
 Local *local_new(Potential *potential, bool split, Coordinates coordinates) {
     Local *local = g_new0(Local, 1);
     local->potential = potential;
-    local->split = split && potential_has_cheap_part(potential);
+    local->split = split && potential_has_low_level(potential);
     local->coordinates = coordinates;
     local->modelled = atom_set_new(potential->n_atoms, potential->movable,
                                    local->split ? potential->core : potential->movable);
-    local->springs = g_array_new(FALSE, FALSE, sizeof(Spring));
+    local->primitives = g_array_new(FALSE, FALSE, sizeof(Primitive));
     local->diagonal = vector_new((size_t)local->modelled->size);
     return local;
 }
 
 void local_free(Local *local) {
     atom_set_free(local->modelled);
-    g_array_unref(local->springs);
+    g_array_unref(local->primitives);
     g_free(local->diagonal);
     g_free(local);
 }
 
-static void anchor(Local *local, Point cheap) {
+static void anchor(Local *local, Point low_level) {
     if (local->split)
-        local->potential->ops->anchor(local->potential, &cheap);
-    local->cheap_energy = cheap.energy;
+        local->potential->ops->low_level_exact(local->potential, &low_level);
+    local->low_level_energy = low_level.energy;
 }
 
 void local_anchor(Local *local, const double *x) {
@@ -53,24 +53,24 @@ Sample local_sample(Local *local, const double *x, const double *gradient) {
     return sample;
 }
 
-QuadraticPlan local_plan(Local *local, const double *x, const GArray *samples, Update update) {
+QuadraticOptions local_plan(Local *local, const double *x, const GArray *samples, Update update) {
     const Potential *potential = local->potential;
-    bool embedded = !local->split && potential_has_cheap_part(potential);
+    bool embedded = !local->split && potential_has_low_level(potential);
     bool contacts = local->coordinates != COORDINATES_TRIC;
-    g_array_set_size(local->springs, 0);
-    core_springs(potential, x, contacts, local->springs);
+    g_array_set_size(local->primitives, 0);
+    model_hessian(potential, x, contacts, local->primitives);
     if (embedded)
-        potential->ops->springs(potential, x, local->springs);
+        potential->ops->primitives(potential, x, local->primitives);
     double alone = contacts ? FREE_STIFFNESS : FRAGMENT_STIFFNESS;
     for (int i = 0; i < local->modelled->size; i++)
         local->diagonal[i] = embedded ? EMBEDDED_STIFFNESS : alone;
     const Sample *centre = &g_array_index(samples, Sample, samples->len - 1);
     while (centre->is_probe)
         centre--;
-    return (QuadraticPlan){{local->coordinates, potential->n_atoms, local->modelled, local->springs,
-                            local->diagonal, x},
-                           update,
-                           centre->gradient,
-                           (const Sample *)samples->data,
-                           samples->len};
+    return (QuadraticOptions){{local->coordinates, potential->n_atoms, local->modelled,
+                               local->primitives, local->diagonal, x},
+                              update,
+                              centre->gradient,
+                              (const Sample *)samples->data,
+                              samples->len};
 }

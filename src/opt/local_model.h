@@ -1,4 +1,4 @@
-/* What a search models, and with which springs. If the potential is split, its cheap part is kept
+/* What a search models, and with which primitives. If the potential is split, its low level is kept
  * exact and only the core's costly energy is modelled; otherwise the whole energy is, over every
  * movable atom. */
 #pragma once
@@ -11,21 +11,21 @@ typedef struct {
     bool split;
     Coordinates coordinates;
     AtomSet *modelled;
-    GArray *springs; /* of the last plan */
+    GArray *primitives; /* of the last plan */
     double *diagonal;
-    double cheap_energy; /* at the anchor */
+    double low_level_energy; /* at the anchor */
 } Local;
 
-/* A potential without a cheap part is never split. */
+/* A potential without a low level is never split. */
 Local *local_new(Potential *potential, bool split, Coordinates coordinates);
 void local_free(Local *local);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Local, local_free)
 
-/* Anchors the cheap part at x. */
+/* Anchors the low level at x. */
 void local_anchor(Local *local, const double *x);
-/* The modelled part's gradient at x, from the whole one. Leaves the cheap part anchored there. */
+/* The modelled part's gradient at x, from the whole one. Leaves the low level anchored there. */
 Sample local_sample(Local *local, const double *x, const double *gradient);
 
 /* The model about x, which is where the last of `samples` that is no probe was taken. It holds
  * until the next plan is made. */
-QuadraticPlan local_plan(Local *local, const double *x, const GArray *samples, Update update);
+QuadraticOptions local_plan(Local *local, const double *x, const GArray *samples, Update update);

@@ -1,5 +1,5 @@
-/* One step of a minimisation: the lowest point of a stand-in surface, which is the potential's
- * cheap part, exact, plus a quadratic model of the rest.
+/* One step of a minimisation: the lowest point of a surrogate surface, which is the potential's
+ * low level, exact, plus a quadratic model of the rest.
  *
  * All movable atoms relax together on it. That is the microiteration of Vreven et al. 2003, with
  * the environment's response folded into the core's step (Vreven et al. 2006); and since the model
@@ -13,11 +13,11 @@
 
 typedef struct {
     Potential *potential;
-    /* If true, the potential must be anchored at the centre, where its cheap part has
+    /* If true, the potential must be anchored at the centre, where its low level has
      * `cheap_energy`. If false, the model stands for the whole energy. */
-    bool use_cheap_part;
-    double cheap_energy;
-    QuadraticPlan model;
+    bool use_low_level;
+    double low_level_energy;
+    QuadraticOptions model;
     const bool *moving; /* by atom; NULL: every movable one */
     /* A further energy to lower, which the forecast leaves out; it adds its gradient. May be NULL.
      */
@@ -29,23 +29,23 @@ typedef struct {
     double force_limit; /* hartree / bohr: how well to relax */
     int max_micro_steps;
     bool (*cancelled)(void); /* may be NULL */
-} StepPlan;
+} MicroiterationOptions;
 
 typedef struct {
-    double energy_change; /* that the stand-in predicts */
+    double energy_change; /* that the surrogate predicts */
     double reach;         /* bohr: the farthest that a modelled atom moves */
     int n_micro_steps;
-} StepForecast;
+} StepPrediction;
 
 /* Writes the geometry after the step to `next`, [n_atoms][3]. */
-StepForecast step_propose(const StepPlan *plan, double *next);
+StepPrediction microiterate(const MicroiterationOptions *options, double *next);
 
 /* The plan for a search's next step. `forces` is the gradient that has to vanish. */
-StepPlan step_plan(Local *local, const Minimum *state, const MinimumSettings *settings,
-                   const double *forces);
+MicroiterationOptions microiteration_options(Local *local, const Minimum *state,
+                                             const MinimumOptions *settings, const double *forces);
 /* Proposes it as state->next. */
-void step_take(const StepPlan *plan, Minimum *state);
+void microiteration_step(const MicroiterationOptions *options, Minimum *state);
 
-/* Relaxes the movable atoms outside the core on the cheap part. Returns the steps taken. */
-int step_relax_environment(Potential *potential, double *x, double force_limit,
-                           const MinimumSettings *settings);
+/* Relaxes the movable atoms outside the core on the low level. Returns the steps taken. */
+int microiterate_environment(Potential *potential, double *x, double force_limit,
+                             const MinimumOptions *settings);

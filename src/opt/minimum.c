@@ -4,17 +4,17 @@
 #include "math/vector.h"
 #include "opt/microiteration.h"
 
-/* The stand-in is relaxed to this fraction of the force on the core, or of the limit if larger. */
+/* The surrogate is relaxed to this fraction of the force on the core, or of the limit if larger. */
 #define MICRO_FRACTION 0.03
 
 /* One cycle's view of the problem. */
 typedef struct {
     Minimum *state;
     Local *local;
-    const MinimumSettings *settings;
-} Cycle;
+    const MinimumOptions *settings;
+} MinimumCycle;
 
-void minimum_remember(Minimum *state, const Local *local, const MinimumSettings *settings,
+void minimum_remember(Minimum *state, const Local *local, const MinimumOptions *settings,
                       Sample sample) {
     state->sample_dimension = atom_set_dimension(local->modelled);
     g_array_append_val(state->samples, sample);
@@ -35,12 +35,12 @@ void minimum_restart(Minimum *state, const double *x) {
     state->reach = 0;
 }
 
-static void remember(Cycle *cycle, const double *x, const double *gradient) {
+static void remember(MinimumCycle *cycle, const double *x, const double *gradient) {
     minimum_remember(cycle->state, cycle->local, cycle->settings,
                      local_sample(cycle->local, x, gradient));
 }
 
-static void adjust_trust(Minimum *state, const MinimumSettings *settings, double change) {
+static void adjust_trust(Minimum *state, const MinimumOptions *settings, double change) {
     if (change > ENERGY_RESOLUTION + 0.25 * state->forecast)
         state->trust = fmax(fmax(state->reach / 2, state->trust / 4), settings->trust_min);
     else if (change < ENERGY_RESOLUTION + 0.75 * state->forecast &&
@@ -49,7 +49,7 @@ static void adjust_trust(Minimum *state, const MinimumSettings *settings, double
 }
 
 /* Evaluates the proposed geometry, and moves there unless the step is to be taken back. */
-static bool try_next(Cycle *cycle, double *change, Error *error) {
+static bool try_next(MinimumCycle *cycle, double *change, Error *error) {
     Minimum *state = cycle->state;
     size_t n = 3 * (size_t)state->n_atoms;
     g_autofree double *gradient = vector_new(n);
@@ -74,7 +74,7 @@ static bool try_next(Cycle *cycle, double *change, Error *error) {
                           "even the shortest step raises the energy, in cycle %d", state->n_cycles);
 }
 
-double minimum_micro_limit(const MinimumSettings *settings, const AtomSet *modelled,
+double minimum_micro_limit(const MinimumOptions *settings, const AtomSet *modelled,
                            const double *gradient) {
     double force = fmax(settings->preset->limits.max_force, 1e-7);
     double scale =
@@ -86,7 +86,7 @@ double minimum_micro_limit(const MinimumSettings *settings, const AtomSet *model
     return settings->micro_preset ? fmin(limit, settings->micro_preset->limits.rms_force) : limit;
 }
 
-static bool on_plateau(const Minimum *state, const MinimumSettings *settings) {
+static bool on_plateau(const Minimum *state, const MinimumOptions *settings) {
     guint window = (guint)MAX(settings->plateau_window, 2);
     if (!settings->plateau_window || state->energies->len < window)
         return false;
@@ -99,7 +99,7 @@ static bool on_plateau(const Minimum *state, const MinimumSettings *settings) {
     return highest - lowest < settings->plateau_range;
 }
 
-bool minimum_judge(Minimum *state, const Potential *potential, const MinimumSettings *settings,
+bool minimum_judge(Minimum *state, const Potential *potential, const MinimumOptions *settings,
                    double change, bool cut_short, Error *error) {
     if (!carry_on(settings->cancelled, error))
         return false;
@@ -126,19 +126,19 @@ bool minimum_judge(Minimum *state, const Potential *potential, const MinimumSett
     return true;
 }
 
-bool minimum_cycle(Minimum *state, Potential *potential, const MinimumSettings *settings,
+bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *settings,
                    Error *error) {
     g_autoptr(Local) local = local_new(potential, settings->microiterations, settings->coordinates);
     if (state->n_atoms != potential->n_atoms ||
         (state->n_cycles && state->sample_dimension != atom_set_dimension(local->modelled)))
         return fail(error, ERROR_INPUT, "start the search afresh",
                     "the saved search belongs to other atoms or settings");
-    Cycle cycle = {state, local, settings};
+    MinimumCycle cycle = {state, local, settings};
     double change = 0;
     if (!try_next(&cycle, &change, error))
         return false;
-    StepPlan plan = step_plan(local, state, settings, state->gradient);
-    step_take(&plan, state);
+    MicroiterationOptions options = microiteration_options(local, state, settings, state->gradient);
+    microiteration_step(&options, state);
     return minimum_judge(state, potential, settings, change,
                          state->reach > STEP_WALL_AT * state->trust, error);
 }

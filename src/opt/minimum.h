@@ -29,7 +29,7 @@ typedef struct {
     int plateau_window;      /* cycles; 0: never stop on a plateau */
     double plateau_range;    /* hartree */
     bool (*cancelled)(void); /* may be NULL */
-} MinimumSettings;
+} MinimumOptions;
 
 typedef enum {
     MINIMUM_RUNNING,
@@ -63,22 +63,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Minimum, minimum_free)
 
 /* Call while state->status is MINIMUM_RUNNING. After a failure, state->x is still the last good
  * geometry, unless n_cycles is 0. */
-bool minimum_cycle(Minimum *state, Potential *potential, const MinimumSettings *settings,
+bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *settings,
                    Error *error);
 
 /* Carries on from x, with what has been learnt and the cycles that have been counted. */
 void minimum_restart(Minimum *state, const double *x);
 
 /* The parts of a cycle that other searches share. */
-void minimum_remember(Minimum *state, const Local *local, const MinimumSettings *settings,
+void minimum_remember(Minimum *state, const Local *local, const MinimumOptions *settings,
                       Sample sample);
 void minimum_accept(Minimum *state, const Point *point);
-/* How well to relax the cheap part (hartree / bohr), while the whole gradient is as given. */
-double minimum_micro_limit(const MinimumSettings *settings, const AtomSet *modelled,
+/* How well to relax the low level (hartree / bohr), while the whole gradient is as given. */
+double minimum_micro_limit(const MinimumOptions *settings, const AtomSet *modelled,
                            const double *gradient);
 /* Sets the measures and the status, once `next` is known. `change` is that of the energy over the
  * last step; `cut_short` says that the trust radius limited the coming one. */
-bool minimum_judge(Minimum *state, const Potential *potential, const MinimumSettings *settings,
+bool minimum_judge(Minimum *state, const Potential *potential, const MinimumOptions *settings,
                    double change, bool cut_short, Error *error);
 
 /* To restore a state, start from one that was made for the same geometry. */

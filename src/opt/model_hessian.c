@@ -12,7 +12,7 @@ typedef struct {
     const Potential *potential;
     const double *x;
     const Graph *bonds;
-    GArray *springs;
+    GArray *primitives;
 } Guess;
 
 static double covalent_length(const Guess *guess, int a, int b) {
@@ -50,7 +50,7 @@ static void add_stretch(const Guess *guess, int a, int b) {
     double k = 0.3601 * exp(-1.944 * excess(guess, a, b));
     if (k > WEAKEST_CONTACT &&
         (graph_joins(guess->bonds, a, b) || !share_a_neighbour(guess->bonds, a, b)))
-        springs_add_stretch(guess->springs, (int[]){a, b}, k);
+        primitives_add_stretch(guess->primitives, (int[]){a, b}, k);
 }
 
 static void add_bends(const Guess *guess, int apex) {
@@ -61,12 +61,12 @@ static void add_bends(const Guess *guess, int apex) {
             double size =
                 covalent_length(guess, apex, ends[i]) * covalent_length(guess, apex, ends[j]);
             double slack = excess(guess, apex, ends[i]) + excess(guess, apex, ends[j]);
-            springs_add_bend(guess->springs, guess->x, (int[]){ends[i], apex, ends[j]},
-                             0.089 + 0.11 * pow(size, 0.42) * exp(-0.44 * slack));
+            primitives_add_bend(guess->primitives, guess->x, (int[]){ends[i], apex, ends[j]},
+                                0.089 + 0.11 * pow(size, 0.42) * exp(-0.44 * slack));
         }
     if (degree == 3)
-        springs_add_torsion(guess->springs, guess->x, (int[]){ends[0], ends[1], apex, ends[2]},
-                            OUT_OF_PLANE);
+        primitives_add_torsion(guess->primitives, guess->x,
+                               (int[]){ends[0], ends[1], apex, ends[2]}, OUT_OF_PLANE);
 }
 
 static void add_torsions(const Guess *guess, int b, int c) {
@@ -79,16 +79,16 @@ static void add_torsions(const Guess *guess, int b, int c) {
         for (int j = 0; j < graph_degree(bonds, c); j++) {
             int atoms[] = {graph_neighbours(bonds, b)[i], b, c, graph_neighbours(bonds, c)[j]};
             if (atoms[0] != c && atoms[3] != b && atoms[0] != atoms[3])
-                springs_add_torsion(guess->springs, guess->x, atoms, k);
+                primitives_add_torsion(guess->primitives, guess->x, atoms, k);
         }
 }
 
-void core_springs(const Potential *potential, const double *x, bool contacts, GArray *springs) {
+void model_hessian(const Potential *potential, const double *x, bool contacts, GArray *primitives) {
     g_autoptr(GArray) core = g_array_new(FALSE, FALSE, sizeof(int));
     for (int atom = 0; atom < potential->n_atoms; atom++)
         if (potential->core[atom])
             g_array_append_val(core, atom);
-    Guess guess = {potential, x, NULL, springs};
+    Guess guess = {potential, x, NULL, primitives};
     g_autoptr(Graph) bonds = find_bonds(&guess, core);
     guess.bonds = bonds;
     for (guint i = 0; i < core->len; i++) {

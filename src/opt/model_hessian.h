@@ -5,6 +5,7 @@
 
 #include "qmmm/potential.h"
 
-/* Appends to a GArray of Spring. `contacts` adds stretches between near atoms that are not bonded.
+/* Appends to a GArray of Primitive. `contacts` adds stretches between near atoms that are not
+ * bonded.
  */
-void core_springs(const Potential *potential, const double *x, bool contacts, GArray *springs);
+void model_hessian(const Potential *potential, const double *x, bool contacts, GArray *primitives);

@@ -1,5 +1,5 @@
-/* The Cartesian Hessian of a list of springs, B' K B plus a diagonal, factorised so that it can be
- * solved with. It is positive definite by construction.
+/* The Cartesian Hessian of a list of primitives, B' K B plus a diagonal, factorised so that it can
+ * be solved with. It is positive definite by construction.
  *
  * Springs join only nearby atoms, so after ordering the atoms by connection the matrix has a narrow
  * envelope, which a Cholesky factor keeps: a solve costs far less than an MM gradient. */
@@ -7,19 +7,19 @@
 
 #include "chem/atom_set.h"
 
-typedef struct Stiffness Stiffness;
+typedef struct Preconditioner Preconditioner;
 
-/* `springs` is a GArray of Spring; atoms outside `set` are held still. `diagonal` has one positive
- * value (hartree / bohr^2) for each atom of the set. */
-Stiffness *stiffness_new(const AtomSet *set, const GArray *springs, const double *diagonal,
-                         const double *x);
-void stiffness_free(Stiffness *stiffness);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stiffness, stiffness_free)
+/* `primitives` is a GArray of Primitive; atoms outside `set` are held still. `diagonal` has one
+ * positive value (hartree / bohr^2) for each atom of the set. */
+Preconditioner *preconditioner_new(const AtomSet *set, const GArray *primitives,
+                                   const double *diagonal, const double *x);
+void preconditioner_free(Preconditioner *preconditioner);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Preconditioner, preconditioner_free)
 
 /* Replaces a compact vector of forces by the displacement that balances it. */
-void stiffness_solve(Stiffness *stiffness, double *vector);
+void preconditioner_solve(Preconditioner *preconditioner, double *vector);
 
-/* The same, for a RelaxPlan. */
-static inline void stiffness_precondition(void *stiffness, double *vector) {
-    stiffness_solve(stiffness, vector);
+/* The same, for a LbfgsOptions. */
+static inline void preconditioner_apply(void *preconditioner, double *vector) {
+    preconditioner_solve(preconditioner, vector);
 }

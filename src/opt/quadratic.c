@@ -23,8 +23,8 @@ typedef struct {
 } Secant;
 
 struct Quadratic {
-    QuadraticPlan plan;
-    Chart *chart;
+    QuadraticOptions options;
+    Internals *internals;
     size_t n_x, n_q;
     double *slope; /* the gradient in q at the centre */
     GArray *corrections;
@@ -53,7 +53,7 @@ static double *new_q(Quadratic *model) {
 static void apply_hessian(const Quadratic *model, const double *in, double *out) {
     size_t n = model->n_q;
     for (size_t i = 0; i < n; i++)
-        out[i] = chart_constants(model->chart)[i] * in[i];
+        out[i] = internals_constants(model->internals)[i] * in[i];
     for (guint i = 0; i < model->corrections->len; i++) {
         Correction c = g_array_index(model->corrections, Correction, i);
         if (c.u == c.v) {
@@ -88,7 +88,7 @@ static void update_bfgs(Quadratic *model, const double *s, double *y, const doub
 static double *stiffened(Quadratic *model, const double *s) {
     double *ks = new_q(model);
     for (size_t i = 0; i < model->n_q; i++)
-        ks[i] = chart_constants(model->chart)[i] * s[i];
+        ks[i] = internals_constants(model->internals)[i] * s[i];
     return ks;
 }
 
@@ -100,7 +100,7 @@ static void update_bofill(Quadratic *model, const double *s, double *y, const do
     vector_add(n, miss, -1, hs);
     double mm = 0;
     for (size_t i = 0; i < n; i++)
-        mm += miss[i] * miss[i] / chart_constants(model->chart)[i];
+        mm += miss[i] * miss[i] / internals_constants(model->internals)[i];
     Bofill weights = bofill_weights(vector_dot(n, s, ks), vector_dot(n, miss, s), mm);
     correct(model, weights.miss_miss, miss, miss);
     correct(model, weights.miss_step, miss, ks);
@@ -109,7 +109,7 @@ static void update_bofill(Quadratic *model, const double *s, double *y, const do
 
 static void learn_step(Quadratic *model, Secant step) {
     double *hs = new_q(model);
-    bool bfgs = model->plan.update == UPDATE_BFGS;
+    bool bfgs = model->options.update == UPDATE_BFGS;
     apply_hessian(model, step.s, hs);
     if (vector_dot(model->n_q, step.s, bfgs ? hs : step.s) > 1e-18)
         (bfgs ? update_bfgs : update_bofill)(model, step.s, step.y, hs);
@@ -144,12 +144,12 @@ static void refine(Quadratic *model, const Sample *sample, double *y) {
     vector_assign(n, model->pull, y);
     for (int round = 0; round < MOST_REFINEMENTS; round++) {
         vector_add(n, model->pull, 1, model->slope);
-        chart_pull_there(model->chart, model->pull, model->compact);
+        internals_pull_there(model->internals, model->pull, model->compact);
         vector_subtract(model->n_x, model->compact, sample->gradient, model->compact);
-        chart_load(model->chart, model->compact, model->shift);
+        internals_load(model->internals, model->compact, model->shift);
         double size = 0;
         for (size_t i = 0; i < n; i++)
-            size += model->shift[i] * model->shift[i] / chart_constants(model->chart)[i];
+            size += model->shift[i] * model->shift[i] / internals_constants(model->internals)[i];
         if (size > last_size)
             return;
         last_size = size;
@@ -162,24 +162,27 @@ static void refine(Quadratic *model, const Sample *sample, double *y) {
 /* A sample as a displacement from the centre and a change of gradient. `x` is scratch. */
 static Secant transport(Quadratic *model, const Sample *sample, double *x) {
     Secant secant = {new_q(model), new_q(model)};
-    atom_set_scatter(model->plan.chart.set, sample->x, x);
-    chart_visit(model->chart, x, secant.s);
-    chart_pull_there(model->chart, model->slope, model->compact);
+    atom_set_scatter(model->options.internals.set, sample->x, x);
+    internals_visit(model->internals, x, secant.s);
+    internals_pull_there(model->internals, model->slope, model->compact);
     vector_subtract(model->n_x, model->compact, sample->gradient, model->compact);
-    chart_load(model->chart, model->compact, secant.y);
+    internals_load(model->internals, model->compact, secant.y);
     refine(model, sample, secant.y);
     return secant;
 }
 
 static void learn_at_once(Quadratic *model) {
-    const QuadraticPlan *plan = &model->plan;
+    const QuadraticOptions *options = &model->options;
     size_t n = model->n_q;
-    size_t size = plan->n_samples * n;
-    g_autofree double *x = vector_copy(3 * (size_t)plan->chart.n_atoms, plan->chart.x);
+    size_t size = options->n_samples * n;
+    g_autofree double *x =
+        vector_copy(3 * (size_t)options->internals.n_atoms, options->internals.x);
     g_autofree double *rows = vector_new(3 * size);
-    SecantFit fit = {n, 0, chart_constants(model->chart), rows, rows + size, rows + 2 * size};
+    SecantFit fit = {n,    0,           internals_constants(model->internals),
+                     rows, rows + size, rows + 2 * size};
     Secant last = {NULL, NULL};
-    for (const Sample *sample = plan->samples; sample < plan->samples + plan->n_samples; sample++) {
+    for (const Sample *sample = options->samples; sample < options->samples + options->n_samples;
+         sample++) {
         Secant here = transport(model, sample, x);
         if (last.s) {
             double *row = rows + fit.n_steps++ * n;
@@ -205,11 +208,13 @@ static Secant difference(const Quadratic *model, Secant out, Secant a, Secant b)
 }
 
 static void learn_in_turn(Quadratic *model) {
-    const QuadraticPlan *plan = &model->plan;
-    g_autofree double *x = vector_copy(3 * (size_t)plan->chart.n_atoms, plan->chart.x);
+    const QuadraticOptions *options = &model->options;
+    g_autofree double *x =
+        vector_copy(3 * (size_t)options->internals.n_atoms, options->internals.x);
     g_autoptr(GArray) probes = g_array_new(FALSE, FALSE, sizeof(Secant));
     Secant last = {NULL, NULL};
-    for (const Sample *sample = plan->samples; sample < plan->samples + plan->n_samples; sample++) {
+    for (const Sample *sample = options->samples; sample < options->samples + options->n_samples;
+         sample++) {
         Secant here = transport(model, sample, x);
         if (last.s && sample->is_probe)
             learn_probe(model, difference(model, here, here, last), probes);
@@ -222,46 +227,46 @@ static void learn_in_turn(Quadratic *model) {
     }
 }
 
-Quadratic *quadratic_new(const QuadraticPlan *plan) {
+Quadratic *quadratic_new(const QuadraticOptions *options) {
     Quadratic *model = g_new(Quadratic, 1);
-    *model = (Quadratic){.plan = *plan,
-                         .chart = chart_new(&plan->chart),
-                         .n_x = atom_set_dimension(plan->chart.set),
+    *model = (Quadratic){.options = *options,
+                         .internals = internals_new(&options->internals),
+                         .n_x = atom_set_dimension(options->internals.set),
                          .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
                          .storage = g_ptr_array_new_with_free_func(g_free)};
-    model->n_q = chart_size(model->chart);
+    model->n_q = internals_size(model->internals);
     model->slope = new_q(model);
     model->shift = new_q(model);
     model->pull = new_q(model);
     model->compact = new_q(model);
-    chart_load(model->chart, plan->gradient, model->slope);
-    if (plan->n_samples)
-        (plan->update == UPDATE_FIT ? learn_at_once : learn_in_turn)(model);
+    internals_load(model->internals, options->gradient, model->slope);
+    if (options->n_samples)
+        (options->update == UPDATE_FIT ? learn_at_once : learn_in_turn)(model);
     return model;
 }
 
 void quadratic_free(Quadratic *model) {
     if (!model)
         return;
-    chart_free(model->chart);
+    internals_free(model->internals);
     g_array_unref(model->corrections);
     g_ptr_array_unref(model->storage);
     g_free(model);
 }
 
-Chart *quadratic_chart(const Quadratic *model) {
-    return model->chart;
+Internals *quadratic_internals(const Quadratic *model) {
+    return model->internals;
 }
 
 double quadratic_evaluate(Quadratic *model, const double *x, double *gradient) {
-    const AtomSet *set = model->plan.chart.set;
+    const AtomSet *set = model->options.internals.set;
     size_t n = model->n_q;
-    chart_visit(model->chart, x, model->shift);
+    internals_visit(model->internals, x, model->shift);
     apply_hessian(model, model->shift, model->pull);
     double energy =
         vector_dot(n, model->shift, model->slope) + vector_dot(n, model->shift, model->pull) / 2;
     vector_add(n, model->pull, 1, model->slope);
-    chart_pull_there(model->chart, model->pull, model->compact);
+    internals_pull_there(model->internals, model->pull, model->compact);
     for (int i = 0; i < set->size; i++)
         vec_accumulate(gradient, set->atoms[i], 1, vec_at(model->compact, i));
     return energy;
@@ -270,15 +275,15 @@ double quadratic_evaluate(Quadratic *model, const double *x, double *gradient) {
 /* Subtracts the second derivatives of q, each times the other gradient's load on it. */
 static void add_curving(Quadratic *model, const double *other, double *hessian) {
     const double step = 1e-6;
-    const ChartPlan *chart = &model->plan.chart;
-    g_autofree double *x = vector_copy(3 * (size_t)chart->n_atoms, chart->x);
-    chart_load(model->chart, other, model->pull);
+    const InternalsOptions *internals = &model->options.internals;
+    g_autofree double *x = vector_copy(3 * (size_t)internals->n_atoms, internals->x);
+    internals_load(model->internals, other, model->pull);
     for (size_t row = 0; row < model->n_x; row++) {
-        size_t index = 3 * (size_t)chart->set->atoms[row / 3] + row % 3;
+        size_t index = 3 * (size_t)internals->set->atoms[row / 3] + row % 3;
         x[index] += step;
-        chart_visit(model->chart, x, model->shift);
-        chart_pull_there(model->chart, model->pull, model->compact);
-        x[index] = chart->x[index];
+        internals_visit(model->internals, x, model->shift);
+        internals_pull_there(model->internals, model->pull, model->compact);
+        x[index] = internals->x[index];
         vector_add(model->n_x, model->compact, -1, other);
         vector_add(model->n_x, hessian + row * model->n_x, -1 / step, model->compact);
     }
@@ -288,9 +293,9 @@ void quadratic_hessian(Quadratic *model, const double *other, double *hessian) {
     g_autofree double *unit = vector_new(model->n_x);
     for (size_t row = 0; row < model->n_x; row++) {
         unit[row] = 1;
-        chart_push(model->chart, unit, model->shift);
+        internals_push(model->internals, unit, model->shift);
         apply_hessian(model, model->shift, model->pull);
-        chart_pull(model->chart, model->pull, hessian + row * model->n_x);
+        internals_pull(model->internals, model->pull, hessian + row * model->n_x);
         unit[row] = 0;
     }
     if (other)

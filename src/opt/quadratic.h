@@ -21,20 +21,20 @@ GArray *samples_new(void);
 typedef enum { UPDATE_BFGS, UPDATE_BOFILL, UPDATE_FIT /* secant_fit.h */ } Update;
 
 typedef struct {
-    ChartPlan chart;
+    InternalsOptions internals;
     Update update;
     const double *gradient; /* compact: at the centre */
     const Sample *samples;  /* oldest first; the centre may be among them */
     size_t n_samples;
-} QuadraticPlan;
+} QuadraticOptions;
 
 typedef struct Quadratic Quadratic;
 
-Quadratic *quadratic_new(const QuadraticPlan *plan);
+Quadratic *quadratic_new(const QuadraticOptions *options);
 void quadratic_free(Quadratic *model);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Quadratic, quadratic_free)
 
-Chart *quadratic_chart(const Quadratic *model);
+Internals *quadratic_internals(const Quadratic *model);
 
 /* The energy relative to the centre. Adds its gradient, for the modelled atoms. Both arrays are
  * [n_atoms][3]. */

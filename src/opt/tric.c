@@ -12,7 +12,7 @@ typedef struct {
     Vec turn;
 } Body;
 
-struct Bodies {
+struct TricFragments {
     const AtomSet *set;
     const double *centre, *last;
     GArray *list; /* of Body */
@@ -24,15 +24,15 @@ static int root_of(int *parent, int slot) {
     return slot;
 }
 
-static int *join_fragments(const AtomSet *set, const GArray *springs) {
+static int *join_fragments(const AtomSet *set, const GArray *primitives) {
     int *parent = g_new(int, set->size + 1);
     for (int slot = 0; slot < set->size; slot++)
         parent[slot] = slot;
-    for (guint s = 0; s < springs->len; s++) {
-        const Spring *spring = &g_array_index(springs, Spring, s);
-        int a = set->slot[spring->atoms[0]];
-        int b = set->slot[spring->atoms[1]];
-        if (spring->kind == SPRING_STRETCH && a >= 0 && b >= 0)
+    for (guint s = 0; s < primitives->len; s++) {
+        const Primitive *primitive = &g_array_index(primitives, Primitive, s);
+        int a = set->slot[primitive->atoms[0]];
+        int b = set->slot[primitive->atoms[1]];
+        if (primitive->kind == PRIMITIVE_STRETCH && a >= 0 && b >= 0)
             parent[root_of(parent, a)] = root_of(parent, b);
     }
     return parent;
@@ -42,11 +42,11 @@ static void clear_body(void *body) {
     g_array_unref(((Body *)body)->atoms);
 }
 
-Bodies *bodies_new(const AtomSet *set, const GArray *springs, const double *x) {
-    Bodies *bodies = g_new(Bodies, 1);
-    *bodies = (Bodies){set, x, x, g_array_new(FALSE, FALSE, sizeof(Body))};
-    g_array_set_clear_func(bodies->list, clear_body);
-    g_autofree int *parent = join_fragments(set, springs);
+TricFragments *tric_new(const AtomSet *set, const GArray *primitives, const double *x) {
+    TricFragments *fragments = g_new(TricFragments, 1);
+    *fragments = (TricFragments){set, x, x, g_array_new(FALSE, FALSE, sizeof(Body))};
+    g_array_set_clear_func(fragments->list, clear_body);
+    g_autofree int *parent = join_fragments(set, primitives);
     for (int root = 0; root < set->size; root++) {
         if (parent[root] != root)
             continue;
@@ -57,43 +57,43 @@ Bodies *bodies_new(const AtomSet *set, const GArray *springs, const double *x) {
         double moments[3];
         principal_moments(x, NULL, (int *)body.atoms->data, (int)body.atoms->len, moments);
         if (moments[0] > LEAST_MOMENT)
-            g_array_append_val(bodies->list, body);
+            g_array_append_val(fragments->list, body);
         else
             clear_body(&body);
     }
-    return bodies;
+    return fragments;
 }
 
-void bodies_free(Bodies *bodies) {
-    g_array_unref(bodies->list);
-    g_free(bodies);
+void tric_free(TricFragments *fragments) {
+    g_array_unref(fragments->list);
+    g_free(fragments);
 }
 
 /* An atom's place in its fragment's own frame: at the centre, and at the last x. */
-static Vec arm_then(const Bodies *bodies, const Body *body, int atom) {
-    return vec_sub(vec_at(bodies->centre, atom), body->placement.from);
+static Vec arm_then(const TricFragments *fragments, const Body *body, int atom) {
+    return vec_sub(vec_at(fragments->centre, atom), body->placement.from);
 }
 
-static Vec arm_now(const Bodies *bodies, const Body *body, int atom) {
+static Vec arm_now(const TricFragments *fragments, const Body *body, int atom) {
     return rotate(rotation_inverse(body->placement.rotation),
-                  vec_sub(vec_at(bodies->last, atom), body->placement.to));
+                  vec_sub(vec_at(fragments->last, atom), body->placement.to));
 }
 
-void bodies_displace(Bodies *bodies, const double *x, double *shift) {
-    bodies->last = x;
-    for (guint b = 0; b < bodies->list->len; b++) {
-        Body *body = &g_array_index(bodies->list, Body, b);
+void tric_displace(TricFragments *fragments, const double *x, double *shift) {
+    fragments->last = x;
+    for (guint b = 0; b < fragments->list->len; b++) {
+        Body *body = &g_array_index(fragments->list, Body, b);
         const int *atoms = (const int *)body->atoms->data;
-        body->placement = superpose(bodies->centre, x, atoms, (int)body->atoms->len);
+        body->placement = superpose(fragments->centre, x, atoms, (int)body->atoms->len);
         Rotation rotation = body->placement.rotation;
         double sine = fmax(vec_norm(rotation.v), 1e-100);
         body->turn = vec_scale(2 * atan2(sine, rotation.w) / sine, rotation.v);
         for (guint i = 0; i < body->atoms->len; i++) {
-            Vec arm = arm_then(bodies, body, atoms[i]);
+            Vec arm = arm_then(fragments, body, atoms[i]);
             Vec whole = vec_add(vec_sub(body->placement.to, body->placement.from),
                                 vec_cross(body->turn, arm));
-            vec_put(shift, bodies->set->slot[atoms[i]],
-                    vec_add(whole, vec_sub(arm_now(bodies, body, atoms[i]), arm)));
+            vec_put(shift, fragments->set->slot[atoms[i]],
+                    vec_add(whole, vec_sub(arm_now(fragments, body, atoms[i]), arm)));
         }
     }
 }
@@ -115,7 +115,7 @@ static Vec solve(const Vec a[3], Vec b) {
 
 /* The best fit keeps the sum of (arm then) x (arm now) at zero. Differentiating that gives how the
  * turn follows the atoms. */
-static void pull_back(const Bodies *bodies, const Body *body, double *gradient) {
+static void pull_back(const TricFragments *fragments, const Body *body, double *gradient) {
     static const Vec axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     const int *atoms = (const int *)body->atoms->data;
     Vec force = {0, 0, 0};
@@ -123,9 +123,9 @@ static void pull_back(const Bodies *bodies, const Body *body, double *gradient) 
     Vec torque_now = {0, 0, 0};
     Vec inertia[3] = {{0, 0, 0}};
     for (guint i = 0; i < body->atoms->len; i++) {
-        Vec then = arm_then(bodies, body, atoms[i]);
-        Vec now = arm_now(bodies, body, atoms[i]);
-        Vec pull = vec_at(gradient, bodies->set->slot[atoms[i]]);
+        Vec then = arm_then(fragments, body, atoms[i]);
+        Vec now = arm_now(fragments, body, atoms[i]);
+        Vec pull = vec_at(gradient, fragments->set->slot[atoms[i]]);
         force = vec_add(force, pull);
         torque_then = vec_add(torque_then, vec_cross(then, pull));
         torque_now = vec_add(torque_now, vec_cross(now, pull));
@@ -136,14 +136,14 @@ static void pull_back(const Bodies *bodies, const Body *body, double *gradient) 
     Rotation rotation = body->placement.rotation;
     Vec shared = vec_scale(1.0 / body->atoms->len, vec_sub(force, rotate(rotation, force)));
     for (guint i = 0; i < body->atoms->len; i++) {
-        int slot = bodies->set->slot[atoms[i]];
+        int slot = fragments->set->slot[atoms[i]];
         Vec own =
-            vec_add(vec_at(gradient, slot), vec_cross(spin, arm_then(bodies, body, atoms[i])));
+            vec_add(vec_at(gradient, slot), vec_cross(spin, arm_then(fragments, body, atoms[i])));
         vec_put(gradient, slot, vec_add(rotate(rotation, own), shared));
     }
 }
 
-void bodies_pull_back(const Bodies *bodies, double *gradient) {
-    for (guint b = 0; b < bodies->list->len; b++)
-        pull_back(bodies, &g_array_index(bodies->list, Body, b), gradient);
+void tric_pull_back(const TricFragments *fragments, double *gradient) {
+    for (guint b = 0; b < fragments->list->len; b++)
+        pull_back(fragments, &g_array_index(fragments->list, Body, b), gradient);
 }

@@ -6,13 +6,13 @@
 
 #include "chem/atom_set.h"
 
-typedef struct Bodies Bodies;
+typedef struct TricFragments TricFragments;
 
-/* Fragments are what the stretches among `springs` join. `set` and x must outlive the result. */
-Bodies *bodies_new(const AtomSet *set, const GArray *springs, const double *x);
-void bodies_free(Bodies *bodies);
+/* Fragments are what the stretches among `primitives` join. `set` and x must outlive the result. */
+TricFragments *tric_new(const AtomSet *set, const GArray *primitives, const double *x);
+void tric_free(TricFragments *fragments);
 
 /* Overwrites the fragments' entries of the compact displacement with those coordinates at x. */
-void bodies_displace(Bodies *bodies, const double *x, double *shift);
+void tric_displace(TricFragments *fragments, const double *x, double *shift);
 /* Turns a compact gradient in them into a Cartesian one, at the x last given. */
-void bodies_pull_back(const Bodies *bodies, double *gradient);
+void tric_pull_back(const TricFragments *fragments, double *gradient);

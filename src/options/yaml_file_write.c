@@ -35,18 +35,18 @@ static int add_value(yaml_document_t *document, json_t *value) {
 }
 
 bool yaml_write(const char *path, json_t *value, Error *error) {
-    Draft draft;
-    if (!draft_open(&draft, path, error))
+    AtomicFile atomic;
+    if (!atomic_file_open(&atomic, path, error))
         return false;
     yaml_document_t document;
     yaml_emitter_t emitter;
     yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
     add_value(&document, value);
     yaml_emitter_initialize(&emitter);
-    yaml_emitter_set_output_file(&emitter, draft.stream);
+    yaml_emitter_set_output_file(&emitter, atomic.stream);
     yaml_emitter_set_unicode(&emitter, 1);
     yaml_emitter_dump(&emitter, &document); /* which frees it; the commit reports write errors */
     yaml_emitter_close(&emitter);
     yaml_emitter_delete(&emitter);
-    return draft_commit(&draft, error);
+    return atomic_file_commit(&atomic, error);
 }

@@ -10,7 +10,7 @@
  */
 #define LEAST_SPACING 0.003
 /* In spacings: how far an image may move in one visit, and lie from its even place. */
-#define LEASH 0.8
+#define MAX_DISPLACEMENT 0.8
 #define SLACK 0.5
 #define TORN 3.5 /* spacings */
 #define KINK 0.6 /* the short cut past an image, over the way through it */
@@ -21,18 +21,18 @@ enum { RESPACED_SWEEPS = 15 };
 
 Path *path_new(int n_atoms, const double *first, const double *last, int n_inner) {
     Path *path = g_new(Path, 1);
-    *path = (Path){.n_images = n_inner + 2, .images = g_new0(Image, n_inner + 2)};
-    path->images[0].walk = minimum_new(n_atoms, first);
-    path->images[n_inner + 1].walk = minimum_new(n_atoms, last);
+    *path = (Path){.n_nodes = n_inner + 2, .nodes = g_new0(Node, n_inner + 2)};
+    path->nodes[0].state = minimum_new(n_atoms, first);
+    path->nodes[n_inner + 1].state = minimum_new(n_atoms, last);
     return path;
 }
 
 void path_free(Path *path) {
     if (!path)
         return;
-    for (int i = 0; i < path->n_images; i++)
-        minimum_free(path->images[i].walk);
-    g_free(path->images);
+    for (int i = 0; i < path->n_nodes; i++)
+        minimum_free(path->nodes[i].state);
+    g_free(path->nodes);
     g_free(path);
 }
 
@@ -40,59 +40,59 @@ void path_archive(Archive *archive, const Potential *potential, Path *path) {
     path->status = (MinimumStatus)archive_int(archive, (int)path->status);
     path->n_cycles = archive_int(archive, path->n_cycles);
     path->climb = (Climb)archive_int(archive, (int)path->climb);
-    const double *first = path->images[0].walk->x;
-    for (Image *image = path->images; image < path->images + path->n_images; image++) {
-        image->fixed = archive_int(archive, image->fixed);
-        image->settled = archive_int(archive, image->settled);
-        if (!archive_int(archive, image->walk != NULL))
+    const double *first = path->nodes[0].state->x;
+    for (Node *node = path->nodes; node < path->nodes + path->n_nodes; node++) {
+        node->fixed = archive_int(archive, node->fixed);
+        node->settled = archive_int(archive, node->settled);
+        if (!archive_int(archive, node->state != NULL))
             continue;
-        if (!image->walk)
-            image->walk = minimum_new(potential->n_atoms, first);
-        minimum_archive(archive, potential, image->walk);
+        if (!node->state)
+            node->state = minimum_new(potential->n_atoms, first);
+        minimum_archive(archive, potential, node->state);
     }
 }
 
 int path_top(const Path *path) {
     int top = 0;
-    for (int i = 1; i < path->n_images; i++)
-        if (path->images[i].walk && path->images[i].walk->energy > path->images[top].walk->energy)
+    for (int i = 1; i < path->n_nodes; i++)
+        if (path->nodes[i].state && path->nodes[i].state->energy > path->nodes[top].state->energy)
             top = i;
     return top;
 }
 
-static bool is_short(const Cycle *cycle) {
-    int last = cycle->path->n_images - 1;
-    return ruler_rms(cycle->tools.ruler, walk_of(cycle, 0)->x, walk_of(cycle, last)->x) <
+static bool is_short(const PathCycle *cycle) {
+    int last = cycle->path->n_nodes - 1;
+    return metric_rms(cycle->tools.metric, walk_of(cycle, 0)->x, walk_of(cycle, last)->x) <
            LEAST_SPACING * last;
 }
 
 /* The last image grown from each end. False if they have met. */
 static bool find_frontiers(const Path *path, int frontier[2]) {
     frontier[0] = 0;
-    frontier[1] = path->n_images - 1;
-    while (frontier[0] < frontier[1] && path->images[frontier[0] + 1].walk)
+    frontier[1] = path->n_nodes - 1;
+    while (frontier[0] < frontier[1] && path->nodes[frontier[0] + 1].state)
         frontier[0]++;
-    while (frontier[1] > frontier[0] && path->images[frontier[1] - 1].walk)
+    while (frontier[1] > frontier[0] && path->nodes[frontier[1] - 1].state)
         frontier[1]--;
     return frontier[0] < frontier[1];
 }
 
 /* Relaxes an image until it has settled, its RMS force is below `enough`, or it has taken `most`
  * steps. `hold` gets its post. */
-static bool relax_image(Cycle *cycle, Image *image, Hold hold, double enough, int most,
+static bool relax_image(PathCycle *cycle, Node *node, NodeConstraint hold, double enough, int most,
                         Error *error) {
-    Minimum *walk = image->walk;
-    g_autofree double *post = vector_copy(3 * (size_t)walk->n_atoms, walk->x);
+    Minimum *state = node->state;
+    g_autofree double *post = vector_copy(3 * (size_t)state->n_atoms, state->x);
     hold.post = post;
     for (int step = 0; step < most; step++) {
-        image_propose(walk, &hold, &cycle->tools);
-        image->settled = preset_is_met(cycle->tools.settings->preset, walk->measures, 0);
-        if (image->settled || walk->measures.rms_force < enough)
+        node_propose(state, &hold, &cycle->tools);
+        node->settled = preset_is_met(cycle->tools.settings->preset, state->measures, 0);
+        if (node->settled || state->measures.rms_force < enough)
             break;
-        if (!image_evaluate(walk, &cycle->tools, error))
+        if (!node_evaluate(state, &cycle->tools, error))
             return false;
-        if (hold.anchors[0] &&
-            ruler_distance(cycle->tools.ruler, walk->x, post, NULL) > 0.9 * hold.leash)
+        if (hold.anchors[0] && metric_distance(cycle->tools.metric, state->x, post, NULL) >
+                                   0.9 * hold.max_displacement)
             break;
     }
     return true;
@@ -100,29 +100,29 @@ static bool relax_image(Cycle *cycle, Image *image, Hold hold, double enough, in
 
 /* Adds an image to the lower side, so that the two meet near the top. It relaxes at a fixed
  * distance from the other side's last, so that they do meet. */
-static bool add_image(Cycle *cycle, const int frontier[2], bool relaxed, Error *error) {
+static bool add_image(PathCycle *cycle, const int frontier[2], bool relaxed, Error *error) {
     int side = walk_of(cycle, frontier[1])->energy < walk_of(cycle, frontier[0])->energy;
     const Minimum *parent = walk_of(cycle, frontier[side]);
     const double *goal = walk_of(cycle, frontier[!side])->x;
     double fraction = 1.0 / (frontier[1] - frontier[0]);
-    Image *image = &cycle->path->images[frontier[side] + (side ? -1 : 1)];
+    Node *node = &cycle->path->nodes[frontier[side] + (side ? -1 : 1)];
     g_autofree double *guess = vector_new(3 * (size_t)parent->n_atoms);
-    interpolate(cycle->tools.ruler, parent->x, goal, fraction, guess);
-    image->walk = image_copy(parent);
-    Hold hold = {.anchors = {goal, parent->x},
-                 .sphere = true,
-                 .leash = fraction * gap(cycle, frontier[0], frontier[1])};
-    bool ok = image_move(image->walk, guess, &cycle->tools, error) &&
-              (!relaxed || relax_image(cycle, image, hold, GROWTH_FORCE, STEPS_PER_VISIT, error));
-    image->settled = false;
+    interpolate(cycle->tools.metric, parent->x, goal, fraction, guess);
+    node->state = node_copy(parent);
+    NodeConstraint hold = {.anchors = {goal, parent->x},
+                           .sphere = true,
+                           .max_displacement = fraction * gap(cycle, frontier[0], frontier[1])};
+    bool ok = node_move(node->state, guess, &cycle->tools, error) &&
+              (!relaxed || relax_image(cycle, node, hold, GROWTH_FORCE, STEPS_PER_VISIT, error));
+    node->settled = false;
     return ok;
 }
 
 /* The string gains two images; any other path gets all that it lacks. */
-static bool grow(Cycle *cycle, Error *error) {
-    const PathSettings *settings = cycle->settings;
+static bool grow(PathCycle *cycle, Error *error) {
+    const PathOptions *settings = cycle->settings;
     bool gradually = settings->method == PATH_GROWING_STRING && !is_short(cycle) &&
-                     cycle->path->n_cycles < settings->image.max_cycles;
+                     cycle->path->n_cycles < settings->node.max_cycles;
     int frontier[2];
     for (int n = 0; (!gradually || n < 2) && find_frontiers(cycle->path, frontier); n++)
         if (!add_image(cycle, frontier, gradually, error))
@@ -130,33 +130,34 @@ static bool grow(Cycle *cycle, Error *error) {
     return true;
 }
 
-static bool visit(Cycle *cycle, int index, Error *error) {
+static bool visit(PathCycle *cycle, int index, Error *error) {
     Path *path = cycle->path;
-    Image *image = &path->images[index];
-    if (image->fixed || image->settled)
+    Node *node = &path->nodes[index];
+    if (node->fixed || node->settled)
         return true;
-    int n_before = image->walk->n_cycles;
-    Hold hold = path_hold(path, index, cycle->tools.ruler, cycle->settings);
+    int n_before = node->state->n_cycles;
+    NodeConstraint hold = path_constraint(path, index, cycle->tools.metric, cycle->settings);
     if (hold.anchors[0])
-        hold.leash = LEASH * sqrt(gap(cycle, index - 1, index) * gap(cycle, index, index + 1));
-    if (!relax_image(cycle, image, hold, 0, STEPS_PER_VISIT, error))
+        hold.max_displacement =
+            MAX_DISPLACEMENT * sqrt(gap(cycle, index - 1, index) * gap(cycle, index, index + 1));
+    if (!relax_image(cycle, node, hold, 0, STEPS_PER_VISIT, error))
         return false;
-    if (image->walk->n_cycles > n_before) {
+    if (node->state->n_cycles > n_before) {
 #pragma omp critical(path_neighbours)
-        for (int i = MAX(index - 1, 0); i <= MIN(index + 1, path->n_images - 1); i++)
-            path->images[i].settled &= i == index;
+        for (int i = MAX(index - 1, 0); i <= MIN(index + 1, path->n_nodes - 1); i++)
+            path->nodes[i].settled &= i == index;
     }
     return true;
 }
 
 /* Does both halves of some work, at once if there are two threads. */
-static bool in_halves(Cycle *cycle, bool (*work)(Cycle *, int half, void *, Error *), void *context,
-                      Error *error) {
+static bool in_halves(PathCycle *cycle, bool (*work)(PathCycle *, int half, void *, Error *),
+                      void *context, Error *error) {
     bool ok[] = {true, true};
     Error errors[2];
 #pragma omp parallel for num_threads(2) if (cycle->second)
     for (int half = 0; half < 2; half++) {
-        Cycle own = *cycle;
+        PathCycle own = *cycle;
         if (half && cycle->second)
             own.tools = *cycle->second;
         ok[half] = work(&own, half, context, &errors[half]);
@@ -166,56 +167,56 @@ static bool in_halves(Cycle *cycle, bool (*work)(Cycle *, int half, void *, Erro
     return ok[0] && ok[1];
 }
 
-static bool sweep_side(Cycle *cycle, int side, void *top, Error *error) {
+static bool sweep_side(PathCycle *cycle, int side, void *top, Error *error) {
     int step = side ? 1 : -1;
-    for (int i = *(int *)top + step; i >= 0 && i < cycle->path->n_images; i += step)
+    for (int i = *(int *)top + step; i >= 0 && i < cycle->path->n_nodes; i += step)
         if (!visit(cycle, i, error))
             return false;
     return true;
 }
 
 /* Outwards from the top, for each image hangs from its higher neighbour. */
-static bool sweep(Cycle *cycle, Error *error) {
+static bool sweep(PathCycle *cycle, Error *error) {
     int top = path_top(cycle->path);
     return visit(cycle, top, error) && in_halves(cycle, sweep_side, &top, error);
 }
 
 /* A new image at a place between two present ones, made from the nearer. */
-static Minimum *image_at(Cycle *cycle, double place, Error *error) {
+static Minimum *node_at(PathCycle *cycle, double place, Error *error) {
     int near = (int)round(place);
     int far = place > near ? near + 1 : MAX(near - 1, 0);
-    g_autoptr(Minimum) walk = image_copy(walk_of(cycle, near));
-    g_autofree double *guess = vector_new(3 * (size_t)walk->n_atoms);
-    interpolate(cycle->tools.ruler, walk->x, walk_of(cycle, far)->x, fabs(place - near), guess);
-    return image_move(walk, guess, &cycle->tools, error) ? g_steal_pointer(&walk) : NULL;
+    g_autoptr(Minimum) state = node_copy(walk_of(cycle, near));
+    g_autofree double *guess = vector_new(3 * (size_t)state->n_atoms);
+    interpolate(cycle->tools.metric, state->x, walk_of(cycle, far)->x, fabs(place - near), guess);
+    return node_move(state, guess, &cycle->tools, error) ? g_steal_pointer(&state) : NULL;
 }
 
 /* Where images crowd into a valley, one may step aside to keep its distance. That detour would pass
  * for length of the path, so it is put back between its neighbours. */
-static bool straighten(Cycle *cycle, Error *error) {
+static bool straighten(PathCycle *cycle, Error *error) {
     Path *path = cycle->path;
     g_autofree double *guess = vector_new(3 * (size_t)walk_of(cycle, 0)->n_atoms);
-    for (int i = 1; i < path->n_images - 1; i++) {
-        if (path->images[i].fixed ||
+    for (int i = 1; i < path->n_nodes - 1; i++) {
+        if (path->nodes[i].fixed ||
             gap(cycle, i - 1, i + 1) > KINK * (gap(cycle, i - 1, i) + gap(cycle, i, i + 1)))
             continue;
-        interpolate(cycle->tools.ruler, walk_of(cycle, i - 1)->x, walk_of(cycle, i + 1)->x, 0.5,
+        interpolate(cycle->tools.metric, walk_of(cycle, i - 1)->x, walk_of(cycle, i + 1)->x, 0.5,
                     guess);
-        if (!image_move(walk_of(cycle, i), guess, &cycle->tools, error))
+        if (!node_move(walk_of(cycle, i), guess, &cycle->tools, error))
             return false;
         unsettle_around(path, i);
     }
     return true;
 }
 
-static bool replace_every_other(Cycle *cycle, int half, void *context, Error *error) {
+static bool replace_every_other(PathCycle *cycle, int half, void *context, Error *error) {
     const Path *path = cycle->path;
     Minimum **moved = context;
-    for (int i = 1 + half; i < path->n_images - 1; i += 2) {
-        double place = path_place(path, i, cycle->tools.ruler, cycle->settings);
-        if (path->images[i].fixed || fabs(place - i) <= SLACK)
+    for (int i = 1 + half; i < path->n_nodes - 1; i += 2) {
+        double place = path_place(path, i, cycle->tools.metric, cycle->settings);
+        if (path->nodes[i].fixed || fabs(place - i) <= SLACK)
             continue;
-        moved[i] = image_at(cycle, place, error);
+        moved[i] = node_at(cycle, place, error);
         if (!moved[i])
             return false;
     }
@@ -223,22 +224,22 @@ static bool replace_every_other(Cycle *cycle, int half, void *context, Error *er
 }
 
 /* Puts back the images that have strayed from even spacing. */
-static bool respace(Cycle *cycle, Error *error) {
+static bool respace(PathCycle *cycle, Error *error) {
     Path *path = cycle->path;
-    g_autofree Minimum **moved = g_new0(Minimum *, path->n_images);
+    g_autofree Minimum **moved = g_new0(Minimum *, path->n_nodes);
     bool ok = in_halves(cycle, replace_every_other, (void *)moved, error);
-    for (int i = 0; i < path->n_images; i++)
+    for (int i = 0; i < path->n_nodes; i++)
         if (moved[i]) {
-            minimum_free(path->images[i].walk);
-            path->images[i].walk = moved[i];
+            minimum_free(path->nodes[i].state);
+            path->nodes[i].state = moved[i];
             unsettle_around(path, i);
         }
     return ok;
 }
 
 /* Is one gap so long that a barrier could lie unseen in it? */
-static bool is_torn(const Cycle *cycle) {
-    int n_gaps = cycle->path->n_images - 1;
+static bool is_torn(const PathCycle *cycle) {
+    int n_gaps = cycle->path->n_nodes - 1;
     double whole = 0;
     double longest = 0;
     for (int i = 0; i < n_gaps; i++) {
@@ -248,33 +249,33 @@ static bool is_torn(const Cycle *cycle) {
     return longest > TORN * whole / n_gaps;
 }
 
-static bool may_respace(const Cycle *cycle) {
+static bool may_respace(const PathCycle *cycle) {
     return sweeps_done(cycle->path) <= (is_torn(cycle) ? 3 : 1) * RESPACED_SWEEPS;
 }
 
-static bool refine(Cycle *cycle, Error *error) {
+static bool refine(PathCycle *cycle, Error *error) {
     return (!may_respace(cycle) || (straighten(cycle, error) && respace(cycle, error))) &&
            sweep(cycle, error) && path_climb_if_due(cycle, error);
 }
 
-static bool evaluate_ends(Cycle *cycle, Error *error) {
+static bool evaluate_ends(PathCycle *cycle, Error *error) {
     for (int end = 0; end < 2; end++) {
-        Image *image = &cycle->path->images[end * (cycle->path->n_images - 1)];
-        image->fixed = !cycle->settings->free_ends[end];
-        if (!image_evaluate(image->walk, &cycle->tools, error))
+        Node *node = &cycle->path->nodes[end * (cycle->path->n_nodes - 1)];
+        node->fixed = !cycle->settings->free_ends[end];
+        if (!node_evaluate(node->state, &cycle->tools, error))
             return false;
     }
     return true;
 }
 
-bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathSettings *settings,
+bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOptions *settings,
                 Error *error) {
     g_autoptr(Local) local =
-        local_new(potential, settings->image.microiterations, settings->image.coordinates);
-    g_autoptr(Ruler) ruler = ruler_new(potential);
+        local_new(potential, settings->node.microiterations, settings->node.coordinates);
+    g_autoptr(Metric) metric = metric_new(potential);
     g_autoptr(Local) beside = twin ? local_new(twin, local->split, local->coordinates) : NULL;
-    ImageTools second = {beside, ruler, &settings->image};
-    Cycle cycle = {path, settings, {local, ruler, &settings->image}, twin ? &second : NULL};
+    NodeTools second = {beside, metric, &settings->node};
+    PathCycle cycle = {path, settings, {local, metric, &settings->node}, twin ? &second : NULL};
     int frontier[2];
     if (path->n_cycles++ == 0 && !evaluate_ends(&cycle, error))
         return false;
@@ -289,7 +290,7 @@ bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathSet
         path->status = MINIMUM_CONVERGED;
     else if (torn && !may_respace(&cycle))
         path->status = MINIMUM_STALLED;
-    else if (path->n_cycles >= settings->image.max_cycles)
+    else if (path->n_cycles >= settings->node.max_cycles)
         path->status = MINIMUM_OUT_OF_CYCLES;
     return true;
 }

@@ -19,14 +19,14 @@ typedef enum {
 
 typedef struct {
     PathMethod method;
-    MinimumSettings image; /* its preset and max_cycles are the path's */
-    int n_inner;           /* images between the ends */
+    MinimumOptions node; /* its preset and max_cycles are the path's */
+    int n_inner;         /* images between the ends */
     bool free_ends[2];
     bool crowd_the_top; /* space the images more closely where the energy is high */
     bool climb;
     double climb_rms; /* hartree / bohr: the top image climbs once its force is below this */
     double beta;
-} PathSettings;
+} PathOptions;
 
 typedef enum { CLIMB_NOT_YET, CLIMB_DONE, CLIMB_FAILED } Climb;
 
@@ -34,8 +34,8 @@ typedef enum { CLIMB_NOT_YET, CLIMB_DONE, CLIMB_FAILED } Climb;
 typedef struct {
     MinimumStatus status;
     int n_cycles;
-    int n_images;
-    Image *images;
+    int n_nodes;
+    Node *nodes;
     Climb climb;
 } Path;
 
@@ -48,11 +48,11 @@ void path_archive(Archive *archive, const Potential *potential, Path *path);
 
 /* Call while path->status is MINIMUM_RUNNING. After the last cycle every image exists. `twin` is a
  * clone of the potential for a second thread, or NULL. */
-bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathSettings *settings,
+bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOptions *settings,
                 Error *error);
 
 /* The index of the highest image that exists, ends included. */
 int path_top(const Path *path);
 
 /* ln(integral of exp(beta E) along the path) / beta, with E linear between images. */
-double path_flux_barrier(const Path *path, const Ruler *ruler, double beta);
+double path_flux_barrier(const Path *path, const Metric *metric, double beta);

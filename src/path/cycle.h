@@ -5,34 +5,34 @@
 
 typedef struct {
     Path *path;
-    const PathSettings *settings;
-    ImageTools tools;
-    const ImageTools *second; /* for another thread; may be NULL */
-} Cycle;
+    const PathOptions *settings;
+    NodeTools tools;
+    const NodeTools *second; /* for another thread; may be NULL */
+} PathCycle;
 
-static inline Minimum *walk_of(const Cycle *cycle, int index) {
-    return cycle->path->images[index].walk;
+static inline Minimum *walk_of(const PathCycle *cycle, int index) {
+    return cycle->path->nodes[index].state;
 }
 
-static inline double gap(const Cycle *cycle, int a, int b) {
-    return ruler_distance(cycle->tools.ruler, walk_of(cycle, a)->x, walk_of(cycle, b)->x, NULL);
+static inline double gap(const PathCycle *cycle, int a, int b) {
+    return metric_distance(cycle->tools.metric, walk_of(cycle, a)->x, walk_of(cycle, b)->x, NULL);
 }
 
 static inline void unsettle_around(Path *path, int index) {
-    for (int i = MAX(index - 1, 0); i <= MIN(index + 1, path->n_images - 1); i++)
-        path->images[i].settled = false;
+    for (int i = MAX(index - 1, 0); i <= MIN(index + 1, path->n_nodes - 1); i++)
+        path->nodes[i].settled = false;
 }
 
 static inline bool is_settled(const Path *path) {
-    for (int i = 0; i < path->n_images; i++)
-        if (!path->images[i].fixed && !path->images[i].settled)
+    for (int i = 0; i < path->n_nodes; i++)
+        if (!path->nodes[i].fixed && !path->nodes[i].settled)
             return false;
     return true;
 }
 
 static inline int sweeps_done(const Path *path) {
-    return path->n_cycles - path->n_images / 2;
+    return path->n_cycles - path->n_nodes / 2;
 }
 
 /* Takes peaks of the path to their saddles, if it is time to, and sets path->climb. */
-bool path_climb_if_due(Cycle *cycle, Error *error);
+bool path_climb_if_due(PathCycle *cycle, Error *error);

@@ -19,26 +19,26 @@
 
 enum { MOST_STEPS = 300 };
 
-Ruler *ruler_new(const Potential *potential) {
-    Ruler *ruler = g_new(Ruler, 1);
-    *ruler =
-        (Ruler){potential, atom_set_new(potential->n_atoms, potential->movable, potential->core),
-                atom_set_new(potential->n_atoms, potential->core, potential->core), true};
+Metric *metric_new(const Potential *potential) {
+    Metric *metric = g_new(Metric, 1);
+    *metric =
+        (Metric){potential, atom_set_new(potential->n_atoms, potential->movable, potential->core),
+                 atom_set_new(potential->n_atoms, potential->core, potential->core), true};
     for (int atom = 0; atom < potential->n_atoms; atom++)
-        ruler->floats &= potential->movable[atom] || !potential->numbers[atom];
-    return ruler;
+        metric->floats &= potential->movable[atom] || !potential->numbers[atom];
+    return metric;
 }
 
-void ruler_free(Ruler *ruler) {
-    atom_set_free(ruler->core);
-    atom_set_free(ruler->whole_core);
-    g_free(ruler);
+void metric_free(Metric *metric) {
+    atom_set_free(metric->core);
+    atom_set_free(metric->whole_core);
+    g_free(metric);
 }
 
 /* x - other, if `turned` after bringing the two together. */
-static void subtract(const Ruler *ruler, const double *x, const double *other, bool turned,
+static void subtract(const Metric *metric, const double *x, const double *other, bool turned,
                      double *compact) {
-    const AtomSet *core = ruler->core;
+    const AtomSet *core = metric->core;
     atom_set_gather(core, other, compact);
     if (turned)
         placement_apply(superpose(other, x, core->atoms, core->size), core->size, compact);
@@ -46,15 +46,16 @@ static void subtract(const Ruler *ruler, const double *x, const double *other, b
         vec_put(compact, i, vec_sub(vec_at(x, core->atoms[i]), vec_at(compact, i)));
 }
 
-static void difference(const Ruler *ruler, const double *x, const double *other, double *compact) {
-    subtract(ruler, x, other, ruler->floats, compact);
+static void difference(const Metric *metric, const double *x, const double *other,
+                       double *compact) {
+    subtract(metric, x, other, metric->floats, compact);
 }
 
-double ruler_rms(const Ruler *ruler, const double *x, const double *other) {
-    size_t n = atom_set_dimension(ruler->core);
+double metric_rms(const Metric *metric, const double *x, const double *other) {
+    size_t n = atom_set_dimension(metric->core);
     g_autofree double *compact = vector_new(n);
-    difference(ruler, x, other, compact);
-    return vector_norm(n, compact) / sqrt(MAX(ruler->core->size, 1));
+    difference(metric, x, other, compact);
+    return vector_norm(n, compact) / sqrt(MAX(metric->core->size, 1));
 }
 
 /* Falls with slope -1 at a bond's length, and smoothly to nothing at REACH times that. */
@@ -65,28 +66,28 @@ static double closeness(double r, double bond, double *slope) {
 }
 
 /* Returns the square of the pair's change, and adds half its gradient. */
-static double compare_pair(const Ruler *ruler, const int atoms[2], const double *x,
+static double compare_pair(const Metric *metric, const int atoms[2], const double *x,
                            const double *other, double *gradient) {
-    const int *numbers = ruler->potential->numbers;
+    const int *numbers = metric->potential->numbers;
     double bond = element_radius(numbers[atoms[0]]) + element_radius(numbers[atoms[1]]);
     double slope = 0;
     double there = closeness(atom_distance(other, atoms[0], atoms[1]), bond, &slope);
     Vec d[2];
     double change = closeness(geometry_stretch(x, atoms, d), bond, &slope) - there;
     for (int end = 0; end < 2; end++)
-        if (ruler->core->slot[atoms[end]] >= 0)
-            vec_accumulate(gradient, ruler->core->slot[atoms[end]], change * slope, d[end]);
+        if (metric->core->slot[atoms[end]] >= 0)
+            vec_accumulate(gradient, metric->core->slot[atoms[end]], change * slope, d[end]);
     return change * change;
 }
 
-double ruler_distance(const Ruler *ruler, const double *x, const double *other, double *away) {
-    size_t n = atom_set_dimension(ruler->core);
-    const AtomSet *all = ruler->whole_core;
+double metric_distance(const Metric *metric, const double *x, const double *other, double *away) {
+    size_t n = atom_set_dimension(metric->core);
+    const AtomSet *all = metric->whole_core;
     g_autofree double *scratch = vector_new(2 * n);
     double *gradient = away ? away : scratch + n;
-    subtract(ruler, x, other, true, gradient);
-    if (!ruler->floats)
-        subtract(ruler, x, other, false, scratch);
+    subtract(metric, x, other, true, gradient);
+    if (!metric->floats)
+        subtract(metric, x, other, false, scratch);
     double square = SHAPE_WEIGHT * vector_dot(n, gradient, gradient) +
                     PLACE_WEIGHT * vector_dot(n, scratch, scratch);
     vector_scale(n, gradient, SHAPE_WEIGHT);
@@ -94,34 +95,34 @@ double ruler_distance(const Ruler *ruler, const double *x, const double *other, 
     for (int i = 0; i < all->size; i++)
         for (int j = 0; j < i; j++)
             square +=
-                compare_pair(ruler, (int[]){all->atoms[i], all->atoms[j]}, x, other, gradient);
+                compare_pair(metric, (int[]){all->atoms[i], all->atoms[j]}, x, other, gradient);
     vector_scale(n, gradient, square > 1e-24 ? 1 / sqrt(square) : 0);
     return sqrt(square);
 }
 
-double *ruler_tangent(const Ruler *ruler, const double *before, const double *x,
-                      const double *after) {
-    size_t n = atom_set_dimension(ruler->core);
+double *metric_tangent(const Metric *metric, const double *before, const double *x,
+                       const double *after) {
+    size_t n = atom_set_dimension(metric->core);
     g_autofree double *away = vector_new(2 * n);
-    double *tangent = vector_new(3 * (size_t)ruler->potential->n_atoms);
-    difference(ruler, x, before, away);
-    difference(ruler, x, after, away + n);
+    double *tangent = vector_new(3 * (size_t)metric->potential->n_atoms);
+    difference(metric, x, before, away);
+    difference(metric, x, after, away + n);
     vector_add(n, away, -1, away + n);
-    atom_set_scatter(ruler->core, away, tangent);
+    atom_set_scatter(metric->core, away, tangent);
     return tangent;
 }
 
-double ruler_rise(const Ruler *ruler, const double *x, const double *gradient,
-                  const double *other) {
-    size_t n = atom_set_dimension(ruler->core);
+double metric_rise(const Metric *metric, const double *x, const double *gradient,
+                   const double *other) {
+    size_t n = atom_set_dimension(metric->core);
     g_autofree double *compact = vector_new(2 * n);
-    difference(ruler, x, other, compact);
-    atom_set_gather(ruler->core, gradient, compact + n);
+    difference(metric, x, other, compact);
+    atom_set_gather(metric->core, gradient, compact + n);
     return -vector_dot(n, compact, compact + n);
 }
 
 typedef struct {
-    const Ruler *ruler;
+    const Metric *metric;
     const double *from, *to;
     double fraction, span;
     const double *straight; /* compact */
@@ -130,22 +131,22 @@ typedef struct {
 } Transit;
 
 static double add_pair(const Transit *t, int slot, int other, double *gradient) {
-    int atoms[] = {t->ruler->core->atoms[slot], other};
+    int atoms[] = {t->metric->core->atoms[slot], other};
     double wanted = (1 - t->fraction) * atom_distance(t->from, atoms[0], other) +
                     t->fraction * atom_distance(t->to, atoms[0], other);
     Vec d[2];
     double miss = geometry_stretch(t->x, atoms, d) - wanted;
     double weight = 8 / (wanted * wanted * wanted * wanted);
     vec_accumulate(gradient, slot, weight * miss, d[0]);
-    if (t->ruler->core->slot[other] >= 0)
-        vec_accumulate(gradient, t->ruler->core->slot[other], weight * miss, d[1]);
+    if (t->metric->core->slot[other] >= 0)
+        vec_accumulate(gradient, t->metric->core->slot[other], weight * miss, d[1]);
     return weight * miss * miss / 2;
 }
 
 static double add_plane(const Transit *t, double *gradient) {
-    size_t n = atom_set_dimension(t->ruler->core);
-    double behind = ruler_distance(t->ruler, t->x, t->from, t->away[0]);
-    double ahead = ruler_distance(t->ruler, t->x, t->to, t->away[1]);
+    size_t n = atom_set_dimension(t->metric->core);
+    double behind = metric_distance(t->metric, t->x, t->from, t->away[0]);
+    double ahead = metric_distance(t->metric, t->x, t->to, t->away[1]);
     double miss = (behind * behind - ahead * ahead) / (2 * t->span) - (t->fraction - 0.5) * t->span;
     vector_add(n, gradient, ON_PLANE * miss * behind / t->span, t->away[0]);
     vector_add(n, gradient, -ON_PLANE * miss * ahead / t->span, t->away[1]);
@@ -154,8 +155,8 @@ static double add_plane(const Transit *t, double *gradient) {
 
 static double misfit(const double *compact_x, double *gradient, void *context) {
     const Transit *t = context;
-    const AtomSet *core = t->ruler->core;
-    const Potential *potential = t->ruler->potential;
+    const AtomSet *core = t->metric->core;
+    const Potential *potential = t->metric->potential;
     size_t n = atom_set_dimension(core);
     atom_set_scatter(core, compact_x, t->x);
     vector_subtract(n, gradient, compact_x, t->straight);
@@ -167,23 +168,24 @@ static double misfit(const double *compact_x, double *gradient, void *context) {
     return sum + add_plane(t, gradient);
 }
 
-void interpolate(const Ruler *ruler, const double *from, const double *to, double fraction,
+void interpolate(const Metric *metric, const double *from, const double *to, double fraction,
                  double *x) {
-    size_t n = atom_set_dimension(ruler->core);
+    size_t n = atom_set_dimension(metric->core);
     g_autofree double *straight = vector_new(n);
     g_autofree double *compact = vector_new(n);
-    g_autoptr(Relaxer) relaxer = relaxer_new(n);
-    difference(ruler, from, to, compact);
-    atom_set_gather(ruler->core, from, straight);
+    g_autoptr(Lbfgs) lbfgs = lbfgs_new(n);
+    difference(metric, from, to, compact);
+    atom_set_gather(metric->core, from, straight);
     vector_add(n, straight, -fraction, compact);
     double nudge = fmin(NUDGE, fraction * vector_largest(n, compact) / 10);
     for (size_t i = 0; i < n; i++)
         compact[i] = straight[i] + nudge * sin((double)(i * i + 1));
-    vector_assign(3 * (size_t)ruler->potential->n_atoms, x, from);
+    vector_assign(3 * (size_t)metric->potential->n_atoms, x, from);
     g_autofree double *away = vector_new(2 * n);
-    double span = fmax(ruler_distance(ruler, from, to, NULL), 1e-6);
-    Transit transit = {ruler, from, to, fraction, span, straight, {away, away + n}, x};
-    relax(relaxer, &(RelaxPlan){misfit, &transit, NULL, NULL, 1e-6, 1e-3, INFINITY, MOST_STEPS},
-          compact);
-    atom_set_scatter(ruler->core, compact, x);
+    double span = fmax(metric_distance(metric, from, to, NULL), 1e-6);
+    Transit transit = {metric, from, to, fraction, span, straight, {away, away + n}, x};
+    lbfgs_minimise(lbfgs,
+                   &(LbfgsOptions){misfit, &transit, NULL, NULL, 1e-6, 1e-3, INFINITY, MOST_STEPS},
+                   compact);
+    atom_set_scatter(metric->core, compact, x);
 }

@@ -17,24 +17,24 @@ enum { MOST_RETREATS = 3 };
  * the gradient has gone on shrinking for this many steps. */
 enum { CALM_STEPS = 5 };
 
-/* The cheap part plus one expansion of the costly part, or a blend of two. */
+/* The low level plus one expansion of the high level, or a blend of two. */
 typedef struct {
     Potential *potential;
     const AtomSet *movable;
     const Expansion *first, *second;
     double *x, *gradient; /* [n_atoms][3] */
-} Surface;
+} IrcSurrogate;
 
-/* Anchors the cheap part at the point. Takes ownership of the Hessian. */
+/* Anchors the low level at the point. Takes ownership of the Hessian. */
 static Expansion expand(Potential *potential, const Point *point, Hessian *hessian) {
     size_t size = 3 * (size_t)potential->n_atoms;
     size_t n = atom_set_dimension(hessian->set);
     g_autofree double *rest = vector_new(size);
-    Point cheap = {point->x, 0, rest};
-    if (potential_has_cheap_part(potential))
-        potential->ops->anchor(potential, &cheap);
+    Point low_level = {point->x, 0, rest};
+    if (potential_has_low_level(potential))
+        potential->ops->low_level_exact(potential, &low_level);
     vector_subtract(size, rest, point->gradient, rest);
-    Expansion expansion = {vector_new(n), vector_new(n), point->energy - cheap.energy, hessian};
+    Expansion expansion = {vector_new(n), vector_new(n), point->energy - low_level.energy, hessian};
     atom_set_gather(hessian->set, point->x, expansion.x);
     atom_set_gather(hessian->set, rest, expansion.gradient);
     return expansion;
@@ -46,21 +46,21 @@ static void clear_expansion(Expansion *expansion) {
     hessian_free(expansion->hessian);
 }
 
-static Hessian *copy_for_core(const Potential *potential, const Hessian *costly) {
+static Hessian *copy_for_core(const Potential *potential, const Hessian *high_level) {
     Hessian *copy = hessian_new(potential->n_atoms, potential->movable, potential->core);
-    hessian_add(copy, 1, costly);
+    hessian_add(copy, 1, high_level);
     return copy;
 }
 
-Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *costly,
-             const double *direction, double curvature, const IrcSettings *settings) {
+Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *high_level,
+             const double *direction, double curvature, const IrcOptions *settings) {
     size_t n = 3 * (size_t)potential->n_atoms;
     Irc *state = g_new(Irc, 1);
     *state = (Irc){.x = vector_copy(n, saddle->x),
                    .energy = saddle->energy,
                    .next = vector_copy(n, saddle->x),
                    .corrected = vector_copy(n, saddle->x),
-                   .costly = expand(potential, saddle, copy_for_core(potential, costly)),
+                   .high_level = expand(potential, saddle, copy_for_core(potential, high_level)),
                    .hessian_at = -TRUSTED_STEPS};
     vector_add(n, state->next,
                fmin(sqrt(-2 * settings->first_fall / curvature),
@@ -75,13 +75,13 @@ void irc_free(Irc *state) {
     g_free(state->x);
     g_free(state->next);
     g_free(state->corrected);
-    clear_expansion(&state->costly);
+    clear_expansion(&state->high_level);
     g_free(state);
 }
 
 void irc_archive(Archive *archive, const Potential *potential, Irc *state) {
-    size_t n = atom_set_dimension(state->costly.hessian->set);
-    double *numbers[] = {&state->energy, &state->measures.rms_force, &state->costly.energy,
+    size_t n = atom_set_dimension(state->high_level.hessian->set);
+    double *numbers[] = {&state->energy, &state->measures.rms_force, &state->high_level.energy,
                          &state->pace.speed, &state->pace.stiffest};
     state->status = (IrcStatus)archive_int(archive, (int)state->status);
     state->n_steps = archive_int(archive, state->n_steps);
@@ -94,9 +94,9 @@ void irc_archive(Archive *archive, const Potential *potential, Irc *state) {
     archive_movable(archive, potential, state->x);
     archive_movable(archive, potential, state->next);
     archive_movable(archive, potential, state->corrected);
-    archive_doubles(archive, state->costly.x, n);
-    archive_doubles(archive, state->costly.gradient, n);
-    archive_doubles(archive, state->costly.hessian->values, n * n);
+    archive_doubles(archive, state->high_level.x, n);
+    archive_doubles(archive, state->high_level.gradient, n);
+    archive_doubles(archive, state->high_level.hessian->values, n * n);
 }
 
 /* Also gives the displacement from the expansion's centre. */
@@ -112,7 +112,7 @@ static double taylor(const Expansion *expansion, const double *x, double *shift,
 }
 
 /* The distance-weighted interpolant, with weights 1 / distance^2. */
-static double costly_energy(const Surface *surface, double *gradient) {
+static double costly_energy(const IrcSurrogate *surface, double *gradient) {
     size_t n = atom_set_dimension(surface->first->hessian->set);
     g_autofree double *storage = vector_new(3 * n);
     double *shift[] = {storage, storage + n};
@@ -132,7 +132,7 @@ static double costly_energy(const Surface *surface, double *gradient) {
 }
 
 /* An updated Hessian does not know that a free molecule feels no net force or torque. */
-static void drop_rigid_part(const Surface *surface, double *compact_gradient) {
+static void drop_rigid_part(const IrcSurrogate *surface, double *compact_gradient) {
     const Potential *potential = surface->potential;
     size_t n = atom_set_dimension(surface->movable);
     g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, n);
@@ -149,26 +149,26 @@ static void drop_rigid_part(const Surface *surface, double *compact_gradient) {
 }
 
 static double surface_energy(const double *compact_x, double *compact_gradient, void *context) {
-    Surface *surface = context;
+    IrcSurrogate *surface = context;
     const AtomSet *core = surface->first->hessian->set;
-    g_autofree double *costly = vector_new(atom_set_dimension(core));
-    Point cheap = {surface->x, 0, surface->gradient};
+    g_autofree double *high_level = vector_new(atom_set_dimension(core));
+    Point low_level = {surface->x, 0, surface->gradient};
     atom_set_scatter(surface->movable, compact_x, surface->x);
-    if (potential_has_cheap_part(surface->potential))
-        surface->potential->ops->approximate(surface->potential, &cheap);
+    if (potential_has_low_level(surface->potential))
+        surface->potential->ops->low_level_approximate(surface->potential, &low_level);
     atom_set_gather(surface->movable, surface->gradient, compact_gradient);
-    double energy = cheap.energy + costly_energy(surface, costly);
+    double energy = low_level.energy + costly_energy(surface, high_level);
     for (int i = 0; i < core->size; i++)
         vec_accumulate(compact_gradient, surface->movable->slot[core->atoms[i]], 1,
-                       vec_at(costly, i));
-    if (!potential_has_cheap_part(surface->potential))
+                       vec_at(high_level, i));
+    if (!potential_has_low_level(surface->potential))
         drop_rigid_part(surface, compact_gradient);
     return energy;
 }
 
 /* Moves x by one step: with one expansion as the predictor, with two as the corrector. */
 static void integrate(Potential *potential, const Expansion *first, const Expansion *second,
-                      double length, Pace *pace, double *x) {
+                      double length, IntegratorState *pace, double *x) {
     g_autoptr(AtomSet) movable =
         atom_set_new(potential->n_atoms, potential->movable, potential->movable);
     size_t n = atom_set_dimension(movable);
@@ -177,14 +177,14 @@ static void integrate(Potential *potential, const Expansion *first, const Expans
     g_autofree double *compact = vector_new(n);
     for (size_t i = 0; i < n; i++)
         mobility[i] = 1 / element_mass(potential->numbers[movable->atoms[i / 3]]);
-    Surface surface = {potential, movable, first, second, x, gradient};
+    IrcSurrogate surface = {potential, movable, first, second, x, gradient};
     atom_set_gather(movable, x, compact);
-    descend_by(&(DescentPlan){n, surface_energy, &surface, mobility, second != NULL}, length, pace,
-               compact);
+    irc_integrate(&(IntegratorOptions){n, surface_energy, &surface, mobility, second != NULL},
+                  length, pace, compact);
     atom_set_scatter(movable, compact, x);
 }
 
-static double stride_of(const Irc *state, const IrcSettings *settings) {
+static double stride_of(const Irc *state, const IrcOptions *settings) {
     return ldexp(settings->step_length, -state->n_retreats);
 }
 
@@ -199,14 +199,14 @@ static void learn(Expansion *expansion, const Expansion *other) {
 }
 
 /* Keeps the point, and corrects the path up to it. */
-static void arrive(Irc *state, Potential *potential, const IrcSettings *settings,
+static void arrive(Irc *state, Potential *potential, const IrcOptions *settings,
                    const Point *point) {
     size_t size = 3 * (size_t)potential->n_atoms;
-    Expansion old = state->costly;
-    state->costly = expand(potential, point, copy_for_core(potential, old.hessian));
-    learn(&state->costly, &old);
+    Expansion old = state->high_level;
+    state->high_level = expand(potential, point, copy_for_core(potential, old.hessian));
+    learn(&state->high_level, &old);
     if (state->n_steps++)
-        integrate(potential, &old, &state->costly, stride_of(state, settings), &state->pace,
+        integrate(potential, &old, &state->high_level, stride_of(state, settings), &state->pace,
                   state->corrected);
     else
         vector_assign(size, state->corrected, point->x);
@@ -217,28 +217,28 @@ static void arrive(Irc *state, Potential *potential, const IrcSettings *settings
     state->energy = point->energy;
 }
 
-static bool renew_hessian(Irc *state, Potential *potential, const IrcSettings *settings,
+static bool renew_hessian(Irc *state, Potential *potential, const IrcOptions *settings,
                           Error *error) {
     if (state->hessian_at == state->n_steps)
         return true;
     Hessian *fresh =
-        hessian_costly(potential, state->x, potential->movable, &settings->hessian, error);
+        hessian_high_level(potential, state->x, potential->movable, &settings->hessian, error);
     if (!fresh)
         return false;
-    hessian_free(state->costly.hessian);
-    state->costly.hessian = fresh;
+    hessian_free(state->high_level.hessian);
+    state->high_level.hessian = fresh;
     state->hessian_at = state->n_steps;
     return true;
 }
 
 static bool looks_convex(const Irc *state, Potential *potential) {
-    g_autoptr(Hessian) whole = hessian_cheap(potential, state->x, potential->movable);
-    hessian_add(whole, 1, state->costly.hessian);
+    g_autoptr(Hessian) whole = hessian_low_level(potential, state->x, potential->movable);
+    hessian_add(whole, 1, state->high_level.hessian);
     return vibrations_are_real(potential, state->x, whole, NOISE_WAVENUMBER);
 }
 
 /* Only a computed Hessian may end the branch. */
-static bool test_curvature(Irc *state, Potential *potential, const IrcSettings *settings, bool flat,
+static bool test_curvature(Irc *state, Potential *potential, const IrcOptions *settings, bool flat,
                            Error *error) {
     if (!flat && state->n_steps - state->hessian_at < TRUSTED_STEPS &&
         !looks_convex(state, potential))
@@ -253,7 +253,7 @@ static bool test_curvature(Irc *state, Potential *potential, const IrcSettings *
 }
 
 /* `easing` says that the gradient is smaller than a step ago. */
-static bool judge(Irc *state, Potential *potential, const IrcSettings *settings, double fall,
+static bool judge(Irc *state, Potential *potential, const IrcOptions *settings, double fall,
                   bool easing, Error *error) {
     bool gentle = state->measures.rms_force <= settings->rms_gradient;
     bool flat = fall <= settings->energy_change;
@@ -273,15 +273,15 @@ static bool judge(Irc *state, Potential *potential, const IrcSettings *settings,
 
 /* A rise may only mean that the step was too long for the Hessian. That learns from it, and a
  * shorter one is tried. */
-static void retreat(Irc *state, Potential *potential, const IrcSettings *settings,
+static void retreat(Irc *state, Potential *potential, const IrcOptions *settings,
                     const Point *point) {
     size_t n = 3 * (size_t)potential->n_atoms;
     if (++state->n_retreats > MOST_RETREATS) {
         state->status = IRC_UPHILL;
         return;
     }
-    Expansion there = expand(potential, point, copy_for_core(potential, state->costly.hessian));
-    learn(&state->costly, &there);
+    Expansion there = expand(potential, point, copy_for_core(potential, state->high_level.hessian));
+    learn(&state->high_level, &there);
     clear_expansion(&there);
     if (!state->n_steps) {
         vector_scale(n, state->next, 0.5);
@@ -290,11 +290,11 @@ static void retreat(Irc *state, Potential *potential, const IrcSettings *setting
     }
     vector_assign(n, state->corrected, state->x);
     vector_assign(n, state->next, state->x);
-    integrate(potential, &state->costly, NULL, stride_of(state, settings), &state->pace,
+    integrate(potential, &state->high_level, NULL, stride_of(state, settings), &state->pace,
               state->next);
 }
 
-bool irc_step(Irc *state, Potential *potential, const IrcSettings *settings, Error *error) {
+bool irc_step(Irc *state, Potential *potential, const IrcOptions *settings, Error *error) {
     size_t n = 3 * (size_t)potential->n_atoms;
     g_autofree double *gradient = vector_new(n);
     Point point = {state->next, 0, gradient};
@@ -321,6 +321,7 @@ bool irc_step(Irc *state, Potential *potential, const IrcSettings *settings, Err
         !renew_hessian(state, potential, settings, error))
         return false;
     vector_assign(n, state->next, state->corrected);
-    integrate(potential, &state->costly, NULL, settings->step_length, &state->pace, state->next);
+    integrate(potential, &state->high_level, NULL, settings->step_length, &state->pace,
+              state->next);
     return true;
 }

@@ -1,6 +1,6 @@
 /* One branch of the intrinsic reaction coordinate, a step at a time, by the Euler predictor-
  * corrector of Hratchian, Frisch and Schlegel 2010. Every movable atom follows the mass-weighted
- * gradient. Only the costly part is expanded to second order; the cheap part stays exact. */
+ * gradient. Only the high level is expanded to second order; the low level stays exact. */
 #pragma once
 
 #include "base/checkpoint.h"
@@ -16,8 +16,8 @@ typedef struct {
     double energy_change;   /* hartree */
     bool positive_definite; /* a small gradient ends the branch only where all curvature is up */
     int hessian_every;      /* steps; 0: only update it */
-    HessianPlan hessian;
-} IrcSettings;
+    HessianOptions hessian;
+} IrcOptions;
 
 typedef enum {
     IRC_RUNNING,
@@ -28,7 +28,7 @@ typedef enum {
     IRC_OUT_OF_STEPS
 } IrcStatus;
 
-/* The costly part to second order. The arrays are compact over the Hessian's atoms. */
+/* The high level to second order. The arrays are compact over the Hessian's atoms. */
 typedef struct {
     double *x, *gradient;
     double energy;
@@ -43,24 +43,24 @@ typedef struct {
     double *x;      /* the last geometry evaluated and kept */
     double energy;
     Measures measures;
-    double *next;      /* the geometry that the next step evaluates */
-    double *corrected; /* the point of the path that `next` was predicted from */
-    Expansion costly;  /* about x */
-    Pace pace;
+    double *next;         /* the geometry that the next step evaluates */
+    double *corrected;    /* the point of the path that `next` was predicted from */
+    Expansion high_level; /* about x */
+    IntegratorState pace;
     bool has_been_steep;
     int n_calm;     /* steps in a row with a small and shrinking gradient */
     int hessian_at; /* the step at which it was last computed */
 } Irc;
 
 /* `direction` is [n_atoms][3] and of unit length, with that curvature (below 0). `costly` is the
- * costly part's Hessian at the saddle, over every movable core atom. */
-Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *costly,
-             const double *direction, double curvature, const IrcSettings *settings);
+ * high level's Hessian at the saddle, over every movable core atom. */
+Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *high_level,
+             const double *direction, double curvature, const IrcOptions *settings);
 void irc_free(Irc *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Irc, irc_free)
 
 /* Call while state->status is IRC_RUNNING. It spends one gradient, and a Hessian now and then. */
-bool irc_step(Irc *state, Potential *potential, const IrcSettings *settings, Error *error);
+bool irc_step(Irc *state, Potential *potential, const IrcOptions *settings, Error *error);
 
 /* To restore a state, start from a new one for the same saddle. */
 void irc_archive(Archive *archive, const Potential *potential, Irc *state);

@@ -9,34 +9,34 @@
 
 enum { STRIDES = 2, MOST_STRIDES = 12 };
 
-static double velocity_at(const DescentPlan *plan, const double *x, double *velocity) {
-    double energy = plan->function(x, velocity, plan->context);
-    for (size_t i = 0; i < plan->n; i++)
-        velocity[i] *= -plan->mobility[i];
+static double velocity_at(const IntegratorOptions *options, const double *x, double *velocity) {
+    double energy = options->function(x, velocity, options->context);
+    for (size_t i = 0; i < options->n; i++)
+        velocity[i] *= -options->mobility[i];
     return energy;
 }
 
-static double weight(const DescentPlan *plan, int stage) {
+static double weight(const IntegratorOptions *options, int stage) {
     double j = MAX(stage, 2);
-    return plan->second_order ? (j * j + j - 2) / (2 * j * (j + 1)) : 1;
+    return options->second_order ? (j * j + j - 2) / (2 * j * (j + 1)) : 1;
 }
 
 /* One sequence over `time` from x, where the velocity is v. */
-static void stride(const DescentPlan *plan, double time, double stiffest, const double *x,
+static void stride(const IntegratorOptions *options, double time, double stiffest, const double *x,
                    const double *v, double *out) {
-    size_t n = plan->n;
-    double needed = plan->second_order ? 2 * time * stiffest + 2 : time * stiffest;
+    size_t n = options->n;
+    double needed = options->second_order ? 2 * time * stiffest + 2 : time * stiffest;
     int s = (int)ceil((sqrt(1 + 4 * needed) - 1) / 2 + 1e-9);
-    double dt = time * (plan->second_order ? 4.0 / (s * s + s - 2) : 2.0 / (s * s + s));
+    double dt = time * (options->second_order ? 4.0 / (s * s + s - 2) : 2.0 / (s * s + s));
     g_autofree double *older = vector_copy(n, x);
     g_autofree double *velocity = vector_new(n);
     vector_assign(n, out, x);
-    vector_add(n, out, weight(plan, 1) * dt, v);
+    vector_add(n, out, weight(options, 1) * dt, v);
     for (int j = 2; j <= s; j++) {
-        double mu = (2.0 * j - 1) / j * weight(plan, j) / weight(plan, j - 1);
-        double nu = (1.0 - j) / j * weight(plan, j) / weight(plan, j - 2);
-        double lag = 1 - weight(plan, j - 1);
-        velocity_at(plan, out, velocity);
+        double mu = (2.0 * j - 1) / j * weight(options, j) / weight(options, j - 1);
+        double nu = (1.0 - j) / j * weight(options, j) / weight(options, j - 2);
+        double lag = 1 - weight(options, j - 1);
+        velocity_at(options, out, velocity);
         for (size_t i = 0; i < n; i++) {
             double next = x[i] + mu * (out[i] - x[i]) + nu * (older[i] - x[i]) +
                           mu * dt * (velocity[i] - lag * v[i]);
@@ -46,23 +46,24 @@ static void stride(const DescentPlan *plan, double time, double stiffest, const 
     }
 }
 
-void descend_by(const DescentPlan *plan, double length, Pace *pace, double *x) {
-    size_t n = plan->n;
+void irc_integrate(const IntegratorOptions *options, double length, IntegratorState *pace,
+                   double *x) {
+    size_t n = options->n;
     g_autofree double *storage = vector_new(4 * n);
     double *v = storage;
     double *trial = storage + n;
     double *trial_v = storage + 2 * n;
     double *move = storage + 3 * n;
-    double energy = velocity_at(plan, x, v);
+    double energy = velocity_at(options, x, v);
     if (pace->stiffest == 0)
-        *pace = (Pace){vector_norm(n, v), STIFFEST};
+        *pace = (IntegratorState){vector_norm(n, v), STIFFEST};
     double left = length;
     for (int i = 0; i < MOST_STRIDES && left > 0.02 * length; i++) {
         /* A little too far, for the last stride can be cut back but not drawn out. */
         double aim = 1.1 * fmin(left, length / (double)STRIDES);
         double time = fmin(aim / pace->speed, LONGEST_TIME);
-        stride(plan, time, pace->stiffest, x, v, trial);
-        double reached = velocity_at(plan, trial, trial_v);
+        stride(options, time, pace->stiffest, x, v, trial);
+        double reached = velocity_at(options, trial, trial_v);
         vector_subtract(n, move, trial, x);
         double gone = vector_norm(n, move);
         if (!(reached <= energy + ENERGY_NOISE && gone < 3 * aim)) {

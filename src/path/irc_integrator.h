@@ -13,13 +13,14 @@ typedef struct {
     void *context;
     const double *mobility; /* by coordinate: 1 / mass, in 1 / u */
     bool second_order;
-} DescentPlan;
+} IntegratorOptions;
 
 /* What one descent learns for the next. Start it zeroed. */
 typedef struct {
     double speed;    /* bohr per unit of time */
     double stiffest; /* a bound on the mass-weighted curvatures, hartree / (bohr^2 u) */
-} Pace;
+} IntegratorState;
 
 /* Moves x by `length` (bohr, not mass-weighted), or less if a minimum comes first. */
-void descend_by(const DescentPlan *plan, double length, Pace *pace, double *x);
+void irc_integrate(const IntegratorOptions *options, double length, IntegratorState *pace,
+                   double *x);

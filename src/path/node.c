@@ -15,8 +15,8 @@
 #define SMALLEST_SPHERE 0.15
 
 typedef struct {
-    const Hold *hold;
-    const Ruler *ruler;
+    const NodeConstraint *hold;
+    const Metric *metric;
     double span;    /* D */
     double target;  /* of u */
     double support; /* the force along u that balances the slope where the image is */
@@ -26,11 +26,11 @@ typedef struct {
 
 /* Returns u, and the energy of the tension. */
 static double measure(Bias *bias, const double *x, double *tension) {
-    const Hold *hold = bias->hold;
-    size_t n = atom_set_dimension(bias->ruler->core);
+    const NodeConstraint *hold = bias->hold;
+    size_t n = atom_set_dimension(bias->metric->core);
     double r[2];
     for (int side = 0; side < 2; side++)
-        r[side] = ruler_distance(bias->ruler, x, hold->anchors[side], bias->away[side]);
+        r[side] = metric_distance(bias->metric, x, hold->anchors[side], bias->away[side]);
     for (size_t i = 0; i < n; i++) {
         double first = bias->away[0][i];
         double second = bias->away[1][i];
@@ -42,7 +42,7 @@ static double measure(Bias *bias, const double *x, double *tension) {
 }
 
 static double add_hold(Bias *bias, const double *x, double *gradient) {
-    const AtomSet *core = bias->ruler->core;
+    const AtomSet *core = bias->metric->core;
     double tension = 0;
     double off = measure(bias, x, &tension) - bias->target;
     vector_add(atom_set_dimension(core), bias->pull, bias->support + bias->stiffness * off,
@@ -54,10 +54,10 @@ static double add_hold(Bias *bias, const double *x, double *gradient) {
 
 static double add_bias(const double *x, double *gradient, void *context) {
     Bias *bias = context;
-    const AtomSet *core = bias->ruler->core;
+    const AtomSet *core = bias->metric->core;
     double energy = add_hold(bias, x, gradient);
-    double beyond =
-        ruler_distance(bias->ruler, x, bias->hold->post, bias->pull) - bias->hold->leash;
+    double beyond = metric_distance(bias->metric, x, bias->hold->post, bias->pull) -
+                    bias->hold->max_displacement;
     for (int i = 0; beyond > 0 && i < core->size; i++)
         vec_accumulate(gradient, core->atoms[i], HOLD_STIFFNESS * beyond, vec_at(bias->pull, i));
     return energy + (beyond > 0 ? HOLD_STIFFNESS * beyond * beyond / 2 : 0);
@@ -74,12 +74,12 @@ static double place_to_hold(const Bias *bias, double u) {
 
 /* Turns the image's gradient into its part across the path. */
 static void balance(Bias *bias, const double *x, double *gradient) {
-    const AtomSet *core = bias->ruler->core;
+    const AtomSet *core = bias->metric->core;
     size_t n = atom_set_dimension(core);
     g_autofree double *compact = vector_new(n);
     double tension = 0;
     bias->span = fmax(
-        ruler_distance(bias->ruler, bias->hold->anchors[0], bias->hold->anchors[1], NULL), 1e-6);
+        metric_distance(bias->metric, bias->hold->anchors[0], bias->hold->anchors[1], NULL), 1e-6);
     bias->target = place_to_hold(bias, measure(bias, x, &tension));
     atom_set_gather(core, gradient, compact);
     vector_add(n, compact, 1, bias->pull);
@@ -89,68 +89,68 @@ static void balance(Bias *bias, const double *x, double *gradient) {
     add_hold(bias, x, gradient);
 }
 
-void image_propose(Minimum *walk, const Hold *hold, const ImageTools *tools) {
+void node_propose(Minimum *state, const NodeConstraint *hold, const NodeTools *tools) {
     Local *local = tools->local;
-    size_t size = 3 * (size_t)walk->n_atoms;
-    size_t n = atom_set_dimension(tools->ruler->core);
+    size_t size = 3 * (size_t)state->n_atoms;
+    size_t n = atom_set_dimension(tools->metric->core);
     g_autofree double *storage = vector_new(4 * n);
-    g_autofree double *across = vector_copy(size, walk->gradient);
+    g_autofree double *across = vector_copy(size, state->gradient);
     g_autofree double *step = vector_new(size);
     Bias bias = {.hold = hold,
-                 .ruler = tools->ruler,
+                 .metric = tools->metric,
                  .away = {storage, storage + n},
                  .along = storage + 2 * n,
                  .pull = storage + 3 * n};
     if (hold->anchors[0])
-        balance(&bias, walk->x, across);
-    local_anchor(local, walk->x);
-    StepPlan plan = step_plan(local, walk, tools->settings, across);
-    plan.bias = hold->anchors[0] ? add_bias : NULL;
-    plan.bias_context = &bias;
-    plan.force_limit *= LAXITY;
+        balance(&bias, state->x, across);
+    local_anchor(local, state->x);
+    MicroiterationOptions options = microiteration_options(local, state, tools->settings, across);
+    options.bias = hold->anchors[0] ? add_bias : NULL;
+    options.bias_context = &bias;
+    options.force_limit *= LAXITY;
 
-    step_take(&plan, walk);
-    vector_subtract(size, step, walk->next, walk->x);
-    walk->measures = measures_of(local->potential, across, step);
+    microiteration_step(&options, state);
+    vector_subtract(size, step, state->next, state->x);
+    state->measures = measures_of(local->potential, across, step);
 }
 
-bool image_move(Minimum *walk, const double *x, const ImageTools *tools, Error *error) {
-    vector_assign(3 * (size_t)walk->n_atoms, walk->next, x);
+bool node_move(Minimum *state, const double *x, const NodeTools *tools, Error *error) {
+    vector_assign(3 * (size_t)state->n_atoms, state->next, x);
     if (tools->local->split)
-        walk->n_micro_steps += step_relax_environment(tools->local->potential, walk->next,
-                                                      ROUGH_FORCE, tools->settings);
-    walk->forecast = G_MAXFLOAT; /* none, so no surprise */
-    return image_evaluate(walk, tools, error);
+        state->n_micro_steps += microiterate_environment(tools->local->potential, state->next,
+                                                         ROUGH_FORCE, tools->settings);
+    state->forecast = G_MAXFLOAT; /* none, so no surprise */
+    return node_evaluate(state, tools, error);
 }
 
-bool image_evaluate(Minimum *walk, const ImageTools *tools, Error *error) {
-    const MinimumSettings *settings = tools->settings;
-    g_autofree double *gradient = vector_new(3 * (size_t)walk->n_atoms);
-    Point point = {walk->next, 0, gradient};
+bool node_evaluate(Minimum *state, const NodeTools *tools, Error *error) {
+    const MinimumOptions *settings = tools->settings;
+    g_autofree double *gradient = vector_new(3 * (size_t)state->n_atoms);
+    Point point = {state->next, 0, gradient};
     if (!carry_on(settings->cancelled, error) ||
         !potential_evaluate(tools->local->potential, &point, 1, error))
         return false;
     /* Moving along the path may rightly raise the energy, so only a surprise counts. */
-    double surprise = point.energy - walk->energy - walk->forecast;
-    if (walk->n_cycles++ == 0)
-        walk->trust = settings->trust_start;
-    else if (surprise > fabs(walk->forecast) + 1e-4)
-        walk->trust = fmax(fmin(walk->trust, walk->reach) / 2, LEAST_TRUST);
+    double surprise = point.energy - state->energy - state->forecast;
+    if (state->n_cycles++ == 0)
+        state->trust = settings->trust_start;
+    else if (surprise > fabs(state->forecast) + 1e-4)
+        state->trust = fmax(fmin(state->trust, state->reach) / 2, LEAST_TRUST);
     else
-        walk->trust = fmin(1.5 * walk->trust, settings->trust_max);
-    minimum_remember(walk, tools->local, settings, local_sample(tools->local, point.x, gradient));
-    minimum_accept(walk, &point);
+        state->trust = fmin(1.5 * state->trust, settings->trust_max);
+    minimum_remember(state, tools->local, settings, local_sample(tools->local, point.x, gradient));
+    minimum_accept(state, &point);
     return true;
 }
 
-Minimum *image_copy(const Minimum *walk) {
-    Minimum *copy = minimum_new(walk->n_atoms, walk->x);
-    minimum_accept(copy, &(Point){walk->x, walk->energy, walk->gradient});
+Minimum *node_copy(const Minimum *state) {
+    Minimum *copy = minimum_new(state->n_atoms, state->x);
+    minimum_accept(copy, &(Point){state->x, state->energy, state->gradient});
     copy->n_cycles = 1;
-    copy->trust = walk->trust;
-    size_t n = copy->sample_dimension = walk->sample_dimension;
-    for (guint i = 0; i < walk->samples->len; i++) {
-        Sample sample = g_array_index(walk->samples, Sample, i);
+    copy->trust = state->trust;
+    size_t n = copy->sample_dimension = state->sample_dimension;
+    for (guint i = 0; i < state->samples->len; i++) {
+        Sample sample = g_array_index(state->samples, Sample, i);
         if (sample.is_probe) /* a climb's, which would teach a model that must stay convex otherwise
                               */
             continue;

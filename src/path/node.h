@@ -6,10 +6,10 @@
 #include "path/interpolate.h"
 
 typedef struct {
-    Minimum *walk; /* NULL until the string has grown this far */
+    Minimum *state; /* NULL until the string has grown this far */
     bool fixed;
     bool settled; /* within the limits, for as long as its neighbours stay */
-} Image;
+} Node;
 
 /* The image keeps its value of a coordinate u, made from its distances r to two geometries: r[0] if
  * `sphere`, and else (r[0]^2 - r[1]^2) / 2 D, which is a plane across the line of length D between
@@ -19,22 +19,23 @@ typedef struct {
     const double *anchors[2];
     bool sphere;
     double tension[2]; /* hartree / bohr */
-    /* It also stays within `leash` of `post`: its neighbours say little about the path beyond. */
+    /* It also stays within `max_displacement` of `post`: its neighbours say little about the path
+     * beyond. */
     const double *post;
-    double leash;
-} Hold;
+    double max_displacement;
+} NodeConstraint;
 
 typedef struct {
     Local *local;
-    const Ruler *ruler;
-    const MinimumSettings *settings;
-} ImageTools;
+    const Metric *metric;
+    const MinimumOptions *settings;
+} NodeTools;
 
-/* Spends a gradient at walk->next, and moves there. */
-bool image_evaluate(Minimum *walk, const ImageTools *tools, Error *error);
+/* Spends a gradient at state->next, and moves there. */
+bool node_evaluate(Minimum *state, const NodeTools *tools, Error *error);
 /* The same at x, after relaxing the environment. */
-bool image_move(Minimum *walk, const double *x, const ImageTools *tools, Error *error);
-/* Sets walk->next and walk->measures, whose forces are those across the path. */
-void image_propose(Minimum *walk, const Hold *hold, const ImageTools *tools);
+bool node_move(Minimum *state, const double *x, const NodeTools *tools, Error *error);
+/* Sets state->next and state->measures, whose forces are those across the path. */
+void node_propose(Minimum *state, const NodeConstraint *hold, const NodeTools *tools);
 /* An image at the same place, with the same knowledge of the surface. */
-Minimum *image_copy(const Minimum *walk);
+Minimum *node_copy(const Minimum *state);

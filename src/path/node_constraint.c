@@ -3,36 +3,36 @@
 #include <math.h>
 
 static double energy(const Path *path, int index) {
-    return path->images[index].walk->energy;
+    return path->nodes[index].state->energy;
 }
 
-static double gap(const Path *path, const Ruler *ruler, int a, int b) {
-    return ruler_distance(ruler, path->images[a].walk->x, path->images[b].walk->x, NULL);
+static double gap(const Path *path, const Metric *metric, int a, int b) {
+    return metric_distance(metric, path->nodes[a].state->x, path->nodes[b].state->x, NULL);
 }
 
 /* How much the segment after an image counts for in the spacing. */
-static double density(const Path *path, int index, const PathSettings *settings) {
+static double density(const Path *path, int index, const PathOptions *settings) {
     if (!settings->crowd_the_top)
         return 1;
     double lowest = INFINITY;
-    for (int i = 0; i < path->n_images; i++)
+    for (int i = 0; i < path->n_nodes; i++)
         lowest = fmin(lowest, energy(path, i));
     double height = (energy(path, index) + energy(path, index + 1)) / 2 - lowest;
     double share = height / fmax(energy(path, path_top(path)) - lowest, 1e-9);
     return 1 + 2 * share * share;
 }
 
-double path_place(const Path *path, int index, const Ruler *ruler, const PathSettings *settings) {
+double path_place(const Path *path, int index, const Metric *metric, const PathOptions *settings) {
     int first = index;
     int last = index;
-    while (first > 0 && !path->images[first].fixed)
+    while (first > 0 && !path->nodes[first].fixed)
         first--;
-    while (last < path->n_images - 1 && !path->images[last].fixed)
+    while (last < path->n_nodes - 1 && !path->nodes[last].fixed)
         last++;
-    g_autofree double *lengths = g_new0(double, path->n_images);
+    g_autofree double *lengths = g_new0(double, path->n_nodes);
     double whole = 0;
     for (int i = first; i < last; i++)
-        whole += lengths[i] = gap(path, ruler, i, i + 1) * density(path, i, settings);
+        whole += lengths[i] = gap(path, metric, i, i + 1) * density(path, i, settings);
     double left = whole * (index - first) / MAX(last - first, 1);
     for (int i = first; i < last; left -= lengths[i++])
         if (left < lengths[i])
@@ -49,19 +49,20 @@ static double near_growth(double a, double scale) {
     return fabs(a) < 1e-4 ? (0.5 + a / 6) * exp(-scale) : (mean_growth(a, scale) - exp(-scale)) / a;
 }
 
-double path_flux_barrier(const Path *path, const Ruler *ruler, double beta) {
+double path_flux_barrier(const Path *path, const Metric *metric, double beta) {
     double top = energy(path, path_top(path));
     double sum = 0;
-    for (int i = 0; i + 1 < path->n_images; i++)
-        sum +=
-            gap(path, ruler, i, i + 1) * mean_growth(beta * (energy(path, i + 1) - energy(path, i)),
-                                                     beta * (top - energy(path, i)));
+    for (int i = 0; i + 1 < path->n_nodes; i++)
+        sum += gap(path, metric, i, i + 1) *
+               mean_growth(beta * (energy(path, i + 1) - energy(path, i)),
+                           beta * (top - energy(path, i)));
     return top + log(sum) / beta;
 }
 
 /* The gradient of path_flux_barrier by one image is a positive multiple of that image's own
  * gradient plus these two pulls towards its neighbours. */
-static void add_tension(Hold *hold, const Path *path, int index, const Ruler *ruler, double beta) {
+static void add_tension(NodeConstraint *hold, const Path *path, int index, const Metric *metric,
+                        double beta) {
     double rise[2];
     for (int side = 0; side < 2; side++)
         rise[side] = beta * (energy(path, index - 1 + 2 * side) - energy(path, index));
@@ -69,23 +70,24 @@ static void add_tension(Hold *hold, const Path *path, int index, const Ruler *ru
     double multiple = 1e-12;
     for (int side = 0; side < 2; side++)
         multiple +=
-            beta * gap(path, ruler, index, index - 1 + 2 * side) * near_growth(rise[side], scale);
+            beta * gap(path, metric, index, index - 1 + 2 * side) * near_growth(rise[side], scale);
     for (int side = 0; side < 2; side++)
         hold->tension[side] = mean_growth(rise[side], scale) / multiple;
 }
 
-Hold path_hold(const Path *path, int index, const Ruler *ruler, const PathSettings *settings) {
-    if (index == 0 || index == path->n_images - 1)
-        return (Hold){0};
-    const double *before = path->images[index - 1].walk->x;
-    const double *after = path->images[index + 1].walk->x;
-    Hold hold = {.anchors = {before, after}};
+NodeConstraint path_constraint(const Path *path, int index, const Metric *metric,
+                               const PathOptions *settings) {
+    if (index == 0 || index == path->n_nodes - 1)
+        return (NodeConstraint){0};
+    const double *before = path->nodes[index - 1].state->x;
+    const double *after = path->nodes[index + 1].state->x;
+    NodeConstraint hold = {.anchors = {before, after}};
     bool rises_back = energy(path, index - 1) > energy(path, index);
     bool rises_on = energy(path, index + 1) > energy(path, index);
     if (settings->method == PATH_MAXFLUX)
-        add_tension(&hold, path, index, ruler, settings->beta);
+        add_tension(&hold, path, index, metric, settings->beta);
     else if (rises_on && !rises_back)
-        hold = (Hold){.anchors = {after, before}, .sphere = true};
+        hold = (NodeConstraint){.anchors = {after, before}, .sphere = true};
     else
         hold.sphere = rises_back && !rises_on;
     return hold;

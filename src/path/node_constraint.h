@@ -3,8 +3,9 @@
 
 #include "path/chain.h"
 
-Hold path_hold(const Path *path, int index, const Ruler *ruler, const PathSettings *settings);
+NodeConstraint path_constraint(const Path *path, int index, const Metric *metric,
+                               const PathOptions *settings);
 
 /* Where the image belongs, for even spacing between the fixed ones: 3.25 is a quarter of the way
  * from image 3 to image 4. */
-double path_place(const Path *path, int index, const Ruler *ruler, const PathSettings *settings);
+double path_place(const Path *path, int index, const Metric *metric, const PathOptions *settings);

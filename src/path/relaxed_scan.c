@@ -9,8 +9,8 @@
 /* An atom that moved farther (bohr) jumped to another valley, and will not do so again. */
 #define LONGEST_GUESS 0.8
 
-struct Walker {
-    WalkerPlan plan;
+struct RelaxedScan {
+    RelaxedScanOptions plan;
     Potential *potential;
     bool owns_potential;
     GArray *restraints;
@@ -34,28 +34,27 @@ void scan_point_free(ScanPoint *point) {
         g_atomic_rc_box_release_full(point, clear_point);
 }
 
-static size_t dimension(const Walker *walker) {
-    return 3 * (size_t)walker->potential->n_atoms;
+static size_t dimension(const RelaxedScan *scan) {
+    return 3 * (size_t)scan->potential->n_atoms;
 }
 
-Walker *walker_new(Potential *potential, const double *x, WalkerPlan plan) {
-    Walker *walker = g_new(Walker, 1);
-    *walker = (Walker){.plan = plan,
-                       .potential = potential,
-                       .restraints = g_array_new(FALSE, FALSE, sizeof(Restraint)),
-                       .here = minimum_new(potential->n_atoms, x),
-                       .last_good = vector_copy(3 * (size_t)potential->n_atoms, x),
-                       .last_energy = NAN};
-    walker->biased = restrained_new(potential, walker->restraints);
-    return walker;
+RelaxedScan *relaxed_scan_new(Potential *potential, const double *x, RelaxedScanOptions plan) {
+    RelaxedScan *scan = g_new(RelaxedScan, 1);
+    *scan = (RelaxedScan){.plan = plan,
+                          .potential = potential,
+                          .restraints = g_array_new(FALSE, FALSE, sizeof(Restraint)),
+                          .here = minimum_new(potential->n_atoms, x),
+                          .last_good = vector_copy(3 * (size_t)potential->n_atoms, x),
+                          .last_energy = NAN};
+    scan->biased = restrained_new(potential, scan->restraints);
+    return scan;
 }
 
 /* With microiterations, samples are gradients of the high level alone, and so hold whatever the
  * targets. They pay where an environment keeps the core in place; a free molecule's model is misled
  * by them, and does better afresh. */
-static void copy_samples(const Walker *walker, const Minimum *from, Minimum *to) {
-    if (!walker->plan.settings->search.microiterations ||
-        !potential_has_cheap_part(walker->potential))
+static void copy_samples(const RelaxedScan *scan, const Minimum *from, Minimum *to) {
+    if (!scan->plan.settings->search.microiterations || !potential_has_low_level(scan->potential))
         return;
     to->sample_dimension = from->sample_dimension;
     for (guint i = 0; i < from->samples->len; i++) {
@@ -66,58 +65,58 @@ static void copy_samples(const Walker *walker, const Minimum *from, Minimum *to)
     }
 }
 
-Walker *walker_clone(const Walker *walker, Error *error) {
-    Potential *potential = potential_clone(walker->potential, error);
+RelaxedScan *relaxed_scan_clone(const RelaxedScan *scan, Error *error) {
+    Potential *potential = potential_clone(scan->potential, error);
     if (!potential)
         return NULL;
-    Walker *copy = walker_new(potential, walker->here->x, walker->plan);
+    RelaxedScan *copy = relaxed_scan_new(potential, scan->here->x, scan->plan);
     copy->owns_potential = true;
-    copy->here->status = walker->here->status;
-    copy_samples(walker, walker->here, copy->here);
-    vector_assign(dimension(walker), copy->last_good, walker->last_good);
-    copy->last_energy = walker->last_energy;
+    copy->here->status = scan->here->status;
+    copy_samples(scan, scan->here, copy->here);
+    vector_assign(dimension(scan), copy->last_good, scan->last_good);
+    copy->last_energy = scan->last_energy;
     return copy;
 }
 
-void walker_free(Walker *walker) {
-    if (!walker)
+void relaxed_scan_free(RelaxedScan *scan) {
+    if (!scan)
         return;
-    potential_free(walker->biased);
-    if (walker->owns_potential)
-        potential_free(walker->potential);
-    g_array_unref(walker->restraints);
-    minimum_free(walker->here);
-    minimum_free(walker->behind);
-    g_free(walker->last_good);
-    g_free(walker);
+    potential_free(scan->biased);
+    if (scan->owns_potential)
+        potential_free(scan->potential);
+    g_array_unref(scan->restraints);
+    minimum_free(scan->here);
+    minimum_free(scan->behind);
+    g_free(scan->last_good);
+    g_free(scan);
 }
 
-static void note_progress(Walker *walker, const Minimum *state) {
-    vector_assign(dimension(walker), walker->last_good, state->x);
-    walker->last_energy = state->energy - restraints_energy(walker->restraints, state->x);
+static void note_progress(RelaxedScan *scan, const Minimum *state) {
+    vector_assign(dimension(scan), scan->last_good, state->x);
+    scan->last_energy = state->energy - restraints_energy(scan->restraints, state->x);
 }
 
-static bool cycle(Walker *walker, Minimum *state, Error *error) {
-    const WalkerPlan *plan = &walker->plan;
+static bool cycle(RelaxedScan *scan, Minimum *state, Error *error) {
+    const RelaxedScanOptions *plan = &scan->plan;
     if (plan->stop && *plan->stop)
         return fail(error, ERROR_INTERRUPTED, NULL, "another point failed");
-    bool ok = minimum_cycle(state, walker->biased, &plan->settings->search, error);
+    bool ok = minimum_cycle(state, scan->biased, &plan->settings->search, error);
     if (state->n_cycles)
-        note_progress(walker, state);
+        note_progress(scan, state);
     if (ok && state->n_cycles % plan->settings->print_every == 0)
         log_line(plan->log, LOG_DETAIL, "  cycle %3d  E %.8f  force %.1e  step %.1e",
-                 state->n_cycles, walker->last_energy, state->measures.max_force,
+                 state->n_cycles, scan->last_energy, state->measures.max_force,
                  state->measures.max_step);
     return ok &&
-           (!plan->cycles || trajectory_add(plan->cycles, state->x, walker->last_energy, error));
+           (!plan->cycles || trajectory_add(plan->cycles, state->x, scan->last_energy, error));
 }
 
-static ScanPoint *last_point(const Walker *walker, const Minimum *state) {
+static ScanPoint *last_point(const RelaxedScan *scan, const Minimum *state) {
     ScanPoint *point = g_atomic_rc_box_new(ScanPoint);
-    *point = (ScanPoint){vector_copy(dimension(walker), walker->last_good), walker->last_energy,
+    *point = (ScanPoint){vector_copy(dimension(scan), scan->last_good), scan->last_energy,
                          state->status == MINIMUM_CONVERGED, state->n_cycles, 0};
-    for (guint i = 0; i < walker->restraints->len; i++) {
-        const Restraint *r = &g_array_index(walker->restraints, Restraint, i);
+    for (guint i = 0; i < scan->restraints->len; i++) {
+        const Restraint *r = &g_array_index(scan->restraints, Restraint, i);
         point->miss =
             fmax(point->miss, fabs(atom_distance(point->x, r->atoms[0], r->atoms[1]) - r->target));
     }
@@ -125,14 +124,14 @@ static ScanPoint *last_point(const Walker *walker, const Minimum *state) {
 }
 
 /* How many times the last step must be repeated to reach the targets; 0 if it leads elsewhere. */
-static double repeats_of_last_step(const Walker *walker) {
+static double repeats_of_last_step(const RelaxedScan *scan) {
     double along = 0;
     double last_squared = 0;
     double next_squared = 0;
-    for (guint i = 0; i < walker->restraints->len; i++) {
-        const Restraint *r = &g_array_index(walker->restraints, Restraint, i);
-        double now = atom_distance(walker->here->x, r->atoms[0], r->atoms[1]);
-        double last = now - atom_distance(walker->behind->x, r->atoms[0], r->atoms[1]);
+    for (guint i = 0; i < scan->restraints->len; i++) {
+        const Restraint *r = &g_array_index(scan->restraints, Restraint, i);
+        double now = atom_distance(scan->here->x, r->atoms[0], r->atoms[1]);
+        double last = now - atom_distance(scan->behind->x, r->atoms[0], r->atoms[1]);
         along += last * (r->target - now);
         last_squared += last * last;
         next_squared += (r->target - now) * (r->target - now);
@@ -142,17 +141,17 @@ static double repeats_of_last_step(const Walker *walker) {
 
 /* Moves the core on along the line through the last two points. The environment is left to the
  * microiterations, for it moves in fits and starts. */
-static void extrapolate(const Walker *walker, double *x) {
-    if (!walker->behind || walker->behind->status != MINIMUM_CONVERGED)
+static void extrapolate(const RelaxedScan *scan, double *x) {
+    if (!scan->behind || scan->behind->status != MINIMUM_CONVERGED)
         return;
-    double repeats = repeats_of_last_step(walker);
-    g_autofree double *shift = vector_new(dimension(walker));
-    for (int a = 0; a < walker->potential->n_atoms; a++)
-        if (walker->potential->core[a])
+    double repeats = repeats_of_last_step(scan);
+    g_autofree double *shift = vector_new(dimension(scan));
+    for (int a = 0; a < scan->potential->n_atoms; a++)
+        if (scan->potential->core[a])
             vec_accumulate(shift, a, repeats,
-                           vec_sub(vec_at(walker->here->x, a), vec_at(walker->behind->x, a)));
-    if (vector_largest(dimension(walker), shift) < LONGEST_GUESS)
-        vector_add(dimension(walker), x, 1, shift);
+                           vec_sub(vec_at(scan->here->x, a), vec_at(scan->behind->x, a)));
+    if (vector_largest(dimension(scan), shift) < LONGEST_GUESS)
+        vector_add(dimension(scan), x, 1, shift);
 }
 
 typedef struct {
@@ -167,71 +166,71 @@ static void archive_point(Archive *archive, void *context) {
 
 /* A point that a checkpoint holds still costs a gradient, for its wavefunction. A trajectory of
  * every cycle cannot be taken up again, so with one nothing is kept. */
-static bool relax_point(Walker *walker, Minimum *state, const double *targets, Error *error) {
-    const char *directory = walker->plan.cycles ? NULL : walker->plan.settings->checkpoints;
-    Kept kept = {walker->potential, state};
+static bool relax_point(RelaxedScan *scan, Minimum *state, const double *targets, Error *error) {
+    const char *directory = scan->plan.cycles ? NULL : scan->plan.settings->checkpoints;
+    Kept kept = {scan->potential, state};
     g_autoptr(Checkpoint) checkpoint = checkpoint_new(directory, "point", archive_point, &kept);
-    checkpoint_depend(checkpoint, state->next, dimension(walker) * sizeof *state->next);
-    for (guint i = 0; i < walker->restraints->len; i++) {
-        checkpoint_depend(checkpoint, g_array_index(walker->restraints, Restraint, i).atoms,
+    checkpoint_depend(checkpoint, state->next, dimension(scan) * sizeof *state->next);
+    for (guint i = 0; i < scan->restraints->len; i++) {
+        checkpoint_depend(checkpoint, g_array_index(scan->restraints, Restraint, i).atoms,
                           2 * sizeof(int));
         checkpoint_depend(checkpoint, targets + i, sizeof *targets);
     }
     if (!checkpoint_load(checkpoint, NULL, error))
         return false;
     if (state->status != MINIMUM_RUNNING) {
-        g_autofree double *gradient = vector_new(dimension(walker));
-        note_progress(walker, state);
-        return potential_evaluate(walker->potential, &(Point){state->x, 0, gradient}, 1, error);
+        g_autofree double *gradient = vector_new(dimension(scan));
+        note_progress(scan, state);
+        return potential_evaluate(scan->potential, &(Point){state->x, 0, gradient}, 1, error);
     }
     while (state->status == MINIMUM_RUNNING)
-        if (!cycle(walker, state, error) ||
+        if (!cycle(scan, state, error) ||
             !checkpoint_save(checkpoint, state->status != MINIMUM_RUNNING, error))
             return false;
     return true;
 }
 
-ScanPoint *walker_go(Walker *walker, Pairs pairs, const double *targets, Error *error) {
-    g_array_set_size(walker->restraints, (guint)pairs.n);
+ScanPoint *relaxed_scan_go(RelaxedScan *scan, ScanPairs pairs, const double *targets,
+                           Error *error) {
+    g_array_set_size(scan->restraints, (guint)pairs.n);
     for (int i = 0; i < pairs.n; i++)
-        g_array_index(walker->restraints, Restraint, i) =
+        g_array_index(scan->restraints, Restraint, i) =
             (Restraint){{pairs.tuples[i].atoms[0], pairs.tuples[i].atoms[1]},
                         targets[i],
-                        walker->plan.settings->k};
-    g_autoptr(Minimum) state = minimum_new(walker->here->n_atoms, walker->here->x);
-    extrapolate(walker, state->next);
-    copy_samples(walker, walker->here, state);
-    if (!relax_point(walker, state, targets, error))
+                        scan->plan.settings->k};
+    g_autoptr(Minimum) state = minimum_new(scan->here->n_atoms, scan->here->x);
+    extrapolate(scan, state->next);
+    copy_samples(scan, scan->here, state);
+    if (!relax_point(scan, state, targets, error))
         return NULL;
-    ScanPoint *point = last_point(walker, state);
-    if (point->converged || !walker->plan.from_converged ||
-        walker->here->status != MINIMUM_CONVERGED) {
-        minimum_free(walker->behind);
-        walker->behind = walker->here;
-        walker->here = g_steal_pointer(&state);
+    ScanPoint *point = last_point(scan, state);
+    if (point->converged || !scan->plan.from_converged || scan->here->status != MINIMUM_CONVERGED) {
+        minimum_free(scan->behind);
+        scan->behind = scan->here;
+        scan->here = g_steal_pointer(&state);
     }
     return point;
 }
 
-void walker_return(Walker *walker, const ScanPoint *point) {
-    minimum_free(g_steal_pointer(&walker->behind));
-    minimum_free(walker->here);
-    walker->here = minimum_new(walker->potential->n_atoms, point->x);
+void relaxed_scan_return(RelaxedScan *scan, const ScanPoint *point) {
+    minimum_free(g_steal_pointer(&scan->behind));
+    minimum_free(scan->here);
+    scan->here = minimum_new(scan->potential->n_atoms, point->x);
 }
 
-static ScanPoint *take_as_it_is(Walker *walker, Error *error) {
-    Point point = {walker->here->x, 0, walker->here->gradient};
-    if (!potential_evaluate(walker->potential, &point, 1, error))
+static ScanPoint *take_as_it_is(RelaxedScan *scan, Error *error) {
+    Point point = {scan->here->x, 0, scan->here->gradient};
+    if (!potential_evaluate(scan->potential, &point, 1, error))
         return NULL;
-    walker->last_energy = point.energy;
-    return last_point(walker, walker->here);
+    scan->last_energy = point.energy;
+    return last_point(scan, scan->here);
 }
 
-ScanPoint *walker_begin(Walker *walker, Log *log, Error *error) {
-    const ScanSettings *settings = walker->plan.settings;
+ScanPoint *relaxed_scan_begin(RelaxedScan *scan, Log *log, Error *error) {
+    const ScanOptions *settings = scan->plan.settings;
     if (!settings->preopt)
-        return take_as_it_is(walker, error);
-    g_autoptr(ScanPoint) point = walker_go(walker, (Pairs){0}, NULL, error);
+        return take_as_it_is(scan, error);
+    g_autoptr(ScanPoint) point = relaxed_scan_go(scan, (ScanPairs){0}, NULL, error);
     if (!point) {
         error_prefix(error, "in the first minimisation: ");
         return NULL;
@@ -247,16 +246,15 @@ ScanPoint *walker_begin(Walker *walker, Log *log, Error *error) {
     return g_steal_pointer(&point);
 }
 
-void walker_save(const Walker *walker, json_t *files) {
-    const GeometryPlace *place = &walker->plan.settings->place;
+void relaxed_scan_save(const RelaxedScan *scan, json_t *files) {
+    const GeometryPlace *place = &scan->plan.settings->place;
     Error second; /* the first failure is the one to report */
-    if (!isnan(walker->last_energy) &&
-        geometry_write(place, "last_good_geometry", walker->last_good, walker->last_energy,
-                       &second))
+    if (!isnan(scan->last_energy) &&
+        geometry_write(place, "last_good_geometry", scan->last_good, scan->last_energy, &second))
         list_geometry(files, place, "last_good_geometry", ".xyz");
 }
 
-bool scan_count_steps(Pairs pairs, const double *x, const double *targets, double max_step,
+bool scan_count_steps(ScanPairs pairs, const double *x, const double *targets, double max_step,
                       int *n_steps, Error *error) {
     double longest = 0;
     for (int i = 0; i < pairs.n; i++)
@@ -271,7 +269,7 @@ bool scan_count_steps(Pairs pairs, const double *x, const double *targets, doubl
     return true;
 }
 
-void scan_place_step(Pairs pairs, const double *x, const double *targets, int step, int n_steps,
+void scan_place_step(ScanPairs pairs, const double *x, const double *targets, int step, int n_steps,
                      double *out) {
     for (int i = 0; i < pairs.n; i++) {
         double from = atom_distance(x, pairs.tuples[i].atoms[0], pairs.tuples[i].atoms[1]);

@@ -11,7 +11,7 @@
 enum { SCAN_MAX_STEPS = 1000 }; /* in one stage */
 
 typedef struct {
-    MinimumSettings search;
+    MinimumOptions search;
     GArray *tuples;  /* of DistanceTuple */
     double k;        /* hartree / bohr^2 */
     double max_step; /* bohr */
@@ -21,13 +21,13 @@ typedef struct {
     BondRule bonds;
     GeometryPlace place;
     const char *checkpoints; /* a directory that keeps each point; may be NULL */
-} ScanSettings;
+} ScanOptions;
 
 /* The restrained pairs of atoms, which belong to the settings. */
 typedef struct {
     const DistanceTuple *tuples;
     int n;
-} Pairs;
+} ScanPairs;
 
 /* A geometry that a walker reached. It never changes, and is shared by counting references. */
 typedef struct {
@@ -42,38 +42,38 @@ ScanPoint *scan_point_ref(ScanPoint *point);
 void scan_point_free(ScanPoint *point);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ScanPoint, scan_point_free)
 
-typedef struct Walker Walker;
+typedef struct RelaxedScan RelaxedScan;
 
 typedef struct {
-    const ScanSettings *settings;
+    const ScanOptions *settings;
     const Log *log;
     Trajectory *cycles;      /* gets a frame for each cycle; may be NULL */
     bool from_converged;     /* start not from the last point, but from the last that converged */
     const atomic_bool *stop; /* may be NULL */
-} WalkerPlan;
+} RelaxedScanOptions;
 
 /* Borrows `potential`. Call walker_begin first. */
-Walker *walker_new(Potential *potential, const double *x, WalkerPlan plan);
+RelaxedScan *relaxed_scan_new(Potential *potential, const double *x, RelaxedScanOptions plan);
 /* An independent walker at the same point, with a copy of the potential, for any thread. */
-Walker *walker_clone(const Walker *walker, Error *error);
-void walker_free(Walker *walker);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Walker, walker_free)
+RelaxedScan *relaxed_scan_clone(const RelaxedScan *scan, Error *error);
+void relaxed_scan_free(RelaxedScan *scan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RelaxedScan, relaxed_scan_free)
 
 /* The starting point: as it is, or minimised and written to preopt/ if the settings ask. */
-ScanPoint *walker_begin(Walker *walker, Log *log, Error *error);
+ScanPoint *relaxed_scan_begin(RelaxedScan *scan, Log *log, Error *error);
 /* Relaxes with the pairs held at `targets` (bohr); with no pairs, freely. Running out of cycles is
  * no failure. */
-ScanPoint *walker_go(Walker *walker, Pairs pairs, const double *targets, Error *error);
+ScanPoint *relaxed_scan_go(RelaxedScan *scan, ScanPairs pairs, const double *targets, Error *error);
 /* Makes an earlier point the one that the next starts from. */
-void walker_return(Walker *walker, const ScanPoint *point);
+void relaxed_scan_return(RelaxedScan *scan, const ScanPoint *point);
 /* After a failure: writes last_good_geometry, if there is one, and lists it in `files`. */
-void walker_save(const Walker *walker, json_t *files);
+void relaxed_scan_save(const RelaxedScan *scan, json_t *files);
 
 /* The number of even steps, of at most `max_step`, that cover a length; at least 1. */
 double scan_steps_over(double length, double max_step);
 /* Those that take the pairs from x to `targets`. */
-bool scan_count_steps(Pairs pairs, const double *x, const double *targets, double max_step,
+bool scan_count_steps(ScanPairs pairs, const double *x, const double *targets, double max_step,
                       int *n_steps, Error *error);
 /* The targets of step `step` of those. */
-void scan_place_step(Pairs pairs, const double *x, const double *targets, int step, int n_steps,
+void scan_place_step(ScanPairs pairs, const double *x, const double *targets, int step, int n_steps,
                      double *out);

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-static bool choose_model(const LayerPlan *plan, const Structure *structure, bool *model, Log *log,
-                         Error *error) {
+static bool choose_model(const LayerOptions *plan, const Structure *structure, bool *model,
+                         Log *log, Error *error) {
     const char *indices = plan->model_indices;
     if (indices && plan->model_pdb)
         log_warning(log, "--model-indices wins over --model-pdb");
@@ -42,7 +42,7 @@ static bool mark_models(Structure *all, const Layer *layers, int n_atoms, const 
     return true;
 }
 
-bool stage_define_layer(const LayerPlan *plan, Log *log, json_t *summary, Error *error) {
+bool stage_define_layer(const LayerOptions *plan, Log *log, json_t *summary, Error *error) {
     g_autoptr(Entry) entry = entry_read(plan->input, error);
     if (!entry)
         return false;
@@ -70,12 +70,12 @@ bool run_define_layer(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     const char *input = settings_text(settings, "input");
     g_autofree char *output = output_beside(input, settings_text(settings, "output"), "_layered");
-    LayerPlan plan = {.input = input,
-                      .output = output,
-                      .model_pdb = settings_text(settings, "model_pdb"),
-                      .model_indices = settings_text(settings, "model_indices"),
-                      .zero_based = !settings_bool(settings, "one_based"),
-                      .radius_freeze = settings_real(settings, "radius_freeze"),
-                      .dry_run = job->dry_run};
+    LayerOptions plan = {.input = input,
+                         .output = output,
+                         .model_pdb = settings_text(settings, "model_pdb"),
+                         .model_indices = settings_text(settings, "model_indices"),
+                         .zero_based = !settings_bool(settings, "one_based"),
+                         .radius_freeze = settings_real(settings, "radius_freeze"),
+                         .dry_run = job->dry_run};
     return stage_define_layer(&plan, &job->log, job->summary, error);
 }

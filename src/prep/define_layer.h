@@ -10,7 +10,7 @@ typedef struct {
     bool zero_based;
     double radius_freeze; /* angstrom */
     bool dry_run;
-} LayerPlan;
+} LayerOptions;
 
 /* Adds `layers`, the counts of atoms, and `output_pdb` to `summary`. */
-bool stage_define_layer(const LayerPlan *plan, Log *log, json_t *summary, Error *error);
+bool stage_define_layer(const LayerOptions *plan, Log *log, json_t *summary, Error *error);

@@ -22,7 +22,7 @@ static char *find_program(const char *name, Error *error) {
     return path;
 }
 
-bool workshop_has_amber_tools(Error *error) {
+bool amber_tools_present(Error *error) {
     static const char *const programs[] = {"tleap", "antechamber", "parmchk2"};
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
         g_autofree char *path = find_program(programs[i], error);
@@ -32,35 +32,37 @@ bool workshop_has_amber_tools(Error *error) {
     return true;
 }
 
-bool workshop_open(Workshop *shop, bool keep, Error *error) {
+bool scratch_open(ScratchDirectory *scratch, bool keep, Error *error) {
     g_autofree char *parent = g_canonicalize_filename(keep ? "." : g_get_tmp_dir(), NULL);
     g_autofree char *directory = g_build_filename(parent, "parm7build_XXXXXX", NULL);
     if (!g_mkdtemp(directory))
         return fail_errno(error, "create a directory in", parent);
-    *shop = (Workshop){g_steal_pointer(&directory), keep, g_string_new("")};
+    *scratch = (ScratchDirectory){g_steal_pointer(&directory), keep, g_string_new("")};
     return true;
 }
 
-void workshop_close(Workshop *shop) {
-    if (!shop->directory)
+void scratch_close(ScratchDirectory *scratch) {
+    if (!scratch->directory)
         return;
-    if (!shop->keep)
-        directory_remove(shop->directory);
-    g_free(shop->directory);
-    g_string_free(shop->log, TRUE);
-    *shop = (Workshop){0};
+    if (!scratch->keep)
+        directory_remove(scratch->directory);
+    g_free(scratch->directory);
+    g_string_free(scratch->log, TRUE);
+    *scratch = (ScratchDirectory){0};
 }
 
-char *workshop_path(const Workshop *shop, const char *name) {
-    return g_build_filename(shop->directory, name, NULL);
+char *scratch_path(const ScratchDirectory *scratch, const char *name) {
+    return g_build_filename(scratch->directory, name, NULL);
 }
 
-bool workshop_write(const Workshop *shop, const char *name, const GString *text, Error *error) {
-    g_autofree char *path = workshop_path(shop, name);
+bool scratch_write(const ScratchDirectory *scratch, const char *name, const GString *text,
+                   Error *error) {
+    g_autofree char *path = scratch_path(scratch, name);
     return file_write(path, text->str, text->len, error);
 }
 
-bool workshop_copy_in(const Workshop *shop, const char *path, const char *name, Error *error) {
+bool scratch_copy_in(const ScratchDirectory *scratch, const char *path, const char *name,
+                     Error *error) {
     g_autoptr(GString) text = file_read_text(path, error);
     if (!text)
         return false;
@@ -68,23 +70,25 @@ bool workshop_copy_in(const Workshop *shop, const char *path, const char *name, 
     Lines lines = lines_of(text);
     for (Span line; lines_next(&lines, &line);)
         g_string_append_c(g_string_append_len(plain, line.data, (gssize)line.length), '\n');
-    return workshop_write(shop, name, plain, error);
+    return scratch_write(scratch, name, plain, error);
 }
 
-bool workshop_copy_out(const Workshop *shop, const char *name, const char *path, Error *error) {
-    g_autofree char *own = workshop_path(shop, name);
+bool scratch_copy_out(const ScratchDirectory *scratch, const char *name, const char *path,
+                      Error *error) {
+    g_autofree char *own = scratch_path(scratch, name);
     g_autoptr(GString) text = file_read(own, error);
     return text && file_write_anywhere(path, text, error);
 }
 
-void workshop_log_file(Workshop *shop, const char *name) {
-    g_autofree char *path = workshop_path(shop, name);
+void scratch_log_file(ScratchDirectory *scratch, const char *name) {
+    g_autofree char *path = scratch_path(scratch, name);
     g_autoptr(GString) tail = file_read_tail(path, LOGGED_BYTES);
     if (tail->len)
-        g_string_append_printf(shop->log, "==== The end of %s\n%s\n", name, tail->str);
+        g_string_append_printf(scratch->log, "==== The end of %s\n%s\n", name, tail->str);
 }
 
-bool workshop_run(Workshop *shop, const char *const *words, ProgramResult *result, Error *error) {
+bool amber_tools_run(ScratchDirectory *scratch, const char *const *words, SubprocessResult *result,
+                     Error *error) {
     g_auto(GStrv) argv = g_strdupv((char **)words);
     g_autofree char *command = g_strjoinv(" ", argv);
     char *path = find_program(words[0], error);
@@ -94,14 +98,15 @@ bool workshop_run(Workshop *shop, const char *const *words, ProgramResult *resul
     argv[0] = path;
     /* The programs find their tables through AMBERHOME, which must be that of this very copy. */
     g_autofree char *home = g_canonicalize_filename("../..", path);
-    ProgramPlan plan = {(const char *const *)argv, shop->directory, NULL, "AMBERHOME", home, true};
-    if (!program_run(&plan, result, error))
+    SubprocessOptions plan = {
+        (const char *const *)argv, scratch->directory, NULL, "AMBERHOME", home, true};
+    if (!subprocess_run(&plan, result, error))
         return false;
-    g_string_append_printf(shop->log, "==== %s\n%s\n", command, result->output->str);
+    g_string_append_printf(scratch->log, "==== %s\n%s\n", command, result->output->str);
     return true;
 }
 
-char *workshop_complaint(const ProgramResult *result) {
+char *amber_tools_complaint(const SubprocessResult *result) {
     const char *mark = strstr(result->output->str, "Error!\n");
     if (!mark)
         return g_strdup_printf("it ended with status %d", result->code);

@@ -8,26 +8,30 @@ typedef struct {
     char *directory;
     bool keep; /* it outlasts the workshop */
     GString *log;
-} Workshop;
+} ScratchDirectory;
 
 /* Fails, naming it, if a program is missing. */
-bool workshop_has_amber_tools(Error *error);
+bool amber_tools_present(Error *error);
 
 /* A directory that is to be kept is made in the present one. */
-bool workshop_open(Workshop *shop, bool keep, Error *error);
+bool scratch_open(ScratchDirectory *scratch, bool keep, Error *error);
 /* Safe on a zeroed workshop. */
-void workshop_close(Workshop *shop);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Workshop, workshop_close)
+void scratch_close(ScratchDirectory *scratch);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScratchDirectory, scratch_close)
 
 /* The caller frees it. */
-char *workshop_path(const Workshop *shop, const char *name);
-bool workshop_write(const Workshop *shop, const char *name, const GString *text, Error *error);
-bool workshop_copy_in(const Workshop *shop, const char *path, const char *name, Error *error);
-bool workshop_copy_out(const Workshop *shop, const char *name, const char *path, Error *error);
+char *scratch_path(const ScratchDirectory *scratch, const char *name);
+bool scratch_write(const ScratchDirectory *scratch, const char *name, const GString *text,
+                   Error *error);
+bool scratch_copy_in(const ScratchDirectory *scratch, const char *path, const char *name,
+                     Error *error);
+bool scratch_copy_out(const ScratchDirectory *scratch, const char *name, const char *path,
+                      Error *error);
 /* Appends a file's end to the log. */
-void workshop_log_file(Workshop *shop, const char *name);
+void scratch_log_file(ScratchDirectory *scratch, const char *name);
 
 /* `words` are the name of a program of AmberTools and its arguments, and end with NULL. */
-bool workshop_run(Workshop *shop, const char *const *words, ProgramResult *result, Error *error);
+bool amber_tools_run(ScratchDirectory *scratch, const char *const *words, SubprocessResult *result,
+                     Error *error);
 /* What a program that failed gave as its first reason, in one line. The caller frees it. */
-char *workshop_complaint(const ProgramResult *result);
+char *amber_tools_complaint(const SubprocessResult *result);

@@ -19,7 +19,7 @@ void build_replace_structure(Build *build, Structure *structure) {
 }
 
 static void build_clear(Build *build) {
-    workshop_close(&build->shop);
+    scratch_close(&build->scratch);
     structure_free(build->structure);
     g_clear_pointer(&build->disulfides, g_array_unref);
     g_clear_pointer(&build->charges, g_hash_table_unref);
@@ -46,7 +46,7 @@ static bool select_chains(const Structure *structure, const char *list, bool *ma
 }
 
 /* Extra points go too, as both force-field sets have three-point water. */
-static Structure *choose_atoms(const Structure *given, const MmParmPlan *plan, Error *error) {
+static Structure *choose_atoms(const Structure *given, const TopologyOptions *plan, Error *error) {
     g_autofree bool *kept = g_new0(bool, given->n_atoms);
     g_autofree bool *dropped = g_new0(bool, given->n_atoms);
     g_autoptr(GString) ambiguous = g_string_new("");
@@ -132,7 +132,7 @@ static bool input_matches(const char *path, const Structure *built) {
 }
 
 static char *choose_pdb(const Build *build, bool matches) {
-    const MmParmPlan *plan = build->plan;
+    const TopologyOptions *plan = build->plan;
     if (plan->pdb && !path_is_same(plan->pdb, plan->input))
         return g_strdup(plan->pdb);
     return matches && !plan->pdb ? NULL : g_strconcat(plan->prefix, "_parm.pdb", NULL);
@@ -158,8 +158,8 @@ static void describe(const Build *build, const Topology *topology, json_t *summa
 }
 
 static bool deliver(Build *build, json_t *summary, Error *error) {
-    const MmParmPlan *plan = build->plan;
-    g_autofree char *made = workshop_path(&build->shop, "system.parm7");
+    const TopologyOptions *plan = build->plan;
+    g_autofree char *made = scratch_path(&build->scratch, "system.parm7");
     g_autoptr(Topology) topology = parm7_read(made, error);
     g_autoptr(Structure) built = topology ? build_review(build, topology, error) : NULL;
     if (!built)
@@ -169,8 +169,8 @@ static bool deliver(Build *build, json_t *summary, Error *error) {
     g_autofree char *rst7 = g_strconcat(plan->prefix, ".rst7", NULL);
     g_autofree char *pdb = choose_pdb(build, matches);
     json_auto_t *written = json_pack("[o, o]", json_path(parm7), json_path(rst7));
-    if (!workshop_copy_out(&build->shop, "system.parm7", parm7, error) ||
-        !workshop_copy_out(&build->shop, "system.rst7", rst7, error) ||
+    if (!scratch_copy_out(&build->scratch, "system.parm7", parm7, error) ||
+        !scratch_copy_out(&build->scratch, "system.rst7", rst7, error) ||
         (pdb && !write_with_companion(pdb, built, plan->input, written, error)))
         return false;
     describe(build, topology, summary);
@@ -188,7 +188,7 @@ static bool deliver(Build *build, json_t *summary, Error *error) {
 }
 
 static bool run_steps(Build *build, json_t *summary, Error *error) {
-    const MmParmPlan *plan = build->plan;
+    const TopologyOptions *plan = build->plan;
     json_t *ligands = json_array();
     json_object_set_new(summary, "ligands", ligands);
     if (!build_load_libraries(build, error) || !build_find_ligands(build, error) ||
@@ -205,14 +205,14 @@ static bool run_steps(Build *build, json_t *summary, Error *error) {
 static void keep_log(const Build *build, Error *error) {
     g_autofree char *path = g_strconcat(build->plan->prefix, "_build.log", NULL);
     Error unwritten;
-    if (build->plan->dry_run || !build->shop.log->len || error->kind == ERROR_INTERRUPTED ||
-        !file_write_anywhere(path, build->shop.log, &unwritten))
+    if (build->plan->dry_run || !build->scratch.log->len || error->kind == ERROR_INTERRUPTED ||
+        !file_write_anywhere(path, build->scratch.log, &unwritten))
         return;
     g_autofree char *note = g_strdup_printf(" (the log is %s)", path);
     g_strlcat(error->message, note, sizeof error->message);
 }
 
-bool stage_mm_parm(const Settings *settings, const MmParmPlan *plan, Log *log, json_t *summary,
+bool stage_mm_parm(const Settings *settings, const TopologyOptions *plan, Log *log, json_t *summary,
                    Error *error) {
     double total_charge = 0;
     g_auto(Build) build = {
@@ -227,11 +227,11 @@ bool stage_mm_parm(const Settings *settings, const MmParmPlan *plan, Log *log, j
     g_autofree char *directory = g_path_get_dirname(plan->prefix);
     bool keep = settings_bool(settings, "keep_temp") && !plan->dry_run;
     if (!read_charges(&build, &total_charge, error) || !prepare_structure(&build, error) ||
-        (!plan->dry_run && !directory_create(directory, error)) ||
-        !workshop_has_amber_tools(error) || !workshop_open(&build.shop, keep, error))
+        (!plan->dry_run && !directory_create(directory, error)) || !amber_tools_present(error) ||
+        !scratch_open(&build.scratch, keep, error))
         return false;
     if (keep)
-        log_line(log, LOG_MILESTONE, "Working files: %s", build.shop.directory);
+        log_line(log, LOG_MILESTONE, "Working files: %s", build.scratch.directory);
     if (!run_steps(&build, summary, error)) {
         keep_log(&build, error);
         return false;
@@ -251,13 +251,13 @@ bool run_mm_parm(Job *job, Error *error) {
         given || add_hydrogens ? g_strconcat(prefix, given ? ".pdb" : "_parm.pdb", NULL) : NULL;
     if (settings_given(settings, "ph") && !add_hydrogens)
         log_warning(&job->log, "--ph has no effect without --add-h");
-    MmParmPlan plan = {.input = input,
-                       .prefix = prefix,
-                       .pdb = pdb,
-                       .chains = settings_text(settings, "chains"),
-                       .drop = settings_text(settings, "drop"),
-                       .add_hydrogens = add_hydrogens,
-                       .ph = settings_real(settings, "ph"),
-                       .dry_run = job->dry_run};
+    TopologyOptions plan = {.input = input,
+                            .prefix = prefix,
+                            .pdb = pdb,
+                            .chains = settings_text(settings, "chains"),
+                            .drop = settings_text(settings, "drop"),
+                            .add_hydrogens = add_hydrogens,
+                            .ph = settings_real(settings, "ph"),
+                            .dry_run = job->dry_run};
     return stage_mm_parm(settings, &plan, &job->log, job->summary, error);
 }

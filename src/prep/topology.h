@@ -14,10 +14,10 @@ typedef struct {
     bool add_hydrogens;
     double ph;
     bool dry_run; /* stop before anything slow, and write nothing */
-} MmParmPlan;
+} TopologyOptions;
 
 /* The rest comes from the rows of options_topology, and "ligand_charge". Among the fields that it
  * adds to `summary` are the paths `parm7`, `rst7` and `pdb` (or null), and `input_matches`: whether
  * the input has the topology's atoms in its order, so that calculations can take it as it is. */
-bool stage_mm_parm(const Settings *settings, const MmParmPlan *plan, Log *log, json_t *summary,
+bool stage_mm_parm(const Settings *settings, const TopologyOptions *plan, Log *log, json_t *summary,
                    Error *error);

@@ -30,7 +30,7 @@ static const char *alias_of(const Build *build, const char *residue) {
 }
 
 static bool load_users_mol2(Build *build, const char *path, const char *file, Error *error) {
-    g_autofree char *copy = workshop_path(&build->shop, file);
+    g_autofree char *copy = scratch_path(&build->scratch, file);
     g_autoptr(GString) text = file_read(copy, error);
     if (!text)
         return false;
@@ -50,7 +50,7 @@ static bool load_users_mol2(Build *build, const char *path, const char *file, Er
 static bool load_template(Build *build, const char *path, size_t number, Error *error) {
     const char *suffix = path_suffix(path);
     g_autofree char *file = g_strdup_printf("template%zu", number);
-    if (!workshop_copy_in(&build->shop, path, file, error))
+    if (!scratch_copy_in(&build->scratch, path, file, error))
         return false;
     if (words_contain(".mol2", suffix))
         return load_users_mol2(build, path, file, error);
@@ -95,8 +95,8 @@ bool build_load_libraries(Build *build, Error *error) {
     for (size_t i = 0; i < json_array_size(frcmods); i++) {
         g_autofree char *file = g_strdup_printf("frcmod%zu", i + 1);
         g_string_append_printf(build->additions, "loadAmberParams %s\n", file);
-        if (!workshop_copy_in(&build->shop, json_string_value(json_array_get(frcmods, i)), file,
-                              error))
+        if (!scratch_copy_in(&build->scratch, json_string_value(json_array_get(frcmods, i)), file,
+                             error))
             return false;
     }
     for (size_t i = 0; i < json_array_size(templates); i++)
@@ -131,7 +131,7 @@ GString *pdb_text(const Structure *structure, Error *error) {
     return text;
 }
 
-static bool run_leap(Build *build, const char *commands, ProgramResult *result, Error *error) {
+static bool run_leap(Build *build, const char *commands, SubprocessResult *result, Error *error) {
     g_autoptr(Structure) copy = build_numbered_copy(build);
     for (Atom *atom = copy->atoms; atom < copy->atoms + copy->n_atoms; atom++) {
         const char *alias = alias_of(build, atom->residue_name);
@@ -142,10 +142,10 @@ static bool run_leap(Build *build, const char *commands, ProgramResult *result, 
     g_autoptr(GString) script = g_string_new(build->force_field->str);
     g_string_append_printf(script, "%ssystem = loadPdb system.pdb\n%squit\n", build->additions->str,
                            commands);
-    return pdb && workshop_write(&build->shop, "system.pdb", pdb, error) &&
-           workshop_write(&build->shop, "leap.in", script, error) &&
-           workshop_run(&build->shop, (const char *[]){"tleap", "-s", "-f", "leap.in", NULL},
-                        result, error);
+    return pdb && scratch_write(&build->scratch, "system.pdb", pdb, error) &&
+           scratch_write(&build->scratch, "leap.in", script, error) &&
+           amber_tools_run(&build->scratch, (const char *[]){"tleap", "-s", "-f", "leap.in", NULL},
+                           result, error);
 }
 
 /* A search of tleap's output, in which a residue has its number in the numbered copy. */
@@ -268,17 +268,17 @@ static char *name_culprit(const Build *build, const char *complaint) {
     return g_strdup_printf(" at %s", residue_label(&structure->atoms[nearest]).text);
 }
 
-static bool check_status(const Build *build, const ProgramResult *result, Error *error) {
+static bool check_status(const Build *build, const SubprocessResult *result, Error *error) {
     if (result->code == 0 && !strstr(result->output->str, "Error!\n"))
         return true;
-    g_autofree char *complaint = workshop_complaint(result);
+    g_autofree char *complaint = amber_tools_complaint(result);
     g_autofree char *culprit = name_culprit(build, complaint);
     return fail(error, ERROR_INPUT, "mend the structure there, or " OWN_FILES,
                 "tleap failed%s: %.500s", culprit, complaint);
 }
 
 bool build_find_ligands(Build *build, Error *error) {
-    g_auto(ProgramResult) result = {0};
+    g_auto(SubprocessResult) result = {0};
     if (!run_leap(build, "", &result, error) || !check_status(build, &result, error))
         return false;
     g_auto(Search) search = search_start(build, NO_TEMPLATE, result.output->str);
@@ -298,7 +298,7 @@ bool build_run_leap(Build *build, Error *error) {
                                pair.b + 1);
     }
     g_string_append(commands, "saveAmberParm system system.parm7 system.rst7\n");
-    g_auto(ProgramResult) result = {0};
+    g_auto(SubprocessResult) result = {0};
     return run_leap(build, commands->str, &result, error) &&
            refuse_stray_atoms(build, result.output->str, error) &&
            check_status(build, &result, error);

@@ -175,13 +175,13 @@ static void splice(Build *build, const Ligand *ligand) {
 
 static bool run_on_ligand(Build *build, const Ligand *ligand, const char *const *words,
                           Error *error) {
-    g_auto(ProgramResult) result = {0};
-    if (!workshop_run(&build->shop, words, &result, error))
+    g_auto(SubprocessResult) result = {0};
+    if (!amber_tools_run(&build->scratch, words, &result, error))
         return false;
     if (result.code == 0)
         return true;
-    workshop_log_file(&build->shop, "sqm.out");
-    g_autofree char *complaint = workshop_complaint(&result);
+    scratch_log_file(&build->scratch, "sqm.out");
+    g_autofree char *complaint = amber_tools_complaint(&result);
     return fail(error, ERROR_INPUT,
                 "check its hydrogens and charge, try --no-relax-ligands, " OTHER_WAYS,
                 "%s failed on %s: %.500s", words[0], ligand->label.text, complaint);
@@ -208,7 +208,7 @@ static bool make_template(Build *build, Ligand *ligand, const char *label, const
     const char *parmchk[] = {"parmchk2", "-i", mol2, "-f", "mol2", "-o", frcmod, "-s", "gaff2", NULL};
     /* clang-format on */
     log_line(build->log, LOG_MILESTONE, "Parametrising %s", ligand->label.text);
-    return pdb && workshop_write(&build->shop, "ligand.pdb", pdb, error) &&
+    return pdb && scratch_write(&build->scratch, "ligand.pdb", pdb, error) &&
            run_on_ligand(build, ligand, antechamber, error) &&
            run_on_ligand(build, ligand, parmchk, error);
 }
@@ -222,8 +222,8 @@ static bool parametrise(Build *build, Ligand *ligand, guint number, json_t *desc
     g_autofree char *kept_mol2 = g_strdup_printf("%s_%s.mol2", build->plan->prefix, label);
     g_autofree char *kept_frcmod = path_with_ending(kept_mol2, ".frcmod");
     if (!make_template(build, ligand, label, mol2, frcmod, error) ||
-        !workshop_copy_out(&build->shop, mol2, kept_mol2, error) ||
-        !workshop_copy_out(&build->shop, frcmod, kept_frcmod, error))
+        !scratch_copy_out(&build->scratch, mol2, kept_mol2, error) ||
+        !scratch_copy_out(&build->scratch, frcmod, kept_frcmod, error))
         return false;
     g_autoptr(GString) guesses = file_read_tail(kept_frcmod, FILE_MAX_BYTES);
     if (strstr(guesses->str, "ATTN"))

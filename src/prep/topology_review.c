@@ -136,7 +136,7 @@ static void review_charges(const Build *build, const Structure *built, const dou
 }
 
 Structure *build_review(Build *build, const Topology *topology, Error *error) {
-    g_autofree char *path = workshop_path(&build->shop, "system.rst7");
+    g_autofree char *path = scratch_path(&build->scratch, "system.rst7");
     g_autoptr(Structure) built = structure_read(path, error);
     if (!built ||
         !check_same_atoms(built, path, topology->names, "its topology", build->log, error))

@@ -7,9 +7,9 @@
 
 typedef struct {
     const Settings *settings;
-    const MmParmPlan *plan;
+    const TopologyOptions *plan;
     Log *log;
-    Workshop shop;
+    ScratchDirectory scratch;
     Structure *structure;       /* the steps change its atoms, but never its residues */
     GArray *disulfides;         /* of Edge, between residues */
     GHashTable *charges;        /* a residue map; see `total_charge` */

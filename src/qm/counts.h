@@ -7,4 +7,4 @@ typedef struct {
     atomic_int n_gradients;
     atomic_int n_hessian_gradients; /* those of them that a stage spent on Hessians */
     atomic_int n_retried;           /* SCFs that needed a second way */
-} Tally;
+} QmCounts;

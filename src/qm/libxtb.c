@@ -10,7 +10,7 @@
 #define ACCURACY (XTB_ACCURACY / 5)
 
 struct Polarised {
-    PolarisedPlan plan;
+    PolarisedOptions options;
     int *numbers;
     double *x; /* the model's atoms, at a sound geometry */
     xtb_TEnvironment environment;
@@ -43,12 +43,12 @@ static bool succeeded(Polarised *self) {
 /* The charges are set each time, because libxtb only ever adds to their gradient. */
 static bool run_scf(Polarised *self, const double *x, xtb_TResults results, double kelvin,
                     int max_iterations) {
-    const PolarisedPlan *plan = &self->plan;
+    const PolarisedOptions *options = &self->options;
     xtb_updateMolecule(self->environment, self->molecule, x, NULL);
-    if (plan->n_charges)
-        xtb_setExternalCharges(self->environment, self->calculator, &(int){plan->n_charges},
-                               (int *)plan->elements, (double *)plan->charges,
-                               (double *)x + 3 * (size_t)plan->model.n_atoms);
+    if (options->n_charges)
+        xtb_setExternalCharges(self->environment, self->calculator, &(int){options->n_charges},
+                               (int *)options->elements, (double *)options->charges,
+                               (double *)x + 3 * (size_t)options->model.n_atoms);
     xtb_setElectronicTemp(self->environment, self->calculator, kelvin);
     xtb_setMaxIter(self->environment, self->calculator, max_iterations);
     if (!succeeded(self))
@@ -59,7 +59,7 @@ static bool run_scf(Polarised *self, const double *x, xtb_TResults results, doub
 
 /* From scratch, cooling from a smearing at which nearly anything converges. */
 static bool retry_scf(Polarised *self, const double *x, xtb_TResults *results) {
-    self->plan.model.tally->n_retried++;
+    self->options.model.tally->n_retried++;
     xtb_delResults(results);
     *results = xtb_newResults();
     for (const double *kelvin = xtb_cooling; *kelvin > 0; kelvin++)
@@ -69,7 +69,8 @@ static bool retry_scf(Polarised *self, const double *x, xtb_TResults *results) {
 }
 
 static bool solve(Polarised *self, const double *x, xtb_TResults *results, Error *error) {
-    int limit = self->plan.model.max_iterations ? self->plan.model.max_iterations : XTB_ITERATIONS;
+    int limit =
+        self->options.model.max_iterations ? self->options.model.max_iterations : XTB_ITERATIONS;
     return run_scf(self, x, *results, XTB_TEMPERATURE, limit) || retry_scf(self, x, results) ||
            fail(error, ERROR_SCF, XTB_SCF_HINT,
                 "the embedded xTB calculation failed, also when retried: %s", self->problem);
@@ -77,15 +78,15 @@ static bool solve(Polarised *self, const double *x, xtb_TResults *results, Error
 
 static bool read_results(Polarised *self, xtb_TResults results, Point *point, double *mulliken,
                          Error *error) {
-    int n = self->plan.model.n_atoms;
+    int n = self->options.model.n_atoms;
     xtb_getEnergy(self->environment, results, &point->energy);
     xtb_getGradient(self->environment, results, point->gradient);
     xtb_getCharges(self->environment, results, mulliken);
-    if (self->plan.n_charges)
+    if (self->options.n_charges)
         xtb_getPCGradient(self->environment, results, point->gradient + 3 * (size_t)n);
     if (!succeeded(self))
         point->energy = NAN;
-    return xtb_check_result(&self->plan.model, point, mulliken, error);
+    return xtb_check_result(&self->options.model, point, mulliken, error);
 }
 
 /* libxtb 6.7.1 drops terms from the gradient where an overlap vanishes, as it does whenever two
@@ -100,11 +101,11 @@ static void turn(int n_points, const double *from, double *to) {
 }
 
 bool polarised_evaluate(Polarised *self, Point *point, bool keep, double *mulliken, Error *error) {
-    int n_points = self->plan.model.n_atoms + self->plan.n_charges;
+    int n_points = self->options.model.n_atoms + self->options.n_charges;
     g_autofree double *x = g_new(double, 3 * (size_t)n_points);
     turn(n_points, point->x, x);
     int n_threads = omp_get_max_threads();
-    omp_set_num_threads(xtb_threads(&self->plan.model));
+    omp_set_num_threads(xtb_threads(&self->options.model));
     xtb_TResults results = xtb_copyResults(self->kept);
     bool ok =
         solve(self, x, &results, error) && read_results(self, results, point, mulliken, error);
@@ -118,7 +119,7 @@ bool polarised_evaluate(Polarised *self, Point *point, bool keep, double *mullik
 }
 
 static bool open_calculator(Polarised *self) {
-    const XtbPlan *model = &self->plan.model;
+    const XtbOptions *model = &self->options.model;
     self->environment = new_environment();
     self->calculator = xtb_newCalculator();
     self->kept = xtb_newResults();
@@ -133,13 +134,14 @@ static bool open_calculator(Polarised *self) {
     return succeeded(self);
 }
 
-Polarised *polarised_new(const PolarisedPlan *plan, const double *x, Error *error) {
-    if (!xtb_check_plan(&plan->model, error))
+Polarised *polarised_new(const PolarisedOptions *options, const double *x, Error *error) {
+    if (!xtb_check_plan(&options->model, error))
         return NULL;
-    size_t n = (size_t)plan->model.n_atoms;
+    size_t n = (size_t)options->model.n_atoms;
     Polarised *self = g_new0(Polarised, 1);
-    self->plan = *plan;
-    self->plan.model.numbers = self->numbers = g_memdup2(plan->model.numbers, n * sizeof(int));
+    self->options = *options;
+    self->options.model.numbers = self->numbers =
+        g_memdup2(options->model.numbers, n * sizeof(int));
     self->x = g_memdup2(x, 3 * n * sizeof *x);
     openblas_set_num_threads(1); /* as in xtb_new */
     G_LOCK(setting_up);
@@ -154,7 +156,7 @@ Polarised *polarised_new(const PolarisedPlan *plan, const double *x, Error *erro
 }
 
 Polarised *polarised_clone(const Polarised *self, Error *error) {
-    Polarised *copy = polarised_new(&self->plan, self->x, error);
+    Polarised *copy = polarised_new(&self->options, self->x, error);
     if (copy) {
         xtb_delResults(&copy->kept);
         copy->kept = xtb_copyResults(self->kept);
@@ -180,5 +182,5 @@ double polarised_last_gap(const Polarised *self) {
     g_autofree double *levels = g_new0(double, 2 * (size_t)n_orbitals + 1);
     xtb_getOrbitalEigenvalues(self->environment, self->kept, levels);
     xtb_getOrbitalOccupations(self->environment, self->kept, levels + n_orbitals);
-    return xtb_gap(&self->plan.model, n_orbitals, levels, levels + n_orbitals);
+    return xtb_gap(&self->options.model, n_orbitals, levels, levels + n_orbitals);
 }

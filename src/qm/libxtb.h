@@ -6,16 +6,16 @@
 #include "qm/tblite.h"
 
 typedef struct {
-    XtbPlan model; /* its tally is needed, but its gradients are not counted */
-    int n_charges; /* may be 0 */
+    XtbOptions model; /* its tally is needed, but its gradients are not counted */
+    int n_charges;    /* may be 0 */
     const int *elements;
     const double *charges; /* these two must outlive the result */
-} PolarisedPlan;
+} PolarisedOptions;
 
 typedef struct Polarised Polarised;
 
 /* Here and below, positions and gradients are those of the model's atoms, then of the charges. */
-Polarised *polarised_new(const PolarisedPlan *plan, const double *x, Error *error);
+Polarised *polarised_new(const PolarisedOptions *options, const double *x, Error *error);
 Polarised *polarised_clone(const Polarised *polarised, Error *error);
 void polarised_free(Polarised *polarised);
 

@@ -27,7 +27,7 @@ __attribute__((weak)) void __tblite_timer_MOD_pop(void) {
 
 typedef struct {
     Potential base;
-    XtbPlan plan;
+    XtbOptions options;
     int *numbers;
     bool *all;
     double *x; /* of the last evaluation */
@@ -69,7 +69,7 @@ static bool run_scf(Xtb *xtb, double kelvin, double damping, int max_iterations)
 /* First from scratch with gentle mixing; then cooling from a smearing at which nearly anything
  * converges. Only the run at the true temperature counts. */
 static bool retry_scf(Xtb *xtb) {
-    xtb->plan.tally->n_retried++;
+    xtb->options.tally->n_retried++;
     forget_wavefunction(xtb);
     if (run_scf(xtb, XTB_TEMPERATURE, DAMPING / 4, 2 * XTB_ITERATIONS))
         return true;
@@ -80,18 +80,18 @@ static bool retry_scf(Xtb *xtb) {
     return run_scf(xtb, XTB_TEMPERATURE, DAMPING / 4, 2 * XTB_ITERATIONS);
 }
 
-bool xtb_check_result(const XtbPlan *plan, const Point *point, const double *charges,
+bool xtb_check_result(const XtbOptions *options, const Point *point, const double *charges,
                       Error *error) {
     double charge = 0;
-    for (int i = 0; i < plan->n_atoms; i++)
+    for (int i = 0; i < options->n_atoms; i++)
         charge += charges[i];
-    if (!isfinite(point->energy + cblas_dasum(3 * plan->n_atoms, point->gradient, 1)))
+    if (!isfinite(point->energy + cblas_dasum(3 * options->n_atoms, point->gradient, 1)))
         return fail(error, ERROR_SCF, "look for atoms that clash",
                     "xTB gave no finite energy and gradient");
-    return fabs(charge - plan->charge) < 1e-3 ||
+    return fabs(charge - options->charge) < 1e-3 ||
            fail(error, ERROR_INPUT, "check the ML region's charge and multiplicity",
-                "xTB's valence orbitals cannot hold charge %d with multiplicity %d", plan->charge,
-                plan->multiplicity);
+                "xTB's valence orbitals cannot hold charge %d with multiplicity %d",
+                options->charge, options->multiplicity);
 }
 
 static bool read_result(Xtb *xtb, Point *point, Error *error) {
@@ -101,12 +101,12 @@ static bool read_result(Xtb *xtb, Point *point, Error *error) {
     tblite_get_result_charges(xtb->status, xtb->result, charges);
     if (!succeeded(xtb))
         point->energy = NAN;
-    return xtb_check_result(&xtb->plan, point, charges, error);
+    return xtb_check_result(&xtb->options, point, charges, error);
 }
 
 static bool evaluate_one(Xtb *xtb, Point *point, Error *error) {
-    int first_limit = xtb->plan.max_iterations ? xtb->plan.max_iterations : XTB_ITERATIONS;
-    xtb->plan.tally->n_gradients++;
+    int first_limit = xtb->options.max_iterations ? xtb->options.max_iterations : XTB_ITERATIONS;
+    xtb->options.tally->n_gradients++;
     memcpy(xtb->x, point->x, 3 * (size_t)xtb->base.n_atoms * sizeof *xtb->x);
     tblite_update_structure_geometry(xtb->status, xtb->molecule, point->x, NULL);
     if (succeeded(xtb) && (run_scf(xtb, XTB_TEMPERATURE, DAMPING, first_limit) || retry_scf(xtb)))
@@ -123,7 +123,7 @@ static void copy_wavefunction(Xtb *to, const Xtb *from) {
 
 static Potential *clone_xtb(const Potential *self, Error *error) {
     const Xtb *xtb = (const Xtb *)self;
-    Xtb *copy = (Xtb *)xtb_new(&xtb->plan, xtb->x, error);
+    Xtb *copy = (Xtb *)xtb_new(&xtb->options, xtb->x, error);
     if (!copy)
         return NULL;
     copy_wavefunction(copy, xtb);
@@ -136,7 +136,7 @@ static bool evaluate_batch(const Xtb *xtb, Point *points, size_t n_points, Error
     int n_threads = (int)MIN((size_t)omp_get_max_threads(), n_points);
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func((GDestroyNotify)potential_free);
     for (int i = 0; i < n_threads; i++) {
-        g_ptr_array_add(copies, xtb_new(&xtb->plan, xtb->x, error));
+        g_ptr_array_add(copies, xtb_new(&xtb->options, xtb->x, error));
         if (!copies->pdata[i])
             return false;
     }
@@ -156,8 +156,9 @@ static bool evaluate_batch(const Xtb *xtb, Point *points, size_t n_points, Error
     return ok;
 }
 
-int xtb_threads(const XtbPlan *plan) {
-    return plan->one_thread || plan->n_atoms < FEWEST_ATOMS_TO_THREAD ? 1 : omp_get_max_threads();
+int xtb_threads(const XtbOptions *options) {
+    return options->one_thread || options->n_atoms < FEWEST_ATOMS_TO_THREAD ? 1
+                                                                            : omp_get_max_threads();
 }
 
 static bool evaluate(Potential *self, Point *points, size_t n_points, Error *error) {
@@ -165,7 +166,7 @@ static bool evaluate(Potential *self, Point *points, size_t n_points, Error *err
     if (n_points > 1)
         return evaluate_batch(xtb, points, n_points, error);
     int n_threads = omp_get_max_threads();
-    omp_set_num_threads(xtb_threads(&xtb->plan));
+    omp_set_num_threads(xtb_threads(&xtb->options));
     bool ok = !n_points || evaluate_one(xtb, points, error);
     omp_set_num_threads(n_threads);
     return ok;
@@ -184,47 +185,47 @@ static void destroy(Potential *self) {
     g_free(xtb);
 }
 
-bool xtb_check_plan(const XtbPlan *plan, Error *error) {
-    if (plan->n_atoms > XTB_MAX_ATOMS)
+bool xtb_check_plan(const XtbOptions *options, Error *error) {
+    if (options->n_atoms > XTB_MAX_ATOMS)
         return fail(error, ERROR_INPUT,
                     "choose a smaller ML region, and give a topology with --parm",
-                    "the ML region has %d atoms, and the limit for xTB is %d", plan->n_atoms,
+                    "the ML region has %d atoms, and the limit for xTB is %d", options->n_atoms,
                     XTB_MAX_ATOMS);
-    for (int i = 0; i < plan->n_atoms; i++)
-        if (plan->numbers[i] > XTB_LAST_ELEMENT)
+    for (int i = 0; i < options->n_atoms; i++)
+        if (options->numbers[i] > XTB_LAST_ELEMENT)
             return fail(error, ERROR_INPUT, "keep that atom out of the ML region",
-                        "xTB has no parameters for %s", element_symbol(plan->numbers[i]));
+                        "xTB has no parameters for %s", element_symbol(options->numbers[i]));
     return true;
 }
 
 static bool open_calculator(Xtb *xtb) {
-    double charge = xtb->plan.charge;
-    int unpaired = xtb->plan.multiplicity - 1;
+    double charge = xtb->options.charge;
+    int unpaired = xtb->options.multiplicity - 1;
     xtb->status = tblite_new_error();
     xtb->context = tblite_new_context();
     xtb->result = tblite_new_result();
     tblite_set_context_verbosity(xtb->context, 0);
-    xtb->molecule = tblite_new_structure(xtb->status, xtb->plan.n_atoms, xtb->numbers, xtb->x,
+    xtb->molecule = tblite_new_structure(xtb->status, xtb->options.n_atoms, xtb->numbers, xtb->x,
                                          &charge, &unpaired, NULL, NULL);
     if (!succeeded(xtb))
         return false;
-    xtb->calculator = xtb->plan.gfn1 ? tblite_new_gfn1_calculator(xtb->context, xtb->molecule)
-                                     : tblite_new_gfn2_calculator(xtb->context, xtb->molecule);
+    xtb->calculator = xtb->options.gfn1 ? tblite_new_gfn1_calculator(xtb->context, xtb->molecule)
+                                        : tblite_new_gfn2_calculator(xtb->context, xtb->molecule);
     tblite_set_calculator_accuracy(xtb->context, xtb->calculator, XTB_ACCURACY);
     return succeeded(xtb);
 }
 
-Potential *xtb_new(const XtbPlan *plan, const double *x, Error *error) {
+Potential *xtb_new(const XtbOptions *options, const double *x, Error *error) {
     static const PotentialOps ops = {.evaluate = evaluate, .clone = clone_xtb, .destroy = destroy};
-    if (!xtb_check_plan(plan, error))
+    if (!xtb_check_plan(options, error))
         return NULL;
-    size_t n = (size_t)plan->n_atoms;
+    size_t n = (size_t)options->n_atoms;
     Xtb *xtb = g_new0(Xtb, 1);
-    xtb->plan = *plan;
-    xtb->plan.numbers = xtb->numbers = g_memdup2(plan->numbers, n * sizeof(int));
+    xtb->options = *options;
+    xtb->options.numbers = xtb->numbers = g_memdup2(options->numbers, n * sizeof(int));
     xtb->all = memset(g_new(bool, n), true, n);
     xtb->x = g_memdup2(x, 3 * n * sizeof *x);
-    xtb->base = (Potential){&ops, plan->n_atoms, xtb->numbers, xtb->all, xtb->all, 0};
+    xtb->base = (Potential){&ops, options->n_atoms, xtb->numbers, xtb->all, xtb->all, 0};
     /* OpenBLAS keeps a pool of its own, which would fight OpenMP's for the cores. */
     openblas_set_num_threads(1);
     bool opened = false;
@@ -246,14 +247,14 @@ double xtb_last_gap(const Potential *potential) {
     g_autofree double *occupations = g_new0(double, 2 * (size_t)n_orbitals + 1);
     tblite_get_result_orbital_energies(xtb->status, xtb->result, levels);
     tblite_get_result_orbital_occupations(xtb->status, xtb->result, occupations);
-    return xtb_gap(&xtb->plan, n_orbitals, levels, occupations);
+    return xtb_gap(&xtb->options, n_orbitals, levels, occupations);
 }
 
-double xtb_gap(const XtbPlan *plan, int n_orbitals, const double *levels,
+double xtb_gap(const XtbOptions *options, int n_orbitals, const double *levels,
                const double *occupations) {
     double n_electrons = 0;
     for (int i = 0; i < n_orbitals; i++)
         n_electrons += occupations[i];
-    long n_alpha = lround((n_electrons + plan->multiplicity - 1) / 2);
+    long n_alpha = lround((n_electrons + options->multiplicity - 1) / 2);
     return n_alpha > 0 && n_alpha < n_orbitals ? levels[n_alpha] - levels[n_alpha - 1] : INFINITY;
 }

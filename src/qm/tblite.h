@@ -16,11 +16,11 @@ typedef struct {
     int multiplicity;
     bool one_thread;
     int max_iterations; /* of a first attempt at an SCF; 0 for the default */
-    Tally *tally;       /* must outlive the potential */
-} XtbPlan;
+    QmCounts *tally;    /* must outlive the potential */
+} XtbOptions;
 
 /* `x` is any sound geometry. */
-Potential *xtb_new(const XtbPlan *plan, const double *x, Error *error);
+Potential *xtb_new(const XtbOptions *options, const double *x, Error *error);
 
 /* The HOMO-LUMO gap (hartree) of the last geometry that was evaluated alone. It is INFINITY if
  * there is no empty or no filled level. */
@@ -36,8 +36,9 @@ double xtb_last_gap(const Potential *potential);
 enum { XTB_ITERATIONS = 250 };
 extern const double xtb_cooling[]; /* K, ended by 0 */
 
-bool xtb_check_plan(const XtbPlan *plan, Error *error);
-bool xtb_check_result(const XtbPlan *plan, const Point *point, const double *charges, Error *error);
-int xtb_threads(const XtbPlan *plan);
-double xtb_gap(const XtbPlan *plan, int n_orbitals, const double *levels,
+bool xtb_check_plan(const XtbOptions *options, Error *error);
+bool xtb_check_result(const XtbOptions *options, const Point *point, const double *charges,
+                      Error *error);
+int xtb_threads(const XtbOptions *options);
+double xtb_gap(const XtbOptions *options, int n_orbitals, const double *levels,
                const double *occupations);

@@ -14,18 +14,18 @@ typedef struct {
 } Counts;
 
 struct Worker {
-    WorkerPlan plan;
+    WorkerOptions options;
     char *title;
-    Partner *partner;
+    Coprocess *coprocess;
 };
 
-static char **environment_for(const WorkerPlan *plan) {
+static char **environment_for(const WorkerOptions *options) {
     static const char *const pools[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS",
                                         "OPENBLAS_NUM_THREADS"};
-    g_autofree char *bin = g_path_get_dirname(plan->python);
+    g_autofree char *bin = g_path_get_dirname(options->python);
     g_autofree char *path =
         g_strjoin(":", bin, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin", NULL);
-    g_autofree char *n_threads = g_strdup_printf("%d", plan->n_threads);
+    g_autofree char *n_threads = g_strdup_printf("%d", options->n_threads);
     char **envp = g_environ_setenv(g_get_environ(), "PATH", path, TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(pools); i++)
         envp = g_environ_setenv(envp, pools[i], n_threads, TRUE);
@@ -35,16 +35,17 @@ static char **environment_for(const WorkerPlan *plan) {
     return g_environ_setenv(envp, "MALLOC_TRIM_THRESHOLD_", "1073741824", FALSE);
 }
 
-Worker *worker_start(const WorkerPlan *plan, const json_t *opening, Error *error) {
+Worker *worker_start(const WorkerOptions *options, const json_t *opening, Error *error) {
     g_autofree char *script = path_installed("share/retort/workers/backend_worker.py");
-    g_auto(GStrv) envp = environment_for(plan);
-    const char *argv[] = {plan->python, "-u", "-X", "utf8", script, NULL};
+    g_auto(GStrv) envp = environment_for(options);
+    const char *argv[] = {options->python, "-u", "-X", "utf8", script, NULL};
     g_autoptr(Worker) worker = g_new(Worker, 1);
-    *worker = (Worker){*plan, g_strdup(plan->title),
-                       partner_start(&(PartnerPlan){argv, envp, plan->show_output}, error)};
+    *worker =
+        (Worker){*options, g_strdup(options->title),
+                 coprocess_start(&(CoprocessOptions){argv, envp, options->show_output}, error)};
     json_auto_t *request = json_deep_copy(opening);
     json_object_set_new(request, "version", json_integer(WORKER_PROTOCOL));
-    return worker->partner && worker_send(worker, request, NULL, 0, error)
+    return worker->coprocess && worker_send(worker, request, NULL, 0, error)
                ? g_steal_pointer(&worker)
                : NULL;
 }
@@ -52,7 +53,7 @@ Worker *worker_start(const WorkerPlan *plan, const json_t *opening, Error *error
 void worker_free(Worker *worker) {
     if (!worker)
         return;
-    partner_free(worker->partner);
+    coprocess_free(worker->coprocess);
     g_free(worker->title);
     g_free(worker);
 }
@@ -61,7 +62,7 @@ static bool lost(const Worker *worker, Error *error) {
     if (error->kind == ERROR_INTERRUPTED)
         return false;
     Error end = *error;
-    g_autofree char *words = partner_last_words(worker->partner);
+    g_autofree char *words = coprocess_last_words(worker->coprocess);
     return fail(error, ERROR_SYSTEM, WATCH_HINT, "%s died: %s%s%s", worker->title, end.message,
                 words[0] ? ", after printing: " : "", words);
 }
@@ -72,7 +73,8 @@ bool worker_send(Worker *worker, const json_t *request, const double *numbers, s
     Counts counts = {message->len, count};
     g_string_prepend_len(message, (const char *)&counts, sizeof counts);
     g_string_append_len(message, (const char *)numbers, (gssize)(count * sizeof *numbers));
-    return partner_write(worker->partner, message->str, message->len, error) || lost(worker, error);
+    return coprocess_write(worker->coprocess, message->str, message->len, error) ||
+           lost(worker, error);
 }
 
 static bool garbled(const Worker *worker, Error *error) {
@@ -81,12 +83,12 @@ static bool garbled(const Worker *worker, Error *error) {
 }
 
 static bool read_header(Worker *worker, Counts *counts, json_t **header, Error *error) {
-    if (!partner_read(worker->partner, counts, sizeof *counts, error))
+    if (!coprocess_read(worker->coprocess, counts, sizeof *counts, error))
         return lost(worker, error);
     if (counts->n_bytes > LONGEST_HEADER)
         return garbled(worker, error);
     g_autofree char *text = g_malloc(counts->n_bytes + 1);
-    if (!partner_read(worker->partner, text, counts->n_bytes, error))
+    if (!coprocess_read(worker->coprocess, text, counts->n_bytes, error))
         return lost(worker, error);
     *header = json_loadb(text, counts->n_bytes, 0, NULL);
     return json_is_object(*header) || garbled(worker, error);
@@ -108,7 +110,7 @@ static bool take_reply(Worker *worker, const json_t *reply, size_t sent, double 
         return refused(worker, reply, error);
     if (sent != count)
         return garbled(worker, error);
-    return partner_read(worker->partner, numbers, count * sizeof *numbers, error) ||
+    return coprocess_read(worker->coprocess, numbers, count * sizeof *numbers, error) ||
            lost(worker, error);
 }
 
@@ -124,6 +126,6 @@ json_t *worker_receive(Worker *worker, double *numbers, size_t count, Error *err
             return take_reply(worker, message, counts.n_numbers, numbers, count, error)
                        ? json_incref(message)
                        : NULL;
-        worker->plan.tell(warning != NULL, line, worker->plan.context);
+        worker->options.tell(warning != NULL, line, worker->options.context);
     }
 }

@@ -14,12 +14,12 @@ typedef struct {
     /* Hears its warnings and its lines of progress. */
     void (*tell)(bool is_warning, const char *line, void *context);
     void *context;
-} WorkerPlan;
+} WorkerOptions;
 
 typedef struct Worker Worker;
 
 /* Starts it and sends `opening`, which names the backend. Its first reply describes that. */
-Worker *worker_start(const WorkerPlan *plan, const json_t *opening, Error *error);
+Worker *worker_start(const WorkerOptions *options, const json_t *opening, Error *error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 

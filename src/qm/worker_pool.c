@@ -11,7 +11,7 @@ typedef struct {
     GAsyncQueue *idle; /* of Worker */
     json_t *facts;
     bool *all;
-    Tally *tally;
+    QmCounts *tally;
     GMutex lock; /* of `seconds` */
     RemoteSeconds seconds;
 } Crew;
@@ -28,9 +28,10 @@ typedef struct {
     size_t n_points;
     bool sent;
     double started;
-} Share;
+} BatchPart;
 
-static bool receive(Crew *crew, const Share *share, double *numbers, size_t count, Error *error) {
+static bool receive(Crew *crew, const BatchPart *share, double *numbers, size_t count,
+                    Error *error) {
     json_auto_t *reply = worker_receive(share->worker, numbers, count, error);
     if (!reply)
         return false;
@@ -46,7 +47,7 @@ static bool receive(Crew *crew, const Share *share, double *numbers, size_t coun
     return true;
 }
 
-static bool send_points(Share *share, const char *op, size_t size, Error *error) {
+static bool send_points(BatchPart *share, const char *op, size_t size, Error *error) {
     share->started = system_seconds();
     json_auto_t *request = json_pack("{s:s}", "op", op);
     g_autofree double *x = g_new(double, size * share->n_points);
@@ -56,7 +57,7 @@ static bool send_points(Share *share, const char *op, size_t size, Error *error)
     return share->sent;
 }
 
-static bool collect(Crew *crew, const Share *share, size_t size, Error *error) {
+static bool collect(Crew *crew, const BatchPart *share, size_t size, Error *error) {
     g_autofree double *rows = g_new(double, (size + 1) * share->n_points);
     if (crew->tally)
         crew->tally->n_gradients += (int)share->n_points;
@@ -72,7 +73,7 @@ static bool collect(Crew *crew, const Share *share, size_t size, Error *error) {
 static bool evaluate(Potential *self, Point *points, size_t n_points, Error *error) {
     Crew *crew = ((Remote *)self)->crew;
     size_t size = 3 * (size_t)self->n_atoms;
-    g_autofree Share *shares = g_new0(Share, n_points);
+    g_autofree BatchPart *shares = g_new0(BatchPart, n_points);
     size_t n = 0;
     while (n < n_points &&
            (shares[n].worker = (n ? g_async_queue_try_pop : g_async_queue_pop)(crew->idle)))
@@ -93,12 +94,12 @@ static bool evaluate(Potential *self, Point *points, size_t n_points, Error *err
     return ok;
 }
 
-static bool add_costly_hessian(Potential *self, const double *x, const HessianView *hessian,
-                               Error *error) {
+static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
+                                   Error *error) {
     Crew *crew = ((Remote *)self)->crew;
     size_t size = 3 * (size_t)self->n_atoms;
     g_autofree double *values = g_new(double, size *size);
-    Share share = {
+    BatchPart share = {
         .worker = g_async_queue_pop(crew->idle), .points = &(Point){.x = x}, .n_points = 1};
     bool ok = send_points(&share, "hessian", size, error) &&
               receive(crew, &share, values, size * size, error);
@@ -131,10 +132,10 @@ static void destroy(Potential *self) {
 }
 
 /* One after the other, so that only the first downloads the model. */
-static bool hire(Crew *crew, const RemotePlan *plan, int index, Error *error) {
-    json_auto_t *opening = json_deep_copy(plan->opening);
+static bool hire(Crew *crew, const RemoteOptions *options, int index, Error *error) {
+    json_auto_t *opening = json_deep_copy(options->opening);
     json_object_set_new(opening, "index", json_integer(index));
-    g_autoptr(Worker) worker = worker_start(&plan->worker, opening, error);
+    g_autoptr(Worker) worker = worker_start(&options->worker, opening, error);
     json_auto_t *facts = worker ? worker_receive(worker, NULL, 0, error) : NULL;
     if (!facts)
         return false;
@@ -144,21 +145,21 @@ static bool hire(Crew *crew, const RemotePlan *plan, int index, Error *error) {
     return true;
 }
 
-Potential *remote_new(const RemotePlan *plan, Error *error) {
+Potential *remote_new(const RemoteOptions *options, Error *error) {
     static const PotentialOps ops = {.evaluate = evaluate,
                                      .clone = clone_remote,
                                      .destroy = destroy,
-                                     .add_costly_hessian = add_costly_hessian};
+                                     .add_high_level_hessian = add_high_level_hessian};
     Crew *crew = g_atomic_rc_box_new0(Crew);
-    crew->title = g_strdup(plan->worker.title);
+    crew->title = g_strdup(options->worker.title);
     crew->idle = g_async_queue_new_full((GDestroyNotify)worker_free);
-    crew->all = memset(g_new(bool, plan->n_atoms), true, (size_t)plan->n_atoms);
-    crew->tally = plan->tally;
+    crew->all = memset(g_new(bool, options->n_atoms), true, (size_t)options->n_atoms);
+    crew->tally = options->tally;
     g_mutex_init(&crew->lock);
     Remote *remote = g_new(Remote, 1);
-    *remote = (Remote){{&ops, plan->n_atoms, plan->numbers, crew->all, crew->all, 0}, crew};
-    for (int i = 0; i < plan->n_workers; i++)
-        if (!hire(crew, plan, i, error)) {
+    *remote = (Remote){{&ops, options->n_atoms, options->numbers, crew->all, crew->all, 0}, crew};
+    for (int i = 0; i < options->n_workers; i++)
+        if (!hire(crew, options, i, error)) {
             destroy(&remote->base);
             return NULL;
         }

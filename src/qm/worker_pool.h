@@ -7,16 +7,16 @@
 #include "qmmm/potential.h"
 
 typedef struct {
-    WorkerPlan worker;
+    WorkerOptions worker;
     const json_t *opening;
     int n_workers;
     int n_atoms;
     const int *numbers; /* must outlive the potential, as must the tally */
-    Tally *tally;       /* NULL: its gradients are not counted */
-} RemotePlan;
+    QmCounts *tally;    /* NULL: its gradients are not counted */
+} RemoteOptions;
 
 /* Returns when every worker is ready. */
-Potential *remote_new(const RemotePlan *plan, Error *error);
+Potential *remote_new(const RemoteOptions *options, Error *error);
 
 /* What the first worker said of its backend. */
 const json_t *remote_facts(const Potential *potential);

@@ -7,15 +7,15 @@
 
 #include "qmmm/embedding_charges.h"
 
-typedef struct Coupling Coupling;
+typedef struct Coulomb Coulomb;
 
 /* The arguments must outlive it. It does not change, so threads can share it. */
-Coupling *coupling_new(const Topology *topology, const ModelSystem *model, const ChargeSet *set);
-void coupling_free(Coupling *coupling);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coupling, coupling_free)
+Coulomb *coulomb_new(const Topology *topology, const QmRegion *model, const EmbeddingCharges *set);
+void coulomb_free(Coulomb *coulomb);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coulomb, coulomb_free)
 
 /* A new array of charges for the core, from those of the model's atoms. */
-double *coupling_core_charges(const Coupling *coupling, const double *x, const double *charges);
+double *coulomb_core_charges(const Coulomb *coulomb, const double *x, const double *charges);
 
 typedef struct {
     double plain, damped;       /* weights */
@@ -23,6 +23,6 @@ typedef struct {
 } Blend;
 
 /* Returns the energy, and adds the gradient. */
-double coupling_add(const Coupling *coupling, Blend blend, const double *x, double *gradient);
-void coupling_add_hessian(const Coupling *coupling, Blend blend, const double *x,
-                          const HessianView *hessian);
+double coulomb_add(const Coulomb *coulomb, Blend blend, const double *x, double *gradient);
+void coulomb_add_hessian(const Coulomb *coulomb, Blend blend, const double *x,
+                         const HessianView *hessian);

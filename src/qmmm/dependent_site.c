@@ -7,8 +7,8 @@ static Tensor transposed_product(Tensor a, Tensor b) {
         tensor_outer(a.row[2], b.row[2]));
 }
 
-void followers_add_block(const HessianView *hessian, const Follower *a, const Follower *b,
-                         Tensor block) {
+void dependent_sites_add_block(const HessianView *hessian, const DependentSite *a,
+                               const DependentSite *b, Tensor block) {
     for (int i = 0; i < a->n_parents; i++)
         for (int j = 0; j < b->n_parents; j++)
             if (hessian->slot[a->parents[i]] >= 0 && hessian->slot[b->parents[j]] >= 0)
@@ -17,10 +17,10 @@ void followers_add_block(const HessianView *hessian, const Follower *a, const Fo
                     transposed_product(transposed_product(block, a->shares[i]), b->shares[j]));
 }
 
-void followers_add_pair(const HessianView *hessian, const Follower *a, const Follower *b,
-                        Tensor block) {
-    followers_add_block(hessian, a, a, block);
-    followers_add_block(hessian, b, b, block);
-    followers_add_block(hessian, a, b, tensor_scale(-1, block));
-    followers_add_block(hessian, b, a, tensor_scale(-1, block));
+void dependent_sites_add_pair(const HessianView *hessian, const DependentSite *a,
+                              const DependentSite *b, Tensor block) {
+    dependent_sites_add_block(hessian, a, a, block);
+    dependent_sites_add_block(hessian, b, b, block);
+    dependent_sites_add_block(hessian, a, b, tensor_scale(-1, block));
+    dependent_sites_add_block(hessian, b, a, tensor_scale(-1, block));
 }

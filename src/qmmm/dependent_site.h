@@ -8,16 +8,16 @@ typedef struct {
     int n_parents;
     int parents[MOST_PARENTS];
     Tensor shares[MOST_PARENTS]; /* d point / d parent, with the point's axes down the rows */
-} Follower;
+} DependentSite;
 
-static inline Follower follower_alone(int atom) {
-    return (Follower){1, {atom}, {tensor_diagonal(1)}};
+static inline DependentSite dependent_site_of_atom(int atom) {
+    return (DependentSite){1, {atom}, {tensor_diagonal(1)}};
 }
 
 /* Adds the block with `a` down and `b` across. */
-void followers_add_block(const HessianView *hessian, const Follower *a, const Follower *b,
-                         Tensor block);
+void dependent_sites_add_block(const HessianView *hessian, const DependentSite *a,
+                               const DependentSite *b, Tensor block);
 /* Adds the four blocks of an energy that depends only on the vector between the two, given its
  * second derivative by that vector. */
-void followers_add_pair(const HessianView *hessian, const Follower *a, const Follower *b,
-                        Tensor block);
+void dependent_sites_add_pair(const HessianView *hessian, const DependentSite *a,
+                              const DependentSite *b, Tensor block);

@@ -9,11 +9,11 @@
 
 /* What a potential and its clones have in common. Reference-counted. */
 typedef struct {
-    EmbeddingPlan plan;
-    Coupling *coupling;
+    EmbeddingOptions options;
+    Coulomb *coulomb;
     int *elements; /* of the set */
-    double *fixed; /* the core's charges in the cheap part */
-    Remainders *remainders;
+    double *fixed; /* the core's charges in the low level */
+    CorrectionCache *corrections;
 } Common;
 
 /* The SCFs of one thread. */
@@ -26,23 +26,23 @@ typedef struct {
     Common *common;
     Potential *mechanical;
     Solvers solvers;
-    Remainder *remainder; /* that the cheap part adds; may be NULL */
+    GradientCorrection *correction; /* that the low level adds; may be NULL */
     EmbeddingReport last;
 } Embedding;
 
-static Blend cheap_blend(const Common *common) {
+static Blend low_level_blend(const Common *common) {
     return (Blend){-1, 1, common->fixed};
 }
 
 /* Hands the gradient of extra points on, and drops that of frozen atoms. */
 static void finish_gradient(const Embedding *self, const double *settled, double *gradient) {
-    extra_points_spread(self->common->plan.topology->names->extra_points, settled, gradient);
+    extra_points_spread(self->common->options.topology->names->extra_points, settled, gradient);
     potential_hold_frozen(&self->base, gradient);
 }
 
 static double add_coupling(const Embedding *self, Blend blend, Point *point) {
-    g_autofree double *x = charge_set_settle(self->common->plan.topology, point->x);
-    double energy = coupling_add(self->common->coupling, blend, x, point->gradient);
+    g_autofree double *x = embedding_charges_settle(self->common->options.topology, point->x);
+    double energy = coulomb_add(self->common->coulomb, blend, x, point->gradient);
     finish_gradient(self, x, point->gradient);
     point->energy += energy;
     return energy;
@@ -63,29 +63,29 @@ static bool subtract_vacuum(const Solvers *solvers, int n_model, bool keep, Poin
 /* Adds xTB's terms to `point`. Returns the core's charges. */
 static double *add_xtb(const Embedding *self, const Solvers *solvers, bool keep, Point *point,
                        Error *error) {
-    const EmbeddingPlan *plan = &self->common->plan;
-    int n_model = model_system_size(plan->model);
-    size_t size = 3 * (size_t)(n_model + plan->set->size);
-    g_autofree double *x = charge_set_settle(plan->topology, point->x);
+    const EmbeddingOptions *options = &self->common->options;
+    int n_model = qm_region_size(options->model);
+    size_t size = 3 * (size_t)(n_model + options->set->size);
+    g_autofree double *x = embedding_charges_settle(options->topology, point->x);
     g_autofree double *storage = g_new(double, 2 * size + (size_t)n_model);
     double *mulliken = storage + 2 * size;
     Point field = {storage, 0, storage + size};
-    charge_set_place(plan->set, plan->model, x, storage);
+    embedding_charges_place(options->set, options->model, x, storage);
     if (!polarised_evaluate(solvers->in_field, &field, keep, mulliken, error) ||
         (solvers->in_vacuum && !subtract_vacuum(solvers, n_model, keep, &field, error)))
         return NULL;
     point->energy += field.energy;
-    model_system_add_gradient(plan->model, x, field.gradient, point->gradient);
-    for (int i = 0; i < plan->set->size; i++)
-        vec_accumulate(point->gradient, plan->set->atoms[i], 1,
+    qm_region_add_gradient(options->model, x, field.gradient, point->gradient);
+    for (int i = 0; i < options->set->size; i++)
+        vec_accumulate(point->gradient, options->set->atoms[i], 1,
                        vec_at(field.gradient, n_model + i));
     finish_gradient(self, x, point->gradient);
-    return coupling_core_charges(self->common->coupling, x, mulliken);
+    return coulomb_core_charges(self->common->coulomb, x, mulliken);
 }
 
 /* How a batch is worked off. */
 typedef struct {
-    bool whole; /* add the cheap part too, and remember what it misses */
+    bool whole; /* add the low level too, and remember what it misses */
     bool alone; /* there is one geometry, which becomes the potential's present one */
 } Errand;
 
@@ -97,8 +97,8 @@ static bool add_point(Embedding *self, const Solvers *solvers, Errand errand, Po
     g_autofree double *charges = add_xtb(self, solvers, errand.alone, &rest, error);
     if (!charges)
         return false;
-    if (!common->plan.as_correction)
-        common->plan.xtb.tally->n_gradients++;
+    if (!common->options.as_correction)
+        common->options.xtb.tally->n_gradients++;
     if (errand.alone)
         self->last.xtb = rest.energy;
     double damped = -add_coupling(self, (Blend){0, -1, common->fixed}, &rest);
@@ -107,13 +107,13 @@ static bool add_point(Embedding *self, const Solvers *solvers, Errand errand, Po
         vec_accumulate(point->gradient, atom, 1, vec_at(gradient, atom));
     if (!errand.whole)
         return true;
-    double coulomb = damped - add_coupling(self, cheap_blend(common), point);
-    Remainder *remainder =
-        remainder_new(&self->base, point->x, gradient, g_steal_pointer(&charges));
-    remainders_keep(common->remainders, remainder);
-    remainder_release(errand.alone ? self->remainder : remainder);
+    double coulomb = damped - add_coupling(self, low_level_blend(common), point);
+    GradientCorrection *correction =
+        gradient_correction_new(&self->base, point->x, gradient, g_steal_pointer(&charges));
+    correction_cache_keep(common->corrections, correction);
+    gradient_correction_release(errand.alone ? self->correction : correction);
     if (errand.alone) {
-        self->remainder = remainder;
+        self->correction = correction;
         self->last.coulomb = coulomb;
     }
     return true;
@@ -162,62 +162,62 @@ static bool evaluate(Potential *potential, Point *points, size_t n_points, Error
            add_points(self, true, points, n_points, error);
 }
 
-static bool costly(Potential *potential, Point *points, size_t n_points, Error *error) {
+static bool high_level(Potential *potential, Point *points, size_t n_points, Error *error) {
     Embedding *self = (Embedding *)potential;
-    return potential_costly(self->mechanical, points, n_points, error) &&
+    return potential_high_level(self->mechanical, points, n_points, error) &&
            add_points(self, false, points, n_points, error);
 }
 
-static void add_cheap(const Embedding *self, Point *point) {
-    add_coupling(self, cheap_blend(self->common), point);
-    if (self->remainder)
-        remainder_add(self->remainder, point);
+static void add_low_level(const Embedding *self, Point *point) {
+    add_coupling(self, low_level_blend(self->common), point);
+    if (self->correction)
+        gradient_correction_add(self->correction, point);
 }
 
-static void anchor(Potential *potential, Point *point) {
+static void low_level_exact(Potential *potential, Point *point) {
     Embedding *self = (Embedding *)potential;
-    remainders_recall(self->common->remainders, point->x, &self->remainder);
-    self->mechanical->ops->anchor(self->mechanical, point);
-    add_cheap(self, point);
+    correction_cache_recall(self->common->corrections, point->x, &self->correction);
+    self->mechanical->ops->low_level_exact(self->mechanical, point);
+    add_low_level(self, point);
 }
 
-static void approximate(Potential *potential, Point *point) {
+static void low_level_approximate(Potential *potential, Point *point) {
     Embedding *self = (Embedding *)potential;
-    self->mechanical->ops->approximate(self->mechanical, point);
-    add_cheap(self, point);
+    self->mechanical->ops->low_level_approximate(self->mechanical, point);
+    add_low_level(self, point);
 }
 
-static void springs(const Potential *potential, const double *x, GArray *list) {
+static void primitives(const Potential *potential, const double *x, GArray *list) {
     const Potential *mechanical = ((const Embedding *)potential)->mechanical;
-    mechanical->ops->springs(mechanical, x, list);
+    mechanical->ops->primitives(mechanical, x, list);
 }
 
-/* The core's rows are completed by differences of the costly part. Nothing completes the rest, so
+/* The core's rows are completed by differences of the high level. Nothing completes the rest, so
  * there the fixed charges give way to the latest. */
-static void add_hessian(Potential *potential, const double *x, const int *slot, size_t dimension,
-                        double *hessian) {
+static void add_low_level_hessian(Potential *potential, const double *x, const int *slot,
+                                  size_t dimension, double *hessian) {
     Embedding *self = (Embedding *)potential;
     const Common *common = self->common;
-    g_autofree double *settled = charge_set_settle(common->plan.topology, x);
-    self->mechanical->ops->add_hessian(self->mechanical, x, slot, dimension, hessian);
-    coupling_add_hessian(common->coupling, cheap_blend(common), settled,
-                         &(HessianView){slot, dimension, hessian});
-    remainders_recall(common->remainders, x, &self->remainder);
-    if (!self->remainder)
+    g_autofree double *settled = embedding_charges_settle(common->options.topology, x);
+    self->mechanical->ops->add_low_level_hessian(self->mechanical, x, slot, dimension, hessian);
+    coulomb_add_hessian(common->coulomb, low_level_blend(common), settled,
+                        &(HessianView){slot, dimension, hessian});
+    correction_cache_recall(common->corrections, x, &self->correction);
+    if (!self->correction)
         return;
     g_autofree int *outside = g_new(int, potential->n_atoms);
     for (int atom = 0; atom < potential->n_atoms; atom++)
         outside[atom] = potential->core[atom] ? -1 : slot[atom];
     HessianView view = {outside, dimension, hessian};
-    coupling_add_hessian(common->coupling, (Blend){0, -1, common->fixed}, settled, &view);
-    coupling_add_hessian(common->coupling, (Blend){0, 1, self->remainder->core_charges}, settled,
-                         &view);
+    coulomb_add_hessian(common->coulomb, (Blend){0, -1, common->fixed}, settled, &view);
+    coulomb_add_hessian(common->coulomb, (Blend){0, 1, self->correction->core_charges}, settled,
+                        &view);
 }
 
 static void clear_common(void *box) {
     Common *common = box;
-    coupling_free(common->coupling);
-    remainders_free(common->remainders);
+    coulomb_free(common->coulomb);
+    correction_cache_free(common->corrections);
     g_free(common->elements);
     g_free(common->fixed);
 }
@@ -225,7 +225,7 @@ static void clear_common(void *box) {
 static void destroy(Potential *potential) {
     Embedding *self = (Embedding *)potential;
     clear_solvers(&self->solvers);
-    remainder_release(self->remainder);
+    gradient_correction_release(self->correction);
     potential_free(self->mechanical);
     g_atomic_rc_box_release_full(self->common, clear_common);
     g_free(self);
@@ -234,8 +234,15 @@ static void destroy(Potential *potential) {
 static Potential *clone_embedding(const Potential *potential, Error *error);
 
 static Embedding *wrap(Common *common, Potential *mechanical) {
-    static const PotentialOps ops = {evaluate, clone_embedding, destroy, anchor, approximate,
-                                     springs,  add_hessian,     costly,  NULL};
+    static const PotentialOps ops = {evaluate,
+                                     clone_embedding,
+                                     destroy,
+                                     low_level_exact,
+                                     low_level_approximate,
+                                     primitives,
+                                     add_low_level_hessian,
+                                     high_level,
+                                     NULL};
     Embedding *self = g_new(Embedding, 1);
     *self = (Embedding){.base = *mechanical, .common = common, .mechanical = mechanical};
     self->base.ops = &ops;
@@ -249,7 +256,7 @@ static Potential *clone_embedding(const Potential *potential, Error *error) {
     if (!mechanical)
         return NULL;
     Embedding *copy = wrap(g_atomic_rc_box_acquire(self->common), mechanical);
-    copy->remainder = self->remainder ? g_atomic_rc_box_acquire(self->remainder) : NULL;
+    copy->correction = self->correction ? g_atomic_rc_box_acquire(self->correction) : NULL;
     if (copy_solvers(&copy->solvers, &self->solvers, error))
         return &copy->base;
     destroy(&copy->base);
@@ -258,31 +265,34 @@ static Potential *clone_embedding(const Potential *potential, Error *error) {
 
 static bool fix_charges(Embedding *self, const double *x, Error *error) {
     Common *common = self->common;
-    const EmbeddingPlan *plan = &common->plan;
-    g_autofree double *model_x = g_new(double, 3 * (size_t)model_system_size(plan->model));
+    const EmbeddingOptions *options = &common->options;
+    g_autofree double *model_x = g_new(double, 3 * (size_t)qm_region_size(options->model));
     g_autofree double *gradient = g_new0(double, 3 * (size_t)self->base.n_atoms);
-    model_system_place(plan->model, x, model_x);
-    PolarisedPlan field = {plan->xtb, plan->set->size, common->elements, plan->set->charges};
-    PolarisedPlan vacuum = {.model = plan->xtb};
+    qm_region_place(options->model, x, model_x);
+    PolarisedOptions field = {options->xtb, options->set->size, common->elements,
+                              options->set->charges};
+    PolarisedOptions vacuum = {.model = options->xtb};
     Solvers *solvers = &self->solvers;
     solvers->in_field = polarised_new(&field, model_x, error);
-    solvers->in_vacuum = plan->as_correction ? polarised_new(&vacuum, model_x, error) : NULL;
-    if (!solvers->in_field || (plan->as_correction && !solvers->in_vacuum))
+    solvers->in_vacuum = options->as_correction ? polarised_new(&vacuum, model_x, error) : NULL;
+    if (!solvers->in_field || (options->as_correction && !solvers->in_vacuum))
         return false;
     common->fixed = add_xtb(self, &self->solvers, true, &(Point){x, 0, gradient}, error);
-    if (common->fixed && !plan->as_correction)
-        plan->xtb.tally->n_gradients++;
+    if (common->fixed && !options->as_correction)
+        options->xtb.tally->n_gradients++;
     return common->fixed != NULL;
 }
 
-Potential *embedding_new(const EmbeddingPlan *plan, Potential *mechanical, const double *x,
+Potential *embedding_new(const EmbeddingOptions *options, Potential *mechanical, const double *x,
                          Error *error) {
     Common *common = g_atomic_rc_box_new(Common);
-    *common = (Common){*plan, coupling_new(plan->topology, plan->model, plan->set),
-                       g_new(int, plan->set->size), NULL, remainders_new(mechanical->n_atoms)};
+    *common =
+        (Common){*options, coulomb_new(options->topology, options->model, options->set),
+                 g_new(int, options->set->size), NULL, correction_cache_new(mechanical->n_atoms)};
     /* Extra points, and elements that xTB lacks, take the hardness of the nearest that it has. */
-    for (int i = 0; i < plan->set->size; i++)
-        common->elements[i] = CLAMP(mechanical->numbers[plan->set->atoms[i]], 1, XTB_LAST_ELEMENT);
+    for (int i = 0; i < options->set->size; i++)
+        common->elements[i] =
+            CLAMP(mechanical->numbers[options->set->atoms[i]], 1, XTB_LAST_ELEMENT);
     Embedding *self = wrap(common, mechanical);
     if (fix_charges(self, x, error))
         return &self->base;

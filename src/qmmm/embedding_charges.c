@@ -4,14 +4,14 @@
 
 typedef struct {
     const Topology *topology;
-    const ModelSystem *model;
+    const QmRegion *model;
     Graph *bonds;
-    bool *in_model, *is_host;
+    bool *in_qm, *is_host;
     bool *chosen;
     double *charges; /* by atom */
 } Boundary;
 
-static bool *mark_model(const Topology *topology, const ModelSystem *model) {
+static bool *mark_model(const Topology *topology, const QmRegion *model) {
     bool *mask = g_new0(bool, topology->n_atoms);
     for (int i = 0; i < model->n_real; i++)
         mask[model->real[i]] = true;
@@ -41,15 +41,15 @@ static GArray *reach(const Graph *bonds, int start, const bool *allowed) {
 }
 
 /* This link's share of the fraction of a charge that the topology puts on its ML fragment. */
-static double imbalance(const Boundary *boundary, const Link *link) {
-    g_autoptr(GArray) fragment = reach(boundary->bonds, link->inner, boundary->in_model);
+static double imbalance(const Boundary *boundary, const LinkAtom *link) {
+    g_autoptr(GArray) fragment = reach(boundary->bonds, link->q1, boundary->in_qm);
     double charge = 0;
     int n_cuts = 0;
     for (guint i = 0; i < fragment->len; i++) {
         int atom = g_array_index(fragment, int, i);
         charge += boundary->charges[atom];
         for (int k = 0; k < boundary->model->n_links; k++)
-            n_cuts += boundary->model->links[k].inner == atom;
+            n_cuts += boundary->model->links[k].q1 == atom;
     }
     return (charge - round(charge)) / n_cuts;
 }
@@ -57,7 +57,7 @@ static double imbalance(const Boundary *boundary, const Link *link) {
 static void list_heirs(const Boundary *boundary, int host, GArray *heirs) {
     for (int i = 0; i < graph_degree(boundary->bonds, host); i++) {
         int atom = graph_neighbours(boundary->bonds, host)[i];
-        if (!boundary->in_model[atom] && !boundary->is_host[atom])
+        if (!boundary->in_qm[atom] && !boundary->is_host[atom])
             g_array_append_val(heirs, atom);
     }
 }
@@ -83,7 +83,7 @@ static void gather_points(Boundary *boundary) {
     for (guint i = 0; i < extra_points_count(points); i++) {
         const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
         int owner = point->parents[0];
-        if (boundary->in_model[owner] || boundary->is_host[owner]) {
+        if (boundary->in_qm[owner] || boundary->is_host[owner]) {
             boundary->charges[owner] += boundary->charges[point->atom];
             boundary->charges[point->atom] = 0;
         }
@@ -91,14 +91,14 @@ static void gather_points(Boundary *boundary) {
 }
 
 static void shift_charges(Boundary *boundary) {
-    const Link *end = boundary->model->links + boundary->model->n_links;
-    for (const Link *link = boundary->model->links; link < end; link++)
-        boundary->is_host[link->host] = true;
+    const LinkAtom *end = boundary->model->links + boundary->model->n_links;
+    for (const LinkAtom *link = boundary->model->links; link < end; link++)
+        boundary->is_host[link->m1] = true;
     gather_points(boundary);
-    for (const Link *link = boundary->model->links; link < end; link++)
-        boundary->charges[link->host] += imbalance(boundary, link);
-    for (const Link *link = boundary->model->links; link < end; link++)
-        bequeath(boundary, link->host);
+    for (const LinkAtom *link = boundary->model->links; link < end; link++)
+        boundary->charges[link->m1] += imbalance(boundary, link);
+    for (const LinkAtom *link = boundary->model->links; link < end; link++)
+        bequeath(boundary, link->m1);
 }
 
 static bool is_wanted(const Boundary *boundary, const double *x, double cutoff, int atom) {
@@ -109,15 +109,15 @@ static bool is_wanted(const Boundary *boundary, const double *x, double cutoff, 
     return boundary->chosen[atom];
 }
 
-ChargeSet *charge_set_new(const Topology *topology, const ModelSystem *model, const double *x,
-                          double cutoff) {
+EmbeddingCharges *embedding_charges_new(const Topology *topology, const QmRegion *model,
+                                        const double *x, double cutoff) {
     size_t n = (size_t)topology->n_atoms;
-    ChargeSet *set = g_new(ChargeSet, 1);
-    *set = (ChargeSet){0, g_new(int, n), g_new(double, n), mark_model(topology, model)};
+    EmbeddingCharges *set = g_new(EmbeddingCharges, 1);
+    *set = (EmbeddingCharges){0, g_new(int, n), g_new(double, n), mark_model(topology, model)};
     g_autoptr(Graph) bonds = topology_bonds(topology);
     g_autofree bool *masks = g_new0(bool, 2 * n);
     g_autofree double *charges = g_memdup2(topology->charge, n * sizeof *charges);
-    Boundary boundary = {topology, model, bonds, set->in_model, masks, masks + n, charges};
+    Boundary boundary = {topology, model, bonds, set->in_qm, masks, masks + n, charges};
     shift_charges(&boundary);
     for (int first = 0, end = 0; first < topology->n_atoms; first = end) {
         end = structure_residue_end(topology->names, first);
@@ -125,7 +125,7 @@ ChargeSet *charge_set_new(const Topology *topology, const ModelSystem *model, co
         for (int atom = first; atom < end && !wanted; atom++)
             wanted = is_wanted(&boundary, x, cutoff, atom);
         for (int atom = first; atom < end && wanted; atom++)
-            if (!set->in_model[atom]) {
+            if (!set->in_qm[atom]) {
                 set->atoms[set->size] = atom;
                 set->charges[set->size++] = charges[atom];
             }
@@ -133,24 +133,24 @@ ChargeSet *charge_set_new(const Topology *topology, const ModelSystem *model, co
     return set;
 }
 
-void charge_set_free(ChargeSet *set) {
+void embedding_charges_free(EmbeddingCharges *set) {
     if (!set)
         return;
     g_free(set->atoms);
     g_free(set->charges);
-    g_free(set->in_model);
+    g_free(set->in_qm);
     g_free(set);
 }
 
-double *charge_set_settle(const Topology *topology, const double *x) {
+double *embedding_charges_settle(const Topology *topology, const double *x) {
     double *settled = g_memdup2(x, 3 * (size_t)topology->n_atoms * sizeof *x);
     extra_points_place(topology->names->extra_points, settled);
     return settled;
 }
 
-void charge_set_place(const ChargeSet *set, const ModelSystem *model, const double *x,
-                      double *model_x) {
-    model_system_place(model, x, model_x);
+void embedding_charges_place(const EmbeddingCharges *set, const QmRegion *model, const double *x,
+                             double *model_x) {
+    qm_region_place(model, x, model_x);
     for (int i = 0; i < set->size; i++)
-        vec_put(model_x, model_system_size(model) + i, vec_at(x, set->atoms[i]));
+        vec_put(model_x, qm_region_size(model) + i, vec_at(x, set->atoms[i]));
 }

@@ -11,18 +11,18 @@ typedef struct {
     int size;
     int *atoms;      /* rising; hosts are among them, and extra points may be */
     double *charges; /* e; zero on hosts */
-    bool *in_model;  /* by atom of the whole system; an extra point goes with its water */
-} ChargeSet;
+    bool *in_qm;     /* by atom of the whole system; an extra point goes with its water */
+} EmbeddingCharges;
 
-/* Takes the residues that have an atom within `cutoff` (bohr) of an ML atom at x, and always those
+/* Takes the residues that have an atom within `cutoff` (bohr) of an QM atom at x, and always those
  * at the cuts. */
-ChargeSet *charge_set_new(const Topology *topology, const ModelSystem *model, const double *x,
-                          double cutoff);
-void charge_set_free(ChargeSet *set);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(ChargeSet, charge_set_free)
+EmbeddingCharges *embedding_charges_new(const Topology *topology, const QmRegion *model,
+                                        const double *x, double cutoff);
+void embedding_charges_free(EmbeddingCharges *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EmbeddingCharges, embedding_charges_free)
 
 /* A copy of x with the extra points in their places. */
-double *charge_set_settle(const Topology *topology, const double *x);
+double *embedding_charges_settle(const Topology *topology, const double *x);
 /* From settled positions: the model's atoms, then the charges. */
-void charge_set_place(const ChargeSet *set, const ModelSystem *model, const double *x,
-                      double *model_x);
+void embedding_charges_place(const EmbeddingCharges *set, const QmRegion *model, const double *x,
+                             double *model_x);

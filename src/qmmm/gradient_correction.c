@@ -2,7 +2,7 @@
 
 enum { MOST_KEPT = 256 }; /* more than any path has images */
 
-struct Remainders {
+struct CorrectionCache {
     int n_atoms;
     GMutex lock;
     GQueue kept; /* newest first */
@@ -13,75 +13,76 @@ static guint key_of(int n_atoms, const double *x) {
     return g_bytes_hash(bytes);
 }
 
-Remainder *remainder_new(const Potential *potential, const double *x, const double *gradient,
-                         double *core_charges) {
+GradientCorrection *gradient_correction_new(const Potential *potential, const double *x,
+                                            const double *gradient, double *core_charges) {
     g_autoptr(GArray) pulled = g_array_new(FALSE, FALSE, sizeof(int));
     for (int atom = 0; atom < potential->n_atoms; atom++)
         if (!potential->core[atom] && vec_norm(vec_at(gradient, atom)) > 0)
             g_array_append_val(pulled, atom);
-    Remainder *remainder = g_atomic_rc_box_new0(Remainder);
-    remainder->key = key_of(potential->n_atoms, x);
-    remainder->n_pulled = (int)pulled->len;
-    remainder->slopes = g_new(double, 3 * (size_t)pulled->len);
-    remainder->pulled = g_array_steal(pulled, NULL);
-    remainder->core_charges = core_charges;
-    for (int i = 0; i < remainder->n_pulled; i++) {
-        Vec slope = vec_at(gradient, remainder->pulled[i]);
-        vec_put(remainder->slopes, i, slope);
-        remainder->offset -= vec_dot(slope, vec_at(x, remainder->pulled[i]));
+    GradientCorrection *correction = g_atomic_rc_box_new0(GradientCorrection);
+    correction->key = key_of(potential->n_atoms, x);
+    correction->n_pulled = (int)pulled->len;
+    correction->slopes = g_new(double, 3 * (size_t)pulled->len);
+    correction->pulled = g_array_steal(pulled, NULL);
+    correction->core_charges = core_charges;
+    for (int i = 0; i < correction->n_pulled; i++) {
+        Vec slope = vec_at(gradient, correction->pulled[i]);
+        vec_put(correction->slopes, i, slope);
+        correction->offset -= vec_dot(slope, vec_at(x, correction->pulled[i]));
     }
-    return remainder;
+    return correction;
 }
 
 static void clear(void *box) {
-    Remainder *remainder = box;
-    g_free(remainder->pulled);
-    g_free(remainder->slopes);
-    g_free(remainder->core_charges);
+    GradientCorrection *correction = box;
+    g_free(correction->pulled);
+    g_free(correction->slopes);
+    g_free(correction->core_charges);
 }
 
-void remainder_release(Remainder *remainder) {
-    if (remainder)
-        g_atomic_rc_box_release_full(remainder, clear);
+void gradient_correction_release(GradientCorrection *correction) {
+    if (correction)
+        g_atomic_rc_box_release_full(correction, clear);
 }
 
-void remainder_add(const Remainder *remainder, Point *point) {
-    double energy = remainder->offset;
-    for (int i = 0; i < remainder->n_pulled; i++) {
-        energy += vec_dot(vec_at(remainder->slopes, i), vec_at(point->x, remainder->pulled[i]));
-        vec_accumulate(point->gradient, remainder->pulled[i], 1, vec_at(remainder->slopes, i));
+void gradient_correction_add(const GradientCorrection *correction, Point *point) {
+    double energy = correction->offset;
+    for (int i = 0; i < correction->n_pulled; i++) {
+        energy += vec_dot(vec_at(correction->slopes, i), vec_at(point->x, correction->pulled[i]));
+        vec_accumulate(point->gradient, correction->pulled[i], 1, vec_at(correction->slopes, i));
     }
     point->energy += energy;
 }
 
-Remainders *remainders_new(int n_atoms) {
-    Remainders *store = g_new0(Remainders, 1);
+CorrectionCache *correction_cache_new(int n_atoms) {
+    CorrectionCache *store = g_new0(CorrectionCache, 1);
     store->n_atoms = n_atoms;
     g_mutex_init(&store->lock);
     return store;
 }
 
-void remainders_free(Remainders *store) {
-    g_queue_clear_full(&store->kept, (GDestroyNotify)remainder_release);
+void correction_cache_free(CorrectionCache *store) {
+    g_queue_clear_full(&store->kept, (GDestroyNotify)gradient_correction_release);
     g_mutex_clear(&store->lock);
     g_free(store);
 }
 
-void remainders_keep(Remainders *store, Remainder *remainder) {
+void correction_cache_keep(CorrectionCache *store, GradientCorrection *correction) {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
-    g_queue_push_head(&store->kept, g_atomic_rc_box_acquire(remainder));
+    g_queue_push_head(&store->kept, g_atomic_rc_box_acquire(correction));
     if (store->kept.length > MOST_KEPT)
-        remainder_release(g_queue_pop_tail(&store->kept));
+        gradient_correction_release(g_queue_pop_tail(&store->kept));
 }
 
-void remainders_recall(Remainders *store, const double *x, Remainder **current) {
+void correction_cache_recall(CorrectionCache *store, const double *x,
+                             GradientCorrection **current) {
     guint key = key_of(store->n_atoms, x);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
     for (GList *link = store->kept.head; link; link = link->next) {
-        Remainder *found = link->data;
+        GradientCorrection *found = link->data;
         if (found->key != key)
             continue;
-        remainder_release(*current);
+        gradient_correction_release(*current);
         *current = g_atomic_rc_box_acquire(found);
         g_queue_unlink(&store->kept, link); /* an image that waits its turn stays */
         g_queue_push_head_link(&store->kept, link);

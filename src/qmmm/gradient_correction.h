@@ -1,4 +1,4 @@
-/* What the fixed charges of an embedding's cheap part missed at the geometries that were evaluated
+/* What the fixed charges of an embedding's low level missed at the geometries that were evaluated
  * last. A path's images take turns on one potential or its clones, so the right one is found again
  * by its geometry. Threads may share the store. */
 #pragma once
@@ -13,19 +13,19 @@ typedef struct {
     double *slopes;       /* [n_pulled][3]: the gradient that was missed on them */
     double offset;        /* makes the energy zero where it was taken */
     double *core_charges; /* the SCF's */
-} Remainder;
+} GradientCorrection;
 
-/* From the costly part's gradient at x. Takes ownership of `core_charges`. */
-Remainder *remainder_new(const Potential *potential, const double *x, const double *gradient,
-                         double *core_charges);
-void remainder_release(Remainder *remainder);
+/* From the high level's gradient at x. Takes ownership of `core_charges`. */
+GradientCorrection *gradient_correction_new(const Potential *potential, const double *x,
+                                            const double *gradient, double *core_charges);
+void gradient_correction_release(GradientCorrection *correction);
 /* Adds its first-order energy, and that gradient. */
-void remainder_add(const Remainder *remainder, Point *point);
+void gradient_correction_add(const GradientCorrection *correction, Point *point);
 
-typedef struct Remainders Remainders;
+typedef struct CorrectionCache CorrectionCache;
 
-Remainders *remainders_new(int n_atoms);
-void remainders_free(Remainders *store);
-void remainders_keep(Remainders *store, Remainder *remainder);
+CorrectionCache *correction_cache_new(int n_atoms);
+void correction_cache_free(CorrectionCache *store);
+void correction_cache_keep(CorrectionCache *store, GradientCorrection *correction);
 /* Replaces *current by the one that was taken at exactly x, if there is one. */
-void remainders_recall(Remainders *store, const double *x, Remainder **current);
+void correction_cache_recall(CorrectionCache *store, const double *x, GradientCorrection **current);

@@ -20,47 +20,48 @@ static double hydride_length(int number) {
     return number <= SULFUR ? lengths[number] * BOHR_PER_ANGSTROM : 0;
 }
 
-static bool place_link(Link *link, const Structure *structure, LinkMethod method, Error *error) {
-    int inner = structure->atoms[link->inner].number;
-    int host = structure->atoms[link->host].number;
+static bool place_link(LinkAtom *link, const Structure *structure, LinkMethod method,
+                       Error *error) {
+    int inner = structure->atoms[link->q1].number;
+    int host = structure->atoms[link->m1].number;
     if (inner == HYDROGEN)
         return fail(error, ERROR_INPUT, "put both atoms in the ML region, or neither",
                     "the ML region holds %s without its bonded partner, %s",
-                    atom_label(structure, link->inner).text,
-                    atom_label(structure, link->host).text);
+                    atom_label(structure, link->q1).text, atom_label(structure, link->m1).text);
     link->place = method == LINK_FIXED ? hydride_length(inner)
                                        : (link_radius(inner) + link_radius(HYDROGEN)) /
                                              (link_radius(inner) + link_radius(host));
     return link->place > 0 ||
            fail(error, ERROR_INPUT, "use --link-atom-method scaled",
-                "there is no fixed link length for %s", atom_label(structure, link->inner).text);
+                "there is no fixed link length for %s", atom_label(structure, link->q1).text);
 }
 
 static int by_atoms(const void *first, const void *second) {
-    const Link *a = first;
-    const Link *b = second;
-    return a->inner != b->inner ? a->inner - b->inner : a->host - b->host;
+    const LinkAtom *a = first;
+    const LinkAtom *b = second;
+    return a->q1 != b->q1 ? a->q1 - b->q1 : a->m1 - b->m1;
 }
 
 static GArray *find_cuts(const Topology *topology, const bool *model) {
-    GArray *links = g_array_new(FALSE, FALSE, sizeof(Link));
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(LinkAtom));
     for (guint i = 0; topology && i < topology->terms[TERM_BOND]->len; i++) {
         const int *ends = g_array_index(topology->terms[TERM_BOND], Term, i).atoms;
-        Link link = model[ends[0]] ? (Link){ends[0], ends[1], 0} : (Link){ends[1], ends[0], 0};
-        if (model[link.inner] && !model[link.host])
+        LinkAtom link =
+            model[ends[0]] ? (LinkAtom){ends[0], ends[1], 0} : (LinkAtom){ends[1], ends[0], 0};
+        if (model[link.q1] && !model[link.m1])
             g_array_append_val(links, link);
     }
     g_array_sort(links, by_atoms);
     return links;
 }
 
-ModelSystem *model_system_new(const Structure *structure, const Topology *topology,
-                              const bool *model, LinkMethod method, Error *error) {
+QmRegion *qm_region_new(const Structure *structure, const Topology *topology, const bool *model,
+                        LinkMethod method, Error *error) {
     GArray *links = find_cuts(topology, model);
-    g_autoptr(ModelSystem) system = g_new0(ModelSystem, 1);
+    g_autoptr(QmRegion) system = g_new0(QmRegion, 1);
     system->method = method;
     system->n_links = (int)links->len;
-    system->links = (Link *)g_array_free(links, FALSE);
+    system->links = (LinkAtom *)g_array_free(links, FALSE);
     system->real = g_new(int, structure->n_atoms);
     system->numbers = g_new(int, structure->n_atoms + system->n_links);
     for (int atom = 0; atom < structure->n_atoms; atom++)
@@ -76,7 +77,7 @@ ModelSystem *model_system_new(const Structure *structure, const Topology *topolo
     return g_steal_pointer(&system);
 }
 
-void model_system_free(ModelSystem *system) {
+void qm_region_free(QmRegion *system) {
     if (!system)
         return;
     g_free(system->real);
@@ -85,78 +86,76 @@ void model_system_free(ModelSystem *system) {
     g_free(system);
 }
 
-double model_system_bond_fraction(const ModelSystem *system, const Link *link, Vec bond) {
+double qm_region_bond_fraction(const QmRegion *system, const LinkAtom *link, Vec bond) {
     return system->method == LINK_FIXED ? link->place / vec_norm(bond) : link->place;
 }
 
-void model_system_place(const ModelSystem *system, const double *x, double *model_x) {
+void qm_region_place(const QmRegion *system, const double *x, double *model_x) {
     for (int i = 0; i < system->n_real; i++)
         vec_put(model_x, i, vec_at(x, system->real[i]));
     for (int i = 0; i < system->n_links; i++) {
-        const Link *link = &system->links[i];
-        Vec bond = vec_between(x, link->inner, link->host);
+        const LinkAtom *link = &system->links[i];
+        Vec bond = vec_between(x, link->q1, link->m1);
         vec_put(model_x, system->n_real + i,
-                vec_add(vec_at(x, link->inner),
-                        vec_scale(model_system_bond_fraction(system, link, bond), bond)));
+                vec_add(vec_at(x, link->q1),
+                        vec_scale(qm_region_bond_fraction(system, link, bond), bond)));
     }
 }
 
-void model_system_add_gradient(const ModelSystem *system, const double *x,
-                               const double *model_gradient, double *gradient) {
+void qm_region_add_gradient(const QmRegion *system, const double *x, const double *model_gradient,
+                            double *gradient) {
     for (int i = 0; i < system->n_real; i++)
         vec_accumulate(gradient, system->real[i], 1, vec_at(model_gradient, i));
     for (int i = 0; i < system->n_links; i++) {
-        const Link *link = &system->links[i];
-        Vec bond = vec_between(x, link->inner, link->host);
+        const LinkAtom *link = &system->links[i];
+        Vec bond = vec_between(x, link->q1, link->m1);
         Vec whole = vec_at(model_gradient, system->n_real + i);
         Vec felt = whole;
         if (system->method == LINK_FIXED) /* stretching the bond does not move the link atom */
             felt = vec_sub(whole, vec_scale(vec_dot(whole, bond) / vec_dot(bond, bond), bond));
-        felt = vec_scale(model_system_bond_fraction(system, link, bond), felt);
-        vec_accumulate(gradient, link->host, 1, felt);
-        vec_accumulate(gradient, link->inner, 1, vec_sub(whole, felt));
+        felt = vec_scale(qm_region_bond_fraction(system, link, bond), felt);
+        vec_accumulate(gradient, link->m1, 1, felt);
+        vec_accumulate(gradient, link->q1, 1, vec_sub(whole, felt));
     }
 }
 
-static Follower follower_of(const ModelSystem *system, const double *x, int index) {
+static DependentSite dependent_site_of(const QmRegion *system, const double *x, int index) {
     if (index < system->n_real)
-        return follower_alone(system->real[index]);
-    const Link *link = &system->links[index - system->n_real];
-    Vec bond = vec_between(x, link->inner, link->host);
+        return dependent_site_of_atom(system->real[index]);
+    const LinkAtom *link = &system->links[index - system->n_real];
+    Vec bond = vec_between(x, link->q1, link->m1);
     Tensor share = tensor_diagonal(1);
     if (system->method == LINK_FIXED)
         share = tensor_add(share, tensor_scale(-1 / vec_dot(bond, bond), tensor_outer(bond, bond)));
-    share = tensor_scale(model_system_bond_fraction(system, link, bond), share);
-    return (Follower){2,
-                      {link->host, link->inner},
-                      {share, tensor_add(tensor_diagonal(1), tensor_scale(-1, share))}};
+    share = tensor_scale(qm_region_bond_fraction(system, link, bond), share);
+    return (DependentSite){
+        2, {link->m1, link->q1}, {share, tensor_add(tensor_diagonal(1), tensor_scale(-1, share))}};
 }
 
 /* At a fixed distance a link atom moves on a sphere, whose curvature meets its gradient. */
-static void add_link_curvature(const Link *link, const double *x, Vec gradient,
+static void add_link_curvature(const LinkAtom *link, const double *x, Vec gradient,
                                const HessianView *hessian) {
-    Vec bond = vec_between(x, link->inner, link->host);
+    Vec bond = vec_between(x, link->q1, link->m1);
     Vec unit = vec_scale(1 / vec_norm(bond), bond);
     double along = vec_dot(gradient, unit);
     Vec lever = vec_sub(vec_scale(1.5 * along, unit), gradient);
     Tensor block = tensor_add(tensor_add(tensor_outer(lever, unit), tensor_outer(unit, lever)),
                               tensor_diagonal(-along));
-    Follower ends[] = {follower_alone(link->inner), follower_alone(link->host)};
-    followers_add_pair(hessian, &ends[0], &ends[1],
-                       tensor_scale(link->place / vec_dot(bond, bond), block));
+    DependentSite ends[] = {dependent_site_of_atom(link->q1), dependent_site_of_atom(link->m1)};
+    dependent_sites_add_pair(hessian, &ends[0], &ends[1],
+                             tensor_scale(link->place / vec_dot(bond, bond), block));
 }
 
-void model_system_add_hessian(const ModelSystem *system, const double *x,
-                              const double *model_gradient, const double *model_hessian,
-                              const HessianView *hessian) {
-    int size = model_system_size(system);
-    g_autofree Follower *atoms = g_new(Follower, size);
+void qm_region_add_hessian(const QmRegion *system, const double *x, const double *model_gradient,
+                           const double *model_hessian, const HessianView *hessian) {
+    int size = qm_region_size(system);
+    g_autofree DependentSite *atoms = g_new(DependentSite, size);
     for (int i = 0; i < size; i++)
-        atoms[i] = follower_of(system, x, i);
+        atoms[i] = dependent_site_of(system, x, i);
     for (int a = 0; a < size; a++)
         for (int b = 0; b < size; b++)
-            followers_add_block(hessian, &atoms[a], &atoms[b],
-                                tensor_at(model_hessian, 3 * (size_t)size, a, b));
+            dependent_sites_add_block(hessian, &atoms[a], &atoms[b],
+                                      tensor_at(model_hessian, 3 * (size_t)size, a, b));
     for (int i = 0; system->method == LINK_FIXED && i < system->n_links; i++)
         add_link_curvature(&system->links[i], x, vec_at(model_gradient, system->n_real + i),
                            hessian);

@@ -6,36 +6,36 @@
 
 typedef struct {
     Potential base;
-    OniomPlan plan;
+    OniomOptions options;
     bool *core;
     ForceField *field;
     Potential *high;
     double high_energy; /* of the last geometry */
 } Oniom;
 
-static bool *model_mask(const OniomPlan *plan) {
-    bool *mask = g_new0(bool, plan->n_atoms);
-    for (int i = 0; plan->model && i < plan->model->n_real; i++)
-        mask[plan->model->real[i]] = true;
+static bool *model_mask(const OniomOptions *options) {
+    bool *mask = g_new0(bool, options->n_atoms);
+    for (int i = 0; options->model && i < options->model->n_real; i++)
+        mask[options->model->real[i]] = true;
     return mask;
 }
 
 /* The whole batch goes to the high level at once, for one that works best so. */
 static bool add_high_level(Oniom *oniom, Point *points, size_t n_points, Error *error) {
-    const ModelSystem *model = oniom->plan.model;
-    size_t size = 3 * (size_t)model_system_size(model);
+    const QmRegion *model = oniom->options.model;
+    size_t size = 3 * (size_t)qm_region_size(model);
     g_autofree double *storage = g_new(double, 2 * size * n_points);
     g_autofree Point *models = g_new(Point, n_points);
     for (size_t i = 0; i < n_points; i++) {
         double *model_x = storage + 2 * size * i;
-        model_system_place(model, points[i].x, model_x);
+        qm_region_place(model, points[i].x, model_x);
         models[i] = (Point){model_x, 0, model_x + size};
     }
     if (!potential_evaluate(oniom->high, models, n_points, error))
         return false;
     for (size_t i = 0; i < n_points; i++) {
         points[i].energy += models[i].energy;
-        model_system_add_gradient(model, points[i].x, models[i].gradient, points[i].gradient);
+        qm_region_add_gradient(model, points[i].x, models[i].gradient, points[i].gradient);
         potential_hold_frozen(&oniom->base, points[i].gradient);
         oniom->high_energy = models[i].energy;
     }
@@ -44,7 +44,7 @@ static bool add_high_level(Oniom *oniom, Point *points, size_t n_points, Error *
 
 static bool evaluate(Potential *self, Point *points, size_t n_points, Error *error) {
     Oniom *oniom = (Oniom *)self;
-    Potential *engine = oniom->plan.engine;
+    Potential *engine = oniom->options.engine;
     if (engine && !potential_evaluate(engine, points, n_points, error))
         return false;
     for (Point *point = points; point < points + n_points; point++) {
@@ -59,7 +59,7 @@ static bool evaluate(Potential *self, Point *points, size_t n_points, Error *err
     return !oniom->high || add_high_level(oniom, points, n_points, error);
 }
 
-static bool costly(Potential *self, Point *points, size_t n_points, Error *error) {
+static bool high_level(Potential *self, Point *points, size_t n_points, Error *error) {
     Oniom *oniom = (Oniom *)self;
     for (Point *point = points; point < points + n_points; point++) {
         memset(point->gradient, 0, 3 * (size_t)self->n_atoms * sizeof *point->gradient);
@@ -68,47 +68,47 @@ static bool costly(Potential *self, Point *points, size_t n_points, Error *error
     return !oniom->high || add_high_level(oniom, points, n_points, error);
 }
 
-static bool add_costly_hessian(Potential *self, const double *x, const HessianView *hessian,
-                               Error *error) {
+static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
+                                   Error *error) {
     Oniom *oniom = (Oniom *)self;
-    const ModelSystem *model = oniom->plan.model;
-    size_t size = 3 * (size_t)model_system_size(model);
+    const QmRegion *model = oniom->options.model;
+    size_t size = 3 * (size_t)qm_region_size(model);
     g_autofree double *model_x = g_new0(double, (2 + size) * size);
     g_autofree int *slot = g_new(int, size / 3);
-    for (int i = 0; i < model_system_size(model); i++)
+    for (int i = 0; i < qm_region_size(model); i++)
         slot[i] = i;
     Point point = {model_x, 0, model_x + size};
     HessianView of_model = {slot, size, model_x + 2 * size};
-    model_system_place(model, x, model_x);
+    qm_region_place(model, x, model_x);
     bool needs_gradient = model->method == LINK_FIXED && model->n_links;
     if ((needs_gradient && !potential_evaluate(oniom->high, &point, 1, error)) ||
-        !oniom->high->ops->add_costly_hessian(oniom->high, model_x, &of_model, error))
+        !oniom->high->ops->add_high_level_hessian(oniom->high, model_x, &of_model, error))
         return false;
-    model_system_add_hessian(model, x, point.gradient, of_model.values, hessian);
+    qm_region_add_hessian(model, x, point.gradient, of_model.values, hessian);
     return true;
 }
 
-static void add_hessian(Potential *self, const double *x, const int *slot, size_t dimension,
-                        double *hessian) {
+static void add_low_level_hessian(Potential *self, const double *x, const int *slot,
+                                  size_t dimension, double *hessian) {
     force_field_add_hessian(((Oniom *)self)->field, x, slot, dimension, hessian);
 }
 
-static void anchor(Potential *self, Point *point) {
-    point->energy = force_field_anchor(((Oniom *)self)->field, point->x, point->gradient);
+static void low_level_exact(Potential *self, Point *point) {
+    point->energy = force_field_exact(((Oniom *)self)->field, point->x, point->gradient);
 }
 
-static void approximate(Potential *self, Point *point) {
+static void low_level_approximate(Potential *self, Point *point) {
     point->energy = force_field_approximate(((Oniom *)self)->field, point->x, point->gradient);
 }
 
-static void springs(const Potential *self, const double *x, GArray *list) {
-    force_field_springs(((const Oniom *)self)->field, x, list);
+static void primitives(const Potential *self, const double *x, GArray *list) {
+    force_field_primitives(((const Oniom *)self)->field, x, list);
 }
 
 static Potential *clone_oniom(const Potential *self, Error *error) {
     const Oniom *oniom = (const Oniom *)self;
     Potential *high = oniom->high ? potential_clone(oniom->high, error) : NULL;
-    return oniom->high && !high ? NULL : oniom_new(&oniom->plan, high);
+    return oniom->high && !high ? NULL : oniom_new(&oniom->options, high);
 }
 
 static void destroy(Potential *self) {
@@ -119,30 +119,31 @@ static void destroy(Potential *self) {
     g_free(oniom);
 }
 
-Potential *oniom_new(const OniomPlan *plan, Potential *high) {
-    static const PotentialOps with_mm = {evaluate,    clone_oniom, destroy,
-                                         anchor,      approximate, springs,
-                                         add_hessian, costly,      add_costly_hessian};
-    static const PotentialOps without_mm = {.evaluate = costly,
+Potential *oniom_new(const OniomOptions *options, Potential *high) {
+    static const PotentialOps with_mm = {
+        evaluate,   clone_oniom,           destroy,    low_level_exact,       low_level_approximate,
+        primitives, add_low_level_hessian, high_level, add_high_level_hessian};
+    static const PotentialOps without_mm = {.evaluate = high_level,
                                             .clone = clone_oniom,
                                             .destroy = destroy,
-                                            .add_costly_hessian = add_costly_hessian};
+                                            .add_high_level_hessian = add_high_level_hessian};
     Oniom *oniom = g_new0(Oniom, 1);
-    oniom->plan = *plan;
+    oniom->options = *options;
     oniom->high = high;
-    oniom->core = model_mask(plan);
-    if (plan->topology)
-        oniom->field = force_field_new(&(ForceFieldPlan){.topology = plan->topology,
-                                                         .omitted = oniom->core,
-                                                         .movable = plan->movable,
-                                                         .without_cmap = plan->without_cmap,
-                                                         .max_threads = plan->max_mm_threads});
-    for (int i = 0; plan->model && i < plan->model->n_links; i++)
-        oniom->core[plan->model->links[i].host] = true;
-    oniom->base = (Potential){plan->topology ? &with_mm : &without_mm,
-                              plan->n_atoms,
-                              plan->numbers,
-                              plan->movable,
+    oniom->core = model_mask(options);
+    if (options->topology)
+        oniom->field =
+            force_field_new(&(ForceFieldOptions){.topology = options->topology,
+                                                 .omitted = oniom->core,
+                                                 .movable = options->movable,
+                                                 .without_cmap = options->without_cmap,
+                                                 .max_threads = options->max_mm_threads});
+    for (int i = 0; options->model && i < options->model->n_links; i++)
+        oniom->core[options->model->links[i].m1] = true;
+    oniom->base = (Potential){options->topology ? &with_mm : &without_mm,
+                              options->n_atoms,
+                              options->numbers,
+                              options->movable,
                               oniom->core,
                               high ? high->traits : 0};
     return &oniom->base;
@@ -152,12 +153,12 @@ double oniom_last_high_energy(const Potential *potential) {
     return ((const Oniom *)potential)->high_energy;
 }
 
-double oniom_model_mm_energy(const OniomPlan *plan, const double *x) {
-    if (!plan->topology)
+double oniom_model_mm_energy(const OniomOptions *options, const double *x) {
+    if (!options->topology)
         return 0;
-    g_autofree bool *model = model_mask(plan);
-    g_autofree double *gradient = g_new(double, 3 * (size_t)plan->n_atoms);
-    g_autoptr(ForceField) field = force_field_new(&(ForceFieldPlan){
-        .topology = plan->topology, .only = model, .without_cmap = plan->without_cmap});
+    g_autofree bool *model = model_mask(options);
+    g_autofree double *gradient = g_new(double, 3 * (size_t)options->n_atoms);
+    g_autoptr(ForceField) field = force_field_new(&(ForceFieldOptions){
+        .topology = options->topology, .only = model, .without_cmap = options->without_cmap});
     return force_field_evaluate(field, x, gradient);
 }

@@ -2,9 +2,9 @@
  * hartree. A potential keeps state (a wavefunction, scratch space), so it serves one thread; for
  * more, clone it.
  *
- * Its energy may split into a cheap part (force field, restraints) and a costly part (the high
+ * Its energy may split into a low level (force field, restraints) and a high level (the high
  * level), which depends only on the core atoms. A search that knows this can move the atoms many
- * times on the cheap part for each costly gradient. */
+ * times on the low level for each costly gradient. */
 #pragma once
 
 #include "base/error.h"
@@ -24,25 +24,25 @@ typedef struct {
     Potential *(*clone)(const Potential *self, Error *error);
     void (*destroy)(Potential *self);
 
-    /* The cheap part; these are all NULL if there is none. `anchor` evaluates it exactly, and
-     * `approximate` faster, near the last anchor. `springs` appends its rough stiffness to a
-     * GArray of Spring. `add_hessian` is as force_field_add_hessian, and `costly` is `evaluate`
+    /* The low level; these are all NULL if there is none. `anchor` evaluates it exactly, and
+     * `approximate` faster, near the last anchor. `primitives` appends its rough stiffness to a
+     * GArray of Primitive. `add_hessian` is as force_field_add_hessian, and `costly` is `evaluate`
      * for the rest of the energy. */
-    void (*anchor)(Potential *self, Point *point);
-    void (*approximate)(Potential *self, Point *point);
-    void (*springs)(const Potential *self, const double *x, GArray *springs);
-    void (*add_hessian)(Potential *self, const double *x, const int *slot, size_t dimension,
-                        double *hessian);
-    bool (*costly)(Potential *self, Point *points, size_t n_points, Error *error);
+    void (*low_level_exact)(Potential *self, Point *point);
+    void (*low_level_approximate)(Potential *self, Point *point);
+    void (*primitives)(const Potential *self, const double *x, GArray *primitives);
+    void (*add_low_level_hessian)(Potential *self, const double *x, const int *slot,
+                                  size_t dimension, double *hessian);
+    bool (*high_level)(Potential *self, Point *points, size_t n_points, Error *error);
 
-    /* Adds the costly part's analytic Hessian. Only for a potential with POTENTIAL_HAS_HESSIAN. */
-    bool (*add_costly_hessian)(Potential *self, const double *x, const HessianView *hessian,
-                               Error *error);
+    /* Adds the high level's analytic Hessian. Only for a potential with POTENTIAL_HAS_HESSIAN. */
+    bool (*add_high_level_hessian)(Potential *self, const double *x, const HessianView *hessian,
+                                   Error *error);
 } PotentialOps;
 
 enum {
     POTENTIAL_HAS_HESSIAN = 1 << 0,
-    /* The costly part also pulls, weakly, on atoms outside the core. The cheap part makes up for
+    /* The high level also pulls, weakly, on atoms outside the core. The low level makes up for
      * that to first order: once anchored where `evaluate` has been, it has the whole gradient on
      * those atoms. */
     POTENTIAL_REACHES_OUT = 1 << 1,
@@ -54,7 +54,7 @@ struct Potential {
     int n_atoms;
     const int *numbers;  /* atomic numbers */
     const bool *movable; /* the others are frozen */
-    const bool *core;    /* what the costly part depends on: ML atoms and link hosts */
+    const bool *core;    /* what the high level depends on: QM atoms and link hosts */
     unsigned traits;
 };
 
@@ -63,11 +63,11 @@ static inline bool potential_evaluate(Potential *potential, Point *points, size_
     return potential->ops->evaluate(potential, points, n_points, error);
 }
 
-/* The same without the cheap part. */
-static inline bool potential_costly(Potential *potential, Point *points, size_t n_points,
-                                    Error *error) {
+/* The same without the low level. */
+static inline bool potential_high_level(Potential *potential, Point *points, size_t n_points,
+                                        Error *error) {
     const PotentialOps *ops = potential->ops;
-    return (ops->costly ? ops->costly : ops->evaluate)(potential, points, n_points, error);
+    return (ops->high_level ? ops->high_level : ops->evaluate)(potential, points, n_points, error);
 }
 
 /* An independent copy that starts from the same wavefunction. */
@@ -81,8 +81,8 @@ static inline void potential_free(Potential *potential) {
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Potential, potential_free)
 
-static inline bool potential_has_cheap_part(const Potential *potential) {
-    return potential->ops->anchor != NULL;
+static inline bool potential_has_low_level(const Potential *potential) {
+    return potential->ops->low_level_exact != NULL;
 }
 
 static inline void potential_hold_frozen(const Potential *potential, double *gradient) {

@@ -44,7 +44,8 @@ static bool evaluate(Potential *self, Point *points, size_t n_points, Error *err
     return true;
 }
 
-static void cheap_part(Restrained *self, void (*inner_part)(Potential *, Point *), Point *point) {
+static void low_level_part(Restrained *self, void (*inner_part)(Potential *, Point *),
+                           Point *point) {
     if (inner_part) {
         inner_part(self->inner, point);
     } else {
@@ -54,23 +55,23 @@ static void cheap_part(Restrained *self, void (*inner_part)(Potential *, Point *
     add_restraints(self, point);
 }
 
-static void anchor(Potential *self, Point *point) {
+static void low_level_exact(Potential *self, Point *point) {
     Restrained *restrained = (Restrained *)self;
-    cheap_part(restrained, restrained->inner->ops->anchor, point);
+    low_level_part(restrained, restrained->inner->ops->low_level_exact, point);
 }
 
-static void approximate(Potential *self, Point *point) {
+static void low_level_approximate(Potential *self, Point *point) {
     Restrained *restrained = (Restrained *)self;
-    cheap_part(restrained, restrained->inner->ops->approximate, point);
+    low_level_part(restrained, restrained->inner->ops->low_level_approximate, point);
 }
 
-static void springs(const Potential *self, const double *x, GArray *list) {
+static void primitives(const Potential *self, const double *x, GArray *list) {
     const Restrained *restrained = (const Restrained *)self;
-    if (potential_has_cheap_part(restrained->inner))
-        restrained->inner->ops->springs(restrained->inner, x, list);
+    if (potential_has_low_level(restrained->inner))
+        restrained->inner->ops->primitives(restrained->inner, x, list);
     for (guint i = 0; i < restrained->restraints->len; i++) {
         const Restraint *restraint = &g_array_index(restrained->restraints, Restraint, i);
-        springs_add_stretch(list, restraint->atoms, restraint->k);
+        primitives_add_stretch(list, restraint->atoms, restraint->k);
     }
 }
 
@@ -92,24 +93,25 @@ static void add_restraint_hessian(const Restraint *restraint, const double *x, c
         }
 }
 
-static void add_hessian(Potential *self, const double *x, const int *slot, size_t dimension,
-                        double *hessian) {
+static void add_low_level_hessian(Potential *self, const double *x, const int *slot,
+                                  size_t dimension, double *hessian) {
     Restrained *restrained = (Restrained *)self;
-    if (potential_has_cheap_part(restrained->inner))
-        restrained->inner->ops->add_hessian(restrained->inner, x, slot, dimension, hessian);
+    if (potential_has_low_level(restrained->inner))
+        restrained->inner->ops->add_low_level_hessian(restrained->inner, x, slot, dimension,
+                                                      hessian);
     for (guint i = 0; i < restrained->restraints->len; i++)
         add_restraint_hessian(&g_array_index(restrained->restraints, Restraint, i), x, slot,
                               dimension, hessian);
 }
 
-static bool costly(Potential *self, Point *points, size_t n_points, Error *error) {
-    return potential_costly(((Restrained *)self)->inner, points, n_points, error);
+static bool high_level(Potential *self, Point *points, size_t n_points, Error *error) {
+    return potential_high_level(((Restrained *)self)->inner, points, n_points, error);
 }
 
-static bool add_costly_hessian(Potential *self, const double *x, const HessianView *hessian,
-                               Error *error) {
+static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
+                                   Error *error) {
     Potential *inner = ((Restrained *)self)->inner;
-    return inner->ops->add_costly_hessian(inner, x, hessian, error);
+    return inner->ops->add_high_level_hessian(inner, x, hessian, error);
 }
 
 static Potential *clone_restrained(const Potential *self, Error *error) {
@@ -131,9 +133,9 @@ static void destroy(Potential *self) {
 }
 
 Potential *restrained_new(Potential *inner, GArray *restraints) {
-    static const PotentialOps ops = {evaluate,    clone_restrained, destroy,
-                                     anchor,      approximate,      springs,
-                                     add_hessian, costly,           add_costly_hessian};
+    static const PotentialOps ops = {
+        evaluate,   clone_restrained,      destroy,    low_level_exact,       low_level_approximate,
+        primitives, add_low_level_hessian, high_level, add_high_level_hessian};
     Restrained *restrained = g_new(Restrained, 1);
     *restrained = (Restrained){*inner, inner, false, g_array_ref(restraints)};
     restrained->base.ops = &ops;

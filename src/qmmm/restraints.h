@@ -1,4 +1,4 @@
-/* Harmonic distance restraints on top of another potential. They join its cheap part. */
+/* Harmonic distance restraints on top of another potential. They join its low level. */
 #pragma once
 
 #include "qmmm/potential.h"

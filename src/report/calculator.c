@@ -5,11 +5,11 @@
 
 #define SMALL_GAP_EV 0.5
 
-static bool is_polarised(const Level *level) {
+static bool is_polarised(const Calculator *level) {
     return level->potential != level->oniom;
 }
 
-EnergyTerms level_energy_terms(const Level *level, const Point *point) {
+EnergyTerms calculator_energy_terms(const Calculator *level, const Point *point) {
     EnergyTerms terms = {0, oniom_model_mm_energy(&level->plan, point->x),
                          oniom_last_high_energy(level->oniom)};
     if (is_polarised(level)) {
@@ -22,7 +22,7 @@ EnergyTerms level_energy_terms(const Level *level, const Point *point) {
 }
 
 /* Energies can be compared only if their digests agree. */
-static void describe_charges(const ChargeSet *set, json_t *summary) {
+static void describe_charges(const EmbeddingCharges *set, json_t *summary) {
     g_autofree char *digest = g_compute_checksum_for_data(
         G_CHECKSUM_SHA256, (const guchar *)set->atoms, (size_t)set->size * sizeof *set->atoms);
     json_object_update_new(summary, json_pack("{s:i, s:s#}", "n_embedding_charges", set->size,
@@ -39,9 +39,9 @@ static void describe_worker(const Potential *remote, json_t *summary) {
     backend_describe_gpu(facts, summary);
 }
 
-void level_describe(const Level *level, json_t *summary) {
+void level_describe(const Calculator *level, json_t *summary) {
     const System *system = level->system;
-    const ModelSystem *model = system->model;
+    const QmRegion *model = system->model;
     const char *link_method = model && model->method == LINK_FIXED ? "fixed" : "scaled";
     const char *engine = level->with_openmm ? "openmm" : "hessian_ff";
     json_object_update_new(
@@ -62,7 +62,7 @@ void level_describe(const Level *level, json_t *summary) {
         describe_worker(level->high, summary);
 }
 
-void level_review_gap(double gap, Log *log, json_t *summary) {
+void calculator_review_gap(double gap, Log *log, json_t *summary) {
     gap *= EV_PER_HARTREE;
     json_object_set_new(summary, "homo_lumo_gap_ev", isfinite(gap) ? json_real(gap) : json_null());
     if (gap < SMALL_GAP_EV)
@@ -73,11 +73,11 @@ void level_review_gap(double gap, Log *log, json_t *summary) {
             gap);
 }
 
-void level_review(const Level *level, Log *log, json_t *summary) {
+void calculator_review(const Calculator *level, Log *log, json_t *summary) {
     if (is_polarised(level))
-        level_review_gap(embedding_report(level->potential).gap, log, summary);
+        calculator_review_gap(embedding_report(level->potential).gap, log, summary);
     else if (level->high && !level->choice.in_worker)
-        level_review_gap(xtb_last_gap(level->high), log, summary);
+        calculator_review_gap(xtb_last_gap(level->high), log, summary);
     if (level->tally.n_retried)
         log_warning(log, "%d SCF calculations converged only when retried",
                     (int)level->tally.n_retried);

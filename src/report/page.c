@@ -6,15 +6,15 @@
 #include "chem/selection.h"
 #include "report/plot/page.h"
 
-#define SHOWN_RADIUS (11.0 * BOHR_PER_ANGSTROM) /* about the ML region */
+#define SHOWN_RADIUS (11.0 * BOHR_PER_ANGSTROM) /* about the QM region */
 
 enum { MOST_SCENE_FRAMES = 48 };
 
 static AtomSet *shown_atoms(const System *system) {
     g_autofree bool *near = g_new0(bool, system->structure->n_atoms);
-    select_near(system->structure, system->in_model, SHOWN_RADIUS, near);
+    select_near(system->structure, system->in_qm, SHOWN_RADIUS, near);
     for (int atom = 0; atom < system->structure->n_atoms; atom++)
-        near[atom] = (near[atom] || system->in_model[atom]) && system->numbers[atom];
+        near[atom] = (near[atom] || system->in_qm[atom]) && system->numbers[atom];
     return atom_set_new(system->structure->n_atoms, near, near);
 }
 
@@ -63,20 +63,20 @@ static json_t *describe_atoms(const System *system, const AtomSet *shown) {
             json_pack("[s i b i o]", element_symbol(number), (int)system->layers[*atom],
                       system->movable[*atom],
                       (int)lround(100 * ANGSTROM_PER_BOHR * element_radius(number)),
-                      system->in_model[*atom] ? json_text(atom_label(system->structure, *atom).text)
-                                              : json_null()));
+                      system->in_qm[*atom] ? json_text(atom_label(system->structure, *atom).text)
+                                           : json_null()));
     }
     return atoms;
 }
 
-/* Those within the ML region change, so the page finds them from distances. */
+/* Those within the QM region change, so the page finds them from distances. */
 static json_t *describe_bonds(const System *system, const AtomSet *shown) {
     json_t *bonds = json_array();
     const GArray *terms = system->topology ? system->topology->terms[TERM_BOND] : NULL;
     for (guint i = 0; terms && i < terms->len; i++) {
         const int *ends = g_array_index(terms, Term, i).atoms;
         if (shown->slot[ends[0]] >= 0 && shown->slot[ends[1]] >= 0 &&
-            !(system->in_model[ends[0]] && system->in_model[ends[1]]) &&
+            !(system->in_qm[ends[0]] && system->in_qm[ends[1]]) &&
             system->numbers[ends[0]] + system->numbers[ends[1]] > 2 * HYDROGEN)
             json_array_append_new(bonds,
                                   json_pack("[ii]", shown->slot[ends[0]], shown->slot[ends[1]]));

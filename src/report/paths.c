@@ -23,7 +23,7 @@ static json_t *describe(const Task *task, const Segment *segment, guint number, 
 }
 
 static bool write_step(const Task *task, const Segment *segment, guint number,
-                       const SplitSettings *settings, Error *error) {
+                       const SplitOptions *settings, Error *error) {
     const Frames *frames = segment->mep.frames;
     g_autofree char *name = g_strdup_printf("segment %u", number);
     g_autofree char *path_stem = g_strdup_printf("mep_seg_%02u", number);
@@ -37,7 +37,7 @@ static bool write_step(const Task *task, const Segment *segment, guint number,
 }
 
 static void stitch(const Task *task, Frames *whole, const Frames *frames,
-                   const SplitSettings *settings) {
+                   const SplitOptions *settings) {
     const Potential *potential = task->level->potential;
     for (int i = 0; i < frames_count(frames); i++) {
         g_autofree double *x = frames_geometry(frames, i);
@@ -75,7 +75,7 @@ static bool write_diagram(const Task *task, const GArray *segments, const Frames
     return true;
 }
 
-bool segments_report(const Task *task, const GArray *segments, const SplitSettings *settings,
+bool segments_report(const Task *task, const GArray *segments, const SplitOptions *settings,
                      bool *converged, Error *error) {
     const System *system = task_system(task);
     g_autofree bool *reacting = g_new0(bool, system->structure->n_atoms);

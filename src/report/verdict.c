@@ -47,7 +47,7 @@ static void cite(Methods *methods, const char *before, const char *method) {
     }
 }
 
-static void describe_level(Methods *methods, const Level *level) {
+static void describe_level(Methods *methods, const Calculator *level) {
     const System *system = level->system;
     int counts[N_LAYERS];
     layers_count(system->layers, system->structure->n_atoms, counts);
@@ -76,8 +76,8 @@ static void describe_level(Methods *methods, const Level *level) {
 }
 
 static void describe_searches(Methods *methods, const Pipeline *pipeline) {
-    const PipelinePlan *plan = &pipeline->plan;
-    const PathSettings *path = &plan->split.mep.path;
+    const PipelineOptions *plan = &pipeline->plan;
+    const PathOptions *path = &plan->split.mep.path;
     const json_t *steps = json_object_get(pipeline->job->summary, "post_segments");
     if (plan->mode == MODE_SCAN)
         g_string_append(methods->text, " A relaxed scan gave the product.");
@@ -109,8 +109,8 @@ static bool has_level(const Pipeline *pipeline, const char *key) {
 }
 
 static void describe_methods(const Pipeline *pipeline) {
-    const PipelinePlan *plan = &pipeline->plan;
-    const Level *level = pipeline->task.level;
+    const PipelineOptions *plan = &pipeline->plan;
+    const Calculator *level = pipeline->task.level;
     g_autoptr(GString) text = g_string_new("");
     Methods methods = {text, json_array()};
     describe_level(&methods, level);

@@ -4,27 +4,27 @@
 #include "math/vector.h"
 
 /* Writes the direction to turn in, and returns roughly how far. */
-static double choose_plane(const DimerPlan *plan, const double *axis, const double *change,
+static double choose_plane(const DimerOptions *options, const double *axis, const double *change,
                            double curvature, double *across) {
-    for (size_t k = 0; k < plan->n; k++)
+    for (size_t k = 0; k < options->n; k++)
         across[k] = (curvature * axis[k] - change[k]) /
-                    (fabs(plan->stiffness[k]) + fabs(curvature) + 1e-12);
-    basis_project_out(plan->n, axis, 1, across);
-    return vector_normalise(plan->n, across);
+                    (fabs(options->stiffness[k]) + fabs(curvature) + 1e-12);
+    basis_project_out(options->n, axis, 1, across);
+    return vector_normalise(options->n, across);
 }
 
-bool dimer_rotate(const DimerPlan *plan, double *axis, double *curvature, Error *error) {
-    size_t n = plan->n;
+bool dimer_rotate(const DimerOptions *options, double *axis, double *curvature, Error *error) {
+    size_t n = options->n;
     g_autofree double *change = vector_new(n);
     g_autofree double *across = vector_new(n);
     g_autofree double *change_across = vector_new(n);
-    if (!plan->product(axis, change, plan->context, error))
+    if (!options->product(axis, change, options->context, error))
         return false;
     *curvature = vector_dot(n, axis, change);
-    for (int turn = 0; turn < plan->max_turns; turn++) {
-        if (choose_plane(plan, axis, change, *curvature, across) < plan->least_angle)
+    for (int turn = 0; turn < options->max_turns; turn++) {
+        if (choose_plane(options, axis, change, *curvature, across) < options->least_angle)
             break;
-        if (!plan->product(across, change_across, plan->context, error))
+        if (!options->product(across, change_across, options->context, error))
             return false;
         /* In the plane the curvature is a + b cos 2 angle + c sin 2 angle. */
         double b = (*curvature - vector_dot(n, across, change_across)) / 2;

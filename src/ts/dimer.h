@@ -13,7 +13,7 @@ typedef struct {
     const double *stiffness; /* rough curvatures, which precondition the torque */
     double least_angle;      /* radians: a smaller turn is not worth a gradient */
     int max_turns;
-} DimerPlan;
+} DimerOptions;
 
 /* Turns `axis`, which has unit length, and gives the curvature along it. */
-bool dimer_rotate(const DimerPlan *plan, double *axis, double *curvature, Error *error);
+bool dimer_rotate(const DimerOptions *options, double *axis, double *curvature, Error *error);

@@ -9,33 +9,33 @@
 
 #define BOND_CONSTANT 0.3 /* hartree / bohr^2: a coordinate this stiff has weight 1 */
 
-static void add_model(Hessian *whole, const Local *local, const QuadraticPlan *plan,
+static void add_model(Hessian *whole, const Local *local, const QuadraticOptions *options,
                       Quadratic *model, const double *gradient) {
     size_t n = atom_set_dimension(local->modelled);
     g_autofree double *values = matrix_new(n, n);
-    g_autofree double *cheap_gradient = vector_new(n);
-    atom_set_gather(local->modelled, gradient, cheap_gradient);
-    vector_add(n, cheap_gradient, -1, plan->gradient);
-    quadratic_hessian(model, local->split ? cheap_gradient : NULL, values);
+    g_autofree double *low_level_gradient = vector_new(n);
+    atom_set_gather(local->modelled, gradient, low_level_gradient);
+    vector_add(n, low_level_gradient, -1, options->gradient);
+    quadratic_hessian(model, local->split ? low_level_gradient : NULL, values);
     hessian_add(whole, 1, &(Hessian){local->modelled, values});
 }
 
 /* B' W B over the modelled atoms, and 1 for the others' Cartesians. */
-static void add_metric(Hessian *metric, const Local *local, const Chart *chart) {
+static void add_metric(Hessian *metric, const Local *local, const Internals *internals) {
     size_t n = atom_set_dimension(local->modelled);
     size_t whole = atom_set_dimension(metric->set);
     g_autofree double *values = matrix_new(n, n);
     g_autofree double *unit = vector_new(n);
-    g_autofree double *q = vector_new(chart_size(chart));
-    g_autofree double *weights = vector_new(chart_size(chart));
-    for (size_t i = 0; i < chart_size(chart); i++)
-        weights[i] = sqrt(chart_constants(chart)[i] / BOND_CONSTANT);
+    g_autofree double *q = vector_new(internals_size(internals));
+    g_autofree double *weights = vector_new(internals_size(internals));
+    for (size_t i = 0; i < internals_size(internals); i++)
+        weights[i] = sqrt(internals_constants(internals)[i] / BOND_CONSTANT);
     for (size_t row = 0; row < n; row++) {
         unit[row] = 1;
-        chart_push(chart, unit, q);
-        for (size_t i = 0; i < chart_size(chart); i++)
+        internals_push(internals, unit, q);
+        for (size_t i = 0; i < internals_size(internals); i++)
             q[i] *= weights[i];
-        chart_pull(chart, q, values + row * n);
+        internals_pull(internals, q, values + row * n);
         unit[row] = 0;
     }
     hessian_add(metric, 1, &(Hessian){local->modelled, values});
@@ -53,14 +53,14 @@ static void apply_factor(size_t n, const double *factor, bool inverse, bool tran
 }
 
 /* Solves H v = curvature M v, for M = L L'. Both matrices are used up. */
-static bool find_modes(Terrain *land, const Potential *potential, const double *x, double *hessian,
-                       double *metric, Error *error) {
-    size_t n = land->n;
+static bool find_modes(Eigenbasis *eigenbasis, const Potential *potential, const double *x,
+                       double *hessian, double *metric, Error *error) {
+    size_t n = eigenbasis->n;
     g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, n);
     g_autofree bool *free = g_new(bool, potential->n_atoms);
     for (int atom = 0; atom < potential->n_atoms; atom++)
         free[atom] = potential->movable[atom] || !potential->numbers[atom];
-    size_t n_rigid = rigid_motions(potential->n_atoms, x, free, land->set, NULL, rigid);
+    size_t n_rigid = rigid_motions(potential->n_atoms, x, free, eigenbasis->set, NULL, rigid);
     LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, metric, (int)n);
     LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 1, 'L', (int)n, hessian, (int)n, metric, (int)n);
     for (size_t i = 0; i < n; i++)
@@ -70,61 +70,64 @@ static bool find_modes(Terrain *land, const Potential *potential, const double *
     for (size_t k = 0; k < n_rigid; k++)
         basis_extend(n, rigid, k);
     matrix_set_aside(n, hessian, rigid, n_rigid);
-    if (!matrix_diagonalise(n, hessian, land->curvatures, error))
+    if (!matrix_diagonalise(n, hessian, eigenbasis->curvatures, error))
         return false;
-    land->n_modes = n - n_rigid;
-    land->modes = vector_copy(n * n, hessian);
-    land->duals = vector_copy(n * n, hessian);
-    apply_factor(n, metric, true, true, land->n_modes, land->modes);
-    apply_factor(n, metric, false, false, land->n_modes, land->duals);
+    eigenbasis->n_modes = n - n_rigid;
+    eigenbasis->modes = vector_copy(n * n, hessian);
+    eigenbasis->duals = vector_copy(n * n, hessian);
+    apply_factor(n, metric, true, true, eigenbasis->n_modes, eigenbasis->modes);
+    apply_factor(n, metric, false, false, eigenbasis->n_modes, eigenbasis->duals);
     return true;
 }
 
-Terrain *terrain_new(const Local *local, const QuadraticPlan *plan, const double *gradient,
-                     const Hessian *cheap, Error *error) {
-    g_autoptr(Terrain) land = g_new0(Terrain, 1);
-    land->set = cheap ? cheap->set : local->modelled;
-    size_t n = land->n = atom_set_dimension(land->set);
-    land->model = quadratic_new(plan);
-    land->curvatures = vector_new(n);
-    land->slopes = vector_new(n);
-    g_autofree double *hessian = cheap ? vector_copy(n * n, cheap->values) : matrix_new(n, n);
+Eigenbasis *eigenbasis_new(const Local *local, const QuadraticOptions *options,
+                           const double *gradient, const Hessian *low_level, Error *error) {
+    g_autoptr(Eigenbasis) eigenbasis = g_new0(Eigenbasis, 1);
+    eigenbasis->set = low_level ? low_level->set : local->modelled;
+    size_t n = eigenbasis->n = atom_set_dimension(eigenbasis->set);
+    eigenbasis->model = quadratic_new(options);
+    eigenbasis->curvatures = vector_new(n);
+    eigenbasis->slopes = vector_new(n);
+    g_autofree double *hessian =
+        low_level ? vector_copy(n * n, low_level->values) : matrix_new(n, n);
     g_autofree double *metric = matrix_new(n, n);
-    add_model(&(Hessian){(AtomSet *)land->set, hessian}, local, plan, land->model, gradient);
-    add_metric(&(Hessian){(AtomSet *)land->set, metric}, local, quadratic_chart(land->model));
-    if (!find_modes(land, local->potential, plan->chart.x, hessian, metric, error))
+    add_model(&(Hessian){(AtomSet *)eigenbasis->set, hessian}, local, options, eigenbasis->model,
+              gradient);
+    add_metric(&(Hessian){(AtomSet *)eigenbasis->set, metric}, local,
+               quadratic_internals(eigenbasis->model));
+    if (!find_modes(eigenbasis, local->potential, options->internals.x, hessian, metric, error))
         return NULL;
     g_autofree double *compact = vector_new(n);
-    atom_set_gather(land->set, gradient, compact);
-    terrain_slopes(land, compact, land->slopes);
-    return g_steal_pointer(&land);
+    atom_set_gather(eigenbasis->set, gradient, compact);
+    eigenbasis_slopes(eigenbasis, compact, eigenbasis->slopes);
+    return g_steal_pointer(&eigenbasis);
 }
 
-void terrain_free(Terrain *terrain) {
-    if (!terrain)
+void eigenbasis_free(Eigenbasis *eigenbasis) {
+    if (!eigenbasis)
         return;
-    quadratic_free(terrain->model);
-    g_free(terrain->curvatures);
-    g_free(terrain->slopes);
-    g_free(terrain->modes);
-    g_free(terrain->duals);
-    g_free(terrain);
+    quadratic_free(eigenbasis->model);
+    g_free(eigenbasis->curvatures);
+    g_free(eigenbasis->slopes);
+    g_free(eigenbasis->modes);
+    g_free(eigenbasis->duals);
+    g_free(eigenbasis);
 }
 
-static void multiply(const Terrain *land, const double *rows, bool transposed, const double *in,
-                     double *out) {
-    cblas_dgemv(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, (int)land->n_modes,
-                (int)land->n, 1, rows, (int)land->n, in, 1, 0, out, 1);
+static void multiply(const Eigenbasis *eigenbasis, const double *rows, bool transposed,
+                     const double *in, double *out) {
+    cblas_dgemv(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, (int)eigenbasis->n_modes,
+                (int)eigenbasis->n, 1, rows, (int)eigenbasis->n, in, 1, 0, out, 1);
 }
 
-void terrain_combine(const Terrain *terrain, const double *amounts, double *direction) {
-    multiply(terrain, terrain->modes, true, amounts, direction);
+void eigenbasis_combine(const Eigenbasis *eigenbasis, const double *amounts, double *direction) {
+    multiply(eigenbasis, eigenbasis->modes, true, amounts, direction);
 }
 
-void terrain_resolve(const Terrain *terrain, const double *direction, double *amounts) {
-    multiply(terrain, terrain->duals, false, direction, amounts);
+void eigenbasis_resolve(const Eigenbasis *eigenbasis, const double *direction, double *amounts) {
+    multiply(eigenbasis, eigenbasis->duals, false, direction, amounts);
 }
 
-void terrain_slopes(const Terrain *terrain, const double *gradient, double *slopes) {
-    multiply(terrain, terrain->modes, false, gradient, slopes);
+void eigenbasis_slopes(const Eigenbasis *eigenbasis, const double *gradient, double *slopes) {
+    multiply(eigenbasis, eigenbasis->modes, false, gradient, slopes);
 }

@@ -1,5 +1,5 @@
 /* The surface about one geometry as a saddle search sees it: independent modes, each with a slope
- * and a curvature. The Hessian is the model's, for the costly part, plus the cheap part's.
+ * and a curvature. The Hessian is the model's, for the high level, plus the low level's.
  *
  * Lengths are measured in the chart's coordinates, not in Cartesians, so that the lowest mode is
  * not simply the turn of the longest arm. Rigid motions are left out. */
@@ -16,17 +16,17 @@ typedef struct {
     double *slopes;
     double *modes; /* [n_modes][n]: compact Cartesian directions */
     double *duals; /* [n_modes][n]: what picks each mode's share out of such a direction */
-} Terrain;
+} Eigenbasis;
 
 /* `gradient` is the whole one at the plan's centre. `cheap` is over the modelled atoms at least,
- * and must outlive the result; it is NULL if there is no cheap part. */
-Terrain *terrain_new(const Local *local, const QuadraticPlan *plan, const double *gradient,
-                     const Hessian *cheap, Error *error);
-void terrain_free(Terrain *terrain);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terrain, terrain_free)
+ * and must outlive the result; it is NULL if there is no low level. */
+Eigenbasis *eigenbasis_new(const Local *local, const QuadraticOptions *options,
+                           const double *gradient, const Hessian *low_level, Error *error);
+void eigenbasis_free(Eigenbasis *eigenbasis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Eigenbasis, eigenbasis_free)
 
 /* Between amounts of each mode and a compact Cartesian direction. */
-void terrain_combine(const Terrain *terrain, const double *amounts, double *direction);
-void terrain_resolve(const Terrain *terrain, const double *direction, double *amounts);
+void eigenbasis_combine(const Eigenbasis *eigenbasis, const double *amounts, double *direction);
+void eigenbasis_resolve(const Eigenbasis *eigenbasis, const double *direction, double *amounts);
 /* A compact Cartesian gradient as a slope along each mode. */
-void terrain_slopes(const Terrain *terrain, const double *gradient, double *slopes);
+void eigenbasis_slopes(const Eigenbasis *eigenbasis, const double *gradient, double *slopes);

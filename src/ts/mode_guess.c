@@ -10,67 +10,69 @@
 #define ADMIXTURE 0.3
 
 /* From forces along the modes to the unit displacement that they cause. */
-static void yield(const Terrain *land, double *amounts) {
-    for (size_t k = 0; k < land->n_modes; k++)
-        amounts[k] /= fabs(land->curvatures[k]) + 1e-4;
-    vector_normalise(land->n_modes, amounts);
+static void yield(const Eigenbasis *eigenbasis, double *amounts) {
+    for (size_t k = 0; k < eigenbasis->n_modes; k++)
+        amounts[k] /= fabs(eigenbasis->curvatures[k]) + 1e-4;
+    vector_normalise(eigenbasis->n_modes, amounts);
 }
 
-static double brokenness(const Spring *spring, const int *numbers, const double *x) {
-    if (spring->kind != SPRING_STRETCH)
+static double brokenness(const Primitive *primitive, const int *numbers, const double *x) {
+    if (primitive->kind != PRIMITIVE_STRETCH)
         return 0;
-    const int *atoms = spring->atoms;
+    const int *atoms = primitive->atoms;
     double ratio = atom_distance(x, atoms[0], atoms[1]) /
                    (element_radius(numbers[atoms[0]]) + element_radius(numbers[atoms[1]]));
     return exp(-pow((ratio - HALF_BROKEN) / HALF_BROKEN_WIDTH, 2));
 }
 
-static void pull_apart(const Terrain *land, const Spring *spring, const double *x,
+static void pull_apart(const Eigenbasis *eigenbasis, const Primitive *primitive, const double *x,
                        double *amounts) {
-    g_autofree double *force = vector_new(land->n);
+    g_autofree double *force = vector_new(eigenbasis->n);
     Vec d[4];
-    spring_value(spring, x, d);
+    primitive_value(primitive, x, d);
     for (int end = 0; end < 2; end++)
-        if (land->set->slot[spring->atoms[end]] >= 0)
-            vec_put(force, land->set->slot[spring->atoms[end]], d[end]);
-    terrain_slopes(land, force, amounts);
-    yield(land, amounts);
+        if (eigenbasis->set->slot[primitive->atoms[end]] >= 0)
+            vec_put(force, eigenbasis->set->slot[primitive->atoms[end]], d[end]);
+    eigenbasis_slopes(eigenbasis, force, amounts);
+    yield(eigenbasis, amounts);
 }
 
 /* Each bond goes the way that agrees with the most broken one. */
-static void add_bonds(const Terrain *land, const Local *local, const double *x, double *amounts) {
-    const Spring *first = (const Spring *)local->springs->data;
-    const Spring *end = first + local->springs->len;
+static void add_bonds(const Eigenbasis *eigenbasis, const Local *local, const double *x,
+                      double *amounts) {
+    const Primitive *first = (const Primitive *)local->primitives->data;
+    const Primitive *end = first + local->primitives->len;
     const int *numbers = local->potential->numbers;
-    const Spring *lead = first;
-    for (const Spring *spring = first; spring < end; spring++)
-        lead = brokenness(spring, numbers, x) > brokenness(lead, numbers, x) ? spring : lead;
-    g_autofree double *led = vector_new(land->n_modes);
-    g_autofree double *part = vector_new(land->n_modes);
-    pull_apart(land, lead, x, led);
-    for (const Spring *spring = first; spring < end; spring++) {
-        double weight = brokenness(spring, numbers, x);
+    const Primitive *lead = first;
+    for (const Primitive *primitive = first; primitive < end; primitive++)
+        lead = brokenness(primitive, numbers, x) > brokenness(lead, numbers, x) ? primitive : lead;
+    g_autofree double *led = vector_new(eigenbasis->n_modes);
+    g_autofree double *part = vector_new(eigenbasis->n_modes);
+    pull_apart(eigenbasis, lead, x, led);
+    for (const Primitive *primitive = first; primitive < end; primitive++) {
+        double weight = brokenness(primitive, numbers, x);
         if (weight < 0.01)
             continue;
-        pull_apart(land, spring, x, part);
-        vector_add(land->n_modes, amounts, copysign(weight, vector_dot(land->n_modes, part, led)),
-                   part);
+        pull_apart(eigenbasis, primitive, x, part);
+        vector_add(eigenbasis->n_modes, amounts,
+                   copysign(weight, vector_dot(eigenbasis->n_modes, part, led)), part);
     }
 }
 
-void mode_guess(const Terrain *land, const Local *local, const double *x, double *amounts) {
-    size_t m = land->n_modes;
-    g_autofree double *part = vector_copy(m, land->slopes);
-    g_autofree double *scatter = vector_new(land->n);
+void mode_guess(const Eigenbasis *eigenbasis, const Local *local, const double *x,
+                double *amounts) {
+    size_t m = eigenbasis->n_modes;
+    g_autofree double *part = vector_copy(m, eigenbasis->slopes);
+    g_autofree double *scatter = vector_new(eigenbasis->n);
     vector_scale(m, amounts, 0);
-    if (local->springs->len)
-        add_bonds(land, local, x, amounts);
-    yield(land, part);
+    if (local->primitives->len)
+        add_bonds(eigenbasis, local, x, amounts);
+    yield(eigenbasis, part);
     vector_add(m, amounts, copysign(ADMIXTURE, vector_dot(m, amounts, part)), part);
     vector_normalise(m, amounts);
-    for (size_t i = 0; i < land->n; i++)
+    for (size_t i = 0; i < eigenbasis->n; i++)
         scatter[i] = sin((double)(i * i + 1));
-    terrain_resolve(land, scatter, part);
-    yield(land, part);
+    eigenbasis_resolve(eigenbasis, scatter, part);
+    yield(eigenbasis, part);
     vector_add(m, amounts, ADMIXTURE, part);
 }

@@ -57,50 +57,50 @@ static void partitioned_step(Modes image, size_t up, double alpha, double *step)
 }
 
 /* Across the axis, the Newton step for the sizes of the curvatures. */
-static void dimer_step(const SaddleStepPlan *plan, double damping, double *step) {
+static void dimer_step(const RfoStepOptions *options, double damping, double *step) {
     double pull = 0;
     double give = 0;
-    for (size_t k = 0; k < plan->n; k++) {
-        step[k] = 1 / (fabs(plan->curvatures[k]) + damping + 1e-12);
-        pull += plan->axis[k] * step[k] * plan->slopes[k];
-        give += plan->axis[k] * step[k] * plan->axis[k];
+    for (size_t k = 0; k < options->n; k++) {
+        step[k] = 1 / (fabs(options->curvatures[k]) + damping + 1e-12);
+        pull += options->axis[k] * step[k] * options->slopes[k];
+        give += options->axis[k] * step[k] * options->axis[k];
     }
-    for (size_t k = 0; k < plan->n; k++)
-        step[k] *= pull / give * plan->axis[k] - plan->slopes[k];
-    double along = vector_dot(plan->n, plan->axis, plan->slopes);
-    vector_add(plan->n, step, along / (fmax(-plan->axis_curvature, 0) + damping + 1e-12),
-               plan->axis);
+    for (size_t k = 0; k < options->n; k++)
+        step[k] *= pull / give * options->axis[k] - options->slopes[k];
+    double along = vector_dot(options->n, options->axis, options->slopes);
+    vector_add(options->n, step, along / (fmax(-options->axis_curvature, 0) + damping + 1e-12),
+               options->axis);
 }
 
-static void damped_step(const SaddleStepPlan *plan, Modes image, double damping, double *step) {
-    if (plan->method == SADDLE_PARTITIONED)
-        partitioned_step(image, plan->followed, 1 + damping, step);
-    else if (plan->method == SADDLE_IMAGE)
+static void damped_step(const RfoStepOptions *options, Modes image, double damping, double *step) {
+    if (options->method == TS_RS_P_RFO)
+        partitioned_step(image, options->followed, 1 + damping, step);
+    else if (options->method == TS_RS_I_RFO)
         rational_step(image, 1 + damping, step);
-    else if (plan->method == SADDLE_TRIM)
+    else if (options->method == TS_TRIM)
         shifted_step(image, damping + 1e-30, step);
     else
-        dimer_step(plan, damping, step);
+        dimer_step(options, damping, step);
 }
 
-bool saddle_step(const SaddleStepPlan *plan, double *step) {
-    g_autofree double *curvatures = vector_copy(plan->n, plan->curvatures);
-    g_autofree double *slopes = vector_copy(plan->n, plan->slopes);
-    Modes image = {plan->n, curvatures, slopes};
-    curvatures[plan->followed] *= -1;
-    slopes[plan->followed] *= -1;
-    for (size_t k = 0; k < plan->n; k++)
+bool rfo_step(const RfoStepOptions *options, double *step) {
+    g_autofree double *curvatures = vector_copy(options->n, options->curvatures);
+    g_autofree double *slopes = vector_copy(options->n, options->slopes);
+    Modes image = {options->n, curvatures, slopes};
+    curvatures[options->followed] *= -1;
+    slopes[options->followed] *= -1;
+    for (size_t k = 0; k < options->n; k++)
         slopes[k] = copysign(fmax(fabs(slopes[k]), LEAST_SLOPE), slopes[k]);
-    damped_step(plan, image, 0, step);
-    if (plan->length(step, plan->context) <= plan->trust)
+    damped_step(options, image, 0, step);
+    if (options->length(step, options->context) <= options->trust)
         return false;
     double low = 1e-16;
     double high = 1e30;
     for (int i = 0; i < BISECTIONS; i++) {
         double damping = sqrt(low * high);
-        damped_step(plan, image, damping, step);
-        *(plan->length(step, plan->context) > plan->trust ? &low : &high) = damping;
+        damped_step(options, image, damping, step);
+        *(options->length(step, options->context) > options->trust ? &low : &high) = damping;
     }
-    damped_step(plan, image, high, step);
+    damped_step(options, image, high, step);
     return true;
 }

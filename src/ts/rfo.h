@@ -8,18 +8,18 @@
 typedef enum {
     /* A rational function for the followed mode, and another for the rest (Banerjee et al. 1985;
      * restricted as by Besalu and Bofill 1998). */
-    SADDLE_PARTITIONED,
+    TS_RS_P_RFO,
     /* One rational function of the image surface, on which the followed mode is turned over
      * (Besalu and Bofill 1998). */
-    SADDLE_IMAGE,
+    TS_RS_I_RFO,
     /* The lowest point of the image's quadratic within the trust region (Helgaker 1991). */
-    SADDLE_TRIM,
+    TS_TRIM,
     /* The force with its part along the dimer's axis reversed (dimer.h), preconditioned. */
-    SADDLE_DIMER,
-} SaddleMethod;
+    TS_DIMER,
+} TsMethod;
 
 typedef struct {
-    SaddleMethod method;
+    TsMethod method;
     size_t n;
     const double *curvatures, *slopes;
     size_t followed;
@@ -28,7 +28,7 @@ typedef struct {
     double (*length)(const double *step, void *context);
     void *context;
     double trust; /* the limit of `length` */
-} SaddleStepPlan;
+} RfoStepOptions;
 
 /* Returns whether the trust radius shortened the step. */
-bool saddle_step(const SaddleStepPlan *plan, double *step);
+bool rfo_step(const RfoStepOptions *options, double *step);

@@ -15,36 +15,36 @@ enum { MOST_FOLLOWERS = 900 };
 typedef struct {
     double distance;
     int atom;
-} Follower;
+} NearAtom;
 
 static int by_distance(const void *first, const void *second) {
-    const Follower *a = first;
-    const Follower *b = second;
+    const NearAtom *a = first;
+    const NearAtom *b = second;
     return (a->distance > b->distance) - (a->distance < b->distance);
 }
 
-bool *response_neighbourhood(const Potential *potential, const double *x, int most) {
+bool *core_neighbourhood(const Potential *potential, const double *x, int most) {
     g_autoptr(AtomSet) core = atom_set_new(potential->n_atoms, potential->core, potential->core);
     bool *mask = g_memdup2(potential->core, (size_t)potential->n_atoms * sizeof *mask);
-    g_autoptr(GArray) followers = g_array_new(FALSE, FALSE, sizeof(Follower));
+    g_autoptr(GArray) followers = g_array_new(FALSE, FALSE, sizeof(NearAtom));
     for (int atom = 0; atom < potential->n_atoms; atom++) {
         if (!potential->movable[atom] || potential->core[atom])
             continue;
-        Follower follower = {INFINITY, atom};
+        NearAtom follower = {INFINITY, atom};
         for (int i = 0; i < core->size; i++)
             follower.distance = fmin(follower.distance, atom_distance(x, atom, core->atoms[i]));
         g_array_append_val(followers, follower);
     }
     g_array_sort(followers, by_distance);
     for (guint i = 0; i < MIN(followers->len, (guint)most); i++)
-        mask[g_array_index(followers, Follower, i).atom] = true;
+        mask[g_array_index(followers, NearAtom, i).atom] = true;
     return mask;
 }
 
 /* Slots: the followers, then the core. Returns the number of followers. */
 static int assign_slots(const Potential *potential, const AtomSet *core, const double *x,
                         int *slot) {
-    g_autofree bool *near = response_neighbourhood(potential, x, MOST_FOLLOWERS);
+    g_autofree bool *near = core_neighbourhood(potential, x, MOST_FOLLOWERS);
     int count = 0;
     for (int atom = 0; atom < potential->n_atoms; atom++)
         slot[atom] = near[atom] && !potential->core[atom] ? count++ : -1;
@@ -71,14 +71,14 @@ static bool factorise(size_t n, size_t m, double *a) {
     return false;
 }
 
-Hessian *response_hessian(Potential *potential, const double *x, Error *error) {
+Hessian *schur_complement(Potential *potential, const double *x, Error *error) {
     g_autoptr(Hessian) core = hessian_new(potential->n_atoms, potential->movable, potential->core);
     g_autofree int *slot = g_new(int, potential->n_atoms);
     size_t m = 3 * (size_t)assign_slots(potential, core->set, x, slot);
     size_t c = atom_set_dimension(core->set);
     size_t n = m + c;
     g_autofree double *a = matrix_new(n, n);
-    potential->ops->add_hessian(potential, x, slot, n, a);
+    potential->ops->add_low_level_hessian(potential, x, slot, n, a);
     G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
     if (!factorise(n, m, a)) {
         error_set(error, ERROR_SEARCH, "look for atoms that clash",

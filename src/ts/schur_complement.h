@@ -1,4 +1,4 @@
-/* The cheap part's Hessian for the core when the environment follows it and stays relaxed: the
+/* The low level's Hessian for the core when the environment follows it and stays relaxed: the
  * Schur complement H_cc - H_ce H_ee^-1 H_ec (Vreven et al. 2006). It only guides steps, so the
  * environment beyond the nearest atoms is held, which bounds the cost. */
 #pragma once
@@ -6,7 +6,7 @@
 #include "vib/hessian.h"
 
 /* Over the movable core atoms. */
-Hessian *response_hessian(Potential *potential, const double *x, Error *error);
+Hessian *schur_complement(Potential *potential, const double *x, Error *error);
 
 /* A new mask of the core and the `most` movable atoms that are nearest to it. */
-bool *response_neighbourhood(const Potential *potential, const double *x, int most);
+bool *core_neighbourhood(const Potential *potential, const double *x, int most);

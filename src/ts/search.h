@@ -11,38 +11,38 @@
 #include "vib/hessian.h"
 
 /* The gradients, probes included, that a search should remember. */
-enum { SADDLE_MEMORY = 100 };
+enum { TS_MEMORY = 100 };
 
 typedef struct {
-    MinimumSettings walk; /* its `method` and `reject_uphill` are not used */
-    SaddleMethod method;
+    MinimumOptions base; /* its `method` and `reject_uphill` are not used */
+    TsMethod method;
     bool track_mode;     /* follow the mode most like the last, instead of the lowest */
     int probe_every;     /* cycles */
-    bool orient_by_core; /* leave the cheap part out of the Hessian whose lowest mode is probed */
-} SaddleSettings;
+    bool orient_by_core; /* leave the low level out of the Hessian whose lowest mode is probed */
+} TsSearchOptions;
 
 /* All that the search knows between cycles. */
 typedef struct {
-    Minimum *walk;
-    double *mode;     /* [n_atoms][3]: the direction followed; zero if there is none yet */
-    double curvature; /* along it, as far as it is known */
-    double swing;     /* the rises and falls that make up walk->forecast, without their signs */
-    int probed_at;    /* the cycle */
-    Hessian *cheap;   /* and where it was computed, [n_atoms][3] */
-    double *cheap_x;
-} Saddle;
+    Minimum *base;
+    double *mode;       /* [n_atoms][3]: the direction followed; zero if there is none yet */
+    double curvature;   /* along it, as far as it is known */
+    double swing;       /* the rises and falls that make up base->forecast, without their signs */
+    int probed_at;      /* the cycle */
+    Hessian *low_level; /* and where it was computed, [n_atoms][3] */
+    double *low_level_x;
+} TsSearch;
 
 /* `mode` may be NULL. */
-Saddle *saddle_new(int n_atoms, const double *x, const double *mode);
-void saddle_free(Saddle *state);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Saddle, saddle_free)
+TsSearch *ts_search_new(int n_atoms, const double *x, const double *mode);
+void ts_search_free(TsSearch *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TsSearch, ts_search_free)
 
 /* As minimum_restart, and the search for the mode starts again from this one. */
-void saddle_restart(Saddle *state, const double *x, const double *mode);
+void ts_search_restart(TsSearch *state, const double *x, const double *mode);
 
 /* As minimum_cycle. MINIMUM_CONVERGED means a stationary point; only a Hessian tells its kind. */
-bool saddle_cycle(Saddle *state, Potential *potential, const SaddleSettings *settings,
-                  Error *error);
+bool ts_search_cycle(TsSearch *state, Potential *potential, const TsSearchOptions *settings,
+                     Error *error);
 
 /* As minimum_archive. */
-void saddle_archive(Archive *archive, const Potential *potential, Saddle *state);
+void ts_search_archive(Archive *archive, const Potential *potential, TsSearch *state);

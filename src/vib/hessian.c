@@ -51,7 +51,7 @@ typedef struct {
     size_t sides;
     double step;
     size_t done; /* displacements */
-    /* The movable atoms outside the core that feel the costly part, usually none, and the core's
+    /* The movable atoms outside the core that feel the high level, usually none, and the core's
      * rows of the Hessian for them. */
     AtomSet *outside;
     double *coupling;
@@ -94,7 +94,7 @@ static bool add_batch(const Differences *d, size_t first, size_t count, Error *e
         x[3 * (size_t)set->atoms[row / 3] + row % 3] += (first + i) % d->sides ? -d->step : d->step;
         points[i] = (Point){x, 0, x + size};
     }
-    if (!potential_costly(d->potential, points, count, error))
+    if (!potential_high_level(d->potential, points, count, error))
         return false;
     for (size_t i = 0; i < count; i++) {
         double weight = ((first + i) % d->sides ? -1 : 1) / (d->step * (double)d->sides);
@@ -106,7 +106,7 @@ static bool add_batch(const Differences *d, size_t first, size_t count, Error *e
 static bool subtract_centre(const Differences *d, Error *error) {
     size_t n = atom_set_dimension(d->hessian->set);
     g_autofree double *gradient = vector_new(3 * (size_t)d->potential->n_atoms);
-    if (!potential_costly(d->potential, &(Point){d->x, 0, gradient}, 1, error))
+    if (!potential_high_level(d->potential, &(Point){d->x, 0, gradient}, 1, error))
         return false;
     for (size_t row = 0; row < n; row++)
         add_to_row(d, row, -1 / d->step, gradient);
@@ -134,19 +134,19 @@ static void depend_on_inputs(Checkpoint *kept, const Differences *d) {
     checkpoint_depend(kept, set->atoms, (size_t)set->size * sizeof *set->atoms);
 }
 
-static Checkpoint *checkpoint_of(Rows *rows, const HessianPlan *plan) {
-    Checkpoint *kept = checkpoint_new(plan->one_sided ? NULL : plan->checkpoints, "hessian-rows",
-                                      archive_rows, rows);
+static Checkpoint *checkpoint_of(Rows *rows, const HessianOptions *options) {
+    Checkpoint *kept = checkpoint_new(options->one_sided ? NULL : options->checkpoints,
+                                      "hessian-rows", archive_rows, rows);
     depend_on_inputs(kept, rows->d);
     checkpoint_depend(kept, &rows->atom, sizeof rows->atom);
     return kept;
 }
 
 /* Moves on, up to displacement `end`, past the atoms whose rows a task has left. */
-static bool take_up_rows(Differences *d, size_t end, const HessianPlan *plan, Error *error) {
+static bool take_up_rows(Differences *d, size_t end, const HessianOptions *options, Error *error) {
     for (bool found = true; found && d->done < end; d->done += found ? PER_ATOM : 0) {
         Rows rows = {d, d->done / PER_ATOM};
-        g_autoptr(Checkpoint) kept = checkpoint_of(&rows, plan);
+        g_autoptr(Checkpoint) kept = checkpoint_of(&rows, options);
         if (!checkpoint_load(kept, &found, error))
             return false;
     }
@@ -154,40 +154,42 @@ static bool take_up_rows(Differences *d, size_t end, const HessianPlan *plan, Er
 }
 
 /* Takes up what there is, and then computes one batch, if any is left before `end`. */
-static bool advance(Differences *d, size_t end, const HessianPlan *plan, size_t *count,
+static bool advance(Differences *d, size_t end, const HessianOptions *options, size_t *count,
                     Error *error) {
-    if (!take_up_rows(d, end, plan, error))
+    if (!take_up_rows(d, end, options, error))
         return false;
     *count = MIN(BATCH, end - d->done);
-    bool centre = plan->one_sided && !d->done;
-    if (!carry_on(plan->cancelled, error) || (centre && !subtract_centre(d, error)) ||
+    bool centre = options->one_sided && !d->done;
+    if (!carry_on(options->cancelled, error) || (centre && !subtract_centre(d, error)) ||
         (*count && !add_batch(d, d->done, *count, error)))
         return false;
     d->done += *count;
-    if (plan->n_gradients)
-        *plan->n_gradients += (int)*count + centre;
+    if (options->n_gradients)
+        *options->n_gradients += (int)*count + centre;
     return true;
 }
 
-static bool take_differences(Differences *d, const HessianPlan *plan, Error *error) {
+static bool take_differences(Differences *d, const HessianOptions *options, Error *error) {
     const AtomSet *set = d->hessian->set;
     size_t all = d->sides * atom_set_dimension(set);
-    g_autoptr(Checkpoint) kept = checkpoint_new(
-        plan->checkpoints, plan->one_sided ? "rough-hessian" : "hessian", archive_differences, d);
+    g_autoptr(Checkpoint) kept =
+        checkpoint_new(options->checkpoints, options->one_sided ? "rough-hessian" : "hessian",
+                       archive_differences, d);
     depend_on_inputs(kept, d);
     if (!checkpoint_load(kept, NULL, error))
         return false;
     while (d->done < all) {
         size_t count = 0;
-        if (!advance(d, all, plan, &count, error) || !checkpoint_save(kept, d->done == all, error))
+        if (!advance(d, all, options, &count, error) ||
+            !checkpoint_save(kept, d->done == all, error))
             return false;
-        if (plan->progress)
-            plan->progress((int)d->done, (int)all, plan->context);
+        if (options->progress)
+            options->progress((int)d->done, (int)all, options->context);
     }
     return true;
 }
 
-static void lay_out(Differences *d, const bool *wanted, const HessianPlan *plan) {
+static void lay_out(Differences *d, const bool *wanted, const HessianOptions *options) {
     Potential *potential = d->potential;
     g_autofree bool *moving = g_new(bool, potential->n_atoms);
     g_autofree bool *reached = g_new(bool, potential->n_atoms);
@@ -199,62 +201,62 @@ static void lay_out(Differences *d, const bool *wanted, const HessianPlan *plan)
     size_t n = atom_set_dimension(d->hessian->set);
     d->outside = atom_set_new(potential->n_atoms, reached, potential->movable);
     d->coupling = matrix_new(n, atom_set_dimension(d->outside));
-    d->sides = plan->one_sided ? 1 : 2;
-    d->step = plan->one_sided ? ONE_SIDED_STEP : CENTRAL_STEP;
+    d->sides = options->one_sided ? 1 : 2;
+    d->step = options->one_sided ? ONE_SIDED_STEP : CENTRAL_STEP;
 }
 
-static bool is_analytic(const Potential *potential, const HessianPlan *plan) {
-    return plan->analytic && potential->traits & POTENTIAL_HAS_HESSIAN;
+static bool is_analytic(const Potential *potential, const HessianOptions *options) {
+    return options->analytic && potential->traits & POTENTIAL_HAS_HESSIAN;
 }
 
-bool hessian_share(Potential *potential, const double *x, const bool *wanted,
-                   const HessianPlan *plan, Share share, Error *error) {
+bool hessian_array_task(Potential *potential, const double *x, const bool *wanted,
+                        const HessianOptions *options, ArrayTask share, Error *error) {
     g_auto(Differences) d = {.potential = potential, .x = x};
-    lay_out(&d, wanted, plan);
-    size_t n_atoms = is_analytic(potential, plan) ? 0 : (size_t)d.hessian->set->size;
+    lay_out(&d, wanted, options);
+    size_t n_atoms = is_analytic(potential, options) ? 0 : (size_t)d.hessian->set->size;
     size_t first = PER_ATOM * (n_atoms * (size_t)(share.task - 1) / (size_t)share.n_tasks);
     size_t end = PER_ATOM * (n_atoms * (size_t)share.task / (size_t)share.n_tasks);
     for (d.done = first; d.done < end;) {
         size_t count = 0;
-        if (!advance(&d, end, plan, &count, error))
+        if (!advance(&d, end, options, &count, error))
             return false;
         for (Rows rows = {&d, (d.done - count) / PER_ATOM}; rows.atom < d.done / PER_ATOM;
              rows.atom++) {
-            g_autoptr(Checkpoint) kept = checkpoint_of(&rows, plan);
+            g_autoptr(Checkpoint) kept = checkpoint_of(&rows, options);
             if (!checkpoint_save(kept, true, error))
                 return false;
         }
-        if (plan->progress)
-            plan->progress((int)(d.done - first), (int)(end - first), plan->context);
+        if (options->progress)
+            options->progress((int)(d.done - first), (int)(end - first), options->context);
     }
     return true;
 }
 
-static bool differentiate(Differences *d, const bool *wanted, const HessianPlan *plan,
+static bool differentiate(Differences *d, const bool *wanted, const HessianOptions *options,
                           Error *error) {
     Potential *potential = d->potential;
-    lay_out(d, wanted, plan);
+    lay_out(d, wanted, options);
     size_t n = atom_set_dimension(d->hessian->set);
     HessianView view = {d->hessian->set->slot, n, d->hessian->values};
-    bool analytic = is_analytic(potential, plan);
-    if (n && !(analytic ? potential->ops->add_costly_hessian(potential, d->x, &view, error)
-                        : take_differences(d, plan, error)))
+    bool analytic = is_analytic(potential, options);
+    if (n && !(analytic ? potential->ops->add_high_level_hessian(potential, d->x, &view, error)
+                        : take_differences(d, options, error)))
         return false;
     matrix_symmetrise(n, d->hessian->values);
     return true;
 }
 
-Hessian *hessian_costly(Potential *potential, const double *x, const bool *wanted,
-                        const HessianPlan *plan, Error *error) {
+Hessian *hessian_high_level(Potential *potential, const double *x, const bool *wanted,
+                            const HessianOptions *options, Error *error) {
     g_auto(Differences) d = {.potential = potential, .x = x};
-    return differentiate(&d, wanted, plan, error) ? g_steal_pointer(&d.hessian) : NULL;
+    return differentiate(&d, wanted, options, error) ? g_steal_pointer(&d.hessian) : NULL;
 }
 
-Hessian *hessian_cheap(Potential *potential, const double *x, const bool *wanted) {
+Hessian *hessian_low_level(Potential *potential, const double *x, const bool *wanted) {
     Hessian *hessian = hessian_new(potential->n_atoms, wanted, potential->movable);
-    if (potential_has_cheap_part(potential))
-        potential->ops->add_hessian(potential, x, hessian->set->slot,
-                                    atom_set_dimension(hessian->set), hessian->values);
+    if (potential_has_low_level(potential))
+        potential->ops->add_low_level_hessian(potential, x, hessian->set->slot,
+                                              atom_set_dimension(hessian->set), hessian->values);
     return hessian;
 }
 
@@ -270,11 +272,11 @@ static void add_coupling(Hessian *whole, const Differences *d) {
 }
 
 Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted,
-                       const HessianPlan *plan, Error *error) {
+                       const HessianOptions *options, Error *error) {
     g_auto(Differences) d = {.potential = potential, .x = x};
-    if (!differentiate(&d, wanted, plan, error))
+    if (!differentiate(&d, wanted, options, error))
         return NULL;
-    Hessian *whole = hessian_cheap(potential, x, wanted);
+    Hessian *whole = hessian_low_level(potential, x, wanted);
     hessian_add(whole, 1, d.hessian);
     add_coupling(whole, &d);
     return whole;

@@ -1,4 +1,4 @@
-/* Second derivatives of a potential: analytic for its cheap part, and by differences of the
+/* Second derivatives of a potential: analytic for its low level, and by differences of the
  * gradient for the costly one. Only core atoms are displaced, and link atoms follow them, so the
  * result is exact for any rule that places those. With electrostatic embedding the block among the
  * other atoms lacks only their coupling through the core's polarisation. */
@@ -21,12 +21,12 @@ typedef struct {
     bool one_sided; /* half the gradients, and frequencies good to a few wavenumbers */
     bool analytic;  /* ask the potential for it, if it can give one */
     const char
-        *checkpoints; /* a directory that keeps the costly part, whole or begun; may be NULL */
+        *checkpoints; /* a directory that keeps the high level, whole or begun; may be NULL */
     atomic_int *n_gradients;                            /* counts those spent; may be NULL */
     bool (*cancelled)(void);                            /* may be NULL */
     void (*progress)(int done, int all, void *context); /* in gradients; may be NULL */
     void *context;
-} HessianPlan;
+} HessianOptions;
 
 /* Zeroed, over the atoms that are in both masks. */
 Hessian *hessian_new(int n_atoms, const bool *first, const bool *second);
@@ -37,16 +37,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Hessian, hessian_free)
 void hessian_add(Hessian *hessian, double factor, const Hessian *part);
 
 /* Each is over the movable atoms of `wanted`; the first only over those of the core. */
-Hessian *hessian_costly(Potential *potential, const double *x, const bool *wanted,
-                        const HessianPlan *plan, Error *error);
-Hessian *hessian_cheap(Potential *potential, const double *x, const bool *wanted);
+Hessian *hessian_high_level(Potential *potential, const double *x, const bool *wanted,
+                            const HessianOptions *options, Error *error);
+Hessian *hessian_low_level(Potential *potential, const double *x, const bool *wanted);
 Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted,
-                       const HessianPlan *plan, Error *error);
+                       const HessianOptions *options, Error *error);
 
-/* Computes a task's share of the central differences of hessian_costly, and leaves it among the
+/* Computes a task's share of the central differences of hessian_high_level, and leaves it among the
  * checkpoints, where that function takes it up. The plan must not be one-sided. */
-bool hessian_share(Potential *potential, const double *x, const bool *wanted,
-                   const HessianPlan *plan, Share share, Error *error);
+bool hessian_array_task(Potential *potential, const double *x, const bool *wanted,
+                        const HessianOptions *options, ArrayTask share, Error *error);
 
 /* Refuses a Hessian over more than HESSIAN_MAX_ATOMS. */
 bool hessian_check_size(int n_atoms, const bool *wanted, Error *error);

@@ -29,21 +29,22 @@ static void add_mode(Thermo *sum, double wavenumber, double kt) {
     sum->heat_capacity += u * u * occupation * (1 + occupation);
 }
 
-static void add_gas(Thermo *sum, const ThermoPlan *plan, const Vibrations *vibrations,
+static void add_gas(Thermo *sum, const ThermoOptions *options, const Vibrations *vibrations,
                     const int *numbers, const double *x) {
     const AtomSet *set = vibrations->set;
-    double kt = BOLTZMANN * plan->temperature;
+    double kt = BOLTZMANN * options->temperature;
     g_autofree double *masses = vector_new((size_t)vibrations->n_atoms);
     double mass = 0;
     for (int i = 0; i < set->size; i++)
         mass += masses[set->atoms[i]] = element_mass(numbers[set->atoms[i]]) * ELECTRONS_PER_DALTON;
     sum->entropy +=
-        2.5 + 1.5 * log(mass * kt / (2 * G_PI)) + log(kt / (plan->pressure * ATMOSPHERE));
+        2.5 + 1.5 * log(mass * kt / (2 * G_PI)) + log(kt / (options->pressure * ATMOSPHERE));
     double moments[3];
     principal_moments(x, masses, set->atoms, set->size, moments);
     size_t n_rigid = atom_set_dimension(set) - vibrations->n_modes;
-    sum->symmetry_number = plan->symmetry_number ? plan->symmetry_number
-                                                 : symmetry_number(vibrations->n_atoms, numbers, x);
+    sum->symmetry_number = options->symmetry_number
+                               ? options->symmetry_number
+                               : symmetry_number(vibrations->n_atoms, numbers, x);
     if (n_rigid == 5)
         sum->entropy += 1 + log(2 * moments[2] * kt / sum->symmetry_number);
     else if (n_rigid == 6)
@@ -62,17 +63,17 @@ static bool is_free(const Vibrations *vibrations, const int *numbers) {
     return true;
 }
 
-Thermo thermo_of(const ThermoPlan *plan, const Vibrations *vibrations, const int *numbers,
+Thermo thermo_of(const ThermoOptions *options, const Vibrations *vibrations, const int *numbers,
                  const double *x) {
-    Thermo sum = {.entropy = log(plan->multiplicity)};
+    Thermo sum = {.entropy = log(options->multiplicity)};
     for (size_t i = 0; i < vibrations->n_modes; i++)
-        if (vibrations->wavenumbers[i] > plan->zero_cutoff)
-            add_mode(&sum, vibrations->wavenumbers[i], BOLTZMANN * plan->temperature);
+        if (vibrations->wavenumbers[i] > options->zero_cutoff)
+            add_mode(&sum, vibrations->wavenumbers[i], BOLTZMANN * options->temperature);
     if (is_free(vibrations, numbers))
-        add_gas(&sum, plan, vibrations, numbers, x);
+        add_gas(&sum, options, vibrations, numbers, x);
     sum.entropy *= BOLTZMANN;
     sum.heat_capacity *= BOLTZMANN;
     sum.enthalpy += sum.energy;
-    sum.free_energy = sum.enthalpy - plan->temperature * sum.entropy;
+    sum.free_energy = sum.enthalpy - options->temperature * sum.entropy;
     return sum;
 }

@@ -11,7 +11,7 @@ typedef struct {
     double zero_cutoff; /* 1/cm: lower modes, and imaginary ones, are left out */
     int multiplicity;
     int symmetry_number; /* 0: detect it */
-} ThermoPlan;
+} ThermoOptions;
 
 /* Energies are corrections to the electronic one, in hartree; the rest is in hartree / K. */
 typedef struct {
@@ -20,5 +20,5 @@ typedef struct {
     int symmetry_number; /* 0 if the system does not rotate */
 } Thermo;
 
-Thermo thermo_of(const ThermoPlan *plan, const Vibrations *vibrations, const int *numbers,
+Thermo thermo_of(const ThermoOptions *options, const Vibrations *vibrations, const int *numbers,
                  const double *x);

@@ -20,8 +20,8 @@ bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error) {
 
 GArray *bond_changes_in_model(const System *system, BondRule rule, const double *before,
                               const double *after) {
-    return bonds_compare(rule, system->structure->n_atoms, system->numbers, system->in_model,
-                         before, after);
+    return bonds_compare(rule, system->structure->n_atoms, system->numbers, system->in_qm, before,
+                         after);
 }
 
 static char *bond_label(const BondChange *change, const int *numbers, int base) {
@@ -122,15 +122,15 @@ void warn_of_near_cuts(const System *system, const bool *reacting, Log *log) {
         return;
     g_autofree Nearest *nearest = nearest_reacting(system->topology, reacting);
     for (int i = 0; i < system->model->n_links; i++) {
-        const Link *link = &system->model->links[i];
-        bool from_inside = nearest[link->inner].n_bonds <= nearest[link->host].n_bonds;
-        Nearest near = nearest[from_inside ? link->inner : link->host];
+        const LinkAtom *link = &system->model->links[i];
+        bool from_inside = nearest[link->q1].n_bonds <= nearest[link->m1].n_bonds;
+        Nearest near = nearest[from_inside ? link->q1 : link->m1];
         if (near.n_bonds < NEAR_BONDS)
             log_warning(
                 log,
                 "the ML region is cut between %s and %s, within three bonds of the reacting "
                 "%s: a larger region would give more trustworthy energies",
-                atom_label(structure, link->inner).text, atom_label(structure, link->host).text,
+                atom_label(structure, link->q1).text, atom_label(structure, link->m1).text,
                 atom_label(structure, near.source).text);
     }
 }

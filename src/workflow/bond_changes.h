@@ -7,7 +7,7 @@
 /* From the rows of options_bonds. */
 bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error);
 
-/* The changes within the ML region, outside which the force field lets no bond change. */
+/* The changes within the QM region, outside which the force field lets no bond change. */
 GArray *bond_changes_in_model(const System *system, BondRule rule, const double *before,
                               const double *after);
 

@@ -67,16 +67,16 @@ bool dft_check(const System *system, const Settings *settings, Log *log, Error *
     return engine_start(&engine, system, settings, log, error);
 }
 
-static json_t *solve(const Engine *engine, const Level *level, const double *x, Error *error) {
+static json_t *solve(const Engine *engine, const Calculator *level, const double *x, Error *error) {
     const System *system = level->system;
-    const ChargeSet *set = level->charges;
+    const EmbeddingCharges *set = level->charges;
     size_t n_charges = set ? (size_t)set->size : 0;
-    size_t n_coordinates = 3 * ((size_t)model_system_size(system->model) + n_charges);
+    size_t n_coordinates = 3 * ((size_t)qm_region_size(system->model) + n_charges);
     g_autofree double *numbers = vector_new(n_coordinates + n_charges);
-    model_system_place(system->model, x, numbers);
+    qm_region_place(system->model, x, numbers);
     if (set) {
-        g_autofree double *settled = charge_set_settle(system->topology, x);
-        charge_set_place(set, system->model, settled, numbers);
+        g_autofree double *settled = embedding_charges_settle(system->topology, x);
+        embedding_charges_place(set, system->model, settled, numbers);
         vector_assign(n_charges, numbers + n_coordinates, set->charges);
     }
     json_auto_t *request =
@@ -86,41 +86,40 @@ static json_t *solve(const Engine *engine, const Level *level, const double *x, 
                : NULL;
 }
 
-static bool compute_mm(const Level *level, const double *x, EnergyTerms *terms, Error *error) {
+static bool compute_mm(const Calculator *level, const double *x, EnergyTerms *terms, Error *error) {
     const System *system = level->system;
     g_autofree double *gradient = vector_new(3 * (size_t)system->structure->n_atoms);
     Point point = {x, 0, gradient};
     if (!potential_evaluate(level->potential, &point, 1, error))
         return false;
-    *terms = level_energy_terms(level, &point);
+    *terms = calculator_energy_terms(level, &point);
     if (level->charges) {
-        g_autoptr(Coupling) coupling =
-            coupling_new(system->topology, system->model, level->charges);
-        g_autofree double *settled = charge_set_settle(system->topology, x);
-        terms->model_mm += coupling_add(coupling, (Blend){.plain = 1}, settled, gradient);
+        g_autoptr(Coulomb) coupling = coulomb_new(system->topology, system->model, level->charges);
+        g_autofree double *settled = embedding_charges_settle(system->topology, x);
+        terms->model_mm += coulomb_add(coupling, (Blend){.plain = 1}, settled, gradient);
     }
     return true;
 }
 
-static bool write_model(const ModelSystem *model, const double *x, double energy,
-                        const char *out_dir, Error *error) {
-    g_autoptr(Structure) capped = structure_new(model_system_size(model));
+static bool write_model(const QmRegion *model, const double *x, double energy, const char *out_dir,
+                        Error *error) {
+    g_autoptr(Structure) capped = structure_new(qm_region_size(model));
     for (int i = 0; i < capped->n_atoms; i++)
         capped->atoms[i].number = model->numbers[i];
-    model_system_place(model, x, capped->x);
+    qm_region_place(model, x, capped->x);
     g_autofree char *path = g_build_filename(out_dir, "ml_region_with_linkH.xyz", NULL);
-    Draft draft;
-    if (!directory_create(out_dir, error) || !draft_open(&draft, path, error))
+    AtomicFile atomic;
+    if (!directory_create(out_dir, error) || !atomic_file_open(&atomic, path, error))
         return false;
-    xyz_write_frame(draft.stream, capped, capped->x, energy, NULL);
-    return draft_commit(&draft, error);
+    xyz_write_frame(atomic.stream, capped, capped->x, energy, NULL);
+    return atomic_file_commit(&atomic, error);
 }
 
 /* One row for each atom of the model; `atom` is its number in the input, or null for a link. */
-static json_t *population_table(const ModelSystem *model, const json_t *columns) {
+static json_t *population_table(const QmRegion *model, const json_t *columns) {
     static const char *const methods[] = {"mulliken", "lowdin", "iao"};
     json_t *rows = json_array();
-    for (int i = 0; i < model_system_size(model); i++) {
+    for (int i = 0; i < qm_region_size(model); i++) {
         json_t *row = json_pack("{s:o, s:s}", "atom",
                                 i < model->n_real ? json_integer(model->real[i] + 1) : json_null(),
                                 "element", element_symbol(model->numbers[i]));
@@ -133,9 +132,9 @@ static json_t *population_table(const ModelSystem *model, const json_t *columns)
     return rows;
 }
 
-static bool write_result(const Level *level, const json_t *summary, const char *out_dir,
+static bool write_result(const Calculator *level, const json_t *summary, const char *out_dir,
                          Error *error) {
-    const ModelSystem *model = level->system->model;
+    const QmRegion *model = level->system->model;
     json_auto_t *result =
         json_pack("{s:i, s:O, s:{s:O, s:O, s:b}, s:O, s:o, s:o}", "format_version", RESULT_VERSION,
                   "level", json_object_get(summary, "level"), "energy", "hartree",
@@ -148,7 +147,7 @@ static bool write_result(const Level *level, const json_t *summary, const char *
     return yaml_write(path, result, error);
 }
 
-static void describe_method(const Engine *engine, const Level *level, json_t *summary) {
+static void describe_method(const Engine *engine, const Calculator *level, json_t *summary) {
     json_t *opening = engine->launch.opening;
     bool on_gpu = json_object_size(json_object_get(engine->facts, "gpu")) > 0;
     level_describe(level, summary);
@@ -161,7 +160,7 @@ static void describe_method(const Engine *engine, const Level *level, json_t *su
                                      json_object_get(opening, "conv_tol"), "engine",
                                      on_gpu ? "gpu" : "cpu", "used_gpu", on_gpu, "mlip_package",
                                      json_object_get(engine->facts, "package"), "n_atoms",
-                                     model_system_size(level->system->model), "input_file",
+                                     qm_region_size(level->system->model), "input_file",
                                      json_text(level->system->input_path)));
 }
 
@@ -183,7 +182,8 @@ static bool take_reply(json_t *reply, Log *log, json_t *summary, Error *error) {
     bool converged = json_is_true(json_object_get(reply, "converged"));
     const json_t *gap = json_object_get(reply, "gap");
     if (converged)
-        level_review_gap(json_is_number(gap) ? json_number_value(gap) : INFINITY, log, summary);
+        calculator_review_gap(json_is_number(gap) ? json_number_value(gap) : INFINITY, log,
+                              summary);
     json_object_del(reply, "gap");
     json_object_update(summary, reply);
     json_object_set_new(summary, "status", json_string(converged ? "converged" : "not_converged"));
@@ -197,8 +197,8 @@ bool stage_dft(const System *system, const Settings *settings, const double *x, 
     g_auto(Engine) engine = {0};
     if (!engine_start(&engine, system, settings, log, error))
         return false;
-    g_autoptr(Level) level = level_new_beside("pyscf", settings_text(settings, "dft_func_basis"),
-                                              system, settings, log, error);
+    g_autoptr(Calculator) level = calculator_new_beside(
+        "pyscf", settings_text(settings, "dft_func_basis"), system, settings, log, error);
     if (!level)
         return false;
     describe_method(&engine, level, summary);

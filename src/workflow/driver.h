@@ -7,31 +7,31 @@
 
 typedef struct {
     const Task *task;
-    const MinimumSettings *settings;
+    const MinimumOptions *settings;
     Minimum *state;
     /* For a saddle, both of these, and the two above are their `walk`. */
-    const SaddleSettings *saddle_settings;
-    Saddle *saddle;
+    const TsSearchOptions *saddle_settings;
+    TsSearch *saddle;
     GArray *restraints; /* of Restraint; may be NULL */
     Frames *frames;     /* gets one for each cycle; may be NULL */
     int print_every;    /* 0: print nothing */
     bool was_finished;  /* set if a checkpoint held the result, so that nothing was evaluated */
-} Walk;
+} Driver;
 
 /* Running out of cycles is no failure. On one, last_good_geometry is written. */
-bool walk_run(Walk *walk, Error *error);
+bool driver_run(Driver *driver, Error *error);
 
 /* Without the restraints'. */
-double walk_energy(const Walk *walk);
+double driver_energy(const Driver *driver);
 /* "converged", "not_converged" or "stalled". */
-const char *walk_status(const Walk *walk);
+const char *driver_status(const Driver *driver);
 
 /* Does level_review for the end of the walk. `strayed` says that other geometries came after it. */
-bool walk_review(const Walk *walk, bool strayed, Error *error);
+bool driver_review(const Driver *driver, bool strayed, Error *error);
 
 /* Adds the results to the summary, and writes final_geometry and the trajectories. */
-bool walk_report(const Walk *walk, Error *error);
+bool driver_report(const Driver *driver, Error *error);
 
 /* Minimises x in place without a word, and says whether that converged. */
-bool walk_relax(const Task *task, const MinimumSettings *settings, double *x, double *energy,
-                bool *converged, Error *error);
+bool driver_minimise(const Task *task, const MinimumOptions *settings, double *x, double *energy,
+                     bool *converged, Error *error);

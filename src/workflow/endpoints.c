@@ -12,12 +12,12 @@
 #define FROZEN_DRIFT (0.01 * BOHR_PER_ANGSTROM)
 #define FROZEN_MISFIT (0.5 * BOHR_PER_ANGSTROM)
 
-GPtrArray *ends_new(void) {
+GPtrArray *endpoints_new(void) {
     return g_ptr_array_new_with_free_func(g_free);
 }
 
 static const char *role_of(const System *system, int atom) {
-    if (system->in_model[atom])
+    if (system->in_qm[atom])
         return "ML";
     return system->movable[atom] ? "movable MM" : "frozen MM";
 }
@@ -34,7 +34,7 @@ static bool check_alike(const System *first, const System *other, Log *log, Erro
             return fail(error, ERROR_INPUT, hint, "atom %d is %s in %s, but %s in %s", atom + 1,
                         element_symbol(first->numbers[atom]), first->input_path,
                         element_symbol(other->numbers[atom]), other->input_path);
-        if (first->in_model[atom] != other->in_model[atom])
+        if (first->in_qm[atom] != other->in_qm[atom])
             return fail(error, ERROR_INPUT,
                         "give both the same layers with `mlmm define-layer`, or name the region "
                         "with --model-pdb",
@@ -49,8 +49,8 @@ static bool check_alike(const System *first, const System *other, Log *log, Erro
     return true;
 }
 
-System *ends_load(const Settings *settings, const json_t *inputs, const json_t *references,
-                  GPtrArray *ends, Log *log, Error *error) {
+System *endpoints_load(const Settings *settings, const json_t *inputs, const json_t *references,
+                       GPtrArray *ends, Log *log, Error *error) {
     size_t n_references = json_array_size(references);
     g_autoptr(System) first = NULL;
     json_auto_t *repeated = json_array(); /* the others' warnings are the first one's */
@@ -76,15 +76,15 @@ System *ends_load(const Settings *settings, const json_t *inputs, const json_t *
 }
 
 void superpose_if_free(const Potential *potential, double *x, const double *target) {
-    g_autoptr(Ruler) ruler = ruler_new(potential);
-    if (ruler->floats)
-        placement_apply(superpose(x, target, ruler->core->atoms, ruler->core->size),
+    g_autoptr(Metric) metric = metric_new(potential);
+    if (metric->floats)
+        placement_apply(superpose(x, target, metric->core->atoms, metric->core->size),
                         potential->n_atoms, x);
 }
 
 double core_distance(const Potential *potential, const double *a, const double *b) {
-    g_autoptr(Ruler) ruler = ruler_new(potential);
-    return ruler_rms(ruler, a, b);
+    g_autoptr(Metric) metric = metric_new(potential);
+    return metric_rms(metric, a, b);
 }
 
 /* Returns how far off the worst of them was. */
@@ -105,7 +105,7 @@ static double fit_frozen(const Potential *potential, double *x, const double *fi
 }
 
 static void fit_surroundings(const Task *task, GPtrArray *ends, guint index,
-                             const EndSettings *settings) {
+                             const EndpointOptions *settings) {
     Potential *potential = task->level->potential;
     double worst = fit_frozen(potential, ends->pdata[index], ends->pdata[0], settings->superpose);
     if (worst <= FROZEN_DRIFT)
@@ -115,17 +115,17 @@ static void fit_surroundings(const Task *task, GPtrArray *ends, guint index,
                 "first, so it is given the first one's %s",
                 index + 1, worst * ANGSTROM_PER_BOHR,
                 worst > FROZEN_MISFIT ? "whole MM environment" : "frozen atoms");
-    if (potential_has_cheap_part(potential))
-        step_relax_environment(potential, ends->pdata[index],
-                               settings->search.preset->limits.rms_force, &settings->search);
+    if (potential_has_low_level(potential))
+        microiterate_environment(potential, ends->pdata[index],
+                                 settings->search.preset->limits.rms_force, &settings->search);
 }
 
-static bool minimise(const Task *task, double *x, guint index, const EndSettings *settings,
+static bool minimise(const Task *task, double *x, guint index, const EndpointOptions *settings,
                      bool *all_converged, Error *error) {
     g_autofree double *before = vector_copy(task_dimension(task), x);
     double energy = 0;
     bool converged = false;
-    if (!walk_relax(task, &settings->search, x, &energy, &converged, error)) {
+    if (!driver_minimise(task, &settings->search, x, &energy, &converged, error)) {
         error_prefix(error, "minimising structure %u: ", index + 1);
         return false;
     }
@@ -141,8 +141,8 @@ static bool minimise(const Task *task, double *x, guint index, const EndSettings
     return true;
 }
 
-bool ends_prepare(const Task *task, GPtrArray *ends, const EndSettings *settings, bool *converged,
-                  Error *error) {
+bool endpoints_prepare(const Task *task, GPtrArray *ends, const EndpointOptions *settings,
+                       bool *converged, Error *error) {
     for (guint i = 0; i < ends->len; i++) {
         if (i)
             fit_surroundings(task, ends, i, settings);

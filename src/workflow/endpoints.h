@@ -8,23 +8,23 @@
 #define SAME_MINIMUM (0.05 * BOHR_PER_ANGSTROM)
 
 /* An empty list of geometries, each [n_atoms][3] in bohr. */
-GPtrArray *ends_new(void);
+GPtrArray *endpoints_new(void);
 
 /* Loads each of `inputs`, adds its geometry to `ends`, and returns the system of the first. All
  * must have the same atoms and layers. `references` (NULL for none) has one entry, or one for each.
  */
-System *ends_load(const Settings *settings, const json_t *inputs, const json_t *references,
-                  GPtrArray *ends, Log *log, Error *error);
+System *endpoints_load(const Settings *settings, const json_t *inputs, const json_t *references,
+                       GPtrArray *ends, Log *log, Error *error);
 
 typedef struct {
-    MinimumSettings search;
+    MinimumOptions search;
     bool minimise, superpose;
-} EndSettings;
+} EndpointOptions;
 
 /* Brings every end onto the frozen atoms of the first, since only then can their energies be
  * compared, and minimises them. `converged` is cleared if one of those does not. */
-bool ends_prepare(const Task *task, GPtrArray *ends, const EndSettings *settings, bool *converged,
-                  Error *error);
+bool endpoints_prepare(const Task *task, GPtrArray *ends, const EndpointOptions *settings,
+                       bool *converged, Error *error);
 
 /* Turns and shifts x onto `target`, if no atom is held. */
 void superpose_if_free(const Potential *potential, double *x, const double *target);

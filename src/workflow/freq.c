@@ -14,23 +14,23 @@ enum { MOST_FRAMES = 1000 };
 
 typedef struct {
     const Task *task;
-    const FreqSettings *settings;
+    const FreqOptions *settings;
     Point point;
     Vibrations *vibrations;
 } Analysis;
 
-bool freq_settings_read(FreqSettings *freq, const Settings *settings, const System *system,
+bool freq_settings_read(FreqOptions *freq, const Settings *settings, const System *system,
                         Error *error) {
-    *freq = (FreqSettings){.thermo = {settings_real(settings, "temperature"),
-                                      settings_real(settings, "pressure"),
-                                      settings_real(settings, "zero_cutoff"), system->multiplicity,
-                                      settings_int(settings, "symmetry_number")},
-                           .animation = {settings_real(settings, "amplitude") * BOHR_PER_ANGSTROM,
-                                         settings_int(settings, "n_frames")},
-                           .max_write = settings_int(settings, "max_write"),
-                           .sort_by_size = g_str_equal(settings_text(settings, "sort"), "abs"),
-                           .dump = settings_bool(settings, "dump"),
-                           .hessian_path = settings_text(settings, "dump_hess")};
+    *freq = (FreqOptions){.thermo = {settings_real(settings, "temperature"),
+                                     settings_real(settings, "pressure"),
+                                     settings_real(settings, "zero_cutoff"), system->multiplicity,
+                                     settings_int(settings, "symmetry_number")},
+                          .animation = {settings_real(settings, "amplitude") * BOHR_PER_ANGSTROM,
+                                        settings_int(settings, "n_frames")},
+                          .max_write = settings_int(settings, "max_write"),
+                          .sort_by_size = g_str_equal(settings_text(settings, "sort"), "abs"),
+                          .dump = settings_bool(settings, "dump"),
+                          .hessian_path = settings_text(settings, "dump_hess")};
     if (freq->animation.n_frames > MOST_FRAMES)
         return fail(error, ERROR_USAGE, "20 make a smooth animation",
                     "--n-frames is above the limit of %d", MOST_FRAMES);
@@ -40,7 +40,7 @@ bool freq_settings_read(FreqSettings *freq, const Settings *settings, const Syst
     return mode_settings_read(&freq->modes, settings, system, error);
 }
 
-void freq_settings_clear(FreqSettings *freq) {
+void freq_settings_clear(FreqOptions *freq) {
     mode_settings_clear(&freq->modes);
 }
 
@@ -106,7 +106,7 @@ static bool write_modes(const Analysis *analysis, Error *error) {
 }
 
 static json_t *describe_thermo(const Analysis *analysis, size_t n_imaginary) {
-    const ThermoPlan *plan = &analysis->settings->thermo;
+    const ThermoOptions *plan = &analysis->settings->thermo;
     Thermo t = thermo_of(plan, analysis->vibrations, task_system(analysis->task)->numbers,
                          analysis->point.x);
     double energy = analysis->point.energy;
@@ -184,27 +184,27 @@ static Vibrations *analyse(const Analysis *analysis, Error *error) {
     return vibrations_new(task->level->potential, analysis->point.x, hessian, error);
 }
 
-bool stage_freq(const Task *task, const double *x, const FreqSettings *settings, Error *error) {
+bool stage_freq(const Task *task, const double *x, const FreqOptions *settings, Error *error) {
     g_autofree double *gradient = vector_new(task_dimension(task));
     Analysis analysis = {task, settings, {x, 0, gradient}, NULL};
     if (!potential_evaluate(task->level->potential, &analysis.point, 1, error))
         return false;
-    level_review(task->level, task->log, task->summary);
+    calculator_review(task->level, task->log, task->summary);
     g_autoptr(Vibrations) vibrations = analyse(&analysis, error);
     analysis.vibrations = vibrations;
     return vibrations && report(&analysis, error);
 }
 
-static bool do_share(const Task *task, const double *x, const ModeSettings *modes, Share share,
+static bool do_share(const Task *task, const double *x, const ModeOptions *modes, ArrayTask share,
                      Error *error) {
-    HessianPlan plan = modes_plan(task, modes->analytic);
-    return hessian_share(task->level->potential, x, modes->active, &plan, share, error);
+    HessianOptions plan = modes_plan(task, modes->analytic);
+    return hessian_array_task(task->level->potential, x, modes->active, &plan, share, error);
 }
 
 bool run_freq(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_auto(FreqSettings) freq = {0};
+    g_auto(FreqOptions) freq = {0};
     bool all = g_str_equal(settings_text(settings, "active_dof_mode"), "all");
     System *system = system_load(settings, false, &job->log, error);
     if (!calculation_open(&calculation, job, system, all ? FORCES_ON_ALL : FORCES_ON_MOVABLE,

@@ -5,19 +5,19 @@
 #include "workflow/modes.h"
 
 typedef struct {
-    ModeSettings modes;
-    ThermoPlan thermo;
+    ModeOptions modes;
+    ThermoOptions thermo;
     Animation animation;
     int max_write;
     bool sort_by_size;
     bool dump;
     const char *hessian_path; /* where to keep the Hessian; may be NULL */
-} FreqSettings;
+} FreqOptions;
 
 /* From the rows of `mlmm freq`. The caller clears it either way. */
-bool freq_settings_read(FreqSettings *freq, const Settings *settings, const System *system,
+bool freq_settings_read(FreqOptions *freq, const Settings *settings, const System *system,
                         Error *error);
-void freq_settings_clear(FreqSettings *freq);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FreqSettings, freq_settings_clear)
+void freq_settings_clear(FreqOptions *freq);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FreqOptions, freq_settings_clear)
 
-bool stage_freq(const Task *task, const double *x, const FreqSettings *settings, Error *error);
+bool stage_freq(const Task *task, const double *x, const FreqOptions *settings, Error *error);

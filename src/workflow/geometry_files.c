@@ -9,10 +9,10 @@ GeometryPlace geometry_place(const Structure *structure, const char *directory, 
     return (GeometryPlace){structure, directory, convert && structure_has_names(structure)};
 }
 
-static bool open_draft(Draft *draft, const GeometryPlace *place, const char *stem,
+static bool open_draft(AtomicFile *atomic, const GeometryPlace *place, const char *stem,
                        const char *ending, Error *error) {
     g_autofree char *path = g_strconcat(place->directory, "/", stem, ending, NULL);
-    return draft_open(draft, path, error);
+    return atomic_file_open(atomic, path, error);
 }
 
 static bool open_all(Trajectory *files, const GeometryPlace *place, const char *stem,
@@ -42,7 +42,7 @@ static bool add_frame(Trajectory *files, const double *given, double energy, int
     if (!files->pdb.stream ||
         pdb_write_model(files->pdb.stream, structure, x, model, &files->pdb_lines, error))
         return true;
-    draft_discard(&files->pdb);
+    atomic_file_discard(&files->pdb);
     return false;
 }
 
@@ -70,15 +70,15 @@ bool trajectory_add(Trajectory *trajectory, const double *x, double energy, Erro
 bool trajectory_commit(Trajectory *trajectory, Error *error) {
     if (trajectory->pdb.stream)
         pdb_write_end(trajectory->pdb.stream);
-    return draft_commit(&trajectory->xyz, error) &&
-           (!trajectory->pdb.stream || draft_commit(&trajectory->pdb, error)) &&
-           (!trajectory->cif.stream || draft_commit(&trajectory->cif, error));
+    return atomic_file_commit(&trajectory->xyz, error) &&
+           (!trajectory->pdb.stream || atomic_file_commit(&trajectory->pdb, error)) &&
+           (!trajectory->cif.stream || atomic_file_commit(&trajectory->cif, error));
 }
 
 void trajectory_discard(Trajectory *trajectory) {
-    draft_discard(&trajectory->xyz);
-    draft_discard(&trajectory->pdb);
-    draft_discard(&trajectory->cif);
+    atomic_file_discard(&trajectory->xyz);
+    atomic_file_discard(&trajectory->pdb);
+    atomic_file_discard(&trajectory->cif);
     atom_lines_clear(&trajectory->xyz_lines);
     atom_lines_clear(&trajectory->pdb_lines);
 }

@@ -23,7 +23,7 @@ bool geometry_write(const GeometryPlace *place, const char *stem, const double *
 /* <stem>_trj.xyz and <stem>.pdb. */
 typedef struct {
     GeometryPlace place;
-    Draft xyz, pdb, cif;
+    AtomicFile xyz, pdb, cif;
     AtomLines xyz_lines, pdb_lines;
     int n_frames;
 } Trajectory;

@@ -9,7 +9,7 @@
 #define SAME_GEOMETRY (1e-3 * BOHR_PER_ANGSTROM) /* allows for a PDB file's rounding */
 #define SAME_ENERGY 2e-5                         /* hartree; allows for single precision */
 
-static char *identify(const Level *level) {
+static char *identify(const Calculator *level) {
     static const char *const keys[] = {"level", "mlip_model", "embedding",        "charge",
                                        "spin",  "use_cmap",   "link_atom_method", NULL};
     json_auto_t *all = json_object();
@@ -20,7 +20,7 @@ static char *identify(const Level *level) {
     return g_strchomp(g_string_free(json_to_line(identity), FALSE));
 }
 
-bool hessian_file_write(const char *path, const Level *level, const Point *point,
+bool hessian_file_write(const char *path, const Calculator *level, const Point *point,
                         const Hessian *hessian, Error *error) {
     const System *system = level->system;
     g_autofree char *identity = identify(level);
@@ -57,7 +57,7 @@ static bool check_atoms(const StoredHessian *stored, const System *system, const
     return true;
 }
 
-static bool check_level(const StoredHessian *stored, Level *level, Error *error) {
+static bool check_level(const StoredHessian *stored, Calculator *level, Error *error) {
     g_autofree char *identity = identify(level);
     if (!g_str_equal(stored->level, identity))
         return fail(error, ERROR_INPUT, HINT, "it belongs to another level: %.300s, and not %s",
@@ -82,7 +82,7 @@ static Hessian *assemble(const StoredHessian *stored, const Potential *potential
     return hessian;
 }
 
-Hessian *hessian_file_read(const char *path, Level *level, const double *x, Error *error) {
+Hessian *hessian_file_read(const char *path, Calculator *level, const double *x, Error *error) {
     g_autoptr(StoredHessian) stored = stored_hessian_read(path, HESSIAN_MAX_ATOMS, error);
     if (!stored) {
         g_strlcpy(error->hint, HINT, sizeof error->hint);

@@ -19,17 +19,17 @@ static const char *const direction_names[] = {"forward", "backward"};
 /* The saddle, and the way off it. */
 typedef struct {
     Point point;
-    Hessian *costly;
+    Hessian *high_level;
     double *mode;
     double curvature, wavenumber;
-} Start;
+} IrcStart;
 
-static void start_clear(Start *start) {
+static void start_clear(IrcStart *start) {
     g_free(start->point.gradient);
-    hessian_free(start->costly);
+    hessian_free(start->high_level);
     g_free(start->mode);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Start, start_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(IrcStart, start_clear)
 
 typedef struct {
     const Task *task;
@@ -41,22 +41,23 @@ typedef struct {
     Error error;
 } Branch;
 
-static Hessian *compute_hessian(const Task *task, const IrcStageSettings *settings, bool rough,
-                                Start *start, Error *error) {
+static Hessian *compute_hessian(const Task *task, const IrcStageOptions *settings, bool rough,
+                                IrcStart *start, Error *error) {
     Potential *potential = task->level->potential;
-    HessianPlan plan = modes_plan(task, settings->analytic);
+    HessianOptions plan = modes_plan(task, settings->analytic);
     plan.one_sided = rough;
-    hessian_free(start->costly);
-    start->costly = hessian_costly(potential, start->point.x, potential->movable, &plan, error);
-    if (!start->costly)
+    hessian_free(start->high_level);
+    start->high_level =
+        hessian_high_level(potential, start->point.x, potential->movable, &plan, error);
+    if (!start->high_level)
         return NULL;
-    g_autofree bool *near = response_neighbourhood(potential, start->point.x, MODE_NEIGHBOURS);
-    Hessian *whole = hessian_cheap(potential, start->point.x, near);
-    hessian_add(whole, 1, start->costly);
+    g_autofree bool *near = core_neighbourhood(potential, start->point.x, MODE_NEIGHBOURS);
+    Hessian *whole = hessian_low_level(potential, start->point.x, near);
+    hessian_add(whole, 1, start->high_level);
     return whole;
 }
 
-static Hessian *read_hessian(const Task *task, const char *path, Start *start, Error *error) {
+static Hessian *read_hessian(const Task *task, const char *path, IrcStart *start, Error *error) {
     Potential *potential = task->level->potential;
     g_autoptr(Hessian) whole = hessian_file_read(path, task->level, start->point.x, error);
     if (!whole)
@@ -68,17 +69,17 @@ static Hessian *read_hessian(const Task *task, const char *path, Start *start, E
                       atom_label(task_system(task)->structure, atom).text);
             return NULL;
         }
-    g_autoptr(Hessian) cheap = hessian_cheap(potential, start->point.x, potential->core);
-    start->costly = hessian_new(potential->n_atoms, potential->movable, potential->core);
-    hessian_add(start->costly, 1, whole);
-    hessian_add(start->costly, -1, cheap);
+    g_autoptr(Hessian) low_level = hessian_low_level(potential, start->point.x, potential->core);
+    start->high_level = hessian_new(potential->n_atoms, potential->movable, potential->core);
+    hessian_add(start->high_level, 1, whole);
+    hessian_add(start->high_level, -1, low_level);
     return g_steal_pointer(&whole);
 }
 
 /* Half the gradients will do, unless they leave the mode in doubt. Sets the frequency (1/cm) beyond
  * which a mode is imaginary. */
-static Vibrations *find_modes(const Task *task, const IrcStageSettings *settings, bool rough,
-                              Start *start, double *cutoff, Error *error) {
+static Vibrations *find_modes(const Task *task, const IrcStageOptions *settings, bool rough,
+                              IrcStart *start, double *cutoff, Error *error) {
     g_autoptr(Hessian) hessian = settings->hessian_path
                                      ? read_hessian(task, settings->hessian_path, start, error)
                                      : compute_hessian(task, settings, rough, start, error);
@@ -91,7 +92,7 @@ static Vibrations *find_modes(const Task *task, const IrcStageSettings *settings
     return g_steal_pointer(&vibrations);
 }
 
-static bool choose_mode(const Task *task, const IrcStageSettings *settings, Start *start,
+static bool choose_mode(const Task *task, const IrcStageOptions *settings, IrcStart *start,
                         Error *error) {
     const Potential *potential = task->level->potential;
     size_t n = task_dimension(task);
@@ -125,11 +126,11 @@ static bool choose_mode(const Task *task, const IrcStageSettings *settings, Star
     return true;
 }
 
-static bool prepare(const Task *task, const IrcStageSettings *settings, Start *start,
+static bool prepare(const Task *task, const IrcStageOptions *settings, IrcStart *start,
                     Error *error) {
     if (!potential_evaluate(task->level->potential, &start->point, 1, error))
         return false;
-    level_review(task->level, task->log, task->summary);
+    calculator_review(task->level, task->log, task->summary);
     double force = vector_largest(task_dimension(task), start->point.gradient);
     if (force > preset_by_name("gau_loose")->limits.max_force)
         log_warning(task->log,
@@ -149,13 +150,14 @@ static void archive_branch(Archive *archive, void *context) {
     frames_archive(archive, branch->frames);
 }
 
-static bool descend(Branch *branch, const Start *start, const IrcSettings *settings, Error *error) {
+static bool descend(Branch *branch, const IrcStart *start, const IrcOptions *settings,
+                    Error *error) {
     const Task *task = branch->task;
     const char *name = direction_names[branch->direction];
     g_autofree double *direction = vector_new(task_dimension(task));
     vector_add(task_dimension(task), direction, branch->direction ? -1 : 1, start->mode);
-    Irc *state = branch->state = irc_new(branch->potential, &start->point, start->costly, direction,
-                                         start->curvature, settings);
+    Irc *state = branch->state = irc_new(branch->potential, &start->point, start->high_level,
+                                         direction, start->curvature, settings);
     g_autoptr(Checkpoint) checkpoint =
         task_checkpoint(task, name, start->point.x, archive_branch, branch);
     if (!checkpoint_load(checkpoint, NULL, error))
@@ -177,10 +179,10 @@ static bool descend(Branch *branch, const Start *start, const IrcSettings *setti
 }
 
 /* Each branch starts from the saddle's wavefunction, and they run side by side. */
-static bool descend_both(Branch *branches, const Start *start, const IrcStageSettings *settings,
+static bool descend_both(Branch *branches, const IrcStart *start, const IrcStageOptions *settings,
                          Error *error) {
     const Task *task = branches[0].task;
-    IrcSettings branch_settings = settings->branch;
+    IrcOptions branch_settings = settings->branch;
     branch_settings.hessian = modes_plan(task, settings->analytic);
     branch_settings.hessian.checkpoints = NULL;
     for (int i = 0; i < 2; i++) {
@@ -253,7 +255,7 @@ static bool write_branch(const Branch *branch, const char *prefix, Error *error)
             task_write_frame(branch->task, last, branch->frames, -1, error));
 }
 
-static void describe_path(const Task *task, const Frames *path, const Start *start) {
+static void describe_path(const Task *task, const Frames *path, const IrcStart *start) {
     const System *system = task_system(task);
     g_autofree double *first = frames_geometry(path, 0);
     g_autofree double *last = frames_geometry(path, -1);
@@ -273,7 +275,7 @@ static void describe_path(const Task *task, const Frames *path, const Start *sta
                   bond_report_lists(changes, system->numbers, 1)));
 }
 
-static bool report(const Branch *branches, const Start *start, const char *prefix, Frames *path,
+static bool report(const Branch *branches, const IrcStart *start, const char *prefix, Frames *path,
                    Error *error) {
     const Task *task = branches[0].task;
     int n_forward = frames_count(branches[0].frames);
@@ -291,9 +293,9 @@ static bool report(const Branch *branches, const Start *start, const char *prefi
            task_plot_frames(task, figure, "IRC frame", path, 0, error);
 }
 
-bool stage_irc(const Task *task, const double *x, const IrcStageSettings *settings, Frames *path,
+bool stage_irc(const Task *task, const double *x, const IrcStageOptions *settings, Frames *path,
                Error *error) {
-    g_auto(Start) start = {.point = {x, 0, vector_new(task_dimension(task))}};
+    g_auto(IrcStart) start = {.point = {x, 0, vector_new(task_dimension(task))}};
     Branch branches[2];
     for (int i = 0; i < 2; i++)
         branches[i] =

@@ -26,11 +26,11 @@ static bool read_flux_limit(const char *text, Preset *limits, Error *error) {
     return true;
 }
 
-bool mep_settings_read(MepSettings *mep, const Settings *settings, Error *error) {
+bool mep_settings_read(MepOptions *mep, const Settings *settings, Error *error) {
     bool flux = g_str_equal(settings_text(settings, "mep_mode"), "dmf");
-    *mep = (MepSettings){
+    *mep = (MepOptions){
         .path = {.method = flux ? PATH_MAXFLUX : PATH_GROWING_STRING,
-                 .image = minimum_settings(settings),
+                 .node = minimum_settings(settings),
                  .n_inner = settings_int(settings, "max_nodes"),
                  .crowd_the_top = g_str_equal(settings_text(settings, "gsm_param"), "energy"),
                  .climb = settings_bool(settings, "climb"),
@@ -39,14 +39,14 @@ bool mep_settings_read(MepSettings *mep, const Settings *settings, Error *error)
         .ends = {minimum_settings(settings), settings_bool(settings, "preopt"), true},
         .dump = settings_bool(settings, "dump"),
         .print_every = settings_int(settings, "print_every")};
-    MinimumSettings *image = &mep->path.image;
+    MinimumOptions *node = &mep->path.node;
     mep->ends.search.max_cycles = settings_int(settings, "preopt_max_cycles");
-    image->preset = flux ? &mep->limits : preset_by_name(settings_text(settings, "thresh_gsm"));
-    if (image->method == MINIMISE_LBFGS && !settings_given(settings, "keep_last"))
-        image->memory = IMAGE_MEMORY;
+    node->preset = flux ? &mep->limits : preset_by_name(settings_text(settings, "thresh_gsm"));
+    if (node->method == MINIMISE_LBFGS && !settings_given(settings, "keep_last"))
+        node->memory = IMAGE_MEMORY;
     if (flux && settings_given(settings, "dmf_max_cycles") &&
         !settings_typed(settings, "max_cycles"))
-        image->max_cycles = settings_int(settings, "dmf_max_cycles");
+        node->max_cycles = settings_int(settings, "dmf_max_cycles");
     if (mep->path.n_inner > MEP_MAX_NODES)
         return fail(error, ERROR_USAGE, "20 are usual", "--max-nodes is above the limit of %d",
                     MEP_MAX_NODES);
@@ -66,7 +66,7 @@ void mep_clear(Mep *mep) {
 
 typedef struct {
     const Task *task;
-    const MepSettings *settings;
+    const MepOptions *settings;
     Path *path;
     Frames *history; /* every image after every cycle; NULL unless it is wanted */
 } Search;
@@ -81,13 +81,13 @@ static void archive_search(Archive *archive, void *context) {
 static void add_images(const Search *search, Frames *frames) {
     const Path *path = search->path;
     g_autofree double *last = NULL;
-    for (const Image *image = path->images; image < path->images + path->n_images; image++) {
-        if (!image->walk || !image->walk->n_cycles)
+    for (const Node *node = path->nodes; node < path->nodes + path->n_nodes; node++) {
+        if (!node->state || !node->state->n_cycles)
             continue;
-        double *x = vector_copy(task_dimension(search->task), image->walk->x);
+        double *x = vector_copy(task_dimension(search->task), node->state->x);
         if (last && search->settings->ends.superpose)
             superpose_if_free(search->task->level->potential, x, last);
-        frames_add(frames, x, image->walk->energy);
+        frames_add(frames, x, node->state->energy);
         g_free(last);
         last = x;
     }
@@ -95,25 +95,25 @@ static void add_images(const Search *search, Frames *frames) {
 
 static void print_cycle(const Search *search) {
     const Path *path = search->path;
-    double first = path->images[0].walk->energy; /* hartree */
+    double first = path->nodes[0].state->energy; /* hartree */
     int n_grown = 0;
     int n_settled = 0;
-    for (const Image *image = path->images; image < path->images + path->n_images; image++) {
-        n_grown += image->walk != NULL;
-        n_settled += image->fixed || image->settled;
+    for (const Node *node = path->nodes; node < path->nodes + path->n_nodes; node++) {
+        n_grown += node->state != NULL;
+        n_settled += node->fixed || node->settled;
     }
     int top = path_top(path);
     if (path->n_cycles % search->settings->print_every == 0 || path->status != MINIMUM_RUNNING)
         log_line(search->task->log, LOG_PROGRESS,
                  "cycle %3d  %2d of %d images, %2d settled  top %2d at %+.2f kcal/mol%s",
-                 path->n_cycles, n_grown, path->n_images, n_settled, top,
-                 (path->images[top].walk->energy - first) * KCAL_PER_HARTREE,
+                 path->n_cycles, n_grown, path->n_nodes, n_settled, top,
+                 (path->nodes[top].state->energy - first) * KCAL_PER_HARTREE,
                  path->climb == CLIMB_DONE ? ", climbed" : "");
 }
 
 static bool run_cycles(Search *search, const double *from, const double *to, Error *error) {
     const Task *task = search->task;
-    const PathSettings *settings = &search->settings->path;
+    const PathOptions *settings = &search->settings->path;
     Path *path = search->path;
     g_autoptr(Checkpoint) checkpoint = task_checkpoint(task, "path", from, archive_search, search);
     int way[] = {(int)settings->method, settings->n_inner, settings->climb};
@@ -137,7 +137,7 @@ static bool run_cycles(Search *search, const double *from, const double *to, Err
     return !search->history || task_write_frames(task, "path_cycles", search->history, error);
 }
 
-bool mep_find(const Task *task, const double *from, const double *to, const MepSettings *settings,
+bool mep_find(const Task *task, const double *from, const double *to, const MepOptions *settings,
               Mep *mep, Error *error) {
     const Potential *potential = task->level->potential;
     g_autoptr(Path) path = path_new(potential->n_atoms, from, to, settings->path.n_inner);
@@ -177,12 +177,12 @@ static void warn_of_jumps(const Task *task, const Frames *frames, const char *na
                     farthest * ANGSTROM_PER_BOHR);
 }
 
-bool mep_failed_to_climb(const Mep *mep, const MepSettings *settings) {
+bool mep_failed_to_climb(const Mep *mep, const MepOptions *settings) {
     int top = frames_top(mep->frames);
     return settings->path.climb && !mep->climbed && top > 0 && top < frames_count(mep->frames) - 1;
 }
 
-bool mep_review(const Task *task, const Mep *mep, const MepSettings *settings, const char *name,
+bool mep_review(const Task *task, const Mep *mep, const MepOptions *settings, const char *name,
                 Error *error) {
     int top = frames_top(mep->frames);
     if (!mep->converged)
@@ -202,6 +202,6 @@ double *mep_tangent(const Potential *potential, const Frames *frames, int index)
     g_autofree double *here = frames_geometry(frames, index);
     g_autofree double *before = frames_geometry(frames, MAX(index - 1, 0));
     g_autofree double *after = frames_geometry(frames, MIN(index + 1, frames_count(frames) - 1));
-    g_autoptr(Ruler) ruler = ruler_new(potential);
-    return ruler_tangent(ruler, before, here, after);
+    g_autoptr(Metric) metric = metric_new(potential);
+    return metric_tangent(metric, before, here, after);
 }

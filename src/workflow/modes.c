@@ -16,7 +16,7 @@ static bool choose_atoms(bool *active, const Settings *settings, const System *s
         return fail(error, ERROR_USAGE, "leave one of them out",
                     "--hess-cutoff needs --active-dof-mode partial, not %s", mode);
     if (settings_given(settings, "hess_cutoff"))
-        select_near(system->structure, system->in_model,
+        select_near(system->structure, system->in_qm,
                     settings_real(settings, "hess_cutoff") * BOHR_PER_ANGSTROM, near);
     if (!select_by_option(settings, "hess_mm_atoms", 1, n_atoms, near, error))
         return false;
@@ -24,22 +24,22 @@ static bool choose_atoms(bool *active, const Settings *settings, const System *s
         bool outside = partial ? near[atom] || !limited : !g_str_equal(mode, "ml-only");
         active[atom] = g_str_equal(mode, "all")
                            ? system->numbers[atom] != 0
-                           : system->movable[atom] && (system->in_model[atom] || outside);
+                           : system->movable[atom] && (system->in_qm[atom] || outside);
     }
     return true;
 }
 
-bool mode_settings_read(ModeSettings *modes, const Settings *settings, const System *system,
+bool mode_settings_read(ModeOptions *modes, const Settings *settings, const System *system,
                         Error *error) {
     int n_atoms = system->structure->n_atoms;
-    *modes = (ModeSettings){g_new(bool, n_atoms),
-                            g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
-                            settings_real(settings, "zero_cutoff")};
+    *modes = (ModeOptions){g_new(bool, n_atoms),
+                           g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
+                           settings_real(settings, "zero_cutoff")};
     return choose_atoms(modes->active, settings, system, error) &&
            hessian_check_size(n_atoms, modes->active, error);
 }
 
-void mode_settings_clear(ModeSettings *modes) {
+void mode_settings_clear(ModeOptions *modes) {
     g_free(modes->active);
 }
 
@@ -56,23 +56,22 @@ static void show_progress(int done, int all, void *log) {
     log_line(log, LOG_PROGRESS, "Hessian: %d of %d gradients", done, all);
 }
 
-HessianPlan modes_plan(const Task *task, bool analytic) {
-    return (HessianPlan){.analytic = analytic,
-                         .checkpoints = task->checkpoints,
-                         .n_gradients = &task->level->tally.n_hessian_gradients,
-                         .cancelled = system_interrupted,
-                         .progress = show_progress,
-                         .context = task->log};
+HessianOptions modes_plan(const Task *task, bool analytic) {
+    return (HessianOptions){.analytic = analytic,
+                            .checkpoints = task->checkpoints,
+                            .n_gradients = &task->level->tally.n_hessian_gradients,
+                            .cancelled = system_interrupted,
+                            .progress = show_progress,
+                            .context = task->log};
 }
 
-Hessian *modes_hessian(const Task *task, const double *x, const ModeSettings *settings,
+Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *settings,
                        Error *error) {
-    HessianPlan plan = modes_plan(task, settings->analytic);
+    HessianOptions plan = modes_plan(task, settings->analytic);
     return hessian_whole(task->level->potential, x, settings->active, &plan, error);
 }
 
-Vibrations *modes_at(const Task *task, const double *x, const ModeSettings *settings,
-                     Error *error) {
+Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *settings, Error *error) {
     g_autoptr(Hessian) hessian = modes_hessian(task, x, settings, error);
     return hessian ? vibrations_new(task->level->potential, x, hessian, error) : NULL;
 }

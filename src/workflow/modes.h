@@ -8,24 +8,24 @@ typedef struct {
     bool *active; /* the atoms of the Hessian */
     bool analytic;
     double zero_cutoff; /* 1/cm: a mode above minus this does not count as imaginary */
-} ModeSettings;
+} ModeOptions;
 
 /* From the rows of options_hessian. The atoms are chosen once, at the system's own geometry, so
  * that the vibrations of all its geometries can be compared. The caller clears it either way. */
-bool mode_settings_read(ModeSettings *modes, const Settings *settings, const System *system,
+bool mode_settings_read(ModeOptions *modes, const Settings *settings, const System *system,
                         Error *error);
-void mode_settings_clear(ModeSettings *modes);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModeSettings, mode_settings_clear)
+void mode_settings_clear(ModeOptions *modes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModeOptions, mode_settings_clear)
 
 /* Warns of those that were typed, in a run that computes no Hessian for the reason given. */
 void mode_settings_unused(const Settings *settings, const char *reason, Log *log);
 
 /* Counts its gradients, shows progress and keeps a checkpoint. */
-HessianPlan modes_plan(const Task *task, bool analytic);
+HessianOptions modes_plan(const Task *task, bool analytic);
 
-Hessian *modes_hessian(const Task *task, const double *x, const ModeSettings *settings,
+Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *settings,
                        Error *error);
-Vibrations *modes_at(const Task *task, const double *x, const ModeSettings *settings, Error *error);
+Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *settings, Error *error);
 
 /* The lowest `count` frequencies (1/cm). */
 json_t *modes_list(const Vibrations *vibrations, size_t count);

@@ -5,7 +5,7 @@
 
 typedef struct {
     const Task *task;
-    const SplitSettings *settings;
+    const SplitOptions *settings;
     GArray *segments;
     int n_kinks; /* in a row */
 } Splitter;
@@ -37,7 +37,7 @@ static void keep(Splitter *splitter, Mep *mep, bool is_bridge) {
 
 static bool add_path(Splitter *splitter, const double *from, const double *to, bool is_bridge,
                      Error *error) {
-    MepSettings settings = splitter->settings->mep;
+    MepOptions settings = splitter->settings->mep;
     g_auto(Mep) mep = {0};
     if (is_bridge) {
         settings.path.n_inner = splitter->settings->n_bridge_nodes;
@@ -54,7 +54,7 @@ static bool add_path(Splitter *splitter, const double *from, const double *to, b
 static bool add_kink(Splitter *splitter, const double *from, const double *to, Error *error) {
     const Task *task = splitter->task;
     int n_gaps = splitter->settings->n_kink_nodes + 1;
-    g_autoptr(Ruler) ruler = ruler_new(task->level->potential);
+    g_autoptr(Metric) metric = metric_new(task->level->potential);
     g_autofree double *x = vector_new(task_dimension(task));
     g_auto(Mep) mep = {frames_new(task->level->potential, from), true, false, 0};
     log_line(task->log, LOG_MILESTONE, "Kink: no bond changes over this top");
@@ -62,10 +62,11 @@ static bool add_kink(Splitter *splitter, const double *from, const double *to, E
         double energy = 0;
         bool converged = false;
         if (i > 0 && i < n_gaps)
-            interpolate(ruler, from, to, (double)i / n_gaps, x);
+            interpolate(metric, from, to, (double)i / n_gaps, x);
         else
             vector_assign(task_dimension(task), x, i ? to : from);
-        if (!walk_relax(task, &splitter->settings->mep.ends.search, x, &energy, &converged, error))
+        if (!driver_minimise(task, &splitter->settings->mep.ends.search, x, &energy, &converged,
+                             error))
             return false;
         frames_add(mep.frames, x, energy);
         mep.converged &= converged;
@@ -86,7 +87,7 @@ static double *relax_beside(const Splitter *splitter, const Frames *frames, int 
     g_autofree double *x = frames_geometry(frames, index);
     double energy = 0;
     bool converged = false;
-    if (!walk_relax(task, &splitter->settings->mep.ends.search, x, &energy, &converged, error))
+    if (!driver_minimise(task, &splitter->settings->mep.ends.search, x, &energy, &converged, error))
         return NULL;
     if (!converged)
         log_warning(task->log, "a minimisation beside a path's top did not converge");
@@ -143,7 +144,7 @@ static bool split(Splitter *splitter, const double *from, const double *to, int 
     return true;
 }
 
-bool segments_find(const Task *task, const GPtrArray *ends, const SplitSettings *settings,
+bool segments_find(const Task *task, const GPtrArray *ends, const SplitOptions *settings,
                    GArray *segments, Error *error) {
     Splitter splitter = {task, settings, segments, 0};
     for (guint i = 1; i < ends->len; i++) {

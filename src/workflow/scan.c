@@ -8,8 +8,8 @@
 #define GAP_FIELD "homo_lumo_gap_ev"
 
 typedef struct {
-    Level *level;
-    const ScanSettings *settings;
+    Calculator *level;
+    const ScanOptions *settings;
     bool endopt;
     ScanResult *result;
     Log *log;
@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     int number; /* from 1 */
-    Pairs pairs;
+    ScanPairs pairs;
     double *targets;
     const ScanPoint *origin;
     int n_steps;
@@ -42,24 +42,24 @@ void scan_result_clear(ScanResult *result) {
     g_clear_pointer(&result->ends, g_ptr_array_unref);
 }
 
-Pairs scan_group(const GArray *tuples, guint first) {
-    Pairs pairs = {&g_array_index(tuples, DistanceTuple, first), 1};
+ScanPairs scan_group(const GArray *tuples, guint first) {
+    ScanPairs pairs = {&g_array_index(tuples, DistanceTuple, first), 1};
     while (first + (guint)pairs.n < tuples->len &&
            pairs.tuples[pairs.n].group == pairs.tuples[0].group)
         pairs.n++;
     return pairs;
 }
 
-static double *targets_of(Pairs pairs, int which) {
+static double *targets_of(ScanPairs pairs, int which) {
     double *targets = g_new(double, pairs.n);
     for (int i = 0; i < pairs.n; i++)
         targets[i] = pairs.tuples[i].distances[which];
     return targets;
 }
 
-bool scan_check(const ScanSettings *settings, const double *x, Error *error) {
+bool scan_check(const ScanOptions *settings, const double *x, Error *error) {
     for (guint first = 0; first < settings->tuples->len;) {
-        Pairs pairs = scan_group(settings->tuples, first);
+        ScanPairs pairs = scan_group(settings->tuples, first);
         first += (guint)pairs.n;
         for (int i = 0; i < pairs.n; i++)
             if (pairs.tuples[i].n_distances != pairs.tuples[0].n_distances)
@@ -79,7 +79,7 @@ bool scan_check(const ScanSettings *settings, const double *x, Error *error) {
 static void review_wavefunction(Run *run, const char *name) {
     json_auto_t *warnings = json_array();
     json_auto_t *fields = json_object();
-    level_review(run->level, &(Log){.warnings = warnings}, fields);
+    calculator_review(run->level, &(Log){.warnings = warnings}, fields);
     for (size_t i = 0; !run->doubted && i < json_array_size(warnings); i++)
         log_warning(run->log, "by %s, %s", name, json_string_value(json_array_get(warnings, i)));
     const json_t *gap = json_object_get(fields, GAP_FIELD);
@@ -89,7 +89,7 @@ static void review_wavefunction(Run *run, const char *name) {
     run->doubted |= json_array_size(warnings) > 0;
 }
 
-static json_t *distances_in(Pairs pairs, const double *x) {
+static json_t *distances_in(ScanPairs pairs, const double *x) {
     json_t *list = json_array();
     for (const DistanceTuple *pair = pairs.tuples; pair < pairs.tuples + pairs.n; pair++)
         json_array_append_new(
@@ -101,7 +101,7 @@ static double kcal_above_start(const Run *run, const ScanPoint *point) {
     return (point->energy - run->start->energy) * KCAL_PER_HARTREE;
 }
 
-static void print_point(const Run *run, Pairs pairs, const ScanPoint *point, const char *name) {
+static void print_point(const Run *run, ScanPairs pairs, const ScanPoint *point, const char *name) {
     g_autoptr(GString) distances = g_string_new("");
     for (const DistanceTuple *pair = pairs.tuples; pair < pairs.tuples + pairs.n; pair++)
         g_string_append_printf(distances, "%.3f ",
@@ -112,7 +112,7 @@ static void print_point(const Run *run, Pairs pairs, const ScanPoint *point, con
              point->converged ? "" : ", not converged");
 }
 
-static bool walk(Run *run, Walker *walker, Stage *stage, Error *error) {
+static bool walk(Run *run, RelaxedScan *relaxed, Stage *stage, Error *error) {
     g_autofree double *targets = g_new(double, stage->pairs.n);
     for (int step = 1; step <= stage->n_steps + run->endopt; step++) {
         bool held = step <= stage->n_steps;
@@ -121,10 +121,11 @@ static bool walk(Run *run, Walker *walker, Stage *stage, Error *error) {
                  : g_strdup_printf("stage %d, free end", stage->number);
         scan_place_step(stage->pairs, stage->origin->x, stage->targets, step, stage->n_steps,
                         targets);
-        ScanPoint *point = walker_go(walker, held ? stage->pairs : (Pairs){0}, targets, error);
+        ScanPoint *point =
+            relaxed_scan_go(relaxed, held ? stage->pairs : (ScanPairs){0}, targets, error);
         if (!point) {
             error_prefix(error, "%s: ", name);
-            walker_save(walker, run->files);
+            relaxed_scan_save(relaxed, run->files);
             return false;
         }
         g_ptr_array_add(stage->points, point);
@@ -192,13 +193,13 @@ static json_t *describe_stage(Run *run, const Stage *stage) {
 }
 
 /* Drives the pairs to their distance number `which`, adding what it reaches to `points`. */
-static bool run_stage(Run *run, Walker *walker, Pairs pairs, int which, const ScanPoint *origin,
-                      GPtrArray *points, Error *error) {
+static bool run_stage(Run *run, RelaxedScan *relaxed, ScanPairs pairs, int which,
+                      const ScanPoint *origin, GPtrArray *points, Error *error) {
     g_autofree double *targets = targets_of(pairs, which);
     Stage stage = {(int)json_array_size(run->stages) + 1, pairs, targets, origin, 0, points};
     if (!scan_count_steps(pairs, origin->x, targets, run->settings->max_step, &stage.n_steps,
                           error) ||
-        !walk(run, walker, &stage, error) || !write_stage(run, &stage, error))
+        !walk(run, relaxed, &stage, error) || !write_stage(run, &stage, error))
         return false;
     json_array_append_new(run->stages, describe_stage(run, &stage));
     return true;
@@ -206,10 +207,11 @@ static bool run_stage(Run *run, Walker *walker, Pairs pairs, int which, const Sc
 
 /* The first half of a scan both ways. It joins the trajectory backwards, and so leads to its own
  * origin, where the walker is put back. */
-static bool run_backwards(Run *run, Walker *walker, Pairs pairs, ScanPoint *origin, Error *error) {
+static bool run_backwards(Run *run, RelaxedScan *relaxed, ScanPairs pairs, ScanPoint *origin,
+                          Error *error) {
     ScanResult *result = run->result;
     g_autoptr(GPtrArray) points = new_points();
-    bool ok = run_stage(run, walker, pairs, 0, origin, points, error);
+    bool ok = run_stage(run, relaxed, pairs, 0, origin, points, error);
     if (origin == run->start) { /* it need not come twice */
         g_ptr_array_set_size(result->frames, 0);
         g_ptr_array_set_size(result->ends, 0);
@@ -221,21 +223,21 @@ static bool run_backwards(Run *run, Walker *walker, Pairs pairs, ScanPoint *orig
         return false;
     g_ptr_array_add(result->ends, scan_point_ref(last_of(points)));
     g_ptr_array_add(result->ends, scan_point_ref(origin));
-    walker_return(walker, origin);
+    relaxed_scan_return(relaxed, origin);
     return true;
 }
 
-static bool run_stages(Run *run, Walker *walker, Error *error) {
+static bool run_stages(Run *run, RelaxedScan *relaxed, Error *error) {
     ScanResult *result = run->result;
     for (guint first = 0; first < run->settings->tuples->len;) {
-        Pairs pairs = scan_group(run->settings->tuples, first);
+        ScanPairs pairs = scan_group(run->settings->tuples, first);
         first += (guint)pairs.n;
         int which = pairs.tuples[0].n_distances - 1;
         g_autoptr(ScanPoint) origin = scan_point_ref(last_of(result->ends));
-        if (which > 0 && !run_backwards(run, walker, pairs, origin, error))
+        if (which > 0 && !run_backwards(run, relaxed, pairs, origin, error))
             return false;
         GPtrArray *points = new_points();
-        bool ok = run_stage(run, walker, pairs, which, origin, points, error);
+        bool ok = run_stage(run, relaxed, pairs, which, origin, points, error);
         g_ptr_array_extend_and_steal(result->frames, points);
         if (!ok)
             return false;
@@ -281,16 +283,16 @@ static bool finish(Run *run, Error *error) {
            write_profile(run, error);
 }
 
-static bool run_scan_from(Run *run, Walker *walker, Error *error) {
+static bool run_scan_from(Run *run, RelaxedScan *relaxed, Error *error) {
     const GeometryPlace *place = &run->settings->place;
-    run->start = walker_begin(walker, run->log, error);
+    run->start = relaxed_scan_begin(relaxed, run->log, error);
     if (!run->start) {
-        walker_save(walker, run->files);
+        relaxed_scan_save(relaxed, run->files);
         return false;
     }
     g_ptr_array_add(run->result->frames, scan_point_ref(run->start));
     g_ptr_array_add(run->result->ends, scan_point_ref(run->start));
-    if (run_stages(run, walker, error))
+    if (run_stages(run, relaxed, error))
         return finish(run, error);
     Error second; /* the first failure is the one to report */
     if (write_trajectory(place, "partial_scan", run->result->frames, &second))
@@ -298,7 +300,7 @@ static bool run_scan_from(Run *run, Walker *walker, Error *error) {
     return false;
 }
 
-bool stage_scan(Level *level, const double *x, const ScanSettings *settings, bool endopt,
+bool stage_scan(Calculator *level, const double *x, const ScanOptions *settings, bool endopt,
                 ScanResult *result, Log *log, json_t *summary, Error *error) {
     g_autofree bool *reacting = scanned_atoms(level->system, settings);
     Run run = {level,        settings,      endopt,
@@ -308,12 +310,12 @@ bool stage_scan(Level *level, const double *x, const ScanSettings *settings, boo
     json_object_update_new(summary,
                            json_pack("{s:o, s:o}", "stages", run.stages, "files", run.files));
     Trajectory cycles = {0};
-    g_autoptr(Walker) walker =
-        walker_new(level->potential, x,
-                   (WalkerPlan){settings, log, .cycles = settings->dump ? &cycles : NULL});
+    g_autoptr(RelaxedScan) relaxed = relaxed_scan_new(
+        level->potential, x,
+        (RelaxedScanOptions){settings, log, .cycles = settings->dump ? &cycles : NULL});
     bool ok =
         (!settings->dump || trajectory_open(&cycles, &settings->place, "optimization", error)) &&
-        run_scan_from(&run, walker, error) &&
+        run_scan_from(&run, relaxed, error) &&
         (!settings->dump || trajectory_commit(&cycles, error));
     if (ok && settings->dump)
         list_geometry(run.files, &settings->place, "optimization", "_trj.xyz");

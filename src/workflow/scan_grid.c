@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
     const System *system;
-    const ScanSettings *settings;
-    Surface *surface;
+    const ScanOptions *settings;
+    ScanTable *surface;
     Log *log;
     json_t *files;
     const double *x; /* the input */
@@ -36,8 +36,8 @@ typedef struct {
     Error *error; /* the first failure */
 } Grid;
 
-static Pairs pairs_of(const ScanSettings *settings) {
-    return (Pairs){(const DistanceTuple *)settings->tuples->data, (int)settings->tuples->len};
+static ScanPairs pairs_of(const ScanOptions *settings) {
+    return (ScanPairs){(const DistanceTuple *)settings->tuples->data, (int)settings->tuples->len};
 }
 
 /* The hundredths of an angstrom by which files name a distance. */
@@ -45,12 +45,12 @@ static long hundredths(double distance) {
     return lround(distance * 100);
 }
 
-static bool plan_axis(const System *system, const DistanceTuple *tuple, int n_steps,
-                      SurfaceAxis *axis, Error *error) {
+static bool plan_axis(const System *system, const DistanceTuple *tuple, int n_steps, ScanAxis *axis,
+                      Error *error) {
     double low = tuple->distances[0] * ANGSTROM_PER_BOHR;
     double high = tuple->distances[1] * ANGSTROM_PER_BOHR;
-    *axis = (SurfaceAxis){n_steps + 1, g_new(double, n_steps + 1),
-                          g_strdup(pair_label(system, tuple->atoms).text)};
+    *axis = (ScanAxis){n_steps + 1, g_new(double, n_steps + 1),
+                       g_strdup(pair_label(system, tuple->atoms).text)};
     for (int i = 0; i <= n_steps; i++) {
         axis->values[i] = low + (high - low) * i / n_steps;
         if (i > 0 && hundredths(axis->values[i]) == hundredths(axis->values[i - 1]))
@@ -60,16 +60,16 @@ static bool plan_axis(const System *system, const DistanceTuple *tuple, int n_st
     return true;
 }
 
-static void targets_at(const Surface *surface, Index index, double targets[3]) {
+static void targets_at(const ScanTable *surface, Index index, double targets[3]) {
     for (int a = 0; a < surface->n_axes; a++)
         targets[a] = surface->axes[a].values[index.at[a]] * BOHR_PER_ANGSTROM;
 }
 
 /* Also notes the distances at x as those of the start. */
-static Index find_root(Surface *surface, Pairs pairs, const double *x) {
+static Index find_root(ScanTable *surface, ScanPairs pairs, const double *x) {
     Index root = {0};
     for (int a = 0; a < surface->n_axes; a++) {
-        const SurfaceAxis *axis = &surface->axes[a];
+        const ScanAxis *axis = &surface->axes[a];
         double distance = surface->start.distances[a] =
             atom_distance(x, pairs.tuples[a].atoms[0], pairs.tuples[a].atoms[1]) *
             ANGSTROM_PER_BOHR;
@@ -80,11 +80,12 @@ static Index find_root(Surface *surface, Pairs pairs, const double *x) {
     return root;
 }
 
-bool grid_plan(const System *system, const ScanSettings *settings, Surface *surface, Error *error) {
-    Pairs pairs = pairs_of(settings);
+bool grid_plan(const System *system, const ScanOptions *settings, ScanTable *surface,
+               Error *error) {
+    ScanPairs pairs = pairs_of(settings);
     double n_steps[3] = {0};
     double n_points = 1;
-    *surface = (Surface){.n_axes = pairs.n};
+    *surface = (ScanTable){.n_axes = pairs.n};
     for (int a = 0; a < pairs.n; a++) {
         const double *ends = pairs.tuples[a].distances;
         n_steps[a] = scan_steps_over(fabs(ends[1] - ends[0]), settings->max_step);
@@ -96,7 +97,7 @@ bool grid_plan(const System *system, const ScanSettings *settings, Surface *surf
     for (int a = 0; a < pairs.n; a++)
         if (!plan_axis(system, &pairs.tuples[a], (int)n_steps[a], &surface->axes[a], error))
             return false;
-    surface_allocate(surface);
+    scan_table_allocate(surface);
     double targets[3];
     int n_to_root = 0;
     targets_at(surface, find_root(surface, pairs, system->structure->x), targets);
@@ -104,16 +105,16 @@ bool grid_plan(const System *system, const ScanSettings *settings, Surface *surf
                             error);
 }
 
-static void give_up(Grid *grid, const Walker *walker, const Error *error) {
+static void give_up(Grid *grid, const RelaxedScan *relaxed, const Error *error) {
 #pragma omp critical(grid_failure)
     if (!grid->failed) {
         grid->failed = true;
         *grid->error = *error;
-        walker_save(walker, grid->files);
+        relaxed_scan_save(relaxed, grid->files);
     }
 }
 
-static char *name_of(const Surface *surface, Index index) {
+static char *name_of(const ScanTable *surface, Index index) {
     GString *name = g_string_new("point");
     for (int a = 0; a < surface->n_axes; a++)
         g_string_append_printf(name, "_%c%03ld", 'i' + a,
@@ -151,8 +152,8 @@ static bool record(Grid *grid, Index index, ScanPoint *point, const char *name, 
     if (!grid->work.share.n_tasks &&
         !geometry_write(&grid->settings->place, stem, point->x, point->energy, error))
         return false;
-    Surface *surface = grid->surface;
-    int place = surface_point(surface, index.at);
+    ScanTable *surface = grid->surface;
+    int place = scan_table_point(surface, index.at);
     surface->energies[place] = point->energy;
     surface->converged[place] = point->converged;
     flaws_note(&grid->flaws[place], grid->system, grid->settings, point, grid->start->x, name);
@@ -168,7 +169,7 @@ static bool record(Grid *grid, Index index, ScanPoint *point, const char *name, 
 
 /* The tasks take turns at the halves of the lines that leave the first axis. */
 static bool is_in_share(const Grid *grid, Index index, Index root) {
-    Share share = grid->work.share;
+    ArrayTask share = grid->work.share;
     int half_line = index.at[0] + (index.at[1] > root.at[1]) * grid->surface->axes[0].n_values;
     return !share.n_tasks || half_line % share.n_tasks == share.task - 1;
 }
@@ -178,7 +179,7 @@ static bool take_up_points(Grid *grid, Index root, Error *error) {
     for (int place = 0; place < grid->surface->n_points; place++) {
         Index index = {0};
         bool found = false;
-        surface_index(grid->surface, place, index.at);
+        scan_table_index(grid->surface, place, index.at);
         g_autofree char *name = name_of(grid->surface, index);
         g_autoptr(ScanPoint) point = g_atomic_rc_box_new0(ScanPoint);
         point->x = g_new(double, 3 * (size_t)grid->system->structure->n_atoms);
@@ -193,56 +194,57 @@ static bool take_up_points(Grid *grid, Index root, Error *error) {
 /* Is a point needed on the ray beyond `index`, or on those that branch from there? In the order of
  * the surface, all these lie side by side. */
 static bool leads_to_work(const Grid *grid, Index index, int axis, int direction) {
-    const Surface *surface = grid->surface;
+    const ScanTable *surface = grid->surface;
     int stride = 1;
     for (int a = axis + 1; a < surface->n_axes; a++) {
         stride *= surface->axes[a].n_values;
         index.at[a] = 0;
     }
-    int here = surface_point(surface, index.at);
+    int here = scan_table_point(surface, index.at);
     int first = direction > 0 ? here + stride : here - index.at[axis] * stride;
     int count = direction > 0 ? surface->axes[axis].n_values - 1 - index.at[axis] : index.at[axis];
     return memchr(grid->needed + first, true, (size_t)count * (size_t)stride) != NULL;
 }
 
-static bool visit(Grid *grid, Walker *walker, Index index) {
+static bool visit(Grid *grid, RelaxedScan *relaxed, Index index) {
     Error error;
     double targets[3];
     g_autofree char *name = name_of(grid->surface, index);
     targets_at(grid->surface, index, targets);
-    g_autoptr(ScanPoint) point = walker_go(walker, pairs_of(grid->settings), targets, &error);
-    bool is_new = grid->needed[surface_point(grid->surface, index.at)];
+    g_autoptr(ScanPoint) point =
+        relaxed_scan_go(relaxed, pairs_of(grid->settings), targets, &error);
+    bool is_new = grid->needed[scan_table_point(grid->surface, index.at)];
     if (!point || (is_new && !(store(grid, index, point, NULL, &error) &&
                                record(grid, index, point, name, &error)))) {
         error_prefix(&error, "%s: ", name);
-        give_up(grid, walker, &error);
+        give_up(grid, relaxed, &error);
         return false;
     }
     return true;
 }
 
-static void branch(Grid *grid, const Walker *walker, Index index, int first_axis);
+static void branch(Grid *grid, const RelaxedScan *relaxed, Index index, int first_axis);
 
 /* Takes ownership of the walker. */
-static void follow_ray(Grid *grid, Walker *walker, Index index, int axis, int direction) {
+static void follow_ray(Grid *grid, RelaxedScan *relaxed, Index index, int axis, int direction) {
     while (leads_to_work(grid, index, axis, direction)) {
         index.at[axis] += direction;
-        if (!visit(grid, walker, index))
+        if (!visit(grid, relaxed, index))
             break;
-        branch(grid, walker, index, axis + 1);
+        branch(grid, relaxed, index, axis + 1);
     }
-    walker_free(walker);
+    relaxed_scan_free(relaxed);
 }
 
-static void branch(Grid *grid, const Walker *walker, Index index, int first_axis) {
+static void branch(Grid *grid, const RelaxedScan *relaxed, Index index, int first_axis) {
     for (int ray = 2 * first_axis; ray < 2 * grid->surface->n_axes; ray++) {
         int direction = ray % 2 ? -1 : 1;
         Error error;
         if (!leads_to_work(grid, index, ray / 2, direction))
             continue;
-        Walker *copy = walker_clone(walker, &error);
+        RelaxedScan *copy = relaxed_scan_clone(relaxed, &error);
         if (!copy) {
-            give_up(grid, walker, &error);
+            give_up(grid, relaxed, &error);
             return;
         }
 #pragma omp task
@@ -251,9 +253,9 @@ static void branch(Grid *grid, const Walker *walker, Index index, int first_axis
 }
 
 /* A start outside the grid is led to its root in ordinary steps, all but the last. */
-static bool approach(Grid *grid, Walker *walker, Index *root, Error *error) {
-    Pairs pairs = pairs_of(grid->settings);
-    const ScanPoint *start = grid->start = walker_begin(walker, grid->log, error);
+static bool approach(Grid *grid, RelaxedScan *relaxed, Index *root, Error *error) {
+    ScanPairs pairs = pairs_of(grid->settings);
+    const ScanPoint *start = grid->start = relaxed_scan_begin(relaxed, grid->log, error);
     double goal[3];
     double targets[3];
     int n_steps = 0;
@@ -268,7 +270,7 @@ static bool approach(Grid *grid, Walker *walker, Index *root, Error *error) {
     for (int step = 1; step < n_steps; step++) {
         log_line(grid->log, LOG_PROGRESS, "Towards the grid: step %d/%d", step, n_steps);
         scan_place_step(pairs, start->x, goal, step, n_steps, targets);
-        g_autoptr(ScanPoint) point = walker_go(walker, pairs, targets, error);
+        g_autoptr(ScanPoint) point = relaxed_scan_go(relaxed, pairs, targets, error);
         if (!point) {
             error_prefix(error, "on the way to the grid: ");
             return false;
@@ -277,22 +279,22 @@ static bool approach(Grid *grid, Walker *walker, Index *root, Error *error) {
     return true;
 }
 
-static void explore(Grid *grid, Walker *walker) {
+static void explore(Grid *grid, RelaxedScan *relaxed) {
     Error error;
     Index root = {0};
     omp_set_num_threads(1);
-    if (!approach(grid, walker, &root, &error) || !take_up_points(grid, root, &error))
-        give_up(grid, walker, &error);
-    else if (visit(grid, walker, root))
-        branch(grid, walker, root, 0);
+    if (!approach(grid, relaxed, &root, &error) || !take_up_points(grid, root, &error))
+        give_up(grid, relaxed, &error);
+    else if (visit(grid, relaxed, root))
+        branch(grid, relaxed, root, 0);
 }
 
 static bool write_lines(const Grid *grid, Error *error) {
-    const Surface *surface = grid->surface;
+    const ScanTable *surface = grid->surface;
     int length = surface->axes[surface->n_axes - 1].n_values;
     for (int first = 0; first < surface->n_points; first += length) {
         int index[3] = {0};
-        surface_index(surface, first, index);
+        scan_table_index(surface, first, index);
         g_autoptr(GString) stem = g_string_new("grid/inner_path");
         for (int a = 0; a + 1 < surface->n_axes; a++)
             g_string_append_printf(stem, "_d%d_%03d", a + 1, index[a]);
@@ -303,8 +305,8 @@ static bool write_lines(const Grid *grid, Error *error) {
     return true;
 }
 
-bool stage_grid(Level *level, const double *x, const ScanSettings *settings, GridWork work,
-                Surface *surface, Log *log, json_t *files, Error *error) {
+bool stage_grid(Calculator *level, const double *x, const ScanOptions *settings, GridWork work,
+                ScanTable *surface, Log *log, json_t *files, Error *error) {
     g_autofree char *directory = g_build_filename(settings->place.directory, "grid", NULL);
     if (!directory_create(directory, error))
         return false;
@@ -323,12 +325,12 @@ bool stage_grid(Level *level, const double *x, const ScanSettings *settings, Gri
                  .kept = kept,
                  .flaws = flaws,
                  .error = error};
-    g_autoptr(Walker) walker =
-        walker_new(level->potential, x, (WalkerPlan){settings, log, NULL, true, &grid.failed});
+    g_autoptr(RelaxedScan) relaxed = relaxed_scan_new(
+        level->potential, x, (RelaxedScanOptions){settings, log, NULL, true, &grid.failed});
     warn_of_near_cuts(level->system, scanned, log);
 #pragma omp parallel
 #pragma omp single
-    explore(&grid, walker);
+    explore(&grid, relaxed);
     bool ok = !grid.failed && (!settings->dump || work.share.n_tasks || write_lines(&grid, error));
     Flaws all = {0};
     for (int i = 0; i < surface->n_points; i++) {

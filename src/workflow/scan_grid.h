@@ -6,16 +6,16 @@
 #include "workflow/scan_table.h"
 
 /* Lays out the grid, without computing. The caller clears the surface either way. */
-bool grid_plan(const System *system, const ScanSettings *settings, Surface *surface, Error *error);
+bool grid_plan(const System *system, const ScanOptions *settings, ScanTable *surface, Error *error);
 
 typedef struct {
     const char *checkpoints; /* a directory; may be NULL */
-    Share share;             /* a task computes only its points, and writes only checkpoints */
+    ArrayTask share;         /* a task computes only its points, and writes only checkpoints */
 } GridWork;
 
 /* Relaxes every point of a planned surface from x, on all threads, and writes its geometry under
  * grid/. The result does not depend on the number of threads. A point that does not converge is no
  * failure. After one, the surface holds the points that were finished, and last_good_geometry is
  * written and listed in `files`. */
-bool stage_grid(Level *level, const double *x, const ScanSettings *settings, GridWork work,
-                Surface *surface, Log *log, json_t *files, Error *error);
+bool stage_grid(Calculator *level, const double *x, const ScanOptions *settings, GridWork work,
+                ScanTable *surface, Log *log, json_t *files, Error *error);

@@ -27,7 +27,7 @@ bool scan_write_points(const GeometryPlace *place, const char *stem, ScanPoint *
     return ok;
 }
 
-bool *scanned_atoms(const System *system, const ScanSettings *settings) {
+bool *scanned_atoms(const System *system, const ScanOptions *settings) {
     bool *mask = g_new0(bool, system->structure->n_atoms);
     for (guint i = 0; i < 2 * settings->tuples->len; i++)
         mask[g_array_index(settings->tuples, DistanceTuple, i / 2).atoms[i % 2]] = true;
@@ -39,7 +39,7 @@ static void note(Flaw *flaw, const char *name, const char *detail) {
         g_snprintf(flaw->first, sizeof flaw->first, "%s%s", name, detail);
 }
 
-void flaws_note(Flaws *flaws, const System *system, const ScanSettings *settings,
+void flaws_note(Flaws *flaws, const System *system, const ScanOptions *settings,
                 const ScanPoint *point, const double *start, const char *name) {
     g_autofree bool *scanned = scanned_atoms(system, settings);
     g_autoptr(GArray) changes = bond_changes_in_model(system, settings->bonds, start, point->x);

@@ -14,7 +14,7 @@ bool scan_write_points(const GeometryPlace *place, const char *stem, ScanPoint *
                        guint n_points, Error *error);
 
 /* A mask of the atoms that the settings scan. The caller frees it. */
-bool *scanned_atoms(const System *system, const ScanSettings *settings);
+bool *scanned_atoms(const System *system, const ScanOptions *settings);
 
 /* Counts the points that have one kind of flaw, and names the first. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 } Flaws;
 
 /* Looks a point over. `name` says which it is, and `start` is the geometry before the scan. */
-void flaws_note(Flaws *flaws, const System *system, const ScanSettings *settings,
+void flaws_note(Flaws *flaws, const System *system, const ScanOptions *settings,
                 const ScanPoint *point, const double *start, const char *name);
 void flaws_add(Flaws *flaws, const Flaws *one_point);
 void flaws_warn(const Flaws *flaws, Log *log);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-void surface_allocate(Surface *surface) {
+void scan_table_allocate(ScanTable *surface) {
     surface->n_points = 1;
     for (int a = 0; a < surface->n_axes; a++)
         surface->n_points *= surface->axes[a].n_values;
@@ -15,31 +15,31 @@ void surface_allocate(Surface *surface) {
         surface->energies[i] = NAN;
 }
 
-void surface_clear(Surface *surface) {
+void scan_table_clear(ScanTable *surface) {
     for (int a = 0; a < surface->n_axes; a++) {
         g_free(surface->axes[a].values);
         g_free(surface->axes[a].label);
     }
     g_free(surface->energies);
     g_free(surface->converged);
-    *surface = (Surface){0};
+    *surface = (ScanTable){0};
 }
 
-int surface_point(const Surface *surface, const int index[3]) {
+int scan_table_point(const ScanTable *surface, const int index[3]) {
     int point = 0;
     for (int a = 0; a < surface->n_axes; a++)
         point = point * surface->axes[a].n_values + index[a];
     return point;
 }
 
-void surface_index(const Surface *surface, int point, int index[3]) {
+void scan_table_index(const ScanTable *surface, int point, int index[3]) {
     for (int a = surface->n_axes - 1; a >= 0; a--) {
         index[a] = point % surface->axes[a].n_values;
         point /= surface->axes[a].n_values;
     }
 }
 
-int surface_lowest(const Surface *surface) {
+int scan_table_lowest(const ScanTable *surface) {
     int lowest = -1;
     for (int i = 0; i < surface->n_points; i++)
         if (surface->energies[i] < (lowest < 0 ? INFINITY : surface->energies[lowest]))
@@ -48,11 +48,11 @@ int surface_lowest(const Surface *surface) {
 }
 
 /* In a partial surface, the first point is the first that has an energy. */
-static double zero_of(const Surface *surface, SurfaceStyle style) {
+static double zero_of(const ScanTable *surface, ScanTableStyle style) {
     for (int i = 0; style.from_first && i < surface->n_points; i++)
         if (!isnan(surface->energies[i]))
             return surface->energies[i];
-    return surface->energies[MAX(surface_lowest(surface), 0)];
+    return surface->energies[MAX(scan_table_lowest(surface), 0)];
 }
 
 static void write_header(FILE *out, int n_axes) {
@@ -62,13 +62,13 @@ static void write_header(FILE *out, int n_axes) {
 }
 
 /* Point -1 is the start. */
-static void write_row(FILE *out, const Surface *surface, int point, double zero) {
+static void write_row(FILE *out, const ScanTable *surface, int point, double zero) {
     int index[3] = {-1, -1, -1};
     bool is_start = point < 0;
     double energy = is_start ? surface->start.energy : surface->energies[point];
     bool converged = is_start ? surface->start.converged : surface->converged[point];
     if (!is_start)
-        surface_index(surface, point, index);
+        scan_table_index(surface, point, index);
     for (int a = 0; a < surface->n_axes; a++)
         fprintf(out, "%d,", index[a]);
     for (int a = 0; a < surface->n_axes; a++)
@@ -81,20 +81,21 @@ static void write_row(FILE *out, const Surface *surface, int point, double zero)
     fputc('\n', out);
 }
 
-bool surface_write(const Surface *surface, SurfaceStyle style, const char *path, Error *error) {
-    Draft draft;
+bool scan_table_write(const ScanTable *surface, ScanTableStyle style, const char *path,
+                      Error *error) {
+    AtomicFile atomic;
     double zero = zero_of(surface, style);
-    if (!draft_open(&draft, path, error))
+    if (!atomic_file_open(&atomic, path, error))
         return false;
-    write_header(draft.stream, surface->n_axes);
+    write_header(atomic.stream, surface->n_axes);
     for (int point = 0; point < surface->n_points; point++)
         if (!isnan(surface->energies[point]))
-            write_row(draft.stream, surface, point, zero);
-    write_row(draft.stream, surface, -1, zero);
-    return draft_commit(&draft, error);
+            write_row(atomic.stream, surface, point, zero);
+    write_row(atomic.stream, surface, -1, zero);
+    return atomic_file_commit(&atomic, error);
 }
 
-static int rank_of(const SurfaceAxis *axis, int index) {
+static int rank_of(const ScanAxis *axis, int index) {
     int rank = 0;
     for (int i = 0; i < axis->n_values; i++)
         rank += axis->values[i] < axis->values[index];
@@ -102,35 +103,35 @@ static int rank_of(const SurfaceAxis *axis, int index) {
 }
 
 /* A copy whose axes rise and are labelled with their unit, with energies in kcal/mol. */
-static Surface as_plotted(const Surface *surface, SurfaceStyle style) {
-    Surface plotted = {.n_axes = surface->n_axes};
+static ScanTable as_plotted(const ScanTable *surface, ScanTableStyle style) {
+    ScanTable plotted = {.n_axes = surface->n_axes};
     double zero = zero_of(surface, style);
     for (int a = 0; a < surface->n_axes; a++) {
-        const SurfaceAxis *axis = &surface->axes[a];
-        plotted.axes[a] = (SurfaceAxis){axis->n_values, g_new(double, axis->n_values),
-                                        g_strconcat(axis->label, " (Å)", NULL)};
+        const ScanAxis *axis = &surface->axes[a];
+        plotted.axes[a] = (ScanAxis){axis->n_values, g_new(double, axis->n_values),
+                                     g_strconcat(axis->label, " (Å)", NULL)};
     }
-    surface_allocate(&plotted);
+    scan_table_allocate(&plotted);
     for (int point = 0; point < surface->n_points; point++) {
         int index[3];
-        surface_index(surface, point, index);
+        scan_table_index(surface, point, index);
         for (int a = 0; a < surface->n_axes; a++) {
             double value = surface->axes[a].values[index[a]];
             index[a] = rank_of(&surface->axes[a], index[a]);
             plotted.axes[a].values[index[a]] = value;
         }
-        int place = surface_point(&plotted, index);
+        int place = scan_table_point(&plotted, index);
         plotted.energies[place] = (surface->energies[point] - zero) * KCAL_PER_HARTREE;
         plotted.converged[place] = surface->converged[point];
     }
     return plotted;
 }
 
-bool surface_plot(const Surface *surface, SurfaceStyle style, const char *directory, json_t *files,
-                  Error *error) {
+bool scan_table_plot(const ScanTable *surface, ScanTableStyle style, const char *directory,
+                     json_t *files, Error *error) {
     static const char *const names[][3] = {
         [2] = {"scan2d_map.png", "scan2d_landscape.html"}, [3] = {"scan3d_density.html"}};
-    g_auto(Surface) plotted = as_plotted(surface, style);
+    g_auto(ScanTable) plotted = as_plotted(surface, style);
     g_autofree bool *doubtful = g_new(bool, plotted.n_points);
     Landscape landscape = {
         plotted.n_axes, .values = plotted.energies, doubtful, "ΔE (kcal/mol)", INFINITY, -INFINITY};

@@ -9,12 +9,12 @@ typedef struct {
     int n_values;
     double *values; /* angstrom, in the order of the index, which need not be rising */
     char *label;
-} SurfaceAxis;
+} ScanAxis;
 
 /* Points are numbered with the first axis outermost. */
 typedef struct {
     int n_axes;
-    SurfaceAxis axes[3];
+    ScanAxis axes[3];
     int n_points;
     double *energies; /* hartree; NAN where there is none */
     bool *converged;
@@ -23,28 +23,29 @@ typedef struct {
         double energy;
         bool converged;
     } start; /* the structure that the scan began with */
-} Surface;
+} ScanTable;
 
 /* Once the axes are set: makes room for the points, which have no energies yet. */
-void surface_allocate(Surface *surface);
-void surface_clear(Surface *surface);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Surface, surface_clear)
+void scan_table_allocate(ScanTable *surface);
+void scan_table_clear(ScanTable *surface);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScanTable, scan_table_clear)
 
-int surface_point(const Surface *surface, const int index[3]);
-void surface_index(const Surface *surface, int point, int index[3]);
+int scan_table_point(const ScanTable *surface, const int index[3]);
+void scan_table_index(const ScanTable *surface, int point, int index[3]);
 /* The point of lowest energy, or -1 if none has one. */
-int surface_lowest(const Surface *surface);
+int scan_table_lowest(const ScanTable *surface);
 
 typedef struct {
     bool from_first;  /* relative to the first point, and not to the lowest */
     double low, high; /* of the colours, in kcal/mol; NAN for the surface's own */
-} SurfaceStyle;
+} ScanTableStyle;
 
-bool surface_write(const Surface *surface, SurfaceStyle style, const char *path, Error *error);
+bool scan_table_write(const ScanTable *surface, ScanTableStyle style, const char *path,
+                      Error *error);
 /* Reads all but the start. The caller clears the surface either way. */
-bool surface_parse(Surface *surface, int n_axes, const GString *text, const char *path,
-                   Error *error);
+bool scan_table_parse(ScanTable *surface, int n_axes, const GString *text, const char *path,
+                      Error *error);
 
 /* Writes the figures of a surface with that many axes, and lists them in `files`. */
-bool surface_plot(const Surface *surface, SurfaceStyle style, const char *directory, json_t *files,
-                  Error *error);
+bool scan_table_plot(const ScanTable *surface, ScanTableStyle style, const char *directory,
+                     json_t *files, Error *error);

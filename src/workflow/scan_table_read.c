@@ -22,7 +22,7 @@ typedef struct {
 } Row;
 
 typedef struct {
-    Surface *surface;
+    ScanTable *surface;
     int places[N_COLUMNS]; /* in a line; -1 if the column is absent */
     guint n_fields;
     GArray *rows;
@@ -77,7 +77,7 @@ static bool read_number(const Reader *reader, const GPtrArray *fields, int colum
 }
 
 static bool place_on_axis(Reader *reader, const GPtrArray *fields, int a, int index, Error *error) {
-    SurfaceAxis *axis = &reader->surface->axes[a];
+    ScanAxis *axis = &reader->surface->axes[a];
     const char *label = field_of(reader, fields, LABEL + a);
     double distance = 0;
     if (!read_number(reader, fields, DISTANCE + a, &distance, error))
@@ -126,7 +126,7 @@ static bool read_row(Reader *reader, const GPtrArray *fields, Error *error) {
 
 /* Leaves out the indices that no row has. */
 static bool close_gaps(Reader *reader, int a, Error *error) {
-    SurfaceAxis *axis = &reader->surface->axes[a];
+    ScanAxis *axis = &reader->surface->axes[a];
     g_autofree int *moved = g_new(int, axis->n_values);
     int n_kept = 0;
     for (int i = 0; i < axis->n_values; i++) {
@@ -148,7 +148,7 @@ static bool close_gaps(Reader *reader, int a, Error *error) {
 }
 
 static bool fill(Reader *reader, Error *error) {
-    Surface *surface = reader->surface;
+    ScanTable *surface = reader->surface;
     double n_points = 1;
     for (int a = 0; a < surface->n_axes; a++) {
         if (!close_gaps(reader, a, error))
@@ -158,22 +158,22 @@ static bool fill(Reader *reader, Error *error) {
     if (n_points > (double)GRID_MAX_POINTS)
         return fail(error, ERROR_INPUT, "plot a part of it",
                     "the grid is beyond the limit of %d points", GRID_MAX_POINTS);
-    surface_allocate(surface);
+    scan_table_allocate(surface);
     for (guint i = 0; i < reader->rows->len; i++) {
         const Row *row = &g_array_index(reader->rows, Row, i);
-        int point = surface_point(surface, row->index);
+        int point = scan_table_point(surface, row->index);
         if (!isnan(surface->energies[point]))
             return fail(error, ERROR_INPUT, "keep one of them", "two rows have the same indices");
         surface->energies[point] = row->energy;
         surface->converged[point] = row->converged;
     }
-    return surface_lowest(surface) >= 0 ||
+    return scan_table_lowest(surface) >= 0 ||
            fail(error, ERROR_INPUT, CSV_HINT, "no row has an energy");
 }
 
-bool surface_parse(Surface *surface, int n_axes, const GString *text, const char *path,
-                   Error *error) {
-    *surface = (Surface){.n_axes = n_axes};
+bool scan_table_parse(ScanTable *surface, int n_axes, const GString *text, const char *path,
+                      Error *error) {
+    *surface = (ScanTable){.n_axes = n_axes};
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
     Reader reader = {.surface = surface, .rows = rows};
     Lines lines = lines_of(text);

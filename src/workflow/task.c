@@ -91,8 +91,8 @@ bool task_bonds_differ(const Task *task, const double *before, const double *aft
 
 bool task_review_at(const Task *task, const double *x, Error *error) {
     g_autofree double *gradient = vector_new(task_dimension(task));
-    if (!potential_costly(task->level->potential, &(Point){x, 0, gradient}, 1, error))
+    if (!potential_high_level(task->level->potential, &(Point){x, 0, gradient}, 1, error))
         return false;
-    level_review(task->level, task->log, task->summary);
+    calculator_review(task->level, task->log, task->summary);
     return true;
 }

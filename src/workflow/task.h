@@ -7,7 +7,7 @@
 #include "workflow/model/calculator.h"
 
 typedef struct {
-    Level *level;
+    Calculator *level;
     Log *log;
     const char *checkpoints; /* a directory; may be NULL */
     GeometryPlace place;
@@ -50,7 +50,7 @@ void task_write_last_good(const Task *task, const double *x, double energy);
 bool task_plot_frames(const Task *task, const char *name, const char *x_label, const Frames *frames,
                       int zero, Error *error);
 
-/* The bond changes within the ML region, as a GArray of BondChange. */
+/* The bond changes within the QM region, as a GArray of BondChange. */
 GArray *task_bond_changes(const Task *task, const double *before, const double *after);
 bool task_bonds_differ(const Task *task, const double *before, const double *after);
 

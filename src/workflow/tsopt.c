@@ -13,14 +13,14 @@ static const Animation animation = {0.8 * BOHR_PER_ANGSTROM, 20};
 
 static const struct {
     const char *word, *name;
-} methods[] = {[SADDLE_PARTITIONED] = {"hess", "RS-P-RFO"},
-               [SADDLE_IMAGE] = {"rsirfo", "RS-I-RFO"},
-               [SADDLE_TRIM] = {"trim", "TRIM"},
-               [SADDLE_DIMER] = {"grad", "Dimer"}};
+} methods[] = {[TS_RS_P_RFO] = {"hess", "RS-P-RFO"},
+               [TS_RS_I_RFO] = {"rsirfo", "RS-I-RFO"},
+               [TS_TRIM] = {"trim", "TRIM"},
+               [TS_DIMER] = {"grad", "Dimer"}};
 
 typedef struct {
-    Walk walk;
-    const TsoptSettings *settings;
+    Driver driver;
+    const TsoptOptions *settings;
     Vibrations *vibrations; /* at the end of the walk; NULL if they were not computed */
     size_t n_imaginary;
     double *modes; /* the imaginary ones */
@@ -33,10 +33,10 @@ static void forget_modes(Search *search) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, forget_modes)
 
-static bool find_modes(Search *search, const ModeSettings *settings, Error *error) {
-    const Task *task = search->walk.task;
+static bool find_modes(Search *search, const ModeOptions *settings, Error *error) {
+    const Task *task = search->driver.task;
     forget_modes(search);
-    search->vibrations = modes_at(task, search->walk.state->x, settings, error);
+    search->vibrations = modes_at(task, search->driver.state->x, settings, error);
     if (!search->vibrations)
         return false;
     search->n_imaginary = vibrations_count_imaginary(search->vibrations, settings->zero_cutoff);
@@ -49,32 +49,32 @@ static bool find_modes(Search *search, const ModeSettings *settings, Error *erro
 
 /* Keeps the mode that is most like the one followed, and steps down the others. */
 static bool shed_surplus(Search *search, Error *error) {
-    const Task *task = search->walk.task;
+    const Task *task = search->driver.task;
     size_t n = task_dimension(task);
     g_autofree double *overlaps = vector_new(search->n_imaginary);
     for (size_t k = 0; k < search->n_imaginary; k++)
-        overlaps[k] = vector_dot(n, search->modes + k * n, search->walk.saddle->mode);
+        overlaps[k] = vector_dot(n, search->modes + k * n, search->driver.saddle->mode);
     size_t kept = cblas_idamax((int)search->n_imaginary, overlaps, 1);
-    g_autofree double *x = vector_copy(n, search->walk.state->x);
+    g_autofree double *x = vector_copy(n, search->driver.state->x);
     if (!flatten_displace(task, &search->settings->flatten, search->modes, search->n_imaginary,
                           (int)kept, x, error))
         return false;
-    saddle_restart(search->walk.saddle, x, search->modes + kept * n);
+    ts_search_restart(search->driver.saddle, x, search->modes + kept * n);
     forget_modes(search);
     return true;
 }
 
 static bool flatten(Search *search, Error *error) {
-    const TsoptSettings *settings = search->settings;
-    ModeSettings modes = settings->modes;
+    const TsoptOptions *settings = search->settings;
+    ModeOptions modes = settings->modes;
     if (settings->flatten_all)
-        modes.active = task_system(search->walk.task)->movable;
-    for (int round = 0; search->walk.state->status == MINIMUM_CONVERGED; round++) {
+        modes.active = task_system(search->driver.task)->movable;
+    for (int round = 0; search->driver.state->status == MINIMUM_CONVERGED; round++) {
         if (!find_modes(search, &modes, error))
             return false;
         if (search->n_imaginary < 2 || round == settings->flatten.max_rounds)
             break;
-        if (!shed_surplus(search, error) || !walk_run(&search->walk, error))
+        if (!shed_surplus(search, error) || !driver_run(&search->driver, error))
             return false;
     }
     if (settings->flatten_all)
@@ -83,23 +83,23 @@ static bool flatten(Search *search, Error *error) {
 }
 
 static bool search_and_verify(Search *search, Error *error) {
-    const TsoptSettings *settings = search->settings;
-    const Minimum *state = search->walk.state;
-    if (!walk_run(&search->walk, error))
+    const TsoptOptions *settings = search->settings;
+    const Minimum *state = search->driver.state;
+    if (!driver_run(&search->driver, error))
         return false;
     bool ok = (!settings->flatten.wanted || flatten(search, error)) &&
-              walk_review(&search->walk, settings->flatten.wanted, error) &&
+              driver_review(&search->driver, settings->flatten.wanted, error) &&
               (search->vibrations || !settings->verify || state->status != MINIMUM_CONVERGED ||
                find_modes(search, &settings->modes, error));
     if (!ok)
-        task_write_last_good(search->walk.task, state->x, state->energy);
+        task_write_last_good(search->driver.task, state->x, state->energy);
     return ok;
 }
 
 static const char *verdict(const Search *search) {
-    Log *log = search->walk.task->log;
-    if (search->walk.state->status != MINIMUM_CONVERGED)
-        return walk_status(&search->walk);
+    Log *log = search->driver.task->log;
+    if (search->driver.state->status != MINIMUM_CONVERGED)
+        return driver_status(&search->driver);
     if (!search->vibrations)
         return "unverified";
     if (search->n_imaginary == 0)
@@ -119,7 +119,7 @@ static const char *verdict(const Search *search) {
 }
 
 static bool animate(const Search *search, Error *error) {
-    const Task *task = search->walk.task;
+    const Task *task = search->driver.task;
     json_t *names = json_array();
     json_object_set_new(json_object_get(task->summary, "files"), "imaginary_mode_files", names);
     g_autofree char *directory = task_path(task, "vib");
@@ -127,7 +127,7 @@ static bool animate(const Search *search, Error *error) {
         return false;
     for (size_t k = 0; k < MIN(search->n_imaginary, MOST_ANIMATIONS); k++) {
         g_autofree char *prefix = g_strdup_printf("vib/imag_%02zu", k + 1);
-        if (!modes_animate(task, prefix, search->walk.state->x,
+        if (!modes_animate(task, prefix, search->driver.state->x,
                            search->modes + k * task_dimension(task),
                            search->vibrations->wavenumbers[k], animation, names, error))
             return false;
@@ -136,28 +136,28 @@ static bool animate(const Search *search, Error *error) {
 }
 
 static bool report(const Search *search, Error *error) {
-    const Task *task = search->walk.task;
+    const Task *task = search->driver.task;
     const Vibrations *vibrations = search->vibrations;
-    if (!walk_report(&search->walk, error))
+    if (!driver_report(&search->driver, error))
         return false;
     const char *status = verdict(search);
     json_object_update_new(
         task->summary, json_pack("{s:s, s:s, s:o?, s:o?}", "status", status, "optimization_status",
-                                 walk_status(&search->walk), "n_imaginary_modes",
+                                 driver_status(&search->driver), "n_imaginary_modes",
                                  vibrations ? json_integer((json_int_t)search->n_imaginary) : NULL,
                                  "imaginary_frequencies_cm",
                                  vibrations ? modes_list(vibrations, search->n_imaginary) : NULL));
     log_line(task->log, LOG_MILESTONE, "Result: %s after %d cycles, energy %.9f hartree", status,
-             search->walk.state->n_cycles, search->walk.state->energy);
+             search->driver.state->n_cycles, search->driver.state->energy);
     return animate(search, error);
 }
 
-static void describe_plan(const Task *task, const SaddleSettings *search) {
-    bool micro = search->walk.microiterations && task_system(task)->topology;
-    const char *coordinates = coordinates_name(search->walk.coordinates);
+static void describe_plan(const Task *task, const TsSearchOptions *search) {
+    bool micro = search->base.microiterations && task_system(task)->topology;
+    const char *coordinates = coordinates_name(search->base.coordinates);
     log_line(task->log, LOG_MILESTONE, "Search: %s in %s coordinates%s, to %s in at most %d cycles",
              methods[search->method].name, coordinates, micro ? " with microiterations" : "",
-             search->walk.preset->name, search->walk.max_cycles);
+             search->base.preset->name, search->base.max_cycles);
     json_object_update_new(task->summary, json_pack("{s:s, s:s, s:s, s:b}", "opt_mode",
                                                     methods[search->method].word, "optimizer",
                                                     methods[search->method].name, "coord_type",
@@ -165,24 +165,24 @@ static void describe_plan(const Task *task, const SaddleSettings *search) {
 }
 
 bool stage_tsopt(const Task *task, const double *x, const double *mode,
-                 const TsoptSettings *settings, Frames *result, Error *error) {
+                 const TsoptOptions *settings, Frames *result, Error *error) {
     const Potential *potential = task->level->potential;
-    g_autoptr(Saddle) saddle = saddle_new(potential->n_atoms, x, mode);
+    g_autoptr(TsSearch) saddle = ts_search_new(potential->n_atoms, x, mode);
     g_autoptr(Frames) frames = settings->dump ? frames_new(potential, x) : NULL;
-    g_auto(Search) search = {.walk = {.task = task,
-                                      .settings = &settings->search.walk,
-                                      .state = saddle->walk,
-                                      .saddle_settings = &settings->search,
-                                      .saddle = saddle,
-                                      .frames = frames,
-                                      .print_every = settings->print_every},
+    g_auto(Search) search = {.driver = {.task = task,
+                                        .settings = &settings->search.base,
+                                        .state = saddle->base,
+                                        .saddle_settings = &settings->search,
+                                        .saddle = saddle,
+                                        .frames = frames,
+                                        .print_every = settings->print_every},
                              .settings = settings};
     describe_plan(task, &settings->search);
     if (!search_and_verify(&search, error) || !report(&search, error))
         return false;
-    frames_add(result, saddle->walk->x, saddle->walk->energy);
+    frames_add(result, saddle->base->x, saddle->base->energy);
     if (search.n_imaginary) {
-        vector_add(task_dimension(task), search.modes, 1, saddle->walk->x);
+        vector_add(task_dimension(task), search.modes, 1, saddle->base->x);
         frames_add(result, search.modes, NAN);
     }
     return true;

@@ -85,9 +85,9 @@ static gboolean run_xyz(const GString *input) {
     return is_text(input) && take_structure(xyz_parse(input, NAME, &error));
 }
 
-static gboolean take_deck(Deck *given) {
-    g_autoptr(Deck) deck = given;
-    return deck && take_structure(g_steal_pointer(&deck->structure));
+static gboolean take_deck(OniomInput *given) {
+    g_autoptr(OniomInput) oniom_input = given;
+    return oniom_input && take_structure(g_steal_pointer(&oniom_input->structure));
 }
 
 static gboolean run_gaussian(const GString *input) {
@@ -139,8 +139,8 @@ static gboolean run_surface(const GString *input) {
     Error error;
     bool accepted = false;
     for (int n_axes = 2; n_axes <= 3 && is_text(input); n_axes++) {
-        g_auto(Surface) surface = {0};
-        accepted |= surface_parse(&surface, n_axes, input, NAME, &error);
+        g_auto(ScanTable) surface = {0};
+        accepted |= scan_table_parse(&surface, n_axes, input, NAME, &error);
     }
     return accepted;
 }

@@ -65,7 +65,7 @@ static bool *random_mask(int n, double share, guint32 seed) {
     return mask;
 }
 
-static double evaluate(ForceFieldPlan plan, double *gradient) {
+static double evaluate(ForceFieldOptions plan, double *gradient) {
     g_autoptr(ForceField) field = force_field_new(&plan);
     return force_field_evaluate(field, plan.topology->names->x, gradient);
 }
@@ -77,7 +77,8 @@ static void each_term_matches_finite_differences(void **state) {
         for (int term = 0; term < N_ALL_TERMS; term++) {
             g_autoptr(Topology) topology = random_topology(N, seed);
             keep_only(topology, term, false);
-            g_autoptr(ForceField) field = force_field_new(&(ForceFieldPlan){.topology = topology});
+            g_autoptr(ForceField) field =
+                force_field_new(&(ForceFieldOptions){.topology = topology});
             double gradient[3 * N];
             double zero[3 * N] = {0};
             force_field_evaluate(field, topology->names->x, gradient);
@@ -90,7 +91,7 @@ static void each_term_matches_finite_differences(void **state) {
 
 /* Against central differences of the gradient, relative to the largest element. The slots run
  * backwards over the atoms of `wanted`. */
-static double hessian_error(ForceFieldPlan plan, const bool *wanted) {
+static double hessian_error(ForceFieldOptions plan, const bool *wanted) {
     const double step = 1e-6;
     int n_atoms = plan.topology->n_atoms;
     double *x = plan.topology->names->x;
@@ -126,7 +127,7 @@ static void each_hessian_matches_finite_differences(void **state) {
         for (int term = 0; term < N_ALL_TERMS; term++) {
             g_autoptr(Topology) topology = random_topology(23, seed);
             keep_only(topology, term, false);
-            assert_true(hessian_error((ForceFieldPlan){.topology = topology}, NULL) < 1e-6);
+            assert_true(hessian_error((ForceFieldOptions){.topology = topology}, NULL) < 1e-6);
         }
 }
 
@@ -139,7 +140,7 @@ static void the_hessian_follows_the_plan(void **state) {
         g_autofree bool *omitted = random_mask(N, 0.6, 20 + seed);
         g_autofree bool *movable = random_mask(N, 0.7, 30 + seed);
         g_autofree bool *wanted = random_mask(N, 0.4, 30 + seed);
-        ForceFieldPlan plan = {topology, only, omitted, movable, seed % 2, 0, NULL};
+        ForceFieldOptions plan = {topology, only, omitted, movable, seed % 2, 0, NULL};
         assert_true(hessian_error(plan, wanted) < 1e-7);
     }
 }
@@ -152,7 +153,7 @@ static void extra_points_follow_their_parents(void **state) {
         add_extra_points(topology);
         add_induction(topology);
         g_autofree bool *movable = random_mask(N, 0.6, 30 + seed);
-        ForceFieldPlan plan = {.topology = topology};
+        ForceFieldOptions plan = {.topology = topology};
         g_autoptr(ForceField) field = force_field_new(&plan);
         double whole[3 * N];
         double part[3 * N];
@@ -175,7 +176,7 @@ static void a_straight_angle_has_a_hessian(void **state) {
     for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) {
         memcpy(topology->names->x, (double[]){-1, -2, -2, 0, 0, offsets[i], 0.5, 1, 1},
                9 * sizeof(double));
-        assert_true(hessian_error((ForceFieldPlan){.topology = topology}, NULL) < 1e-6);
+        assert_true(hessian_error((ForceFieldOptions){.topology = topology}, NULL) < 1e-6);
     }
 }
 
@@ -214,10 +215,10 @@ static void every_kernel_matches_a_plain_sum(void **state) {
         g_autofree double *gradient = g_new0(double, 3 * (size_t)n);
         double energy = plain_pair_sum(topology, omitted, movable, expected);
         for (const KernelChoice *kernel = kernels_available(); kernel->name; kernel++) {
-            ForceFieldPlan plan = {.topology = topology,
-                                   .omitted = omitted,
-                                   .movable = movable,
-                                   .kernel = kernel->run};
+            ForceFieldOptions plan = {.topology = topology,
+                                      .omitted = omitted,
+                                      .movable = movable,
+                                      .kernel = kernel->run};
             assert_true(fabs(evaluate(plan, gradient) - energy) < 1e-12);
             assert_true(largest_difference(gradient, expected, 3 * (size_t)n) < 1e-13);
         }
@@ -230,9 +231,9 @@ static void model_and_rest_add_up_to_the_whole(void **state) {
     g_autoptr(Topology) topology = random_topology(N, 7);
     g_autofree bool *model = random_mask(N, 0.7, 8);
     double gradient[3 * N];
-    double whole = evaluate((ForceFieldPlan){.topology = topology}, gradient);
-    double inside = evaluate((ForceFieldPlan){.topology = topology, .only = model}, gradient);
-    double rest = evaluate((ForceFieldPlan){.topology = topology, .omitted = model}, gradient);
+    double whole = evaluate((ForceFieldOptions){.topology = topology}, gradient);
+    double inside = evaluate((ForceFieldOptions){.topology = topology, .only = model}, gradient);
+    double rest = evaluate((ForceFieldOptions){.topology = topology, .omitted = model}, gradient);
     assert_true(fabs(inside) > 1e-3 && fabs(whole - inside - rest) < 1e-12);
 }
 
@@ -242,8 +243,9 @@ static void threads_do_not_change_a_bit(void **state) {
     g_autoptr(Topology) topology = random_topology(N, 3);
     double gradients[2][3 * N];
     omp_set_num_threads(3);
-    double alone = evaluate((ForceFieldPlan){.topology = topology, .max_threads = 1}, gradients[0]);
-    assert_true(alone == evaluate((ForceFieldPlan){.topology = topology}, gradients[1]));
+    double alone =
+        evaluate((ForceFieldOptions){.topology = topology, .max_threads = 1}, gradients[0]);
+    assert_true(alone == evaluate((ForceFieldOptions){.topology = topology}, gradients[1]));
     assert_memory_equal(gradients[0], gradients[1], sizeof gradients[0]);
 }
 
@@ -255,10 +257,10 @@ static void moving_a_frozen_atom_is_noticed(void **state) {
     double gradient[3 * N];
     movable[0] = false;
     g_autoptr(ForceField) field =
-        force_field_new(&(ForceFieldPlan){.topology = topology, .movable = movable});
-    force_field_anchor(field, topology->names->x, gradient);
+        force_field_new(&(ForceFieldOptions){.topology = topology, .movable = movable});
+    force_field_exact(field, topology->names->x, gradient);
     topology->names->x[0] += 0.3;
-    double expected = evaluate((ForceFieldPlan){.topology = topology}, gradient);
+    double expected = evaluate((ForceFieldOptions){.topology = topology}, gradient);
     assert_true(fabs(force_field_approximate(field, topology->names->x, gradient) - expected) <
                 1e-12);
     assert_true(fabs(force_field_evaluate(field, topology->names->x, gradient) - expected) < 1e-12);
@@ -271,12 +273,12 @@ static void held_far_field_is_exact_to_second_order(void **state) {
     bool movable[N] = {0};
     memset(movable, true, N_MOVABLE);
     g_autoptr(ForceField) field =
-        force_field_new(&(ForceFieldPlan){.topology = topology, .movable = movable});
+        force_field_new(&(ForceFieldOptions){.topology = topology, .movable = movable});
     double *x = topology->names->x;
     double exact[3 * N];
     double held[3 * N];
     double errors[3];
-    force_field_anchor(field, x, exact);
+    force_field_exact(field, x, exact);
     for (int step = 0; step < 3; step++) {
         force_field_evaluate(field, x, exact);
         force_field_approximate(field, x, held);

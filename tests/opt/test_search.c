@@ -40,20 +40,20 @@ static bool evaluate_cluster(Potential *self, Point *points, size_t n_points, Er
 static const PotentialOps cluster_ops = {.evaluate = evaluate_cluster};
 static Potential cluster = {&cluster_ops, N, carbons, everything, everything, 0};
 
-static MinimumSettings settings_for(MinimumMethod method, Update update, Coordinates coordinates) {
-    return (MinimumSettings){.method = method,
-                             .update = update,
-                             .memory = 7,
-                             .coordinates = coordinates,
-                             .preset = preset_by_name("gau_tight"),
-                             .max_cycles = 200,
-                             .trust_start = 0.3,
-                             .trust_min = 1e-4,
-                             .trust_max = 0.3,
-                             .min_step = 1e-8};
+static MinimumOptions settings_for(MinimumMethod method, Update update, Coordinates coordinates) {
+    return (MinimumOptions){.method = method,
+                            .update = update,
+                            .memory = 7,
+                            .coordinates = coordinates,
+                            .preset = preset_by_name("gau_tight"),
+                            .max_cycles = 200,
+                            .trust_start = 0.3,
+                            .trust_min = 1e-4,
+                            .trust_max = 0.3,
+                            .min_step = 1e-8};
 }
 
-static void run(Minimum *state, const MinimumSettings *settings, int until_cycle) {
+static void run(Minimum *state, const MinimumOptions *settings, int until_cycle) {
     Error error;
     while (state->status == MINIMUM_RUNNING && state->n_cycles < until_cycle)
         assert_true(minimum_cycle(state, &cluster, settings, &error));
@@ -62,7 +62,7 @@ static void run(Minimum *state, const MinimumSettings *settings, int until_cycle
 static void every_method_finds_the_octahedron(void **unused) {
     (void)unused;
     for (int variant = 0; variant < 12; variant++) {
-        MinimumSettings settings =
+        MinimumOptions settings =
             settings_for(variant < 4 ? MINIMISE_LBFGS : MINIMISE_RFO,
                          variant < 8 ? UPDATE_BFGS : UPDATE_BOFILL, (Coordinates)(variant % 4));
         g_autoptr(Minimum) state = minimum_new(N, start);
@@ -79,7 +79,7 @@ static void archive_state(Archive *archive, void *state) {
 
 static void a_saved_search_resumes_to_the_same_bits(void **unused) {
     (void)unused;
-    MinimumSettings settings = settings_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
+    MinimumOptions settings = settings_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
     g_autoptr(GString) bytes = g_string_new("");
     g_autoptr(Minimum) straight = minimum_new(N, start);
     g_autoptr(Minimum) resumed = minimum_new(N, start);
@@ -100,7 +100,7 @@ static void rejecting_uphill_steps_never_raises_the_energy(void **unused) {
     (void)unused;
     double rise[2] = {0, 0};
     for (int reject = 0; reject < 2; reject++) {
-        MinimumSettings settings = settings_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
+        MinimumOptions settings = settings_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
         settings.trust_start = settings.trust_max = 2;
         settings.reject_uphill = reject;
         double swollen[DIMENSION];
@@ -116,33 +116,33 @@ static void rejecting_uphill_steps_never_raises_the_energy(void **unused) {
     assert_true(rise[0] > 1e-5 && rise[1] < 1e-7);
 }
 
-static GArray *some_springs(void) {
-    GArray *springs = g_array_new(FALSE, FALSE, sizeof(Spring));
-    springs_add_stretch(springs, (int[]){0, 5}, 0.4);
-    springs_add_stretch(springs, (int[]){0, 2}, 0.3);
-    springs_add_stretch(springs, (int[]){2, 4}, 0.3);
-    springs_add_bend(springs, start, (int[]){0, 2, 4}, 0.2);
-    springs_add_torsion(springs, start, (int[]){0, 2, 4, 1}, 0.05);
-    g_array_append_vals(springs, &(Spring){SPRING_STRAIGHT_Y, {3, 1, 2}, 0.1}, 1);
-    assert_int_equal(springs->len, 6);
-    return springs;
+static GArray *some_primitives(void) {
+    GArray *primitives = g_array_new(FALSE, FALSE, sizeof(Primitive));
+    primitives_add_stretch(primitives, (int[]){0, 5}, 0.4);
+    primitives_add_stretch(primitives, (int[]){0, 2}, 0.3);
+    primitives_add_stretch(primitives, (int[]){2, 4}, 0.3);
+    primitives_add_bend(primitives, start, (int[]){0, 2, 4}, 0.2);
+    primitives_add_torsion(primitives, start, (int[]){0, 2, 4, 1}, 0.05);
+    g_array_append_vals(primitives, &(Primitive){PRIMITIVE_STRAIGHT_Y, {3, 1, 2}, 0.1}, 1);
+    assert_int_equal(primitives->len, 6);
+    return primitives;
 }
 
 static const double diagonal[N] = {0.02, 0.03, 0.04, 0.05, 0.06, 0.07};
 
 /* (B' K B + diagonal) v, the slow way. */
-static void apply_springs(const GArray *springs, const double *v, double *out) {
+static void apply_primitives(const GArray *primitives, const double *v, double *out) {
     for (int i = 0; i < DIMENSION; i++)
         out[i] = diagonal[i / 3] * v[i];
-    for (guint s = 0; s < springs->len; s++) {
-        const Spring *spring = &g_array_index(springs, Spring, s);
+    for (guint s = 0; s < primitives->len; s++) {
+        const Primitive *primitive = &g_array_index(primitives, Primitive, s);
         Vec d[4];
         double strain = 0;
-        spring_value(spring, start, d);
-        for (int i = 0; i < spring_n_atoms(spring); i++)
-            strain += vec_dot(d[i], vec_at(v, spring->atoms[i]));
-        for (int i = 0; i < spring_n_atoms(spring); i++)
-            vec_accumulate(out, spring->atoms[i], spring->k * strain, d[i]);
+        primitive_value(primitive, start, d);
+        for (int i = 0; i < primitive_n_atoms(primitive); i++)
+            strain += vec_dot(d[i], vec_at(v, primitive->atoms[i]));
+        for (int i = 0; i < primitive_n_atoms(primitive); i++)
+            vec_accumulate(out, primitive->atoms[i], primitive->k * strain, d[i]);
     }
 }
 
@@ -150,31 +150,32 @@ static void apply_springs(const GArray *springs, const double *v, double *out) {
 static void steps_solve_their_defining_equations(void **unused) {
     (void)unused;
     g_autoptr(AtomSet) set = atom_set_new(N, everything, everything);
-    g_autoptr(GArray) springs = some_springs();
+    g_autoptr(GArray) primitives = some_primitives();
     double gradient[DIMENSION];
     for (int i = 0; i < DIMENSION; i++)
         gradient[i] = 0.01 * sin(i);
     for (int rational = 0; rational < 2; rational++) {
-        StepPlan plan = {.potential = &cluster,
-                         .model = {{COORDINATES_CARTESIAN, N, set, springs, diagonal, start},
-                                   UPDATE_BFGS,
-                                   gradient,
-                                   NULL,
-                                   0},
-                         .rational = rational,
-                         .trust = 100,
-                         .force_limit = 1e-11,
-                         .max_micro_steps = 1000};
+        MicroiterationOptions plan = {
+            .potential = &cluster,
+            .model = {{COORDINATES_CARTESIAN, N, set, primitives, diagonal, start},
+                      UPDATE_BFGS,
+                      gradient,
+                      NULL,
+                      0},
+            .rational = rational,
+            .trust = 100,
+            .force_limit = 1e-11,
+            .max_micro_steps = 1000};
         double step[DIMENSION];
         double residual[DIMENSION];
-        step_propose(&plan, step);
+        microiterate(&plan, step);
         vector_add(DIMENSION, step, -1, start);
-        apply_springs(springs, step, residual);
+        apply_primitives(primitives, step, residual);
         vector_add(DIMENSION, residual, -rational * vector_dot(DIMENSION, gradient, step), step);
         vector_add(DIMENSION, residual, 1, gradient);
         assert_true(vector_largest(DIMENSION, residual) < 1e-9);
         plan.trust = 0.01;
-        assert_true(step_propose(&plan, step).reach <= 0.01);
+        assert_true(microiterate(&plan, step).reach <= 0.01);
     }
 }
 
@@ -186,7 +187,7 @@ static double model_surface(const double *x, double *gradient, void *model) {
 static void the_model_is_consistent_and_obeys_the_secant_condition(void **unused) {
     (void)unused;
     g_autoptr(AtomSet) set = atom_set_new(N, everything, everything);
-    g_autoptr(GArray) springs = some_springs();
+    g_autoptr(GArray) primitives = some_primitives();
     double x[2][DIMENSION];
     double gradients[2][DIMENSION];
     double predicted[DIMENSION];
@@ -199,11 +200,11 @@ static void the_model_is_consistent_and_obeys_the_secant_condition(void **unused
     for (int variant = 0; variant < 8; variant++) {
         Coordinates coordinates = (Coordinates)(variant / 2);
         Quadratic *model =
-            quadratic_new(&(QuadraticPlan){{coordinates, N, set, springs, diagonal, start},
-                                           (Update)(variant % 2),
-                                           gradients[1],
-                                           samples,
-                                           2});
+            quadratic_new(&(QuadraticOptions){{coordinates, N, set, primitives, diagonal, start},
+                                              (Update)(variant % 2),
+                                              gradients[1],
+                                              samples,
+                                              2});
         assert_true(gradient_error(model_surface, model, N, x[0], 1e-5) < 1e-9);
         double far[DIMENSION];
         for (int i = 0; i < DIMENSION; i++)

@@ -21,9 +21,9 @@ static double length_of(const double *step, void *unused) {
 }
 
 /* Each step solves (curvature - shift) step = -slope; this gives each mode's shift. */
-static void find_shifts(SaddleMethod method, double trust, double *step, double *shifts) {
-    SaddleStepPlan plan = {method, N, curvatures, slopes, 0, NULL, 0, length_of, NULL, trust};
-    assert_int_equal(saddle_step(&plan, step), trust < 1);
+static void find_shifts(TsMethod method, double trust, double *step, double *shifts) {
+    RfoStepOptions plan = {method, N, curvatures, slopes, 0, NULL, 0, length_of, NULL, trust};
+    assert_int_equal(rfo_step(&plan, step), trust < 1);
     for (int k = 0; k < N; k++)
         shifts[k] = curvatures[k] + slopes[k] / step[k];
     assert_true(fabs(shifts[1] - shifts[2]) < 1e-8 && fabs(shifts[1] - shifts[3]) < 1e-8);
@@ -34,17 +34,17 @@ static void each_hessian_method_solves_its_own_equations(void **unused) {
     (void)unused;
     double step[N];
     double shifts[N];
-    find_shifts(SADDLE_PARTITIONED, 9, step, shifts); /* two rational functions */
+    find_shifts(TS_RS_P_RFO, 9, step, shifts); /* two rational functions */
     assert_true(fabs(shifts[0] - slopes[0] * step[0]) < 1e-9);
     assert_true(fabs(shifts[1] - vector_dot(N - 1, slopes + 1, step + 1)) < 1e-9);
-    find_shifts(SADDLE_IMAGE, 9, step, shifts); /* one, with the first mode turned over */
+    find_shifts(TS_RS_I_RFO, 9, step, shifts); /* one, with the first mode turned over */
     assert_true(fabs(shifts[0] + shifts[1]) < 1e-9);
     assert_true(fabs(shifts[1] - vector_dot(N, slopes, step) + 2 * slopes[0] * step[0]) < 1e-9);
-    find_shifts(SADDLE_TRIM, 9, step, shifts); /* Newton's step, inside the trust region */
+    find_shifts(TS_TRIM, 9, step, shifts); /* Newton's step, inside the trust region */
     assert_true(fabs(shifts[0]) + fabs(shifts[1]) < 1e-9);
-    find_shifts(SADDLE_TRIM, 0.1, step, shifts);
+    find_shifts(TS_TRIM, 0.1, step, shifts);
     assert_true(shifts[1] < 0 && fabs(shifts[0] + shifts[1]) < 1e-8);
-    find_shifts(SADDLE_PARTITIONED, 0.1, step, shifts);
+    find_shifts(TS_RS_P_RFO, 0.1, step, shifts);
     assert_true(fabs(shifts[0] + shifts[1]) > 1e-2);
 }
 
@@ -62,13 +62,13 @@ static void a_dimer_turns_to_the_lowest_mode_from_gradients_alone(void **unused)
     double curvature = 0;
     int count = 0;
     Error error;
-    DimerPlan plan = {N, multiply, &count, (double[]){1, 1, 1, 1}, 1e-5, 50};
+    DimerOptions plan = {N, multiply, &count, (double[]){1, 1, 1, 1}, 1e-5, 50};
     assert_true(dimer_rotate(&plan, axis, &curvature, &error));
     assert_true(fabs(curvature - curvatures[0]) < 1e-8 && fabs(axis[0]) > 1 - 1e-8 && count < 30);
     double step[N]; /* and then climbs that mode, and descends the others */
-    saddle_step(&(SaddleStepPlan){SADDLE_DIMER, N, curvatures, slopes, 0, axis, curvature,
-                                  length_of, NULL, 9},
-                step);
+    rfo_step(
+        &(RfoStepOptions){TS_DIMER, N, curvatures, slopes, 0, axis, curvature, length_of, NULL, 9},
+        step);
     for (int k = 0; k < N; k++)
         assert_true(fabs(step[k] + slopes[k] / curvatures[k]) < 1e-3);
 }
@@ -131,17 +131,18 @@ static double shouldered(Vec p) {
     return 0.02 * fall + 0.2 * (p.y * p.y + p.z * p.z);
 }
 
-static Irc *run_irc(Landscape *land, const double *saddle, IrcSettings settings, GArray *visited) {
+static Irc *run_irc(Landscape *eigenbasis, const double *saddle, IrcOptions settings,
+                    GArray *visited) {
     double gradient[SIZE];
     Point point = {saddle, 0, gradient};
     Error error;
-    evaluate(&land->base, &point, 1, &error);
-    g_autoptr(Hessian) hessian =
-        hessian_costly(&land->base, saddle, land->base.movable, &settings.hessian, &error);
-    Irc *state =
-        irc_new(&land->base, &point, hessian, (double[SIZE]){1}, hessian->values[0], &settings);
+    evaluate(&eigenbasis->base, &point, 1, &error);
+    g_autoptr(Hessian) hessian = hessian_high_level(
+        &eigenbasis->base, saddle, eigenbasis->base.movable, &settings.hessian, &error);
+    Irc *state = irc_new(&eigenbasis->base, &point, hessian, (double[SIZE]){1}, hessian->values[0],
+                         &settings);
     while (state->status == IRC_RUNNING) {
-        assert_true(irc_step(state, &land->base, &settings, &error));
+        assert_true(irc_step(state, &eigenbasis->base, &settings, &error));
         if (visited)
             g_array_append_vals(visited, state->x, 3);
     }
@@ -150,12 +151,12 @@ static Irc *run_irc(Landscape *land, const double *saddle, IrcSettings settings,
 
 /* How far p lies from the path of steepest descent, integrated in tiny steps. */
 static double off_the_descent(Vec p) {
-    Landscape land = landscape(curved);
+    Landscape eigenbasis = landscape(curved);
     double *x = AT(copysign(1e-3, p.x), 0.6);
     double gradient[SIZE];
     double nearest = INFINITY;
     for (int i = 0; i < 4000; i++) {
-        evaluate(&land.base, &(Point){x, 0, gradient}, 1, NULL);
+        evaluate(&eigenbasis.base, &(Point){x, 0, gradient}, 1, NULL);
         vector_add(3, x, -5e-4 / vector_norm(3, gradient), gradient);
         nearest = fmin(nearest, vec_norm(vec_sub(p, vec_at(x, 0))));
     }
@@ -164,11 +165,11 @@ static double off_the_descent(Vec p) {
 
 static void the_irc_is_the_path_of_steepest_descent(void **unused) {
     (void)unused;
-    Landscape land = landscape(curved);
+    Landscape eigenbasis = landscape(curved);
     g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(double));
-    IrcSettings settings = {
+    IrcOptions settings = {
         .step_length = 0.1, .max_steps = 100, .first_fall = 1e-4, .rms_gradient = 1e-4};
-    g_autoptr(Irc) state = run_irc(&land, AT(0, 0.6), settings, visited);
+    g_autoptr(Irc) state = run_irc(&eigenbasis, AT(0, 0.6), settings, visited);
     assert_true(state->status == IRC_SMALL_GRADIENT && fabs(state->x[0] - 1) < 0.01 &&
                 state->n_steps > 10);
     for (guint i = 0; i < visited->len / 3; i++)
@@ -177,48 +178,48 @@ static void the_irc_is_the_path_of_steepest_descent(void **unused) {
 
 static void a_positive_definite_hessian_is_not_found_on_a_shoulder(void **unused) {
     (void)unused;
-    Landscape land = landscape(shouldered);
-    IrcSettings settings = {
+    Landscape eigenbasis = landscape(shouldered);
+    IrcOptions settings = {
         .step_length = 0.1, .max_steps = 100, .first_fall = 1e-4, .rms_gradient = 1e-3};
-    g_autoptr(Irc) plain = run_irc(&land, AT(0, 0), settings, NULL);
+    g_autoptr(Irc) plain = run_irc(&eigenbasis, AT(0, 0), settings, NULL);
     settings.positive_definite = true;
-    g_autoptr(Irc) strict = run_irc(&land, AT(0, 0), settings, NULL);
+    g_autoptr(Irc) strict = run_irc(&eigenbasis, AT(0, 0), settings, NULL);
     assert_true(plain->status == IRC_SMALL_GRADIENT && fabs(plain->x[0] - 1) < 0.3);
     assert_true(strict->status == IRC_SMALL_GRADIENT && fabs(strict->x[0] - 3) < 0.05);
 }
 
-static PathSettings path_settings(PathMethod method) {
+static PathOptions path_settings(PathMethod method) {
     static const Preset tight = {"tight", {2e-5, 2e-5, INFINITY, INFINITY}, INFINITY};
-    return (PathSettings){.method = method,
-                          .image = {.memory = 7,
-                                    .preset = &tight,
-                                    .max_cycles = 2000,
-                                    .trust_start = 0.3,
-                                    .trust_max = 0.3},
-                          .n_inner = 15,
-                          .beta = MAXFLUX_BETA};
+    return (PathOptions){.method = method,
+                         .node = {.memory = 7,
+                                  .preset = &tight,
+                                  .max_cycles = 2000,
+                                  .trust_start = 0.3,
+                                  .trust_max = 0.3},
+                         .n_inner = 15,
+                         .beta = MAXFLUX_BETA};
 }
 
-static bool grown(const Path *path, int image) {
-    return path->images[image].walk != NULL;
+static bool grown(const Path *path, int node) {
+    return path->nodes[node].state != NULL;
 }
 
 static void a_string_grows_from_both_ends_onto_the_steepest_descent(void **unused) {
     (void)unused;
-    Landscape land = landscape(curved);
-    PathSettings settings = path_settings(PATH_GROWING_STRING);
+    Landscape eigenbasis = landscape(curved);
+    PathOptions settings = path_settings(PATH_GROWING_STRING);
     settings.climb = true;
     g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), settings.n_inner);
     Error error;
     while (path->status == MINIMUM_RUNNING) {
-        assert_true(path_cycle(path, &land.base, NULL, &settings, &error));
+        assert_true(path_cycle(path, &eigenbasis.base, NULL, &settings, &error));
         if (path->n_cycles == 3)
             assert_true(grown(path, 1) && grown(path, 15) && !grown(path, 8));
     }
     assert_true(path->status == MINIMUM_CONVERGED && path->climb == CLIMB_DONE);
-    assert_true(fabs(path->images[path_top(path)].walk->energy - 0.03) < 1e-6);
+    assert_true(fabs(path->nodes[path_top(path)].state->energy - 0.03) < 1e-6);
     for (int i = 1; i <= settings.n_inner; i++)
-        assert_true(off_the_descent(vec_at(path->images[i].walk->x, 0)) < 0.03);
+        assert_true(off_the_descent(vec_at(path->nodes[i].state->x, 0)) < 0.03);
 }
 
 /* Between minima at x = -1 and 1: a broad hill of 0.02, and a narrow one of 0.03 at x = 0.59. */
@@ -228,16 +229,16 @@ static double two_hills(Vec p) {
 }
 
 static double top_of_two_hills(PathMethod method, bool climb) {
-    Landscape land = landscape(two_hills);
-    PathSettings settings = path_settings(method);
+    Landscape eigenbasis = landscape(two_hills);
+    PathOptions settings = path_settings(method);
     settings.n_inner = 7;
     settings.climb = climb;
     g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), settings.n_inner);
     Error error;
     while (path->status == MINIMUM_RUNNING)
-        assert_true(path_cycle(path, &land.base, NULL, &settings, &error));
+        assert_true(path_cycle(path, &eigenbasis.base, NULL, &settings, &error));
     assert_int_equal(path->status, MINIMUM_CONVERGED);
-    return path->images[path_top(path)].walk->x[0];
+    return path->nodes[path_top(path)].state->x[0];
 }
 
 static void a_lesser_peak_may_hide_the_highest_saddle(void **unused) {
@@ -250,27 +251,27 @@ static void a_lesser_peak_may_hide_the_highest_saddle(void **unused) {
 
 static void no_sideways_move_lowers_the_flux_barrier_of_maxflux(void **unused) {
     (void)unused;
-    Landscape land = landscape(curved);
-    PathSettings settings = path_settings(PATH_MAXFLUX);
+    Landscape eigenbasis = landscape(curved);
+    PathOptions settings = path_settings(PATH_MAXFLUX);
     g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), settings.n_inner);
-    g_autoptr(Ruler) ruler = ruler_new(&land.base);
+    g_autoptr(Metric) metric = metric_new(&eigenbasis.base);
     Error error;
     while (path->status == MINIMUM_RUNNING)
-        assert_true(path_cycle(path, &land.base, NULL, &settings, &error));
+        assert_true(path_cycle(path, &eigenbasis.base, NULL, &settings, &error));
     assert_int_equal(path->status, MINIMUM_CONVERGED);
-    double least = path_flux_barrier(path, ruler, settings.beta);
+    double least = path_flux_barrier(path, metric, settings.beta);
     for (int trial = 0; trial < 2 * settings.n_inner; trial++) {
-        const Image *image = &path->images[1 + trial / 2];
-        Minimum kept = *image->walk;
-        Vec along = vec_sub(vec_at(image[1].walk->x, 0), vec_at(image[-1].walk->x, 0));
+        const Node *node = &path->nodes[1 + trial / 2];
+        Minimum kept = *node->state;
+        Vec along = vec_sub(vec_at(node[1].state->x, 0), vec_at(node[-1].state->x, 0));
         double side = (trial % 2 ? 0.003 : -0.003) / vec_norm(along);
-        image->walk->x = AT(kept.x[0] - side * along.y, kept.x[1] + side * along.x);
-        image->walk->energy = curved(vec_at(image->walk->x, 0));
-        assert_true(path_flux_barrier(path, ruler, settings.beta) > least);
-        *image->walk = kept;
+        node->state->x = AT(kept.x[0] - side * along.y, kept.x[1] + side * along.x);
+        node->state->energy = curved(vec_at(node->state->x, 0));
+        assert_true(path_flux_barrier(path, metric, settings.beta) > least);
+        *node->state = kept;
     }
     /* At a finite temperature it cuts the corner, and so passes beside the saddle. */
-    const Minimum *top = path->images[path_top(path)].walk;
+    const Minimum *top = path->nodes[path_top(path)].state;
     assert_true(top->x[1] < 0.6 * (1 - top->x[0] * top->x[0]) - 0.005);
 }
 

@@ -17,36 +17,36 @@ static const bool everything[N] = {true, true, true, true, true, true, true, tru
 
 typedef struct {
     Topology *topology;
-    ModelSystem *model;
-    ChargeSet *set;
-    Tally tally;
+    QmRegion *model;
+    EmbeddingCharges *set;
+    QmCounts tally;
     Potential *potential;
 } Fixture;
 
 static void set_up(Fixture *f, int max_iterations) {
-    bool in_model[N] = {0};
+    bool in_qm[N] = {0};
     Error error;
-    memset(in_model, true, N_MODEL);
+    memset(in_qm, true, N_MODEL);
     *f = (Fixture){.topology = random_topology(N, 1)};
     for (int i = 0; i < N; i++)
         f->topology->names->atoms[i].number = numbers[i];
-    f->model = model_system_new(f->topology->names, f->topology, in_model, LINK_SCALED, &error);
-    f->set = charge_set_new(f->topology, f->model, *positions, 99);
-    XtbPlan xtb = {.n_atoms = N_MODEL + 1,
-                   .numbers = f->model->numbers,
-                   .multiplicity = 1,
-                   .max_iterations = max_iterations,
-                   .tally = &f->tally};
-    OniomPlan plan = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
-    f->potential = embedding_new(&(EmbeddingPlan){f->topology, f->model, f->set, xtb, false},
+    f->model = qm_region_new(f->topology->names, f->topology, in_qm, LINK_SCALED, &error);
+    f->set = embedding_charges_new(f->topology, f->model, *positions, 99);
+    XtbOptions xtb = {.n_atoms = N_MODEL + 1,
+                      .numbers = f->model->numbers,
+                      .multiplicity = 1,
+                      .max_iterations = max_iterations,
+                      .tally = &f->tally};
+    OniomOptions plan = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
+    f->potential = embedding_new(&(EmbeddingOptions){f->topology, f->model, f->set, xtb, false},
                                  oniom_new(&plan, NULL), *positions, &error);
     assert_non_null(f->potential);
 }
 
 static void tear_down(Fixture *f) {
     potential_free(f->potential);
-    charge_set_free(f->set);
-    model_system_free(f->model);
+    embedding_charges_free(f->set);
+    qm_region_free(f->model);
     topology_free(f->topology);
 }
 
@@ -55,10 +55,10 @@ static void displace(double *x, int seed) {
         x[i] = positions[i / 3][i % 3] + 0.1 * sin(i + 7 * seed);
 }
 
-static double cheap_surface(const double *x, double *gradient, void *context) {
+static double low_level_surface(const double *x, double *gradient, void *context) {
     Potential *potential = context;
     Point point = {x, 0, gradient};
-    potential->ops->approximate(potential, &point);
+    potential->ops->low_level_approximate(potential, &point);
     return point.energy;
 }
 
@@ -70,8 +70,8 @@ static void both_surfaces_have_their_gradients(void **state) {
     set_up(&f, 0);
     displace(x, 1);
     assert_true(gradient_error(potential_surface, f.potential, N, x, 2e-4) < 1e-6);
-    f.potential->ops->anchor(f.potential, &(Point){x, 0, gradient});
-    assert_true(gradient_error(cheap_surface, f.potential, N, *positions, 2e-4) < 1e-6);
+    f.potential->ops->low_level_exact(f.potential, &(Point){x, 0, gradient});
+    assert_true(gradient_error(low_level_surface, f.potential, N, *positions, 2e-4) < 1e-6);
     tear_down(&f);
 }
 
@@ -84,7 +84,7 @@ static void an_anchor_recalls_the_forces_on_the_environment(void **state) {
     set_up(&f, 0);
     g_autofree Point *points = evaluate_on_clones(f.potential, *positions);
     for (const Point *point = points; point < points + N_CLONED_POINTS; point++) {
-        f.potential->ops->anchor(f.potential, &(Point){point->x, 0, gradient});
+        f.potential->ops->low_level_exact(f.potential, &(Point){point->x, 0, gradient});
         assert_true(largest_difference(gradient + outside, point->gradient + outside,
                                        DIMENSION - outside) < 1e-12);
         assert_true(fabs(potential_surface(point->x, gradient, f.potential) - point->energy) <
@@ -118,20 +118,20 @@ static void the_boundary_keeps_whole_charges(void **state) {
     for (guint32 seed = 0; seed < 50; seed++) {
         g_autoptr(Topology) topology = random_topology(LENGTH, seed);
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        bool in_model[LENGTH] = {0};
+        bool in_qm[LENGTH] = {0};
         for (int first = 2; first < LENGTH - 6; first += 8)
-            memset(in_model + first, true, (size_t)g_rand_int_range(random, 1, 6));
+            memset(in_qm + first, true, (size_t)g_rand_int_range(random, 1, 6));
         Error error;
-        g_autoptr(ModelSystem) model =
-            model_system_new(topology->names, topology, in_model, LINK_SCALED, &error);
-        g_autoptr(ChargeSet) set = charge_set_new(topology, model, topology->names->x, 999);
+        g_autoptr(QmRegion) model =
+            qm_region_new(topology->names, topology, in_qm, LINK_SCALED, &error);
+        g_autoptr(EmbeddingCharges) set =
+            embedding_charges_new(topology, model, topology->names->x, 999);
         double missing = 0;
         for (int atom = 0; atom < LENGTH; atom++)
             missing += topology->charge[atom];
         for (int i = 0; i < set->size; i++) {
             int atom = set->atoms[i];
-            bool is_host =
-                (atom && in_model[atom - 1]) || (atom + 1 < LENGTH && in_model[atom + 1]);
+            bool is_host = (atom && in_qm[atom - 1]) || (atom + 1 < LENGTH && in_qm[atom + 1]);
             assert_int_equal(set->charges[i] == 0, is_host);
             missing -= set->charges[i];
         }
@@ -141,7 +141,7 @@ static void the_boundary_keeps_whole_charges(void **state) {
 
 enum { N_CHAIN = 11, N_POINTED = N_CHAIN + 3, POINTED_DIMENSION = 3 * N_POINTED };
 
-/* A chain whose atoms 0 to 4 are the model. Its last ML atom, the host and a far atom each own a
+/* A chain whose atoms 0 to 4 are the model. Its last QM atom, the host and a far atom each own a
  * lone pair, on a frame that crosses the boundary for the first two. */
 static Topology *pointed_chain(void) {
     static const int owners[] = {4, 5, 9};
@@ -162,25 +162,26 @@ static Topology *pointed_chain(void) {
     return topology;
 }
 
-static void pull_on_parents(const Coupling *coupling, Blend blend, const Topology *topology,
+static void pull_on_parents(const Coulomb *coulomb, Blend blend, const Topology *topology,
                             int moved, double step, double *gradient) {
     double x[POINTED_DIMENSION];
     memcpy(x, topology->names->x, sizeof x);
     memset(gradient, 0, sizeof x);
     x[moved] += step;
     extra_points_place(topology->names->extra_points, x);
-    coupling_add(coupling, blend, x, gradient);
+    coulomb_add(coulomb, blend, x, gradient);
     extra_points_spread(topology->names->extra_points, x, gradient);
 }
 
 static void lone_pairs_at_the_boundary_keep_charges_whole_and_have_a_hessian(void **state) {
     (void)state;
     g_autoptr(Topology) topology = pointed_chain();
-    bool in_model[N_POINTED] = {true, true, true, true, true};
+    bool in_qm[N_POINTED] = {true, true, true, true, true};
     Error error;
-    g_autoptr(ModelSystem) model =
-        model_system_new(topology->names, topology, in_model, LINK_SCALED, &error);
-    g_autoptr(ChargeSet) set = charge_set_new(topology, model, topology->names->x, 999);
+    g_autoptr(QmRegion) model =
+        qm_region_new(topology->names, topology, in_qm, LINK_SCALED, &error);
+    g_autoptr(EmbeddingCharges) set =
+        embedding_charges_new(topology, model, topology->names->x, 999);
     double missing = 0;
     int slot[N_POINTED];
     for (int atom = 0; atom < N_POINTED; atom++) {
@@ -188,16 +189,16 @@ static void lone_pairs_at_the_boundary_keep_charges_whole_and_have_a_hessian(voi
         slot[atom] = atom < N_CHAIN ? atom : -1;
     }
     assert_true(fabs(missing - round(missing)) < 1e-12);
-    g_autoptr(Coupling) coupling = coupling_new(topology, model, set);
+    g_autoptr(Coulomb) coulomb = coulomb_new(topology, model, set);
     Blend blend = {-1, 1, topology->charge};
     double hessian[3 * N_CHAIN][3 * N_CHAIN] = {{0}};
-    coupling_add_hessian(coupling, blend, topology->names->x,
-                         &(HessianView){slot, G_N_ELEMENTS(hessian), (double *)hessian});
+    coulomb_add_hessian(coulomb, blend, topology->names->x,
+                        &(HessianView){slot, G_N_ELEMENTS(hessian), (double *)hessian});
     for (int i = 0; i < 3 * N_CHAIN; i++) {
         double ahead[POINTED_DIMENSION];
         double behind[POINTED_DIMENSION];
-        pull_on_parents(coupling, blend, topology, i, 1e-5, ahead);
-        pull_on_parents(coupling, blend, topology, i, -1e-5, behind);
+        pull_on_parents(coulomb, blend, topology, i, 1e-5, ahead);
+        pull_on_parents(coulomb, blend, topology, i, -1e-5, behind);
         for (int j = 0; j < 3 * N_CHAIN; j++)
             assert_true(fabs((ahead[j] - behind[j]) / 2e-5 - hessian[i][j]) < 1e-8);
     }

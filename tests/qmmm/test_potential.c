@@ -17,34 +17,34 @@ static const bool everything[N] = {true, true, true, true, true, true, true};
 
 typedef struct {
     Topology *topology;
-    ModelSystem *model;
-    Tally tally;
+    QmRegion *model;
+    QmCounts tally;
     Potential *potential;
 } Fixture;
 
 static void set_up(Fixture *f, LinkMethod method, int max_iterations) {
-    bool in_model[N] = {0};
+    bool in_qm[N] = {0};
     double model_x[3 * (N_MODEL + 1)];
     Error error;
-    memset(in_model, true, N_MODEL);
+    memset(in_qm, true, N_MODEL);
     *f = (Fixture){.topology = random_topology(N, 1)};
     for (int i = 0; i < N; i++)
         f->topology->names->atoms[i].number = numbers[i];
-    f->model = model_system_new(f->topology->names, f->topology, in_model, method, &error);
+    f->model = qm_region_new(f->topology->names, f->topology, in_qm, method, &error);
     assert_int_equal(f->model->n_links, 1);
-    model_system_place(f->model, positions, model_x);
-    XtbPlan high = {.n_atoms = N_MODEL + 1,
-                    .numbers = f->model->numbers,
-                    .multiplicity = 1,
-                    .max_iterations = max_iterations,
-                    .tally = &f->tally};
-    OniomPlan plan = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
+    qm_region_place(f->model, positions, model_x);
+    XtbOptions high = {.n_atoms = N_MODEL + 1,
+                       .numbers = f->model->numbers,
+                       .multiplicity = 1,
+                       .max_iterations = max_iterations,
+                       .tally = &f->tally};
+    OniomOptions plan = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
     f->potential = oniom_new(&plan, xtb_new(&high, model_x, &error));
 }
 
 static void tear_down(Fixture *f) {
     potential_free(f->potential);
-    model_system_free(f->model);
+    qm_region_free(f->model);
     topology_free(f->topology);
 }
 
@@ -66,13 +66,13 @@ static void costly_part_acts_only_on_the_core(void **state) {
     (void)state;
     Fixture f;
     double whole[DIMENSION];
-    double cheap[DIMENSION];
+    double low_level[DIMENSION];
     set_up(&f, LINK_SCALED, 0);
     potential_surface(positions, whole, f.potential);
-    f.potential->ops->anchor(f.potential, &(Point){positions, 0, cheap});
+    f.potential->ops->low_level_exact(f.potential, &(Point){positions, 0, low_level});
     for (size_t atom = 0; atom < N; atom++) {
         assert_int_equal(f.potential->core[atom], atom <= N_MODEL);
-        assert_int_equal(largest_difference(whole + 3 * atom, cheap + 3 * atom, 3) > 1e-12,
+        assert_int_equal(largest_difference(whole + 3 * atom, low_level + 3 * atom, 3) > 1e-12,
                          atom <= N_MODEL);
     }
     tear_down(&f);

@@ -6,29 +6,30 @@
 
 #include <uv.h>
 
-typedef struct Child Child;
+typedef struct AsyncProcess AsyncProcess;
 
 typedef struct {
     int code;   /* its exit status, if signal is 0 */
     int signal; /* what killed it, or 0 */
-} ChildExit;
+} ProcessExit;
 
 typedef struct {
     char **argv; /* argv[0] is a path; PATH is not searched */
     char **envp;
     const int *fds; /* become the child's descriptors 1, 2, ...; its standard input is empty */
     int n_fds;
-    /* Called once, after the rest of the group has been killed. The Child is then gone. */
-    void (*on_exit)(ChildExit exit, void *context);
+    /* Called once, after the rest of the group has been killed. The AsyncProcess is then gone. */
+    void (*on_exit)(ProcessExit exit, void *context);
     void *context;
-} ChildPlan;
+} AsyncProcessOptions;
 
-Child *child_start(uv_loop_t *loop, const ChildPlan *plan, Error *error);
+AsyncProcess *async_process_start(uv_loop_t *loop, const AsyncProcessOptions *options,
+                                  Error *error);
 
 /* Signals the whole process group. */
-void child_signal(Child *child, int number);
+void async_process_signal(AsyncProcess *child, int number);
 /* Signals the group now, and kills it if the child is still there after `grace_ms`. */
-void child_stop(Child *child, int number, unsigned grace_ms);
+void async_process_stop(AsyncProcess *child, int number, unsigned grace_ms);
 
 /* "<who> exited with status 1", or "<who> was killed by SIGSEGV (...)". The caller frees it. */
-char *child_describe_exit(const char *who, ChildExit exit);
+char *process_describe_exit(const char *who, ProcessExit exit);

@@ -29,7 +29,7 @@ static void became_ready(uv_poll_t *poll, int status, int events) {
     run(poll);
 }
 
-HttpDaemon *http_daemon_start(uv_loop_t *loop, const HttpPlan *plan, Error *error) {
+HttpDaemon *http_daemon_start(uv_loop_t *loop, const HttpDaemonOptions *plan, Error *error) {
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)plan->port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};

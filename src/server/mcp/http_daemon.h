@@ -14,9 +14,9 @@ typedef struct {
     MHD_AccessHandlerCallback on_request;
     MHD_RequestCompletedCallback on_completed; /* may be NULL */
     void *context;
-} HttpPlan;
+} HttpDaemonOptions;
 
-HttpDaemon *http_daemon_start(uv_loop_t *loop, const HttpPlan *plan, Error *error);
+HttpDaemon *http_daemon_start(uv_loop_t *loop, const HttpDaemonOptions *plan, Error *error);
 int http_daemon_port(const HttpDaemon *daemon);
 /* No connection may be suspended. */
 void http_daemon_stop(HttpDaemon *daemon);

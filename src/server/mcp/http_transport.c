@@ -33,8 +33,8 @@ static void announce(int port, const HttpOptions *options) {
 bool mcp_serve_http(uv_loop_t *loop, const McpServer *server, const HttpOptions *options,
                     void (*on_close)(void *context), void *context, Error *error) {
     Transport transport = {endpoint_make(loop, server, options->token), on_close, context, NULL};
-    HttpPlan plan = {options->port, endpoint_on_request, endpoint_on_completed,
-                     &transport.endpoint};
+    HttpDaemonOptions plan = {options->port, endpoint_on_request, endpoint_on_completed,
+                              &transport.endpoint};
     transport.daemon = http_daemon_start(loop, &plan, error);
     bool listens = transport.daemon != NULL;
     if (listens)

@@ -7,7 +7,7 @@
 static const char *const states[] = {"kept", "rolled_back", "lost"};
 
 static void append_death(GString *text, const Death *death) {
-    g_autofree char *how = child_describe_exit("the ROOT process", death->exit);
+    g_autofree char *how = process_describe_exit("the ROOT process", death->exit);
     g_string_append(text, how);
     if (death->exit.signal == SIGKILL)
         g_string_append(text, ", as happens when memory runs out");

@@ -34,7 +34,7 @@ typedef enum {
 
 struct Cell {
     Session *session;
-    CellPlan plan; /* with a request of its own */
+    CellOptions plan; /* with a request of its own */
     Stop stop;
     int n_ticks;
     json_t *reply; /* of a worker that then gave way */
@@ -45,7 +45,7 @@ struct Session {
     const char *python;
     bool rollback, released;
     Site *site;
-    Worker *worker;
+    RootWorker *worker;
     Phase phase;
     char *refusal;  /* why the worker could not import ROOT */
     Death death;    /* while recovering */
@@ -181,7 +181,7 @@ static void on_worker_exit(const Death *death, void *context) {
     session->phase = UNSTARTED;
     timer_stop(session->deadline);
     if (phase == STARTING) {
-        g_autofree char *how = child_describe_exit("the ROOT process", death->exit);
+        g_autofree char *how = process_describe_exit("the ROOT process", death->exit);
         fail_to_start(session, refusal ? refusal : how);
     } else if (phase == LEAVING) {
         output_forget(&session->output);
@@ -244,10 +244,10 @@ static void run_next_cell(Session *session) {
 
 static void start_worker(Session *session) {
     Error error;
-    WorkerPlan plan = {session->python,
-                       site_directory(session->site),
-                       session->rollback,
-                       {on_output, on_message, on_takeover, on_worker_exit, session}};
+    RootWorkerOptions plan = {session->python,
+                              site_directory(session->site),
+                              session->rollback,
+                              {on_output, on_message, on_takeover, on_worker_exit, session}};
     session->worker = worker_start(session->loop, &plan, &error);
     if (!session->worker) {
         fail_to_start(session, error.message);
@@ -355,7 +355,7 @@ json_t *session_describe(const Session *session) {
                      "rollback", session->rollback);
 }
 
-Cell *session_submit(Session *session, const CellPlan *plan) {
+Cell *session_submit(Session *session, const CellOptions *plan) {
     Cell *cell = g_new(Cell, 1);
     *cell = (Cell){.session = session, .plan = *plan};
     cell->plan.request = json_copy(plan->request);

@@ -19,7 +19,7 @@ typedef struct {
     void (*on_progress)(const char *output, void *context);
     void (*on_end)(json_t *result, void *context); /* owns the result; the Cell is then gone */
     void *context;
-} CellPlan;
+} CellOptions;
 
 /* `python` may be NULL, and like `web` must outlive the session's cells. */
 Session *session_new(uv_loop_t *loop, const char *python, bool rollback, Web *web);
@@ -38,7 +38,7 @@ double session_idle_seconds(const Session *session);
 json_t *session_describe(const Session *session);
 
 /* No callback is made before this returns. */
-Cell *session_submit(Session *session, const CellPlan *plan);
+Cell *session_submit(Session *session, const CellOptions *plan);
 /* Counts from 1 in each session; 0 for one that only waits. */
 json_int_t cell_number(const Cell *cell);
 /* A result with the output so far. */

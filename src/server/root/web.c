@@ -156,7 +156,7 @@ void site_link_canvases(Site *site, json_t *outcome) {
                   web->port);
     else if (!web->daemon)
         web->daemon =
-            http_daemon_start(web->loop, &(HttpPlan){web->port, serve, NULL, web}, &error);
+            http_daemon_start(web->loop, &(HttpDaemonOptions){web->port, serve, NULL, web}, &error);
     if (!web->daemon) {
         g_autofree char *why = error_text(&error);
         g_autofree char *text = g_strconcat("Canvases have no URL: ", why, NULL);

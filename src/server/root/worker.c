@@ -11,9 +11,9 @@
 enum { CONTROL = N_STREAMS, KEEPER, N_CHANNELS };
 enum { MESSAGE_MAX_BYTES = 4 << 20, DISMISS_MS = 3000 };
 
-struct Worker {
+struct RootWorker {
     WorkerEvents events;
-    Child *child;
+    AsyncProcess *child;
     Channel *channels[N_CHANNELS];
     LineBuffer messages, deaths;
     pid_t pid; /* 0 while no process is ready */
@@ -22,36 +22,36 @@ struct Worker {
 };
 
 static void read_out(const char *data, size_t length, void *context) {
-    const WorkerEvents *events = &((Worker *)context)->events;
+    const WorkerEvents *events = &((RootWorker *)context)->events;
     events->on_output(STREAM_OUT, data, length, events->context);
 }
 
 static void read_err(const char *data, size_t length, void *context) {
-    const WorkerEvents *events = &((Worker *)context)->events;
+    const WorkerEvents *events = &((RootWorker *)context)->events;
     events->on_output(STREAM_ERR, data, length, events->context);
 }
 
 static void read_control(const char *data, size_t length, void *context) {
-    line_buffer_feed(&((Worker *)context)->messages, data, length);
+    line_buffer_feed(&((RootWorker *)context)->messages, data, length);
 }
 
 static void read_keeper(const char *data, size_t length, void *context) {
-    line_buffer_feed(&((Worker *)context)->deaths, data, length);
+    line_buffer_feed(&((RootWorker *)context)->deaths, data, length);
 }
 
-static void drain_output(Worker *worker) {
+static void drain_output(RootWorker *worker) {
     channel_drain(worker->channels[STREAM_OUT]);
     channel_drain(worker->channels[STREAM_ERR]);
 }
 
-static void drain_worker(Worker *worker) {
+static void drain_worker(RootWorker *worker) {
     if (worker->channels[CONTROL])
         channel_drain(worker->channels[CONTROL]);
     drain_output(worker);
 }
 
 static void read_message(const char *line, size_t length, void *context) {
-    Worker *worker = context;
+    RootWorker *worker = context;
     json_auto_t *message = line ? json_loadb(line, length, JSON_ALLOW_NUL, NULL) : NULL;
     drain_output(worker);
     if (!json_is_object(message)) {
@@ -64,7 +64,7 @@ static void read_message(const char *line, size_t length, void *context) {
 }
 
 static void read_death(const char *line, size_t length, void *context) {
-    Worker *worker = context;
+    RootWorker *worker = context;
     json_auto_t *report = line ? json_loadb(line, length, 0, NULL) : NULL;
     Death death = {0};
     const char *where = "";
@@ -86,7 +86,7 @@ static void read_death(const char *line, size_t length, void *context) {
     }
 }
 
-static void free_worker(Worker *worker) {
+static void free_worker(RootWorker *worker) {
     for (int i = 0; i < N_CHANNELS; i++)
         channel_free(worker->channels[i]);
     line_buffer_clear(&worker->messages);
@@ -94,8 +94,8 @@ static void free_worker(Worker *worker) {
     g_free(worker);
 }
 
-static void exited(ChildExit exit, void *context) {
-    Worker *worker = context;
+static void exited(ProcessExit exit, void *context) {
+    RootWorker *worker = context;
     channel_drain(worker->channels[KEEPER]);
     drain_worker(worker);
     WorkerEvents events = worker->events;
@@ -129,7 +129,8 @@ static char **environment_for(const char *python) {
 }
 
 /* Opens our ends as channels, and returns the child's in `fds`. */
-static bool connect_channels(Worker *worker, uv_loop_t *loop, int fds[N_CHANNELS], Error *error) {
+static bool connect_channels(RootWorker *worker, uv_loop_t *loop, int fds[N_CHANNELS],
+                             Error *error) {
     static const ChannelReader readers[] = {read_out, read_err, read_control, read_keeper};
     for (int i = 0; i < N_CHANNELS; i++) {
         int ends[2];
@@ -143,7 +144,7 @@ static bool connect_channels(Worker *worker, uv_loop_t *loop, int fds[N_CHANNELS
     return true;
 }
 
-Worker *worker_start(uv_loop_t *loop, const WorkerPlan *plan, Error *error) {
+RootWorker *worker_start(uv_loop_t *loop, const RootWorkerOptions *plan, Error *error) {
     g_autofree char *program = find_python(plan->python);
     if (!program) {
         error_set(error, ERROR_NOT_FOUND, NULL, "there is no program %s",
@@ -152,7 +153,7 @@ Worker *worker_start(uv_loop_t *loop, const WorkerPlan *plan, Error *error) {
     }
     g_autofree char *script = path_installed("share/retort/workers/root_worker.py");
     g_auto(GStrv) envp = environment_for(program);
-    Worker *worker = g_new0(Worker, 1);
+    RootWorker *worker = g_new0(RootWorker, 1);
     worker->events = plan->events;
     worker->messages =
         (LineBuffer){.limit = MESSAGE_MAX_BYTES, .on_line = read_message, .context = worker};
@@ -164,8 +165,8 @@ Worker *worker_start(uv_loop_t *loop, const WorkerPlan *plan, Error *error) {
         program, "-u", script, (char *)plan->directory, plan->rollback ? "rollback" : "no-rollback",
         NULL};
     if (connect_channels(worker, loop, fds, error))
-        worker->child =
-            child_start(loop, &(ChildPlan){argv, envp, fds, N_CHANNELS, exited, worker}, error);
+        worker->child = async_process_start(
+            loop, &(AsyncProcessOptions){argv, envp, fds, N_CHANNELS, exited, worker}, error);
     for (int i = 0; i < N_CHANNELS && fds[i] >= 0; i++)
         close(fds[i]);
     if (worker->child)
@@ -174,21 +175,21 @@ Worker *worker_start(uv_loop_t *loop, const WorkerPlan *plan, Error *error) {
     return NULL;
 }
 
-void worker_send(Worker *worker, const json_t *request) {
+void worker_send(RootWorker *worker, const json_t *request) {
     g_autoptr(GString) line = g_string_append_c(json_to_line(request), '\n');
     channel_write(worker->channels[CONTROL], line->str, line->len);
 }
 
-void worker_signal(Worker *worker, int number) {
+void worker_signal(RootWorker *worker, int number) {
     if (worker->pid > 0)
         kill(worker->pid, number);
 }
 
-void worker_kill(Worker *worker) {
-    child_signal(worker->child, SIGKILL);
+void worker_kill(RootWorker *worker) {
+    async_process_signal(worker->child, SIGKILL);
 }
 
-void worker_dismiss(Worker *worker) {
+void worker_dismiss(RootWorker *worker) {
     g_clear_pointer(&worker->channels[CONTROL], channel_free);
-    child_stop(worker->child, 0, DISMISS_MS);
+    async_process_stop(worker->child, 0, DISMISS_MS);
 }

@@ -17,10 +17,10 @@
 
 typedef enum { STREAM_OUT, STREAM_ERR, N_STREAMS } Stream;
 
-typedef struct Worker Worker;
+typedef struct RootWorker RootWorker;
 
 typedef struct {
-    ChildExit exit;
+    ProcessExit exit;
     char where[1024]; /* stack frames, innermost first and one to a line; often empty */
 } Death;
 
@@ -38,14 +38,14 @@ typedef struct {
     const char *directory; /* for pictures of canvases */
     bool rollback;
     WorkerEvents events;
-} WorkerPlan;
+} RootWorkerOptions;
 
-Worker *worker_start(uv_loop_t *loop, const WorkerPlan *plan, Error *error);
+RootWorker *worker_start(uv_loop_t *loop, const RootWorkerOptions *plan, Error *error);
 
-void worker_send(Worker *worker, const json_t *request);
+void worker_send(RootWorker *worker, const json_t *request);
 /* Reaches the worker alone: not its standby, nor what its cells have started. */
-void worker_signal(Worker *worker, int number);
+void worker_signal(RootWorker *worker, int number);
 /* Ends all of its processes. */
-void worker_kill(Worker *worker);
+void worker_kill(RootWorker *worker);
 /* Lets it leave in good order, so that ROOT closes its files, and kills it if it does not. */
-void worker_dismiss(Worker *worker);
+void worker_dismiss(RootWorker *worker);

@@ -12,12 +12,12 @@ enum { TIMEOUT_GRACE_MS = 1000 }; /* lets it save its last geometry */
 
 typedef struct {
     const RunRecord *record;
-    const ExecutePlan *plan;
-    Child *child;
+    const ExecuteOptions *plan;
+    AsyncProcess *child;
     Timer *clock, *asker;
     double timeout;
     bool timed_out, stopped;
-    ChildExit exit;
+    ProcessExit exit;
 } Execution;
 
 static void stop_timers(Execution *execution) {
@@ -25,7 +25,7 @@ static void stop_timers(Execution *execution) {
     timer_stop(execution->asker);
 }
 
-static void child_ended(ChildExit exit, void *context) {
+static void child_ended(ProcessExit exit, void *context) {
     ((Execution *)context)->exit = exit;
     stop_timers(context);
 }
@@ -34,7 +34,7 @@ static void clock_rang(void *context) {
     Execution *execution = context;
     execution->timed_out = true;
     stop_timers(execution);
-    child_stop(execution->child, SIGTERM, TIMEOUT_GRACE_MS);
+    async_process_stop(execution->child, SIGTERM, TIMEOUT_GRACE_MS);
 }
 
 static void ask(void *context) {
@@ -43,7 +43,7 @@ static void ask(void *context) {
     if (!execution->stopped)
         return;
     stop_timers(execution);
-    child_stop(execution->child, execution->plan->stop_signal, execution->plan->grace_ms);
+    async_process_stop(execution->child, execution->plan->stop_signal, execution->plan->grace_ms);
 }
 
 static int open_log(const RunRecord *record, const char *name, Error *error) {
@@ -79,14 +79,14 @@ static bool start_child(uv_loop_t *loop, Execution *execution, Error *error) {
     g_auto(GStrv) envp = environment_of(record, execution->plan->threads);
     int fds[] = {open_log(record, log ? log : "stdout.log", error),
                  open_log(record, log ? log : "stderr.log", error)};
-    ChildPlan plan = {.argv = argv,
-                      .envp = envp,
-                      .fds = fds,
-                      .n_fds = G_N_ELEMENTS(fds),
-                      .on_exit = child_ended,
-                      .context = execution};
+    AsyncProcessOptions plan = {.argv = argv,
+                                .envp = envp,
+                                .fds = fds,
+                                .n_fds = G_N_ELEMENTS(fds),
+                                .on_exit = child_ended,
+                                .context = execution};
     if (fds[0] >= 0 && fds[1] >= 0) {
-        execution->child = child_start(loop, &plan, error);
+        execution->child = async_process_start(loop, &plan, error);
         g_strlcpy(error->hint, "mlmm could not be started: it must lie beside the server",
                   sizeof error->hint);
     }
@@ -97,20 +97,20 @@ static bool start_child(uv_loop_t *loop, Execution *execution, Error *error) {
 }
 
 static RunEnding ending_of(const Execution *execution) {
-    ChildExit exit = execution->exit;
+    ProcessExit exit = execution->exit;
     if (execution->timed_out)
         return ending_cut_short(EXIT_TIMED_OUT,
                                 "the run timed out: raise timeout_seconds, or leave it out",
                                 "TIMEOUT after %g s", execution->timeout);
     if (!exit.signal)
         return (RunEnding){.exit_code = exit.code, .cut_short = exit.code == 128 + SIGINT};
-    g_autofree char *note = child_describe_exit("mlmm", exit);
+    g_autofree char *note = process_describe_exit("mlmm", exit);
     return ending_cut_short(128 + exit.signal,
                             exit.signal == SIGKILL ? "it may have run out of memory" : NULL, "%s",
                             note);
 }
 
-RunEnding execute(const RunRecord *record, const ExecutePlan *plan, bool *stopped) {
+RunEnding execute(const RunRecord *record, const ExecuteOptions *plan, bool *stopped) {
     uv_loop_t *loop = uv_default_loop();
     Execution execution = {.record = record,
                            .plan = plan,

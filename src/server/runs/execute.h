@@ -12,7 +12,7 @@ typedef struct {
     bool (*must_stop)(const RunRecord *record);
     int stop_signal;
     unsigned grace_ms;
-} ExecutePlan;
+} ExecuteOptions;
 
 /* `stopped` says whether must_stop ended it. */
-RunEnding execute(const RunRecord *record, const ExecutePlan *plan, bool *stopped);
+RunEnding execute(const RunRecord *record, const ExecuteOptions *plan, bool *stopped);

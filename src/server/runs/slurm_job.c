@@ -42,11 +42,11 @@ static int run(const RunRecord *record, int task) {
     int asked = (int)json_integer_value(cpus ? cpus : record_setting(record, "slurm_cpus"));
     /* Slurm signals every process of a job, and a second SIGTERM would end `mlmm` before it has
      * saved its state. So none is sent from here. */
-    ExecutePlan plan = {.more_words = words,
-                        .log = log,
-                        .threads = asked ? asked : slurm_number("SLURM_CPUS_ON_NODE"),
-                        .must_stop = is_interrupted,
-                        .grace_ms = GRACE_MS};
+    ExecuteOptions plan = {.more_words = words,
+                           .log = log,
+                           .threads = asked ? asked : slurm_number("SLURM_CPUS_ON_NODE"),
+                           .must_stop = is_interrupted,
+                           .grace_ms = GRACE_MS};
     bool stopped = false;
     if (!task)
         unlink(earlier);

@@ -56,7 +56,7 @@ static bool submit(RunRecord *record, Error *error) {
 typedef struct {
     const SlurmJob *main; /* NULL if Slurm has forgotten it */
     int n_going, n_tasks, n_tasks_over, n_tasks_running;
-} Tally;
+} JobCounts;
 
 static bool is_running(const SlurmJob *job) {
     return strcmp(job->state, "RUNNING") == 0;
@@ -77,20 +77,20 @@ static char *describe(const SlurmJob *job) {
                            has_reason(job) ? ")" : "", job->nodes[0] ? " on " : "", job->nodes);
 }
 
-static Tally count_jobs(const GArray *jobs, json_t *slurm) {
-    Tally tally = {0};
+static JobCounts count_jobs(const GArray *jobs, json_t *slurm) {
+    JobCounts counts = {0};
     json_auto_t *failed = json_array();
     for (guint i = 0; i < jobs->len; i++) {
         const SlurmJob *job = &g_array_index(jobs, SlurmJob, i);
         bool over = slurm_job_is_over(job);
-        tally.n_going += !over;
+        counts.n_going += !over;
         if (g_strcmp0(job->id, json_get_string(slurm, "job_id")) == 0) {
-            tally.main = job;
+            counts.main = job;
             continue;
         }
-        tally.n_tasks++;
-        tally.n_tasks_over += over;
-        tally.n_tasks_running += is_running(job);
+        counts.n_tasks++;
+        counts.n_tasks_over += over;
+        counts.n_tasks_running += is_running(job);
         g_autofree char *words =
             over && strcmp(job->state, "COMPLETED") != 0 ? describe(job) : NULL;
         if (words && json_array_size(failed) < MOST_FAILED_TASKS)
@@ -98,30 +98,30 @@ static Tally count_jobs(const GArray *jobs, json_t *slurm) {
     }
     if (json_array_size(failed) > json_array_size(json_object_get(slurm, "failed_tasks")))
         json_object_set(slurm, "failed_tasks", failed);
-    return tally;
+    return counts;
 }
 
 /* Writes what Slurm says into the record. `waiting` is the progress while `mlmm` has none. */
-static void note_news(const RunRecord *record, Tally tally) {
+static void note_news(const RunRecord *record, JobCounts counts) {
     json_t *slurm = known(record);
     g_autofree char *log_path = record_path(record, "slurm.log");
     g_autoptr(GString) log = file_read_tail(log_path, MESSAGE_BYTES);
     if (g_strstrip(log->str)[0])
         json_object_set_new(slurm, "messages", json_text(log->str));
     json_object_del(slurm, "waiting");
-    if (!tally.main)
+    if (!counts.main)
         return;
     json_object_update_new(
-        slurm, json_pack("{s:o, s:o, s:o}", "state", json_text(tally.main->state), "reason",
-                         json_text(tally.main->reason), "nodes", json_text(tally.main->nodes)));
+        slurm, json_pack("{s:o, s:o, s:o}", "state", json_text(counts.main->state), "reason",
+                         json_text(counts.main->reason), "nodes", json_text(counts.main->nodes)));
     int all = (int)json_integer_value(record_setting(record, "slurm_array"));
-    int left = tally.n_tasks - tally.n_tasks_over;
-    g_autofree char *text = left && tally.n_tasks_over + tally.n_tasks_running
+    int left = counts.n_tasks - counts.n_tasks_over;
+    g_autofree char *text = left && counts.n_tasks_over + counts.n_tasks_running
                                 ? g_strdup_printf("Slurm array %s: %d of %d tasks over, %d running",
                                                   json_get_string(slurm, "array_job_id"),
-                                                  all - left, all, tally.n_tasks_running)
-                                : describe(tally.main);
-    if (tally.n_going && !is_running(tally.main))
+                                                  all - left, all, counts.n_tasks_running)
+                                : describe(counts.main);
+    if (counts.n_going && !is_running(counts.main))
         json_object_set_new(slurm, "waiting", json_text(text));
 }
 
@@ -160,14 +160,14 @@ static RunState ask(RunRecord *record, bool cancelled, double *answered, RunEndi
     g_autoptr(GArray) jobs = slurm_jobs(record, &error);
     if (jobs) {
         *answered = system_seconds();
-        Tally tally = count_jobs(jobs, known(record));
-        note_news(record, tally);
-        if (!tally.n_going && tally.main && record_has_file(record, "stdout.log") &&
-            ended_by_itself(tally.main))
+        JobCounts counts = count_jobs(jobs, known(record));
+        note_news(record, counts);
+        if (!counts.n_going && counts.main && record_has_file(record, "stdout.log") &&
+            ended_by_itself(counts.main))
             await_ending(record);
-        if (!tally.n_going)
-            return judge(record, tally.main, cancelled, ending);
-        bool runs = tally.n_tasks_running || (tally.main && is_running(tally.main));
+        if (!counts.n_going)
+            return judge(record, counts.main, cancelled, ending);
+        bool runs = counts.n_tasks_running || (counts.main && is_running(counts.main));
         state = runs ? RUN_RUNNING : RUN_QUEUED;
     } else {
         json_object_set_new(known(record), "waiting", json_text(error.message));

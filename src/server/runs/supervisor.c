@@ -89,7 +89,7 @@ static int wait_for_threads(const RunRecord *record, Ticket *ticket) {
 
 static RunState run_here(RunRecord *record, Ticket *ticket, RunEnding *ending) {
     Error error;
-    ExecutePlan plan = {
+    ExecuteOptions plan = {
         .must_stop = is_cancelled, .stop_signal = SIGTERM, .grace_ms = CANCEL_GRACE_MS};
     if (ticket) {
         plan.threads = wait_for_threads(record, ticket);

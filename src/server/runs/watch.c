@@ -12,7 +12,7 @@
 #define ALLOWANCE_SECONDS 5.0
 
 struct Watch {
-    WatchPlan plan;
+    WatchOptions plan;
     char *directory;
     Timer *timer;
     Channel *lifeline;
@@ -67,7 +67,7 @@ static void look(void *context) {
         timer_start(watch->timer, MIN(left, record_is_over(record) ? 0.002 : LOOK_SECONDS), false);
         return;
     }
-    WatchPlan plan = watch->plan;
+    WatchOptions plan = watch->plan;
     watch_stop(watch);
     if (plan.on_end)
         plan.on_end(record, &error, plan.context);
@@ -79,7 +79,7 @@ static void lifeline_closed(const char *data, size_t length, void *watch) {
     timer_start(((Watch *)watch)->timer, 0, false);
 }
 
-Watch *watch_start(uv_loop_t *loop, const RunRecord *record, const WatchPlan *plan) {
+Watch *watch_start(uv_loop_t *loop, const RunRecord *record, const WatchOptions *plan) {
     Watch *watch = g_new(Watch, 1);
     *watch = (Watch){.plan = *plan,
                      .directory = g_strdup(record->directory),
@@ -97,6 +97,6 @@ void watch_cancel_run(Watch *watch) {
     g_autoptr(RunRecord) record = record_load_from(watch->directory, &error);
     if (record)
         record_ask_to_cancel(record, &error);
-    watch->plan = (WatchPlan){0};
+    watch->plan = (WatchOptions){0};
     watch->deadline = system_seconds() + ALLOWANCE_SECONDS;
 }

@@ -15,10 +15,10 @@ typedef struct {
      * then says why. The Watch is gone afterwards. */
     void (*on_end)(const RunRecord *record, const Error *error, void *context);
     void *context;
-} WatchPlan;
+} WatchOptions;
 
 /* No callback is made before this returns. */
-Watch *watch_start(uv_loop_t *loop, const RunRecord *record, const WatchPlan *plan);
+Watch *watch_start(uv_loop_t *loop, const RunRecord *record, const WatchOptions *plan);
 /* After these two no callback follows, and the caller must forget the watch. The first lets the run
  * go on. The second cancels it, and keeps the loop alive for a few seconds, until it has gone. */
 void watch_stop(Watch *watch);

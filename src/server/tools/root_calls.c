@@ -20,21 +20,21 @@ typedef struct {
     McpCall *call; /* NULL while nobody waits */
     Timer *patience;
     bool is_code, without_images, has_outlasted;
-} Job;
+} PendingCall;
 
 const char *root_session_name(const json_t *arguments) {
     const char *name = json_get_string(arguments, "session");
     return name ? name : DEFAULT_SESSION;
 }
 
-static void free_job(Job *job) {
-    if (job->has_outlasted)
-        g_queue_remove(&job->bench->unclaimed, job);
-    timer_free(job->patience);
-    json_decref(job->result);
-    json_decref(job->extra);
-    g_free(job->session_name);
-    g_free(job);
+static void free_job(PendingCall *pending) {
+    if (pending->has_outlasted)
+        g_queue_remove(&pending->bench->unclaimed, pending);
+    timer_free(pending->patience);
+    json_decref(pending->result);
+    json_decref(pending->extra);
+    g_free(pending->session_name);
+    g_free(pending);
 }
 
 static void add_images(McpCall *call, json_t *result) {
@@ -66,52 +66,52 @@ static json_t *without_blanks(const json_t *result) {
     return terse;
 }
 
-static void answer(Job *job, json_t *result) {
-    json_t *reply = job->is_code ? json_copy(result) : without_blanks(result);
-    if (job->has_outlasted)
-        json_object_set_new(reply, "cell", json_integer(job->number));
-    timer_stop(job->patience);
-    if (!job->without_images)
-        add_images(job->call, reply);
-    mcp_call_finish(g_steal_pointer(&job->call), reply,
+static void answer(PendingCall *pending, json_t *result) {
+    json_t *reply = pending->is_code ? json_copy(result) : without_blanks(result);
+    if (pending->has_outlasted)
+        json_object_set_new(reply, "cell", json_integer(pending->number));
+    timer_stop(pending->patience);
+    if (!pending->without_images)
+        add_images(pending->call, reply);
+    mcp_call_finish(g_steal_pointer(&pending->call), reply,
                     !json_is_true(json_object_get(reply, "ok")));
 }
 
-static void deliver(Job *job) {
-    if (json_is_true(json_object_get(job->result, "ok")))
-        json_object_update(job->result, job->extra);
-    answer(job, job->result);
-    free_job(job);
+static void deliver(PendingCall *pending) {
+    if (json_is_true(json_object_get(pending->result, "ok")))
+        json_object_update(pending->result, pending->extra);
+    answer(pending, pending->result);
+    free_job(pending);
 }
 
 static void on_progress(const char *output, void *context) {
-    const Job *job = context;
-    if (job->call)
-        mcp_call_progress(job->call, output);
+    const PendingCall *pending = context;
+    if (pending->call)
+        mcp_call_progress(pending->call, output);
 }
 
 static void on_end(json_t *result, void *context) {
-    Job *job = context;
-    job->cell = NULL;
-    job->result = result;
-    if (job->call)
-        deliver(job);
+    PendingCall *pending = context;
+    pending->cell = NULL;
+    pending->result = result;
+    if (pending->call)
+        deliver(pending);
 }
 
 /* Once the caller has been told that the cell goes on, only root_session can stop it. */
 static void on_cancel(void *context) {
-    Job *job = context;
-    job->call = NULL;
-    timer_stop(job->patience);
-    if (job->has_outlasted)
+    PendingCall *pending = context;
+    pending->call = NULL;
+    timer_stop(pending->patience);
+    if (pending->has_outlasted)
         return;
-    cell_cancel(job->cell);
-    free_job(job);
+    cell_cancel(pending->cell);
+    free_job(pending);
 }
 
 static void drop_oldest_result(GQueue *unclaimed) {
     for (const GList *link = unclaimed->head; link; link = link->next) {
-        if (((Job *)link->data)->result) {
+        if (((PendingCall *)link->data)->result) {
             free_job(link->data);
             return;
         }
@@ -119,66 +119,66 @@ static void drop_oldest_result(GQueue *unclaimed) {
 }
 
 static void stop_waiting(void *context) {
-    Job *job = context;
-    json_auto_t *so_far = cell_peek(job->cell);
+    PendingCall *pending = context;
+    json_auto_t *so_far = cell_peek(pending->cell);
     json_object_update_new(so_far, json_pack("{s:s, s:s}", "status", "running", "hint",
                                              "Not finished yet. Call root_session with action "
                                              "\"wait\" for the result, or \"interrupt\"."));
-    GQueue *unclaimed = &job->bench->unclaimed;
-    if (job->number && !job->has_outlasted) {
+    GQueue *unclaimed = &pending->bench->unclaimed;
+    if (pending->number && !pending->has_outlasted) {
         if (unclaimed->length >= UNCLAIMED_MAX)
             drop_oldest_result(unclaimed);
-        g_queue_push_tail(unclaimed, job);
-        job->has_outlasted = true;
+        g_queue_push_tail(unclaimed, pending);
+        pending->has_outlasted = true;
     }
-    answer(job, so_far);
-    if (!job->number) /* it only waited, and has no result to keep */
-        on_cancel(job);
+    answer(pending, so_far);
+    if (!pending->number) /* it only waited, and has no result to keep */
+        on_cancel(pending);
 }
 
-static void await(Job *job, const RootCall *plan) {
-    job->call = plan->call;
-    if (job->result) {
-        deliver(job);
+static void await(PendingCall *pending, const RootCall *plan) {
+    pending->call = plan->call;
+    if (pending->result) {
+        deliver(pending);
         return;
     }
-    mcp_call_on_cancel(job->call, on_cancel, job);
-    double wait = tool_wait_seconds(job->call, plan->arguments);
-    if (isfinite(wait) && !job->extra)
-        timer_start(job->patience, wait, false);
+    mcp_call_on_cancel(pending->call, on_cancel, pending);
+    double wait = tool_wait_seconds(pending->call, plan->arguments);
+    if (isfinite(wait) && !pending->extra)
+        timer_start(pending->patience, wait, false);
 }
 
 void root_call_start(RootBench *bench, RootCall plan) {
     const json_t *timeout = json_object_get(plan.arguments, "timeout_seconds");
-    Job *job = g_new(Job, 1);
-    *job = (Job){.bench = bench,
-                 .session_name = g_strdup(root_session_name(plan.arguments)),
-                 .extra = plan.extra,
-                 .patience = timer_new(bench->loop, stop_waiting, job),
-                 .is_code = json_object_get(plan.request, "code") != NULL,
-                 .without_images = plan.without_images};
-    CellPlan cell = {plan.request,
-                     timeout ? json_number_value(timeout) : ROOT_DEFAULT_TIMEOUT,
-                     MCP_REPLY_MAX_BYTES - RESERVED_BYTES,
-                     on_progress,
-                     on_end,
-                     job};
-    job->cell = session_submit(plan.session, &cell);
-    job->number = cell_number(job->cell);
+    PendingCall *pending = g_new(PendingCall, 1);
+    *pending = (PendingCall){.bench = bench,
+                             .session_name = g_strdup(root_session_name(plan.arguments)),
+                             .extra = plan.extra,
+                             .patience = timer_new(bench->loop, stop_waiting, pending),
+                             .is_code = json_object_get(plan.request, "code") != NULL,
+                             .without_images = plan.without_images};
+    CellOptions cell = {plan.request,
+                        timeout ? json_number_value(timeout) : ROOT_DEFAULT_TIMEOUT,
+                        MCP_REPLY_MAX_BYTES - RESERVED_BYTES,
+                        on_progress,
+                        on_end,
+                        pending};
+    pending->cell = session_submit(plan.session, &cell);
+    pending->number = cell_number(pending->cell);
     json_decref(plan.request);
-    await(job, &plan);
+    await(pending, &plan);
 }
 
 void root_call_pick_up(RootBench *bench, RootCall plan) {
     json_int_t wanted = json_integer_value(json_object_get(plan.arguments, "cell"));
     for (const GList *link = bench->unclaimed.head; link; link = link->next) {
-        Job *job = link->data;
-        if (!g_str_equal(job->session_name, root_session_name(plan.arguments)) ||
-            (wanted && job->number != wanted))
+        PendingCall *pending = link->data;
+        if (!g_str_equal(pending->session_name, root_session_name(plan.arguments)) ||
+            (wanted && pending->number != wanted))
             continue;
-        if (job->call) /* a client that gave up on it may not have said so */
-            stop_waiting(job);
-        await(job, &plan);
+        if (pending->call) /* a client that gave up on it may not have said so */
+            stop_waiting(pending);
+        await(pending, &plan);
         return;
     }
     if (!wanted) {
@@ -194,10 +194,10 @@ void root_call_pick_up(RootBench *bench, RootCall plan) {
 
 void root_calls_forget(RootBench *bench, const char *session_name) {
     for (GList *link = bench->unclaimed.head, *next; link; link = next) {
-        Job *job = link->data;
+        PendingCall *pending = link->data;
         next = link->next;
-        if (!session_name || g_str_equal(job->session_name, session_name))
-            free_job(job);
+        if (!session_name || g_str_equal(pending->session_name, session_name))
+            free_job(pending);
     }
 }
 
@@ -205,9 +205,10 @@ json_t *root_calls_unclaimed(const RootBench *bench, const char *session_name) {
     enum { MOST_LISTED = 20 };
     json_t *numbers = json_array();
     for (const GList *link = bench->unclaimed.head; link; link = link->next) {
-        const Job *job = link->data;
-        if (g_str_equal(job->session_name, session_name) && json_array_size(numbers) < MOST_LISTED)
-            json_array_append_new(numbers, json_integer(job->number));
+        const PendingCall *pending = link->data;
+        if (g_str_equal(pending->session_name, session_name) &&
+            json_array_size(numbers) < MOST_LISTED)
+            json_array_append_new(numbers, json_integer(pending->number));
     }
     return numbers;
 }

@@ -17,7 +17,7 @@ typedef struct {
     McpCall *call;
     const json_t *arguments; /* for session, timeout_seconds and wait_seconds */
     Session *session;
-    json_t *request; /* as in CellPlan; ownership passes */
+    json_t *request; /* as in CellOptions; ownership passes */
     /* Fields for the result, or NULL; ownership passes. A call that has them is waited for. */
     json_t *extra;
     bool without_images; /* even if the result lists canvases */

@@ -62,8 +62,8 @@ static void cancel(void *context) {
 
 void run_call_wait(uv_loop_t *loop, McpCall *call, const RunRecord *record, RunWait wait) {
     Waiter *waiter = g_new(Waiter, 1);
-    WatchPlan plan = {wait.seconds, wait.lifeline,
-                      wait.reply == REPLY_ENVELOPE ? pass_progress : NULL, answer, waiter};
+    WatchOptions plan = {wait.seconds, wait.lifeline,
+                         wait.reply == REPLY_ENVELOPE ? pass_progress : NULL, answer, waiter};
     *waiter =
         (Waiter){call, wait, watch_start(loop, record, &plan), record_flag(record, "detached")};
     mcp_call_on_cancel(call, cancel, waiter);

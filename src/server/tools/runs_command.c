@@ -70,7 +70,7 @@ static RunRecord *find_run(const char *start, Error *error) {
 typedef struct {
     json_t *envelope;
     Error *error;
-} Outcome;
+} WaitResult;
 
 static void print_progress(const char *text, void *unused) {
     (void)unused;
@@ -78,7 +78,7 @@ static void print_progress(const char *text, void *unused) {
 }
 
 static void keep_outcome(const RunRecord *record, const Error *error, void *context) {
-    Outcome *outcome = context;
+    WaitResult *outcome = context;
     if (record)
         outcome->envelope = envelope_of(record);
     else
@@ -86,11 +86,11 @@ static void keep_outcome(const RunRecord *record, const Error *error, void *cont
 }
 
 static json_t *await(const RunRecord *record, const char *action, Error *error) {
-    Outcome outcome = {NULL, error};
+    WaitResult outcome = {NULL, error};
     watch_start(uv_default_loop(), record,
-                &(WatchPlan){g_str_equal(action, "show") ? 0 : INFINITY, -1,
-                             g_str_equal(action, "wait") ? print_progress : NULL, keep_outcome,
-                             &outcome});
+                &(WatchOptions){g_str_equal(action, "show") ? 0 : INFINITY, -1,
+                                g_str_equal(action, "wait") ? print_progress : NULL, keep_outcome,
+                                &outcome});
     uv_run(uv_default_loop(), UV_RUN_DEFAULT);
     return outcome.envelope;
 }

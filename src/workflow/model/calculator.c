@@ -5,25 +5,25 @@
 
 #include <string.h>
 
-static Level *begin(const System *system, const bool *movable, const Settings *settings,
-                    const Log *log) {
-    Level *level = g_new0(Level, 1);
+static Calculator *begin(const System *system, const bool *movable, const Settings *settings,
+                         const Log *log) {
+    Calculator *level = g_new0(Calculator, 1);
     level->system = system;
     level->log = (Log){.verbosity = log->verbosity, .warnings = json_incref(log->warnings)};
     level->with_openmm = strcmp(settings_text(settings, "mm_backend"), "openmm") == 0;
-    level->plan = (OniomPlan){.n_atoms = system->structure->n_atoms,
-                              .numbers = system->numbers,
-                              .movable = movable,
-                              .topology = system->topology,
-                              .model = system->model,
-                              .without_cmap = !settings_bool(settings, "cmap"),
-                              .max_mm_threads = settings_int(settings, "mm_threads")};
+    level->plan = (OniomOptions){.n_atoms = system->structure->n_atoms,
+                                 .numbers = system->numbers,
+                                 .movable = movable,
+                                 .topology = system->topology,
+                                 .model = system->model,
+                                 .without_cmap = !settings_bool(settings, "cmap"),
+                                 .max_mm_threads = settings_int(settings, "mm_threads")};
     return level;
 }
 
 /* A reference PDB chooses the set if there is one, so that runs on several geometries can share it.
  */
-static bool choose_charges(Level *level, const Settings *settings, Error *error) {
+static bool choose_charges(Calculator *level, const Settings *settings, Error *error) {
     const System *system = level->system;
     if (!settings_bool(settings, "embedcharge"))
         return true;
@@ -34,7 +34,7 @@ static bool choose_charges(Level *level, const Settings *settings, Error *error)
         system->reference_path ? structure_read_pdb(system->reference_path, error) : NULL;
     if (system->reference_path && !reference)
         return false;
-    level->charges = charge_set_new(
+    level->charges = embedding_charges_new(
         system->topology, system->model, (reference ? reference : system->structure)->x,
         settings_real(settings, "embedcharge_cutoff") * BOHR_PER_ANGSTROM);
     if (!level->charges->size)
@@ -42,7 +42,7 @@ static bool choose_charges(Level *level, const Settings *settings, Error *error)
     return true;
 }
 
-static void announce(Level *level) {
+static void announce(Calculator *level) {
     const System *system = level->system;
     g_autofree char *method = !level->method          ? g_strdup("Amber")
                               : level->choice.is_file ? g_filename_display_basename(level->method)
@@ -64,7 +64,7 @@ static void announce(Level *level) {
     log_line(&level->log, LOG_DETAIL, "MM kernel: %s", kernels_available()->name);
 }
 
-static bool start_openmm(Level *level, const Settings *settings, Error *error) {
+static bool start_openmm(Calculator *level, const Settings *settings, Error *error) {
     const System *system = level->system;
     g_auto(Launch) launch = {0};
     if (!system->topology)
@@ -78,61 +78,62 @@ static bool start_openmm(Level *level, const Settings *settings, Error *error) {
     json_object_update_new(launch.opening, json_pack("{s:o, s:o, s:b}", "topology",
                                                      json_text(system->topology_path), "omitted",
                                                      omitted, "cmap", !level->plan.without_cmap));
-    RemotePlan plan = {launch.worker,       launch.opening,  1,
-                       level->plan.n_atoms, system->numbers, NULL};
+    RemoteOptions plan = {launch.worker,       launch.opening,  1,
+                          level->plan.n_atoms, system->numbers, NULL};
     return settings_bool(settings, "dry_run") || (level->plan.engine = remote_new(&plan, error));
 }
 
-static bool prepare_environment(Level *level, const Settings *settings, Error *error) {
+static bool prepare_environment(Calculator *level, const Settings *settings, Error *error) {
     if (!choose_charges(level, settings, error))
         return false;
     announce(level);
     return !level->with_openmm || start_openmm(level, settings, error);
 }
 
-static XtbPlan xtb_plan(Level *level, const Settings *settings) {
+static XtbOptions xtb_plan(Calculator *level, const Settings *settings) {
     const System *system = level->system;
-    return (XtbPlan){.gfn1 = strcmp(level->backend, "gfn1") == 0,
-                     .n_atoms = model_system_size(system->model),
-                     .numbers = system->model->numbers,
-                     .charge = system->charge,
-                     .multiplicity = system->multiplicity,
-                     .one_thread = settings_bool(settings, "deterministic"),
-                     .tally = &level->tally};
+    return (XtbOptions){.gfn1 = strcmp(level->backend, "gfn1") == 0,
+                        .n_atoms = qm_region_size(system->model),
+                        .numbers = system->model->numbers,
+                        .charge = system->charge,
+                        .multiplicity = system->multiplicity,
+                        .one_thread = settings_bool(settings, "deterministic"),
+                        .tally = &level->tally};
 }
 
-static bool start_worker(Level *level, const Settings *settings, Potential **high, Error *error) {
-    const ModelSystem *model = level->system->model;
+static bool start_worker(Calculator *level, const Settings *settings, Potential **high,
+                         Error *error) {
+    const QmRegion *model = level->system->model;
     g_auto(Launch) launch = {0};
     if (!high_prepare(&launch, &level->choice, level->system, settings, &level->log, error))
         return false;
-    RemotePlan plan = {
-        launch.worker,  launch.opening, settings_int(settings, "workers"), model_system_size(model),
-        model->numbers, &level->tally};
+    RemoteOptions plan = {launch.worker,         launch.opening, settings_int(settings, "workers"),
+                          qm_region_size(model), model->numbers, &level->tally};
     return settings_bool(settings, "dry_run") || (*high = remote_new(&plan, error));
 }
 
-static bool start_high(Level *level, const Settings *settings, Potential **high, Error *error) {
+static bool start_high(Calculator *level, const Settings *settings, Potential **high,
+                       Error *error) {
     const System *system = level->system;
-    XtbPlan plan = xtb_plan(level, settings);
+    XtbOptions plan = xtb_plan(level, settings);
     if (level->charges && !xtb_check_plan(&plan, error))
         return false;
     if (level->choice.in_worker)
         return start_worker(level, settings, high, error);
     g_autofree double *x = g_new(double, 3 * (size_t)plan.n_atoms);
-    model_system_place(system->model, system->structure->x, x);
+    qm_region_place(system->model, system->structure->x, x);
     return level->charges || (*high = xtb_new(&plan, x, error));
 }
 
-static bool embed(Level *level, const Settings *settings, Error *error) {
+static bool embed(Calculator *level, const Settings *settings, Error *error) {
     const System *system = level->system;
-    EmbeddingPlan plan = {system->topology, system->model, level->charges,
-                          xtb_plan(level, settings), level->choice.in_worker};
+    EmbeddingOptions plan = {system->topology, system->model, level->charges,
+                             xtb_plan(level, settings), level->choice.in_worker};
     level->potential = embedding_new(&plan, level->potential, system->structure->x, error);
     return level->potential != NULL;
 }
 
-static void check_hessian_mode(Level *level, const Settings *settings) {
+static void check_hessian_mode(Calculator *level, const Settings *settings) {
     const json_t *mode = json_object_get(settings->values, "hessian_calc_mode");
     if (g_strcmp0(json_string_value(mode), "Analytical") == 0 &&
         !(level->potential->traits & POTENTIAL_HAS_HESSIAN))
@@ -140,9 +141,9 @@ static void check_hessian_mode(Level *level, const Settings *settings) {
                     level->name);
 }
 
-Level *level_new(const System *system, const bool *movable, const Settings *settings,
-                 const Log *log, Error *error) {
-    g_autoptr(Level) level = begin(system, movable, settings, log);
+Calculator *calculator_new(const System *system, const bool *movable, const Settings *settings,
+                           const Log *log, Error *error) {
+    g_autoptr(Calculator) level = begin(system, movable, settings, log);
     if (system->model && !high_choose(&level->choice, settings, &level->log, error))
         return NULL;
     level->backend = level->choice.backend;
@@ -161,9 +162,9 @@ Level *level_new(const System *system, const bool *movable, const Settings *sett
     return g_steal_pointer(&level);
 }
 
-Level *level_new_beside(const char *backend, const char *method, const System *system,
-                        const Settings *settings, const Log *log, Error *error) {
-    g_autoptr(Level) level = begin(system, system->movable, settings, log);
+Calculator *calculator_new_beside(const char *backend, const char *method, const System *system,
+                                  const Settings *settings, const Log *log, Error *error) {
+    g_autoptr(Calculator) level = begin(system, system->movable, settings, log);
     level->backend = backend;
     level->method = level->choice.method = g_strdup(method);
     if (!prepare_environment(level, settings, error))
@@ -172,10 +173,10 @@ Level *level_new_beside(const char *backend, const char *method, const System *s
     return g_steal_pointer(&level);
 }
 
-void level_free(Level *level) {
+void calculator_free(Calculator *level) {
     potential_free(level->potential);
     potential_free(level->plan.engine);
-    charge_set_free(level->charges);
+    embedding_charges_free(level->charges);
     json_decref(level->log.warnings);
     g_free(level->choice.method);
     g_free(level);

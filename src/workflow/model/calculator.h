@@ -10,30 +10,30 @@ typedef struct {
     const char *backend;   /* "gfn2" */
     const char *method;    /* "GFN2-xTB" */
     const char *embedding; /* "mechanical" or "electrostatic"; NULL without both ML and MM */
-    Tally tally;
-    OniomPlan plan;
+    QmCounts tally;
+    OniomOptions plan;
     Potential *potential;
     /* These two are inside `potential`. `high` is NULL for the force field alone, and where the
      * embedding's own xTB is the high level. */
     const Potential *oniom, *high;
 
     HighChoice choice;
-    ChargeSet *charges; /* NULL without electrostatic embedding */
+    EmbeddingCharges *charges; /* NULL without electrostatic embedding */
     bool with_openmm;
     Log log; /* for the workers */
-} Level;
+} Calculator;
 
 /* From the rows of options_level. `movable` marks the atoms whose forces are wanted; it and the
  * system must outlive the level. In a dry run no worker is started, and the potential must not be
  * evaluated. */
-Level *level_new(const System *system, const bool *movable, const Settings *settings,
-                 const Log *log, Error *error);
+Calculator *calculator_new(const System *system, const bool *movable, const Settings *settings,
+                           const Log *log, Error *error);
 /* The same for a caller that computes the high level itself. The potential is MM(real) - MM(model)
  * as in mechanical embedding, though the charges are chosen. */
-Level *level_new_beside(const char *backend, const char *method, const System *system,
-                        const Settings *settings, const Log *log, Error *error);
-void level_free(Level *level);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Level, level_free)
+Calculator *calculator_new_beside(const char *backend, const char *method, const System *system,
+                                  const Settings *settings, const Log *log, Error *error);
+void calculator_free(Calculator *level);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Calculator, calculator_free)
 
 /* The energy is real_mm - model_mm + model_high. With electrostatic embedding both terms of the
  * model include its interaction with the charges. */
@@ -42,11 +42,11 @@ typedef struct {
 } EnergyTerms;
 
 /* Of `point`, which must be the last that the level's potential evaluated, and alone. */
-EnergyTerms level_energy_terms(const Level *level, const Point *point);
+EnergyTerms calculator_energy_terms(const Calculator *level, const Point *point);
 
 /* Adds to a summary the fields that all calculations have. */
-void level_describe(const Level *level, json_t *summary);
+void level_describe(const Calculator *level, json_t *summary);
 /* Adds the last wavefunction's HOMO-LUMO gap, and warns of signs that it is not to be trusted. */
-void level_review(const Level *level, Log *log, json_t *summary);
+void calculator_review(const Calculator *level, Log *log, json_t *summary);
 /* The same for a gap (hartree) that was found elsewhere. */
-void level_review_gap(double gap, Log *log, json_t *summary);
+void calculator_review_gap(double gap, Log *log, json_t *summary);

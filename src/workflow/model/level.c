@@ -53,12 +53,12 @@ bool launch_prepare(Launch *launch, const char *backend, const char *chosen, Log
     launch->title =
         g_strdup_printf("the %s worker", strcmp(backend, "custom") == 0 ? "--calc-file" : backend);
     launch->opening = json_pack("{s:s, s:s}", "backend", backend, "setup_hint", hint);
-    launch->worker = (WorkerPlan){launch->title,
-                                  launch->python,
-                                  omp_get_max_threads(),
-                                  log->verbosity >= LOG_DETAIL,
-                                  tell,
-                                  log};
+    launch->worker = (WorkerOptions){launch->title,
+                                     launch->python,
+                                     omp_get_max_threads(),
+                                     log->verbosity >= LOG_DETAIL,
+                                     tell,
+                                     log};
     if (launch->python)
         return true;
     return chosen ? fail(error, ERROR_NOT_FOUND, "give the path of a Python interpreter",
@@ -68,7 +68,7 @@ bool launch_prepare(Launch *launch, const char *backend, const char *chosen, Log
 
 void launch_add_model(Launch *launch, const System *system) {
     json_t *numbers = json_array();
-    for (int i = 0; i < model_system_size(system->model); i++)
+    for (int i = 0; i < qm_region_size(system->model); i++)
         json_array_append_new(numbers, json_integer(system->model->numbers[i]));
     json_object_update_new(launch->opening,
                            json_pack("{s:o, s:i, s:i}", "numbers", numbers, "charge",

@@ -6,7 +6,7 @@
 
 /* A worker that is ready to be started. */
 typedef struct {
-    WorkerPlan worker;
+    WorkerOptions worker;
     json_t *opening;
     char *title, *python;
 } Launch;

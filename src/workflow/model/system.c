@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-static bool is_cut(const ModelSystem *model, const int ends[2]) {
-    for (const Link *link = model->links; link < model->links + model->n_links; link++)
-        if ((link->inner == ends[0] && link->host == ends[1]) ||
-            (link->inner == ends[1] && link->host == ends[0]))
+static bool is_cut(const QmRegion *model, const int ends[2]) {
+    for (const LinkAtom *link = model->links; link < model->links + model->n_links; link++)
+        if ((link->q1 == ends[0] && link->m1 == ends[1]) ||
+            (link->q1 == ends[1] && link->m1 == ends[0]))
             return true;
     return false;
 }
@@ -37,10 +37,10 @@ static bool check_real_atom(const System *system, int atom, Error *error) {
 }
 
 static bool check_real_atoms(const System *system, Error *error) {
-    const ModelSystem *model = system->model;
-    for (int i = 0; i < model_system_size(model); i++)
+    const QmRegion *model = system->model;
+    for (int i = 0; i < qm_region_size(model); i++)
         if (!check_real_atom(
-                system, i < model->n_real ? model->real[i] : model->links[i - model->n_real].host,
+                system, i < model->n_real ? model->real[i] : model->links[i - model->n_real].m1,
                 error))
             return false;
     return true;
@@ -49,8 +49,8 @@ static bool check_real_atoms(const System *system, Error *error) {
 bool system_cut_out_model(System *system, const Settings *settings, Error *error) {
     bool fixed = strcmp(settings_text(settings, "link_atom_method"), "fixed") == 0;
     const json_t *expected = settings_list(settings, "link_mlmm");
-    system->model = model_system_new(system->structure, system->topology, system->in_model,
-                                     fixed ? LINK_FIXED : LINK_SCALED, error);
+    system->model = qm_region_new(system->structure, system->topology, system->in_qm,
+                                  fixed ? LINK_FIXED : LINK_SCALED, error);
     if (!system->model || !check_real_atoms(system, error))
         return false;
     if (!expected || check_expected_cuts(system, expected, error))
@@ -62,7 +62,7 @@ bool system_cut_out_model(System *system, const Settings *settings, Error *error
 bool system_check_geometry(const System *system, Error *error) {
     if (structure_check_overlap(system->structure, error) &&
         (!system->topology ||
-         check_bond_lengths(system->structure, system->topology, system->in_model, error)))
+         check_bond_lengths(system->structure, system->topology, system->in_qm, error)))
         return true;
     error_prefix(error, "%s: ", system->input_path);
     return false;
@@ -121,10 +121,10 @@ void system_free(System *system) {
         return;
     structure_free(system->structure);
     topology_free(system->topology);
-    model_system_free(system->model);
+    qm_region_free(system->model);
     g_free(system->numbers);
     g_free(system->layers);
-    g_free(system->in_model);
+    g_free(system->in_qm);
     g_free(system->movable);
     g_free(system);
 }

@@ -13,11 +13,11 @@ typedef struct {
     Topology *topology; /* NULL: the whole structure is the model */
     int *numbers;
     Layer *layers;
-    bool *in_model;
+    bool *in_qm;
     bool *movable; /* not in the frozen layer, nor frozen by name */
     int n_frozen;
     bool has_environment; /* layers, a cutoff or lists said which MM atoms move */
-    ModelSystem *model;   /* NULL if only the force field is wanted */
+    QmRegion *model;      /* NULL if only the force field is wanted */
     int charge, multiplicity;
     bool trust_order; /* compare only the number of atoms with the topology */
 } System;
@@ -48,7 +48,7 @@ bool system_cut_out_model(System *system, const Settings *settings, Error *error
 json_t *system_review_cuts(const System *system, LogLevel level, Log *log);
 bool system_count_electrons(System *system, const Settings *settings, Log *log, Error *error);
 
-/* Of the ML region: the sum of the topology's charges, and the electrons with the link atoms'. */
+/* Of the QM region: the sum of the topology's charges, and the electrons with the link atoms'. */
 double system_topology_charge(const System *system);
 long system_n_electrons(const System *system);
 

@@ -1,4 +1,4 @@
-/* Settles the ML region's charge and multiplicity. */
+/* Settles the QM region's charge and multiplicity. */
 #include "workflow/model/system.h"
 
 #include "chem/extra_points.h"
@@ -17,7 +17,7 @@ double system_topology_charge(const System *system) {
     const GArray *points = system->structure->extra_points;
     for (guint i = 0; i < extra_points_count(points); i++) {
         const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
-        sum += system->in_model[point->parents[0]] ? system->topology->charge[point->atom] : 0;
+        sum += system->in_qm[point->parents[0]] ? system->topology->charge[point->atom] : 0;
     }
     return sum;
 }
@@ -27,7 +27,7 @@ static bool charge_from_residues(System *system, const char *ligands, Log *log, 
         return fail(error, ERROR_USAGE, "give the charge with -q",
                     "%s has no residue names for --ligand-charge", system->input_path);
     g_autoptr(GString) unlisted = g_string_new("");
-    if (!residues_charge(system->structure, system->in_model, ligands, &system->charge, unlisted,
+    if (!residues_charge(system->structure, system->in_qm, ligands, &system->charge, unlisted,
                          error)) {
         error_prefix(error, "--ligand-charge: ");
         return false;
@@ -56,7 +56,7 @@ static bool choose_charge(System *system, const Settings *settings, Log *log, Er
 
 long system_n_electrons(const System *system) {
     long n_electrons = -(long)system->charge;
-    for (int i = 0; i < model_system_size(system->model); i++)
+    for (int i = 0; i < qm_region_size(system->model); i++)
         n_electrons += system->model->numbers[i];
     return n_electrons;
 }

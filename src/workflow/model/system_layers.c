@@ -38,18 +38,18 @@ static bool choose_model(System *system, const Settings *settings, bool layered,
     const char *path = settings_text(settings, "model_pdb");
     if (path && settings_given(settings, "model_indices"))
         log_warning(log, "--model-pdb wins over --model-indices");
-    if (path ? !select_by_file(path, system->structure, system->in_model, error)
+    if (path ? !select_by_file(path, system->structure, system->in_qm, error)
              : !select_by_option(settings, "model_indices",
-                                 settings_bool(settings, "model_one_based"), n, system->in_model,
+                                 settings_bool(settings, "model_one_based"), n, system->in_qm,
                                  error))
         return false;
     bool named = names_a_region(settings);
     for (int i = 0; i < n; i++) {
         if (!named)
-            system->in_model[i] = layered && system->layers[i] == LAYER_ML;
+            system->in_qm[i] = layered && system->layers[i] == LAYER_ML;
         bool frozen = layered && system->layers[i] == LAYER_FROZEN;
         Layer outside = frozen ? LAYER_FROZEN : LAYER_MOVABLE;
-        system->layers[i] = system->in_model[i] ? LAYER_ML : outside;
+        system->layers[i] = system->in_qm[i] ? LAYER_ML : outside;
     }
     return true;
 }
@@ -57,7 +57,7 @@ static bool choose_model(System *system, const Settings *settings, bool layered,
 static void warn_of_model_atoms(const System *system, const bool *still, Log *log) {
     Examples listed = {0};
     for (int i = 0; i < system->structure->n_atoms; i++)
-        if (still[i] && system->in_model[i])
+        if (still[i] && system->in_qm[i])
             examples_add(&listed, "%d", i + 1);
     if (listed.count)
         log_warning(log, "calc.frozen_mm_atoms does not hold the ML atoms %s; --freeze-atoms does",
@@ -80,14 +80,14 @@ static bool choose_environment(System *system, const Settings *settings, Log *lo
                                settings_given(settings, "frozen_mm_atoms");
     warn_of_model_atoms(system, still, log);
     if (by_cutoff)
-        select_near(system->structure, system->in_model,
+        select_near(system->structure, system->in_qm,
                     settings_real(settings, "movable_cutoff") * BOHR_PER_ANGSTROM, near);
     for (int i = 0; i < n; i++) {
         if (moving[i] && still[i])
             return fail(error, ERROR_USAGE, "take it off one list",
                         "atom %d is listed as both movable and frozen", i + 1);
         bool moves = by_cutoff ? near[i] : system->layers[i] == LAYER_MOVABLE;
-        if (!system->in_model[i])
+        if (!system->in_qm[i])
             system->layers[i] =
                 moving[i] || (moves && !still[i] && !only_listed) ? LAYER_MOVABLE : LAYER_FROZEN;
         system->structure->atoms[i].b_factor = layer_b_factor(system->layers[i]);
@@ -100,7 +100,7 @@ static bool choose_environment(System *system, const Settings *settings, Log *lo
 static void set_extra_points_aside(System *system) {
     for (int i = 0; i < system->structure->n_atoms; i++)
         if (system->numbers[i] == 0) {
-            system->in_model[i] = false;
+            system->in_qm[i] = false;
             system->layers[i] = LAYER_FROZEN;
         }
 }
@@ -111,7 +111,7 @@ static bool choose_with_topology(System *system, const Settings *settings, bool 
         return false;
     set_extra_points_aside(system);
     bool needs_model = !mm_only || settings_given(settings, "movable_cutoff");
-    if (needs_model && !memchr(system->in_model, true, (size_t)system->structure->n_atoms))
+    if (needs_model && !memchr(system->in_qm, true, (size_t)system->structure->n_atoms))
         return fail(error, ERROR_USAGE,
                     "write layers with `mlmm define-layer`, or give --model-indices or "
                     "--model-pdb; an XYZ or restart input takes its layers from --ref-pdb",
@@ -144,7 +144,7 @@ static bool choose_without_topology(System *system, const Settings *settings, bo
                     "%s has MM layers, but there is no topology", system->input_path);
     for (int i = 0; i < system->structure->n_atoms; i++) {
         system->layers[i] = LAYER_ML;
-        system->in_model[i] = true;
+        system->in_qm[i] = true;
     }
     return true;
 }
@@ -167,7 +167,7 @@ bool system_choose_layers(System *system, const Settings *settings, bool mm_only
                           Error *error) {
     int n = system->structure->n_atoms;
     system->layers = g_new0(Layer, n);
-    system->in_model = g_new0(bool, n);
+    system->in_qm = g_new0(bool, n);
     system->movable = g_new0(bool, n);
     bool layered = settings_bool(settings, "detect_layer") &&
                    layers_from_b_factors(system->structure, system->layers);

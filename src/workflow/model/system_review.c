@@ -17,7 +17,7 @@ static bool lacks_hydrogens(const System *system, int start, int end) {
     int charge = 0;
     if (residue_classify(system->structure->atoms[start].residue_name, &charge) != RESIDUE_UNKNOWN)
         return residue_lacks_hydrogens(system->structure, start);
-    if (!system->in_model || !memchr(system->in_model + start, true, (size_t)(end - start)))
+    if (!system->in_qm || !memchr(system->in_qm + start, true, (size_t)(end - start)))
         return false;
     g_autoptr(Structure) molecule = structure_slice(system->structure, start, end);
     int first = 0;
@@ -52,8 +52,8 @@ static bool is_clash(const System *system, Edge pair) {
     double distance = atom_distance(system->structure->x, pair.a, pair.b);
     if (!a || !b)
         return false;
-    /* Bonds may form and break in the ML region, so only what is far too short for one counts. */
-    if (!system->topology || (system->in_model[pair.a] && system->in_model[pair.b]))
+    /* Bonds may form and break in the QM region, so only what is far too short for one counts. */
+    if (!system->topology || (system->in_qm[pair.a] && system->in_qm[pair.b]))
         return distance < 0.6 * (element_radius(a) + element_radius(b));
     return distance < closest_approach(a, b) &&
            !graph_joins(system->topology->excluded, pair.a, pair.b);
@@ -87,29 +87,29 @@ static bool is_unsaturated(const System *system, const Graph *bonds, int atom) {
     return number != HYDROGEN && graph_degree(bonds, atom) < saturated;
 }
 
-static json_t *faults_of_cut(const System *system, const Graph *bonds, const Link *link) {
-    int inner = system->numbers[link->inner];
-    int host = system->numbers[link->host];
-    bool open_inner = is_unsaturated(system, bonds, link->inner);
-    bool open_host = is_unsaturated(system, bonds, link->host);
+static json_t *faults_of_cut(const System *system, const Graph *bonds, const LinkAtom *link) {
+    int inner = system->numbers[link->q1];
+    int host = system->numbers[link->m1];
+    bool open_inner = is_unsaturated(system, bonds, link->q1);
+    bool open_host = is_unsaturated(system, bonds, link->m1);
     json_t *faults = json_array();
     if (inner != CARBON || (host != CARBON && host != HYDROGEN))
         json_array_append_new(faults, json_string("polar"));
     /* A nitrogen's lone pair is conjugated with its neighbour, as in a peptide bond. */
     if ((open_inner && (open_host || host == NITROGEN)) || (open_host && inner == NITROGEN))
         json_array_append_new(faults, json_string("multiple or conjugated"));
-    if (graph_ring_size(bonds, link->inner, link->host, LARGEST_RING))
+    if (graph_ring_size(bonds, link->q1, link->m1, LARGEST_RING))
         json_array_append_new(faults, json_string("in a ring"));
     return faults;
 }
 
-static void warn_of_host(const System *system, const Link *link, Log *log) {
-    AtomLabel host = atom_label(system->structure, link->host);
-    if (system->numbers[link->host] == HYDROGEN)
+static void warn_of_host(const System *system, const LinkAtom *link, Log *log) {
+    AtomLabel host = atom_label(system->structure, link->m1);
+    if (system->numbers[link->m1] == HYDROGEN)
         log_warning(log, "%s is in the ML region, but its hydrogen, %s, is not",
-                    atom_label(system->structure, link->inner).text, host.text);
-    for (const Link *other = system->model->links; other < link; other++)
-        if (other->host == link->host)
+                    atom_label(system->structure, link->q1).text, host.text);
+    for (const LinkAtom *other = system->model->links; other < link; other++)
+        if (other->m1 == link->m1)
             log_warning(log,
                         "%s is bonded to two ML atoms, so their link atoms clash: add it to the ML "
                         "region",
@@ -117,18 +117,18 @@ static void warn_of_host(const System *system, const Link *link, Log *log) {
 }
 
 json_t *system_review_cuts(const System *system, LogLevel level, Log *log) {
-    const ModelSystem *model = system->model;
+    const QmRegion *model = system->model;
     g_autoptr(Graph) bonds = model->n_links ? topology_bonds(system->topology) : NULL;
     json_t *cuts = json_array();
     Examples poor = {0};
-    for (const Link *link = model->links; link < model->links + model->n_links; link++) {
+    for (const LinkAtom *link = model->links; link < model->links + model->n_links; link++) {
         g_autoptr(GString) text = g_string_new("");
-        g_string_printf(text, "%s to %s", atom_label(system->structure, link->inner).text,
-                        atom_label(system->structure, link->host).text);
+        g_string_printf(text, "%s to %s", atom_label(system->structure, link->q1).text,
+                        atom_label(system->structure, link->m1).text);
         json_t *faults = faults_of_cut(system, bonds, link);
-        json_array_append_new(cuts, json_pack("{s:i, s:i, s:o, s:o}", "ml_atom", link->inner + 1,
-                                              "mm_atom", link->host + 1, "bond",
-                                              json_text(text->str), "faults", faults));
+        json_array_append_new(cuts, json_pack("{s:i, s:i, s:o, s:o}", "ml_atom", link->q1 + 1,
+                                              "mm_atom", link->m1 + 1, "bond", json_text(text->str),
+                                              "faults", faults));
         for (size_t i = 0; i < json_array_size(faults); i++)
             g_string_append_printf(text, "%s%s", i ? ", " : ": ",
                                    json_string_value(json_array_get(faults, i)));

@@ -11,7 +11,7 @@
 static bool scan(const Pipeline *pipeline, const Task *task, const void *x, Frames *frames,
                  Error *error) {
     g_auto(ScanResult) result = {0};
-    ScanSettings settings = pipeline->plan.scan;
+    ScanOptions settings = pipeline->plan.scan;
     settings.place = task->place;
     settings.checkpoints = task->checkpoints;
     if (!stage_scan(task->level, x, &settings, pipeline->plan.scan_endopt, &result, task->log,
@@ -47,13 +47,13 @@ static bool make_ends(Pipeline *pipeline, GPtrArray *ends, Error *error) {
 static bool find_path(const Pipeline *pipeline, const Task *task, const void *input, Frames *frames,
                       Error *error) {
     const GPtrArray *given = input;
-    const SplitSettings *settings = &pipeline->plan.split;
-    g_autoptr(GPtrArray) ends = ends_new();
+    const SplitOptions *settings = &pipeline->plan.split;
+    g_autoptr(GPtrArray) ends = endpoints_new();
     g_autoptr(GArray) segments = segments_new();
     bool converged = true;
     for (guint i = 0; i < given->len; i++)
         g_ptr_array_add(ends, vector_copy(task_dimension(task), given->pdata[i]));
-    if (!ends_prepare(task, ends, &settings->mep.ends, &converged, error) ||
+    if (!endpoints_prepare(task, ends, &settings->mep.ends, &converged, error) ||
         !segments_find(task, ends, settings, segments, error) ||
         !segments_report(task, segments, settings, &converged, error))
         return false;
@@ -132,7 +132,7 @@ static json_t *new_entry(const Pipeline *pipeline, json_t *segment) {
 }
 
 static bool refine_segments(Pipeline *pipeline, const Frames *frames, Error *error) {
-    const PipelinePlan *plan = &pipeline->plan;
+    const PipelineOptions *plan = &pipeline->plan;
     json_t *summary = pipeline->job->summary;
     const json_t *segments = json_object_get(summary, "segments");
     bool wanted = plan->with_saddle || plan->with_thermo || plan->with_dft;
@@ -166,7 +166,7 @@ static bool follow_path(Pipeline *pipeline, GPtrArray *given, Error *error) {
                                          "files"};
     json_t *summary = pipeline->job->summary;
     bool scans = pipeline->plan.mode == MODE_SCAN;
-    g_autoptr(GPtrArray) ends = ends_new();
+    g_autoptr(GPtrArray) ends = endpoints_new();
     g_auto(Outcome) path = {0};
     for (guint i = 0; i < given->len; i++)
         g_ptr_array_add(ends, vector_copy(task_dimension(&pipeline->task), given->pdata[i]));
@@ -217,7 +217,7 @@ static bool refine_guess(Pipeline *pipeline, const double *x, Error *error) {
 
 static bool write_region(const Task *task, Error *error) {
     const System *system = task_system(task);
-    g_autoptr(Structure) region = structure_subset(system->structure, system->in_model);
+    g_autoptr(Structure) region = structure_subset(system->structure, system->in_qm);
     g_autofree char *path = task_path(task, "ml_region.pdb");
     return !structure_has_names(region) || structure_write(path, region, error);
 }
@@ -283,7 +283,7 @@ static bool calculate(Pipeline *pipeline, GPtrArray *ends, Error *error) {
 bool run_all(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_autoptr(GPtrArray) ends = ends_new();
+    g_autoptr(GPtrArray) ends = endpoints_new();
     json_auto_t *inputs = json_array();
     Pipeline pipeline = {.job = job};
     PipelineMode mode = MODE_PATH;
@@ -296,8 +296,8 @@ bool run_all(Job *job, Error *error) {
         return false;
     if (!json_array_size(inputs))
         return true;
-    System *system =
-        ends_load(settings, inputs, settings_list(settings, "ref_pdb"), ends, &job->log, error);
+    System *system = endpoints_load(settings, inputs, settings_list(settings, "ref_pdb"), ends,
+                                    &job->log, error);
     bool ok =
         calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) &&
         pipeline_plan_read(&pipeline.plan, settings, system, &job->log, error) &&

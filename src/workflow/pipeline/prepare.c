@@ -116,7 +116,7 @@ static bool renumber_scan(Settings *settings, const Structure *given, const int 
         (TupleForm){1, 2, "write \"[(i, j, target in Å), ...]\""}, error);
     json_auto_t *lists = json_array();
     for (guint first = 0; tuples && first < tuples->len;) {
-        Pairs pairs = scan_group(tuples, first);
+        ScanPairs pairs = scan_group(tuples, first);
         g_autoptr(GString) text = g_string_new("[");
         for (const DistanceTuple *t = pairs.tuples; t < pairs.tuples + pairs.n; t++, first++) {
             g_string_append_printf(text, "(%d,%d", places[t->atoms[0]] + 1,
@@ -164,7 +164,7 @@ static bool make_topology(Pipeline *pipeline, json_t *inputs, Error *error) {
     g_autofree char *prefix = g_build_filename(job->out_dir, "mm_parm", stem, NULL);
     g_autofree char *ordered = g_strconcat(prefix, ".pdb", NULL);
     g_autofree char *topology = g_strconcat(prefix, ".parm7", NULL);
-    MmParmPlan plan = {
+    TopologyOptions plan = {
         .input = path_at(inputs, 0), .prefix = prefix, .pdb = ordered, .dry_run = job->dry_run};
     g_auto(Outcome) built = {0};
     if (!pipeline_step(pipeline, &(Step){"mm-parm", NULL, build_topology, &plan, NULL}, &built,
@@ -179,10 +179,10 @@ static bool write_layers(Pipeline *pipeline, const char *model, json_t *inputs, 
     for (size_t i = 0; i < json_array_size(inputs); i++) {
         g_autofree char *path = derived_path(pipeline, "layered", i, "_layered");
         json_auto_t *summary = json_object();
-        LayerPlan plan = {.input = path_at(inputs, i),
-                          .output = path,
-                          .model_pdb = model,
-                          .radius_freeze = USUAL_RADIUS_FREEZE};
+        LayerOptions plan = {.input = path_at(inputs, i),
+                             .output = path,
+                             .model_pdb = model,
+                             .radius_freeze = USUAL_RADIUS_FREEZE};
         if (!stage_define_layer(&plan, &pipeline->job->log, summary, error))
             return false;
         json_array_set_new(inputs, i, json_string_nocheck(path));

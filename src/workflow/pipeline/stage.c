@@ -22,7 +22,7 @@ static void archive_outcome(Archive *archive, void *context) {
 }
 
 static bool run_step(const Pipeline *pipeline, const Step *step, Outcome *outcome, Error *error) {
-    const Level *level = pipeline->task.level;
+    const Calculator *level = pipeline->task.level;
     Task task = pipeline->task;
     Log log = {pipeline->job->log.verbosity, json_array(), step->name};
     json_object_set_new(outcome->summary, "warnings", log.warnings);
@@ -61,7 +61,7 @@ static void account(Pipeline *pipeline, const Step *step, const Outcome *outcome
 /* All but the accounting, so that two may run at once, each on a level of its own. */
 static bool reach_outcome(const Pipeline *pipeline, const Step *step, Outcome *outcome,
                           bool *restored, Error *error) {
-    const Level *level = pipeline->task.level;
+    const Calculator *level = pipeline->task.level;
     *outcome = (Outcome){json_object(),
                          level ? frames_new(level->potential, level->system->structure->x) : NULL};
     g_autoptr(Checkpoint) checkpoint =
@@ -88,8 +88,8 @@ bool pipeline_step(Pipeline *pipeline, const Step *step, Outcome *outcome, Error
     return ok;
 }
 
-static bool run_together(Pipeline *pipeline, Level *twin, const Step steps[2], Outcome outcomes[2],
-                         Error *error) {
+static bool run_together(Pipeline *pipeline, Calculator *twin, const Step steps[2],
+                         Outcome outcomes[2], Error *error) {
     Pipeline views[] = {*pipeline, *pipeline};
     bool restored[] = {false, false};
     bool ok[2];
@@ -98,7 +98,7 @@ static bool run_together(Pipeline *pipeline, Level *twin, const Step steps[2], O
 #pragma omp parallel for num_threads(2)
     for (int i = 0; i < 2; i++)
         ok[i] = reach_outcome(&views[i], &steps[i], &outcomes[i], &restored[i], &errors[i]);
-    Tally *tally = &pipeline->task.level->tally;
+    QmCounts *tally = &pipeline->task.level->tally;
     tally->n_gradients += twin->tally.n_gradients;
     tally->n_hessian_gradients += twin->tally.n_hessian_gradients;
     tally->n_retried += twin->tally.n_retried;
@@ -111,15 +111,15 @@ static bool run_together(Pipeline *pipeline, Level *twin, const Step steps[2], O
 
 bool pipeline_two_steps(Pipeline *pipeline, const Step steps[2], Outcome outcomes[2],
                         Error *error) {
-    const Level *level = pipeline->task.level;
+    const Calculator *level = pipeline->task.level;
     const System *system = level->system;
     if (!task_splits_in_two(&pipeline->task) || level->with_openmm ||
         system->structure->n_atoms - system->n_frozen > MOST_ATOMS_TWICE)
         return pipeline_step(pipeline, &steps[0], &outcomes[0], error) &&
                pipeline_step(pipeline, &steps[1], &outcomes[1], error);
     json_auto_t *repeated = json_array(); /* the first level has given these warnings */
-    g_autoptr(Level) twin = level_new(system, level->plan.movable, &pipeline->job->settings,
-                                      &(Log){.warnings = repeated}, error);
+    g_autoptr(Calculator) twin = calculator_new(
+        system, level->plan.movable, &pipeline->job->settings, &(Log){.warnings = repeated}, error);
     return twin && run_together(pipeline, twin, steps, outcomes, error);
 }
 

@@ -21,25 +21,25 @@ typedef struct {
     bool along_tangent;
     bool builds_topology; /* which pipeline_prepare has decided beforehand */
     GArray *parts;        /* of Settings: what the rest points into */
-    ScanSettings scan;
+    ScanOptions scan;
     bool scan_endopt;
-    SplitSettings split;
-    TsoptSettings tsopt;
-    IrcStageSettings irc;
-    OptSettings ends;
-    FreqSettings freq;
-} PipelinePlan;
+    SplitOptions split;
+    TsoptOptions tsopt;
+    IrcStageOptions irc;
+    OptOptions ends;
+    FreqOptions freq;
+} PipelineOptions;
 
 /* Which mode the options ask for. */
 bool pipeline_mode(const Settings *settings, PipelineMode *mode, Error *error);
 /* The caller clears it either way. It must then stay where it is. */
-bool pipeline_plan_read(PipelinePlan *plan, const Settings *settings, const System *system,
+bool pipeline_plan_read(PipelineOptions *plan, const Settings *settings, const System *system,
                         Log *log, Error *error);
-void pipeline_plan_clear(PipelinePlan *plan);
+void pipeline_plan_clear(PipelineOptions *plan);
 
 typedef struct {
     Job *job;
-    PipelinePlan plan;
+    PipelineOptions plan;
     Task task;      /* in the output directory; without a level until the system is ready */
     json_t *checks; /* in the summary: {name, passed, detail} */
     json_t *scenes; /* the report's animations */

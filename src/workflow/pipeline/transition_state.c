@@ -15,7 +15,7 @@ enum { MODE_FRAMES = 16, LONG_BRANCH = 50 /* steps */ };
 typedef struct {
     const Reaction *reaction;
     bool is_second;
-    TsoptSettings settings;
+    TsoptOptions settings;
     Outcome saddle, irc, ends[2]; /* in the end, the reactant is the first */
     bool has_ends, backwards, joins;
 } Attempt;
@@ -128,13 +128,13 @@ static bool try_once(Pipeline *pipeline, Attempt *attempt, Error *error) {
 
 /* Another method, with shorter steps, that keeps to the path's direction and sheds surplus modes.
  */
-static TsoptSettings second_way(const TsoptSettings *first) {
-    TsoptSettings second = *first;
-    second.search.method = first->search.method == SADDLE_DIMER ? SADDLE_PARTITIONED : SADDLE_DIMER;
+static TsoptOptions second_way(const TsoptOptions *first) {
+    TsoptOptions second = *first;
+    second.search.method = first->search.method == TS_DIMER ? TS_RS_P_RFO : TS_DIMER;
     second.search.track_mode = true;
-    second.search.walk.trust_max /= 2;
-    second.search.walk.trust_start =
-        fmin(first->search.walk.trust_start, second.search.walk.trust_max);
+    second.search.base.trust_max /= 2;
+    second.search.base.trust_start =
+        fmin(first->search.base.trust_start, second.search.base.trust_max);
     second.flatten.wanted = true;
     second.flatten.max_rounds = MIN(first->flatten.max_rounds, 5);
     return second;
