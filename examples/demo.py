@@ -45,7 +45,7 @@ def root_bench(client: Client, directory: Path) -> None:
 
 
 def find_barrier(client: Client, minimum: Path, topology: Path) -> None:
-    print("  scan, path, saddle, IRC and frequencies:")
+    print("  scan, path, transition state, IRC and frequencies:")
     reply = client.call(
         "run_full_pipeline",
         lambda line: print("   ", line[:96]),

@@ -30,7 +30,7 @@ int main(int argc, char **argv) {
 #if RETORT_WITH_MLMM
           "  runs        List, follow and cancel ML/MM runs.\n"
 #endif
-          "  doctor      Try each part, and say how to mend what fails.\n"
+          "  doctor      Try each part, and say how to fix what fails.\n"
           "  config      Print the entry for an MCP client.\n"
           "  completion  Print a script for the shell's completion.\n"
           "\nRun `retort COMMAND --help` for its options, or `retort --version`.\n",

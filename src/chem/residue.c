@@ -201,6 +201,6 @@ bool residues_charge(const Structure *structure, const bool *model, const char *
             g_string_append_printf(unlisted, "%s%s", unlisted->len ? " " : "", name);
     }
     *charge = (int)lround(CLAMP(total, -1e6, 1e6));
-    return total_used || fail(error, ERROR_USAGE, "give the ML region's charge with -q",
-                              "the ML region has no ligand to carry the charge %.80s", ligands);
+    return total_used || fail(error, ERROR_USAGE, "give the QM region's charge with -q",
+                              "the QM region has no ligand to carry the charge %.80s", ligands);
 }

@@ -33,8 +33,8 @@ typedef struct {
     double *x;            /* [n_atoms][3], bohr */
     int n_frames;         /* in the file, of which this is the first */
     GArray *extra_points; /* from a topology (extra_points.h); else NULL */
-    bool *held;           /* [n_atoms], the QM atoms that a deck freezes; NULL if there are none */
-    bool from_cif;        /* its names came from mmCIF, and may not fit a PDB file */
+    bool *held;    /* [n_atoms], the QM atoms that an input file freezes; NULL if there are none */
+    bool from_cif; /* its names came from mmCIF, and may not fit a PDB file */
 } Structure;
 
 Structure *structure_new(int n_atoms);

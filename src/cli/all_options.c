@@ -24,7 +24,7 @@ bool pipeline_mode(const Settings *settings, PipelineMode *mode, Error *error) {
     return *mode != MODE_SADDLE || settings_bool(settings, "tsopt") ||
            fail(error, ERROR_USAGE,
                 "add a product structure, or --scan-lists to make one, or --tsopt if this is a "
-                "guess of the saddle",
+                "guess of the transition state",
                 "one structure does not say which reaction is meant");
 }
 
@@ -110,11 +110,11 @@ static bool read_saddle(PipelineOptions *plan, const Settings *all, const System
     plan->irc.full_hessian = true;
     return (plan->irc.directions[0] && plan->irc.directions[1]) ||
            fail(error, ERROR_USAGE, "take irc.forward and irc.backward out of the YAML file",
-                "a saddle is verified by following it both ways");
+                "a transition state is verified by following it both ways");
 }
 
 /* An end is made sure to be a minimum where its Hessian is needed anyway, and for a small molecule,
- * whose symmetry may hold it on a saddle. */
+ * whose symmetry may hold it on a transition state. */
 static bool read_ends(PipelineOptions *plan, const Settings *all, const System *system,
                       Error *error) {
     Settings *part =
@@ -165,7 +165,7 @@ static void warn_of_idle_options(const PipelineOptions *plan, const Settings *al
                    "a topology to build", plan->builds_topology},
                   {"mep_mode max_nodes max_cycles max_depth climb preopt gsm_param refine_path "
                    "thresh_gsm thresh_dmf thresh$ tsopt_from",
-                   "a path; the saddle has --thresh-post and --tsopt-max-cycles",
+                   "a path; the transition state has --thresh-post and --tsopt-max-cycles",
                    plan->mode != MODE_SADDLE}};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
         g_autofree char *pattern = g_strdelimit(g_strdup_printf("^(%s)", groups[i].keys), " ", '|');

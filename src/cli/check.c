@@ -74,7 +74,7 @@ static bool check_electrons(Check *check) {
     System *system = check->system;
     double implied = system->topology ? system_topology_charge(system) : 0;
     if (system->topology) {
-        log_line(&job->log, LOG_MILESTONE, "The topology's charges in the ML region: %.2f",
+        log_line(&job->log, LOG_MILESTONE, "The topology's charges in the QM region: %.2f",
                  implied);
         set(check, "topology_charge", json_real(round(implied * 1000) / 1000));
     }
@@ -90,7 +90,7 @@ static bool check_electrons(Check *check) {
     if (!sound && error.kind == ERROR_USAGE)
         return false;
     long n_electrons = system_n_electrons(system);
-    log_line(&job->log, LOG_MILESTONE, "ML region: charge %d, multiplicity %d, %ld electrons",
+    log_line(&job->log, LOG_MILESTONE, "QM region: charge %d, multiplicity %d, %ld electrons",
              system->charge, system->multiplicity, n_electrons);
     json_object_update_new(job->summary, json_pack("{s:i, s:i, s:I, s:b}", "charge", system->charge,
                                                    "spin", system->multiplicity, "n_electrons",

@@ -12,12 +12,12 @@
 
 #include <string.h>
 
-/* A line break would let a text add commands of its own to the deck. */
+/* A line break would let a text add commands of its own to the input file. */
 static bool check_text(const char *flag, const char *text, const char *pattern, const char *hint,
                        Error *error) {
     return g_regex_match_simple(pattern, text,
                                 G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0) ||
-           fail(error, ERROR_USAGE, hint, "%s: '%.80s' cannot stand in a deck", flag, text);
+           fail(error, ERROR_USAGE, hint, "%s: '%.80s' cannot stand in an input file", flag, text);
 }
 
 static void warn_if_given(Job *job, const char *keys, const char *reason) {
@@ -61,7 +61,7 @@ static System *load_system(Job *job, Error *error) {
     if (unfit) {
         error_set(error, ERROR_INPUT,
                   "build a plain topology with three-point water, as `mlmm mm-parm` does",
-                  "%s has %s, which a deck cannot hold", system->topology_path, unfit);
+                  "%s has %s, which an input file cannot hold", system->topology_path, unfit);
         return NULL;
     }
     if (system->has_environment)
@@ -129,7 +129,7 @@ static GString *for_gaussian(Job *job, const System *system, OniomInputOptions *
                   "%s has no AMBER_ATOM_TYPE section", system->topology_path);
         return NULL;
     }
-    warn_if_given(job, "orcaff convert_orcaff", "on a Gaussian deck");
+    warn_if_given(job, "orcaff convert_orcaff", "on a Gaussian input file");
     g_autoptr(GPtrArray) losses = g_ptr_array_new();
     GString *text = gaussian_compose(&whole, losses);
     for (guint i = 0; i < losses->len; i++)
@@ -166,7 +166,7 @@ static GString *for_orca(Job *job, const System *system, OniomInputOptions *plan
     if (!check_text("the force-field file", name, "^[^\"#[:cntrl:]]+$",
                     "give --orcaff a name without quotes, # or line breaks", error))
         return NULL;
-    warn_if_given(job, "mem link_atom_method", "on an ORCA deck");
+    warn_if_given(job, "mem link_atom_method", "on an ORCA input file");
     Error why = {.message = "it is not converted"};
     bool wanted = settings_bool(settings, "convert_orcaff") && !job->dry_run &&
                   !(given && g_file_test(path, G_FILE_TEST_EXISTS));

@@ -26,11 +26,13 @@ static bool check_order(Job *job, const OniomInput *oniom_input, const Structure
     g_autofree char *digest = oniom_input_digest(reference);
     if (oniom_input->digest)
         return strcmp(oniom_input->digest, digest) == 0 ||
-               fail(error, ERROR_INPUT, "give the file that the deck was exported from",
-                    "%s has other names, or another order, than the deck's digest records", path);
+               fail(error, ERROR_INPUT, "give the file that the input file was exported from",
+                    "%s has other names, or another order, than the input file's digest records",
+                    path);
     return !elements_repeat(reference) || settings_bool(&job->settings, "unverified") ||
            fail(error, ERROR_USAGE, "if you know that it is, pass --allow-unverified-ref-order",
-                "the deck has no digest, so elements alone cannot show that %s is in its order",
+                "the input file has no digest, so elements alone cannot show that %s is in its "
+                "order",
                 path);
 }
 
@@ -66,7 +68,7 @@ static void warn_of_held(const Structure *structure, Log *log) {
         if (structure->held[i])
             g_string_append_printf(list, "%s%d", list->len ? "," : "", i + 1);
     if (list->len)
-        log_warning(log, "the deck freezes ML atoms; to do so too, pass --freeze-atoms %s",
+        log_warning(log, "the input file freezes QM atoms; to do so too, pass --freeze-atoms %s",
                     list->str);
 }
 
@@ -132,7 +134,7 @@ bool run_oniom_import(Job *job, Error *error) {
                            json_pack("{s:s, s:s, s:i, s:i, s:O}", "status", "ok", "mode", mode,
                                      "charge", oniom_input->charge, "spin",
                                      oniom_input->multiplicity, "output_files", written));
-    log_line(&job->log, LOG_MILESTONE, "ML region: charge %d, multiplicity %d\nOutput: %s and %s",
+    log_line(&job->log, LOG_MILESTONE, "QM region: charge %d, multiplicity %d\nOutput: %s and %s",
              oniom_input->charge, oniom_input->multiplicity, xyz, pdb);
     return true;
 }

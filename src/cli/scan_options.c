@@ -80,7 +80,7 @@ static void warn_of_mm_atoms(const System *system, const ScanOptions *scan, Log 
                                             element_radius(system->numbers[t->atoms[1]]));
         if (!system->in_qm[outside] && shortest < bond)
             log_warning(
-                log, "%s is outside the ML region, so the bond %s can neither form nor break",
+                log, "%s is outside the QM region, so the bond %s can neither form nor break",
                 atom_label(system->structure, outside).text, pair_label(system, t->atoms).text);
     }
 }

@@ -6,7 +6,7 @@
 
 MinimumOptions minimum_settings(const Settings *settings);
 
-/* Its parts that a saddle search shares: all but the method, and the trust radius. */
+/* Its parts that a transition state search shares: all but the method, and the trust radius. */
 MinimumOptions search_settings(const Settings *settings);
 void search_trust_read(const Settings *settings, MinimumOptions *search);
 

@@ -44,7 +44,8 @@ bool tsopt_settings_read(TsoptOptions *tsopt, const Settings *settings, const Sy
                             .flatten_all = !settings_bool(settings, "partial_flatten")};
     if (system->n_frozen && g_str_equal(settings_text(settings, "active_dof_mode"), "all"))
         return fail(error, ERROR_USAGE, "use unfrozen, or run `mlmm freq` on the result",
-                    "--active-dof-mode all cannot verify a saddle, for the frozen atoms are not at "
+                    "--active-dof-mode all cannot verify a transition state, for the frozen atoms "
+                    "are not at "
                     "a stationary point");
     bool needs_whole =
         !tsopt->search.base.microiterations || (tsopt->flatten.wanted && tsopt->flatten_all);
@@ -78,7 +79,7 @@ static double *read_mode(const char *path, const Potential *potential, Error *er
     }
     if (on_core > 0 && isfinite(vector_normalise(n, mode)))
         return g_steal_pointer(&mode);
-    error_set(error, ERROR_INPUT, hint, "the direction in %s moves no ML atom, or is not finite",
+    error_set(error, ERROR_INPUT, hint, "the direction in %s moves no QM atom, or is not finite",
               path);
     return NULL;
 }

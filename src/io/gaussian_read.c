@@ -1,4 +1,4 @@
-/* A Gaussian deck is paragraphs: the route, a title, and the charges with the atoms. */
+/* A Gaussian input file is paragraphs: the route, a title, and the charges with the atoms. */
 #include "io/oniom_input.h"
 
 #include <string.h>
@@ -104,7 +104,7 @@ static bool parse(Lines *lines, OniomInput *oniom_input, Error *error) {
     int n_pairs = find_charges(lines, values) / 2;
     if (!n_pairs)
         return fail(error, ERROR_INPUT,
-                    "the deck must hold its geometry, after the title and a blank line",
+                    "the input file must hold its geometry, after the title and a blank line",
                     "there is no line of charge and multiplicity with atoms under it");
     g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(OniomInputAtom));
     bool three_layers = false;

@@ -1,4 +1,4 @@
-/* The atom types of a Gaussian deck. */
+/* The atom types of a Gaussian input file. */
 #include "io/oniom_input_write.h"
 
 #include "chem/element.h"

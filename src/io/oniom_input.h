@@ -11,7 +11,7 @@
 typedef struct {
     Structure *structure; /* elements and positions; the B-factors give the layers, if it has any */
     bool has_layers;
-    bool lists_movable;       /* false if an ORCA deck has no ActiveAtoms */
+    bool lists_movable;       /* false if an ORCA input file has no ActiveAtoms */
     int charge, multiplicity; /* of the high-level region */
     char *digest;             /* or NULL */
 } OniomInput;
@@ -24,8 +24,8 @@ OniomInput *orca_parse(const GString *text, const char *path, Error *error);
 void oniom_input_free(OniomInput *oniom_input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OniomInput, oniom_input_free)
 
-/* A deck holds no names, so it carries this digest of them, by which a reference file is known to
- * be in the same order: "atom-order-v1:" and half the SHA-256 of every atom's names. */
+/* A input file holds no names, so it carries this digest of them, by which a reference file is
+ * known to be in the same order: "atom-order-v1:" and half the SHA-256 of every atom's names. */
 char *oniom_input_digest(const Structure *structure);
 
 /* For the two parsers. */

@@ -8,7 +8,7 @@ typedef struct {
     double scale; /* the link atom's place along it; 0 leaves that to the program */
 } OniomInputLink;
 
-/* The texts go into the deck as they are. */
+/* The texts go into the input file as they are. */
 typedef struct {
     const Structure *structure;
     const Topology *topology;
@@ -24,7 +24,7 @@ typedef struct {
 
 GString *orca_compose(const OniomInputOptions *options);
 
-/* Appends to `losses` a static phrase for each kind of term that the deck cannot
+/* Appends to `losses` a static phrase for each kind of term that the input file cannot
  * carry. The topology must have its type names. */
 GString *gaussian_compose(const OniomInputOptions *options, GPtrArray *losses);
 

@@ -1,10 +1,10 @@
 /* The change to a guessed Hessian that best explains many steps at once.
  *
- * A quasi-Newton update believes its last step fully, and on the way to a saddle, where curvatures
- * change sign, that invents modes. Here each step counts for less the farther off it was taken: in
- * suitably scaled coordinates the change D minimises |D|^2 + sum |D s - miss|^2 / variance, with a
- * variance that grows as the squares of the step and of its distance. Probes beside the centre are
- * then met almost exactly. */
+ * A quasi-Newton update believes its last step fully, and on the way to a transition state, where
+ * curvatures change sign, that invents modes. Here each step counts for less the farther off it was
+ * taken: in suitably scaled coordinates the change D minimises |D|^2 + sum |D s - miss|^2 /
+ * variance, with a variance that grows as the squares of the step and of its distance. Probes
+ * beside the centre are then met almost exactly. */
 #pragma once
 
 #include <stddef.h>

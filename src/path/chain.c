@@ -282,7 +282,8 @@ bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOpt
     bool growing = find_frontiers(path, frontier);
     if (!(growing ? grow(&cycle, error) : refine(&cycle, error)))
         return false;
-    /* A path of greatest flux passes beside the saddle, so it is not relaxed again around it. */
+    /* A path of greatest flux passes beside the transition state, so it is not relaxed again around
+     * it. */
     bool finished =
         is_settled(path) || (settings->method == PATH_MAXFLUX && path->climb == CLIMB_DONE);
     bool torn = !growing && finished && is_torn(&cycle);

@@ -38,7 +38,7 @@ static bool is_known(const PathCycle *cycle, const Minimum *saddle) {
 }
 
 /* The top image goes up the path and down across it (Henkelman, Uberuaga and Jonsson 2000). That
- * is a saddle search on the image surface that starts along the tangent. */
+ * is a transition state search on the image surface that starts along the tangent. */
 static bool climb_once(PathCycle *cycle, int top, bool keep_to_tangent, Error *error) {
     Path *path = cycle->path;
     const NodeTools *tools = &cycle->tools;
@@ -63,7 +63,7 @@ static bool climb_once(PathCycle *cycle, int top, bool keep_to_tangent, Error *e
     bool arrived = near && saddle->base->status == MINIMUM_CONVERGED && saddle->curvature < 0;
     path->climb = arrived ? CLIMB_DONE : CLIMB_FAILED;
     if (arrived && is_known(cycle, saddle->base)) {
-        path->nodes[top].fixed = true; /* it is only a shoulder of that saddle */
+        path->nodes[top].fixed = true; /* it is only a shoulder of that transition state */
     } else if (arrived) {
         int place = nearest_free_image(cycle, saddle->base->x, top);
         minimum_free(path->nodes[place].state);
@@ -80,8 +80,8 @@ static bool climb(PathCycle *cycle, int top, Error *error) {
             climb_once(cycle, top, true, error));
 }
 
-/* If the image is a peak, how high the saddle beside it could be, by the energies of its neighbours
- * and by its slope towards them. Else minus infinity. */
+/* If the image is a peak, how high the transition state beside it could be, by the energies of its
+ * neighbours and by its slope towards them. Else minus infinity. */
 static double ceiling_of(const PathCycle *cycle, int index) {
     const Minimum *state = walk_of(cycle, index);
     double headroom = 0;
@@ -96,7 +96,8 @@ static double ceiling_of(const PathCycle *cycle, int index) {
     return state->energy + headroom;
 }
 
-/* The highest peak that is yet to climb and whose saddle could be the path's highest, or -1. */
+/* The highest peak that is yet to climb and whose transition state could be the path's highest, or
+ * -1. */
 static int next_summit(const PathCycle *cycle) {
     const Path *path = cycle->path;
     double top = walk_of(cycle, path_top(path))->energy;

@@ -34,5 +34,5 @@ static inline int sweeps_done(const Path *path) {
     return path->n_cycles - path->n_nodes / 2;
 }
 
-/* Takes peaks of the path to their saddles, if it is time to, and sets path->climb. */
+/* Takes peaks of the path to their transition states, if it is time to, and sets path->climb. */
 bool path_climb_if_due(PathCycle *cycle, Error *error);

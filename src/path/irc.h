@@ -11,7 +11,7 @@
 typedef struct {
     double step_length; /* bohr */
     int max_steps;
-    double first_fall;      /* hartree: the energy that the step off the saddle aims to lose */
+    double first_fall; /* hartree: the energy that the step off the transition state aims to lose */
     double rms_gradient;    /* hartree / bohr */
     double energy_change;   /* hartree */
     bool positive_definite; /* a small gradient ends the branch only where all curvature is up */
@@ -53,7 +53,7 @@ typedef struct {
 } Irc;
 
 /* `direction` is [n_atoms][3] and of unit length, with that curvature (below 0). `costly` is the
- * high level's Hessian at the saddle, over every movable core atom. */
+ * high level's Hessian at the transition state, over every movable core atom. */
 Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *high_level,
              const double *direction, double curvature, const IrcOptions *settings);
 void irc_free(Irc *state);
@@ -62,5 +62,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Irc, irc_free)
 /* Call while state->status is IRC_RUNNING. It spends one gradient, and a Hessian now and then. */
 bool irc_step(Irc *state, Potential *potential, const IrcOptions *settings, Error *error);
 
-/* To restore a state, start from a new one for the same saddle. */
+/* To restore a state, start from a new one for the same transition state. */
 void irc_archive(Archive *archive, const Potential *potential, Irc *state);

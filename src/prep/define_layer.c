@@ -22,10 +22,10 @@ static bool choose_model(const LayerOptions *plan, const Structure *structure, b
     if (!memchr(model, false, (size_t)structure->n_atoms))
         log_warning(
             log,
-            "every atom is in the ML region, so the file has no layers: calculate without --parm");
+            "every atom is in the QM region, so the file has no layers: calculate without --parm");
     return memchr(model, true, (size_t)structure->n_atoms) ||
            fail(error, ERROR_USAGE, "name its atoms with --model-indices or --model-pdb",
-                "the ML region is empty");
+                "the QM region is empty");
 }
 
 /* Gives every model the layers of the first. */

@@ -27,7 +27,7 @@ static GString *ask_pdbfixer(const Build *build, Error *error) {
     g_autofree char *ph = g_strdup_printf("%g", build->plan->ph);
     GString *rows =
         pdb ? subprocess_run_worker("hydrogens.py", (const char *[]){ph, NULL}, pdb,
-                                    "mend the structure, or add hydrogens elsewhere", error)
+                                    "fix the structure, or add hydrogens elsewhere", error)
             : NULL;
     if (pdb && !rows)
         error_prefix(error, "PDBFixer failed: ");

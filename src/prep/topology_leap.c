@@ -273,7 +273,7 @@ static bool check_status(const Build *build, const SubprocessResult *result, Err
         return true;
     g_autofree char *complaint = amber_tools_complaint(result);
     g_autofree char *culprit = name_culprit(build, complaint);
-    return fail(error, ERROR_INPUT, "mend the structure there, or " OWN_FILES,
+    return fail(error, ERROR_INPUT, "fix the structure there, or " OWN_FILES,
                 "tleap failed%s: %.500s", culprit, complaint);
 }
 

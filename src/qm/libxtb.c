@@ -149,7 +149,7 @@ Polarised *polarised_new(const PolarisedOptions *options, const double *x, Error
     G_UNLOCK(setting_up);
     if (ok)
         return self;
-    error_set(error, ERROR_INPUT, "look for atoms that clash", "xTB refuses the ML region: %s",
+    error_set(error, ERROR_INPUT, "look for atoms that clash", "xTB refuses the QM region: %s",
               self->problem);
     polarised_free(self);
     return NULL;

@@ -89,7 +89,7 @@ bool xtb_check_result(const XtbOptions *options, const Point *point, const doubl
         return fail(error, ERROR_SCF, "look for atoms that clash",
                     "xTB gave no finite energy and gradient");
     return fabs(charge - options->charge) < 1e-3 ||
-           fail(error, ERROR_INPUT, "check the ML region's charge and multiplicity",
+           fail(error, ERROR_INPUT, "check the QM region's charge and multiplicity",
                 "xTB's valence orbitals cannot hold charge %d with multiplicity %d",
                 options->charge, options->multiplicity);
 }
@@ -188,12 +188,12 @@ static void destroy(Potential *self) {
 bool xtb_check_plan(const XtbOptions *options, Error *error) {
     if (options->n_atoms > XTB_MAX_ATOMS)
         return fail(error, ERROR_INPUT,
-                    "choose a smaller ML region, and give a topology with --parm",
-                    "the ML region has %d atoms, and the limit for xTB is %d", options->n_atoms,
+                    "choose a smaller QM region, and give a topology with --parm",
+                    "the QM region has %d atoms, and the limit for xTB is %d", options->n_atoms,
                     XTB_MAX_ATOMS);
     for (int i = 0; i < options->n_atoms; i++)
         if (options->numbers[i] > XTB_LAST_ELEMENT)
-            return fail(error, ERROR_INPUT, "keep that atom out of the ML region",
+            return fail(error, ERROR_INPUT, "keep that atom out of the QM region",
                         "xTB has no parameters for %s", element_symbol(options->numbers[i]));
     return true;
 }
@@ -233,7 +233,7 @@ Potential *xtb_new(const XtbOptions *options, const double *x, Error *error) {
     opened = open_calculator(xtb);
     if (opened)
         return &xtb->base;
-    error_set(error, ERROR_INPUT, "look for atoms that clash", "xTB refuses the ML region: %s",
+    error_set(error, ERROR_INPUT, "look for atoms that clash", "xTB refuses the QM region: %s",
               xtb->problem);
     destroy(&xtb->base);
     return NULL;

@@ -32,7 +32,7 @@ double xtb_last_gap(const Potential *potential);
 #define XTB_ACCURACY 0.01
 #define XTB_TEMPERATURE 300.0 /* K, of the Fermi smearing */
 #define XTB_SCF_HINT                                                                               \
-    "check the ML region's charge and multiplicity, and look for clashes and missing hydrogens"
+    "check the QM region's charge and multiplicity, and look for clashes and missing hydrogens"
 enum { XTB_ITERATIONS = 250 };
 extern const double xtb_cooling[]; /* K, ended by 0 */
 

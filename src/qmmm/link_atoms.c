@@ -25,8 +25,8 @@ static bool place_link(LinkAtom *link, const Structure *structure, LinkMethod me
     int inner = structure->atoms[link->q1].number;
     int host = structure->atoms[link->m1].number;
     if (inner == HYDROGEN)
-        return fail(error, ERROR_INPUT, "put both atoms in the ML region, or neither",
-                    "the ML region holds %s without its bonded partner, %s",
+        return fail(error, ERROR_INPUT, "put both atoms in the QM region, or neither",
+                    "the QM region holds %s without its bonded partner, %s",
                     atom_label(structure, link->q1).text, atom_label(structure, link->m1).text);
     link->place = method == LINK_FIXED ? hydride_length(inner)
                                        : (link_radius(inner) + link_radius(HYDROGEN)) /

@@ -69,7 +69,7 @@ void calculator_review_gap(double gap, Log *log, json_t *summary) {
         log_warning(
             log,
             "the HOMO-LUMO gap is only %.2f eV, so electrons may spread where they should not: "
-            "check the ML region's charge, multiplicity and extent",
+            "check the QM region's charge, multiplicity and extent",
             gap);
 }
 

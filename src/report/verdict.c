@@ -92,7 +92,8 @@ static void describe_searches(Methods *methods, const Pipeline *pipeline) {
         const json_t *step = json_array_get(steps, i);
         if (!json_object_get(step, "irc_traj"))
             continue;
-        g_string_append_printf(methods->text, " The saddle of step %zu was refined by the", i + 1);
+        g_string_append_printf(methods->text,
+                               " The transition state of step %zu was refined by the", i + 1);
         cite(methods, " ", json_get_string(step, "optimizer"));
         cite(methods, " method and followed down both sides by ", "the Euler predictor-corrector");
         g_string_append(methods->text,
@@ -148,7 +149,7 @@ static char *sentence_for(const Pipeline *pipeline, const json_t *reasons) {
         json_get_number(slowest, "barrier_kcal"),
         json_get_number(summary, "overall_reaction_energy_kcal"), level,
         pipeline->plan.with_saddle
-            ? "That describes the saddle, and not the accuracy of the level."
+            ? "That describes the transition state, and not the accuracy of the level."
             : "The barrier is that of the path's highest image; --tsopt would verify it.");
 }
 

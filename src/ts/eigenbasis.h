@@ -1,5 +1,5 @@
-/* The surface about one geometry as a saddle search sees it: independent modes, each with a slope
- * and a curvature. The Hessian is the model's, for the high level, plus the low level's.
+/* The surface about one geometry as a transition state search sees it: independent modes, each with
+ * a slope and a curvature. The Hessian is the model's, for the high level, plus the low level's.
  *
  * Lengths are measured in the chart's coordinates, not in Cartesians, so that the lowest mode is
  * not simply the turn of the longest arm. Rigid motions are left out. */

@@ -1,5 +1,5 @@
-/* The step formulas of the saddle searches. Each works on independent modes, goes up one and down
- * the others, and has one parameter that shortens the step. */
+/* The step formulas of the transition state searches. Each works on independent modes, goes up one
+ * and down the others, and has one parameter that shortens the step. */
 #pragma once
 
 #include <stdbool.h>

@@ -130,9 +130,9 @@ static bool survey(TsCycle *cycle, Error *error) {
         local_plan(cycle->local, base->x, base->samples, cycle->settings->base.update);
     cycle->eigenbasis =
         eigenbasis_new(cycle->local, &options, base->gradient, cycle->low_level, error);
-    return cycle->eigenbasis &&
-           (cycle->eigenbasis->n_modes || fail(error, ERROR_USAGE, "freeze fewer atoms",
-                                               "nothing can move, so there is no saddle"));
+    return cycle->eigenbasis && (cycle->eigenbasis->n_modes ||
+                                 fail(error, ERROR_USAGE, "freeze fewer atoms",
+                                      "nothing can move, so there is no transition state"));
 }
 
 /* The last direction followed, as amounts of unit length. False if there is none. */

@@ -128,7 +128,7 @@ void warn_of_near_cuts(const System *system, const bool *reacting, Log *log) {
         if (near.n_bonds < NEAR_BONDS)
             log_warning(
                 log,
-                "the ML region is cut between %s and %s, within three bonds of the reacting "
+                "the QM region is cut between %s and %s, within three bonds of the reacting "
                 "%s: a larger region would give more trustworthy energies",
                 atom_label(structure, link->q1).text, atom_label(structure, link->m1).text,
                 atom_label(structure, near.source).text);

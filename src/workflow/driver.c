@@ -146,7 +146,7 @@ bool driver_report(const Driver *driver, Error *error) {
                          settings->plateau_range, settings->plateau_window));
     if (state->status != MINIMUM_CONVERGED)
         log_warning(task->log, "not converged after %d cycles: the geometry is not a %s",
-                    state->n_cycles, driver->saddle ? "saddle" : "minimum");
+                    state->n_cycles, driver->saddle ? "transition state" : "minimum");
     if (!task_write_geometry(task, "final_geometry", state->x, driver_energy(driver), error))
         return false;
     log_line(task->log, LOG_MILESTONE, "Geometry: %s/final_geometry.xyz%s", task->place.directory,

@@ -1,5 +1,5 @@
-/* Runs the search for a minimum or a saddle to its end, with its progress table, trajectory and
- * checkpoint, and says how it went. */
+/* Runs the search for a minimum or a transition state to its end, with its progress table,
+ * trajectory and checkpoint, and says how it went. */
 #pragma once
 
 #include "ts/search.h"
@@ -9,7 +9,7 @@ typedef struct {
     const Task *task;
     const MinimumOptions *settings;
     Minimum *state;
-    /* For a saddle, both of these, and the two above are their `walk`. */
+    /* For a transition state, both of these, and the two above are their `walk`. */
     const TsSearchOptions *saddle_settings;
     TsSearch *saddle;
     GArray *restraints; /* of Restraint; may be NULL */

@@ -38,7 +38,7 @@ static bool check_alike(const System *first, const System *other, Log *log, Erro
             return fail(error, ERROR_INPUT,
                         "give both the same layers with `mlmm define-layer`, or name the region "
                         "with --model-pdb",
-                        "the ML regions differ: %s is %s in %s, but %s in %s",
+                        "the QM regions differ: %s is %s in %s, but %s in %s",
                         atom_label(first->structure, atom).text, role_of(first, atom),
                         first->input_path, role_of(other, atom), other->input_path);
         n_unlike += first->movable[atom] != other->movable[atom];

@@ -46,7 +46,7 @@ static bool check_atoms(const StoredHessian *stored, const System *system, const
     if (!same_list(stored->numbers, stored->n_atoms, system->numbers, system->structure->n_atoms))
         return fail(error, ERROR_INPUT, HINT, "it belongs to other atoms");
     if (!same_list(stored->model, stored->n_model, system->model->real, system->model->n_real))
-        return fail(error, ERROR_INPUT, HINT, "it belongs to another ML region");
+        return fail(error, ERROR_INPUT, HINT, "it belongs to another QM region");
     for (int i = 0; i < 3 * stored->n_atoms; i++) {
         double off = fabs(stored->x[i] - x[i]);
         if (system->numbers[i / 3] && off > SAME_GEOMETRY)

@@ -16,7 +16,7 @@ enum { MODE_NEIGHBOURS = 300 };
 
 static const char *const direction_names[] = {"forward", "backward"};
 
-/* The saddle, and the way off it. */
+/* The transition state, and the way off it. */
 typedef struct {
     Point point;
     Hessian *high_level;
@@ -36,7 +36,7 @@ typedef struct {
     int direction;
     Potential *potential;
     Irc *state;
-    Frames *frames; /* without the saddle */
+    Frames *frames; /* without the transition state */
     bool ok;
     Error error;
 } Branch;
@@ -104,14 +104,15 @@ static bool choose_mode(const Task *task, const IrcStageOptions *settings, IrcSt
         return false;
     size_t n_imaginary = vibrations_count_imaginary(vibrations, cutoff);
     if (!n_imaginary)
-        return fail(
-            error, ERROR_INPUT, "give a saddle from `mlmm tsopt` at this level",
-            "the geometry has no imaginary mode, so it is not a saddle, and no IRC starts there");
+        return fail(error, ERROR_INPUT, "give a transition state from `mlmm tsopt` at this level",
+                    "the geometry has no imaginary mode, so it is not a transition state, and no "
+                    "IRC starts there");
     if (root >= n_imaginary)
         return fail(error, ERROR_USAGE, "give a lower --root; the first is 0",
                     "mode %zu is not imaginary: only %zu are", root, n_imaginary);
     if (n_imaginary > 1)
-        log_warning(task->log, "the start has %zu imaginary modes, so it may not be a true saddle",
+        log_warning(task->log,
+                    "the start has %zu imaginary modes, so it may not be a true transition state",
                     n_imaginary);
     g_autofree double *modes = vibrations_modes(vibrations, root + 1, error);
     if (!modes)
@@ -178,7 +179,7 @@ static bool descend(Branch *branch, const IrcStart *start, const IrcOptions *set
     return true;
 }
 
-/* Each branch starts from the saddle's wavefunction, and they run side by side. */
+/* Each branch starts from the transition state's wavefunction, and they run side by side. */
 static bool descend_both(Branch *branches, const IrcStart *start, const IrcStageOptions *settings,
                          Error *error) {
     const Task *task = branches[0].task;

@@ -1,4 +1,4 @@
-/* The IRC stage: from a saddle down both sides. */
+/* The IRC stage: from a transition state down both sides. */
 #pragma once
 
 #include "path/irc.h"
@@ -19,6 +19,7 @@ typedef struct {
 bool irc_settings_read(IrcStageOptions *irc, const Settings *settings, const System *system,
                        Error *error);
 
-/* Adds to `path` the frames from the forward end over the saddle x to the backward end. */
+/* Adds to `path` the frames from the forward end over the transition state x to the backward end.
+ */
 bool stage_irc(const Task *task, const double *x, const IrcStageOptions *settings, Frames *path,
                Error *error);

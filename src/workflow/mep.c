@@ -191,7 +191,7 @@ bool mep_review(const Task *task, const Mep *mep, const MepOptions *settings, co
         log_warning(task->log, "the highest image of %s is one of its ends, so it has no barrier",
                     name);
     if (mep_failed_to_climb(mep, settings))
-        log_warning(task->log, "a top image of %s found no saddle near the path", name);
+        log_warning(task->log, "a top image of %s found no transition state near the path", name);
     if (!settings->refined_later)
         warn_of_jumps(task, mep->frames, name);
     g_autofree double *x = frames_geometry(mep->frames, top);

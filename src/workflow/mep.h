@@ -35,7 +35,7 @@ void mep_warn_of_idle_limit(const Settings *settings, Log *log);
 bool mep_find(const Task *task, const double *from, const double *to, const MepOptions *settings,
               Mep *mep, Error *error);
 
-/* Was its top image to climb, and found no saddle? Its barrier may then be too low. */
+/* Was its top image to climb, and found no transition state? Its barrier may then be too low. */
 bool mep_failed_to_climb(const Mep *mep, const MepOptions *settings);
 
 /* Warns of what makes the path's barrier doubtful, and looks at the wavefunction of its top. */

@@ -107,7 +107,7 @@ static const char *verdict(const Search *search) {
                          "the top of a scan or path, or give --ref-mode");
     else if (search->n_imaginary > 1)
         log_warning(log,
-                    "the stationary point has %zu imaginary modes, and a saddle has one: "
+                    "the stationary point has %zu imaginary modes, and a transition state has one: "
                     "try --flatten",
                     search->n_imaginary);
     else if (search->vibrations->wavenumbers[0] > -SOFT_SADDLE)

@@ -1,4 +1,4 @@
-/* The saddle stage: the search, and the frequencies that say what it found. */
+/* The transition state stage: the search, and the frequencies that say what it found. */
 #pragma once
 
 #include "ts/search.h"

@@ -36,7 +36,7 @@ def test_each_kind_of_poor_cut():
         indices = ",".join(str(names.index([atom, residue]) + 1) for atom in atoms.split())
         words = ["-i", system.pdb, "--parm", system.parm, "--model-indices", indices, "-q", 0]
         summary = utility("check", *words, "--no-measure")
-        assert mlmm("sp", *words, "--dry-run").stderr.count("the ML region cuts") == any(
+        assert mlmm("sp", *words, "--dry-run").stderr.count("the QM region cuts") == any(
             cut["faults"] for cut in summary["cut_bonds"]
         )
         return [cut["faults"] for cut in summary["cut_bonds"]]

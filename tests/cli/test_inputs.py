@@ -283,5 +283,5 @@ def test_layers(peptide):
     assert layers("--config", "c.yaml") == [10, 10] + [b and 20 for b in given[2:]]
     write_lines("c.yaml", ["calc: {link_mlmm: [['CB SER 2', 'N SER 2']]}"])
     assert "cut bonds" in refusal("sp", *peptide.args, "--config", "c.yaml", code=2)
-    assert "no ML region" in refusal("sp", *peptide.args, "-i", peptide.plain, code=2)
+    assert "no QM region" in refusal("sp", *peptide.args, "-i", peptide.plain, code=2)
     assert "no topology" in refusal("sp", "-i", peptide.pdb, "-q", 0, code=2)

@@ -1,4 +1,4 @@
-"""The Amber energy of a Gaussian deck, from nothing but its own lines."""
+"""The Amber energy of a Gaussian input file, from nothing but its own lines."""
 
 import itertools
 from pathlib import Path

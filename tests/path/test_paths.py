@@ -120,7 +120,7 @@ def test_ends_that_do_not_belong_together(peptide):
         "other.pdb", [s[:60] + "  0.00" + s[66:] if i in water else s for i, s in enumerate(lines)]
     )
     line = refusal("path-opt", *peptide.args, "-i", "other.pdb")
-    assert "ML regions differ" in line and f"atom {water[0] + 1} " in line
+    assert "QM regions differ" in line and f"atom {water[0] + 1} " in line
 
 
 def search(*words):

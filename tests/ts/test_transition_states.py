@@ -205,7 +205,7 @@ def test_the_options_of_the_irc():
     assert summary_of("irc", *words, "--irc-pos-def")["n_hessian_gradient_calls"] >= 30
     assert "not imaginary" in refusal("irc", *words, "--root", 1, code=2)
     assert "nothing to follow" in refusal("irc", *words, "--no-forward", "--no-backward", code=2)
-    assert "not a saddle" in refusal("irc", "-i", relaxed("hcn"), "-q", 0)
+    assert "not a transition state" in refusal("irc", "-i", relaxed("hcn"), "-q", 0)
 
 
 @needs_shared

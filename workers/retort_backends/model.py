@@ -80,7 +80,7 @@ class Model:
             symbols = ", ".join(chemical_symbols[number] for number in unknown)
             raise Refusal(
                 f"the model {self.name} was not trained on {symbols}",
-                f"keep those atoms out of the ML region, or {OTHER_LEVEL}",
+                f"keep those atoms out of the QM region, or {OTHER_LEVEL}",
             )
 
     def check_electrons(self, charges: range, multiplicities: range) -> None:

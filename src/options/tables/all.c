@@ -7,9 +7,11 @@ static const Option options[] = {
      .flags = "-i --input",
      .parameter = "reactant_complex_pdb product_complex_pdb?",
      .help = "Whole systems with hydrogens, in the order of the reaction: a reactant and a product "
-             "(with any intermediates between), a reactant to scan from, or a guess of the saddle.",
-     .brief = "The whole system, with hydrogens: the reactant, or a guess of the saddle.\nThe "
-              "product, with the same atoms in the same order. Or give scan_lists."},
+             "(with any intermediates between), a reactant to scan from, or a guess of the "
+             "transition state.",
+     .brief =
+         "The whole system, with hydrogens: the reactant, or a guess of the transition state.\nThe "
+         "product, with the same atoms in the same order. Or give scan_lists."},
     {.key = "ref_pdb",
      .type = OPTION_LIST,
      .traits = OPTION_GROUPED | OPTION_ADVANCED,
@@ -24,7 +26,7 @@ static const Option options[] = {
      .flags = "-c --center",
      .parameter = "extract_ligand",
      .help = "The residues at the centre of the active site: names (GPP,SAM), numbers (A:123) or a "
-             "PDB file. The pocket around them becomes the ML region, and gives its charge. "
+             "PDB file. The pocket around them becomes the QM region, and gives its charge. "
              "Without it, the input's layers are used."},
     {.key = "radius",
      .type = OPTION_REAL,
@@ -58,19 +60,19 @@ static const Option options[] = {
      .flags = "--tsopt",
      .parameter = "do_tsopt",
      .fallback = "false",
-     .help = "Refine each saddle, and verify it by frequencies and an IRC."},
+     .help = "Refine each transition state, and verify it by frequencies and an IRC."},
     {.key = "thermo",
      .type = OPTION_BOOL,
      .flags = "--thermo",
      .parameter = "do_thermo",
      .fallback = "false",
-     .help = "Add free energies, from frequencies at each reactant, saddle and product."},
+     .help = "Add free energies, from frequencies at each reactant, transition state and product."},
     {.key = "dft",
      .type = OPTION_BOOL,
      .flags = "--dft",
      .parameter = "do_dft",
      .fallback = "false",
-     .help = "Add DFT single points at each reactant, saddle and product."},
+     .help = "Add DFT single points at each reactant, transition state and product."},
     {.key = "refine_path",
      .type = OPTION_BOOL,
      .flags = "--refine-path",
@@ -92,8 +94,8 @@ static const Option options[] = {
      .parameter = "thresh_post",
      .fallback = "baker",
      .choices = PRESETS,
-     .help = "Those of the saddles, and of the minima that their IRCs reach.",
-     .brief = "Convergence limits of the saddles and their minima."},
+     .help = "Those of the transition states, and of the minima that their IRCs reach.",
+     .brief = "Convergence limits of the transition states and their minima."},
     {.key = "opt_mode",
      .type = OPTION_CHOICE,
      .flags = "--opt-mode",
@@ -105,7 +107,8 @@ static const Option options[] = {
      .traits = OPTION_ADVANCED,
      .flags = "--opt-mode-post",
      .choices = "grad hess light heavy",
-     .help = "That of the saddles (RS-P-RFO or Dimer) and their minima; by default an --opt-mode "
+     .help = "That of the transition states (RS-P-RFO or Dimer) and their minima; by default an "
+             "--opt-mode "
              "that is typed, else hess."},
     {.key = "max_cycles",
      .type = OPTION_INT,
@@ -220,7 +223,7 @@ static const Option handed_on[] = {
      .traits = OPTION_ADVANCED,
      .flags = "--tsopt-from-mep-tan",
      .fallback = "true",
-     .help = "Start a saddle search along the path's direction."},
+     .help = "Start a transition state search along the path's direction."},
     {.key = "tsopt_max_cycles",
      .type = OPTION_INT,
      .traits = OPTION_ADVANCED | OPTION_POSITIVE,
@@ -340,11 +343,13 @@ const Command command_all = {
     .tool_also = "model_pdb",
     .tool_title = "From structure to verified barrier",
     .tool_description =
-        "From an enzyme to a verified barrier in one call: pocket, topology, path, saddle, IRC, "
+        "From an enzyme to a verified barrier in one call: pocket, topology, path, transition "
+        "state, IRC, "
         "minima. Give a reactant with scan_lists, a reactant and a product, or a guess of the "
-        "saddle. Give a layered PDB file (define_layer) with parm7 and charge, or a plain one with "
+        "transition state. Give a layered PDB file (define_layer) with parm7 and charge, or a "
+        "plain one with "
         "extract_ligand and ligand_charge. Set do_tsopt and do_thermo, or the barrier is only the "
-        "top of a path. 25 ML atoms take a minute or two, a large pocket hours (check_model "
+        "top of a path. 25 QM atoms take a minute or two, a large pocket hours (check_model "
         "estimates it). Read summary.verdict first. summary.status is \"success\" only if every "
         "check passed; otherwise summary.scientific_status_reasons says why. Tell the user "
         "summary.level and summary.warnings, and show them report.html in out_dir. The reply has "

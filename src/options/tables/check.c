@@ -27,6 +27,6 @@ const Command command_check = {
         "layers, cut bonds, the ML charge against summary.topology_charge, and electron parity. "
         "summary.ml_atoms has the numbers and selectors that scans take, and summary.cost rough "
         "times. summary.status is ok, doubtful (read summary.warnings) or "
-        "error (mend summary.faults).",
+        "error (fix summary.faults).",
     .tool_only_reads = true,
 };

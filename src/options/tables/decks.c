@@ -29,7 +29,7 @@ static const Option export_options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-o --output",
      .parameter = "output_file",
-     .help = "The deck to write."},
+     .help = "The input file to write."},
     {.key = "method",
      .type = OPTION_TEXT,
      .flags = "--method",
@@ -48,12 +48,12 @@ static const Option export_options[] = {
      .traits = OPTION_POSITIVE,
      .flags = "--nproc",
      .fallback = "8",
-     .help = "The cores that the deck asks for."},
+     .help = "The cores that the input file asks for."},
     {.key = "mem",
      .type = OPTION_TEXT,
      .flags = "--mem",
      .fallback = "16GB",
-     .help = "Gaussian: the memory that the deck asks for."},
+     .help = "Gaussian: the memory that the input file asks for."},
     {.key = "element_check",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -83,7 +83,8 @@ static const Option export_options[] = {
      .type = OPTION_PATH,
      .traits = OPTION_ADVANCED,
      .flags = "--orcaff",
-     .help = "ORCA: its force-field file; <topology>.ORCAFF.prms beside the deck by default."},
+     .help =
+         "ORCA: its force-field file; <topology>.ORCAFF.prms beside the input file by default."},
     {.key = "convert_orcaff",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -109,7 +110,8 @@ const Command command_oniom_export = {
         "Write a layered system as a Gaussian 16 ONIOM input (.gjf, .com), with connectivity and "
         "all Amber parameters, or as an ORCA QM/MM input (.inp), to refine a result at a level "
         "that Retort lacks. charge and multiplicity are those of the QM region. Neither program is "
-        "run. Takes under a second. summary.warnings names each term that the deck cannot carry, "
+        "run. Takes under a second. summary.warnings names each term that the input file cannot "
+        "carry, "
         "such as ff19SB's CMAP, and whether ORCA's force-field file is still to be made.",
 };
 
@@ -139,7 +141,7 @@ static const Option import_options[] = {
      .parameter = "allow_unverified_ref_order",
      .fallback = "false",
      .needs = "ref_pdb",
-     .help = "Take the reference's order on trust, where the deck has no digest of it."},
+     .help = "Take the reference's order on trust, where the input file has no digest of it."},
     {0},
 };
 
@@ -149,10 +151,11 @@ const Command command_oniom_import = {
     .tables = (const Option *const[]){import_options, mode, options_general, NULL},
     .tool = "import_oniom_input",
     .tool_title = "Import from Gaussian or ORCA",
-    .tool_description = "Read a Gaussian ONIOM input (.gjf, .com) or an ORCA QM/MM input (.inp), "
-                        "from export_oniom_input or written by hand, into an XYZ file at full "
-                        "precision and a layered PDB file. A deck holds no names, so give ref_pdb "
-                        "to keep them. summary.charge and summary.spin are those of the QM region, "
-                        "and summary.layers gives the atom counts. Takes under a second.",
+    .tool_description =
+        "Read a Gaussian ONIOM input (.gjf, .com) or an ORCA QM/MM input (.inp), "
+        "from export_oniom_input or written by hand, into an XYZ file at full "
+        "precision and a layered PDB file. A input file holds no names, so give ref_pdb "
+        "to keep them. summary.charge and summary.spin are those of the QM region, "
+        "and summary.layers gives the atom counts. Takes under a second.",
     .tool_reserved = "--out-prefix",
 };

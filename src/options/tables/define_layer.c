@@ -18,12 +18,12 @@ static const Option options[] = {
      .type = OPTION_ATOMS,
      .flags = "--model-indices",
      .parameter = "model_indices",
-     .help = "The ML atoms by position in the file (not by serial number), such as 1,5,8-12."},
+     .help = "The QM atoms by position in the file (not by serial number), such as 1,5,8-12."},
     {.key = "model_pdb",
      .type = OPTION_PATH,
      .flags = "--model-pdb",
      .parameter = "model_pdb",
-     .help = "A PDB file of the ML atoms, matched by chain, residue and atom name. Indices win "
+     .help = "A PDB file of the QM atoms, matched by chain, residue and atom name. Indices win "
              "over it."},
     {.key = "one_based",
      .type = OPTION_BOOL,
@@ -39,7 +39,7 @@ static const Option options[] = {
      .parameter = "radius_freeze",
      .fallback = "8.0",
      .unit = "Å",
-     .help = "Residues with an atom this near the ML region are movable, and the rest frozen."},
+     .help = "Residues with an atom this near the QM region are movable, and the rest frozen."},
     {.key = "radius_partial_hessian",
      .type = OPTION_REAL,
      .traits = OPTION_ADVANCED | OPTION_IGNORED,
@@ -57,8 +57,8 @@ const Command command_define_layer = {
     .tool_title = "Define ONIOM layers",
     .tool_description =
         "Write the layers that ML/MM (ONIOM) calculations need into a PDB file's B-factors: 0 for "
-        "the ML region (the reacting atoms), 10 for movable MM atoms around it, 20 for frozen "
-        "ones. Name the ML atoms by model_indices, or by model_pdb from extract_pocket; cut only "
+        "the QM region (the reacting atoms), 10 for movable MM atoms around it, 20 for frozen "
+        "ones. Name the QM atoms by model_indices, or by model_pdb from extract_pocket; cut only "
         "single, non-polar bonds such as C-C. The output is the input of check_model and of every "
         "calculation.",
 };

@@ -90,9 +90,9 @@ const Command command_dft = {
     .tool = "run_single_point_dft",
     .tool_title = "DFT single point",
     .tool_description =
-        "Refine the energy of a stationary point with DFT (PySCF) on the ML region. The default "
+        "Refine the energy of a stationary point with DFT (PySCF) on the QM region. The default "
         "func_basis can take hours on a CPU; b3lyp/def2-svp takes minutes for 30 atoms. For "
         "barriers use summary.mlmm_energy.E_total_ml_dft_mm_hartree: summary.energy_hartree is the "
-        "capped ML region ALONE. Check that summary.status is \"converged\", and read "
+        "capped QM region ALONE. Check that summary.status is \"converged\", and read "
         "summary.warnings.",
 };

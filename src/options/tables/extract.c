@@ -88,7 +88,7 @@ const Option options_pocket[] = {
 
 const Command command_extract = {
     .name = "extract",
-    .summary = "Cut out the active site that defines the ML region.",
+    .summary = "Cut out the active site that defines the QM region.",
     .tables = (const Option *const[]){files, options_pocket, options_general, NULL},
     .tool = "extract_pocket",
     .tool_also = "add_linkh",

@@ -126,7 +126,8 @@ const Command command_energy_diagram = {
     .tool = "plot_energy_diagram",
     .tool_title = "Draw an energy diagram",
     .tool_description =
-        "Draw a level diagram of a reaction (reactant, saddles, intermediates, product) and see "
+        "Draw a level diagram of a reaction (reactant, transition states, intermediates, product) "
+        "and see "
         "the "
         "picture. The energies are drawn as given, so subtract the reactant's and convert first (1 "
         "hartree = 627.509 kcal/mol), or change label_y. The suffix of output_png picks the format "

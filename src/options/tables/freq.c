@@ -82,8 +82,10 @@ const Command command_freq = {
     .tool_title = "Frequencies and thermochemistry",
     .tool_description =
         "Compute frequencies, mode animations and quasi-RRHO thermochemistry of a minimum or "
-        "saddle, in about 10 seconds for 25 ML atoms. Give final_geometry.xyz of the step before "
+        "transition state, in about 10 seconds for 25 QM atoms. Give final_geometry.xyz of the "
+        "step before "
         "as input_pdb, and its .pdb as ref_pdb, to keep full precision. summary.n_imaginary is 0 "
-        "at a minimum and 1 at a saddle. summary.thermochemistry is in hartree; compare it only "
+        "at a minimum and 1 at a transition state. summary.thermochemistry is in hartree; compare "
+        "it only "
         "between runs with the same layers. Read summary.warnings.",
 };

@@ -32,16 +32,16 @@ const Option options_hessian[] = {
      .yaml = "calc.hess_cutoff",
      .parameter = "hess_cutoff",
      .unit = "Å",
-     .help = "Only movable MM atoms this near the ML region enter the Hessian; without it, all do.",
-     .brief = "Only MM atoms this near the ML region enter the Hessian."},
+     .help = "Only movable MM atoms this near the QM region enter the Hessian; without it, all do.",
+     .brief = "Only MM atoms this near the QM region enter the Hessian."},
     {.key = "active_dof_mode",
      .type = OPTION_CHOICE,
      .traits = OPTION_ADVANCED,
      .flags = "--active-dof-mode",
      .fallback = "partial",
      .choices = "partial ml-only unfrozen all",
-     .help = "The atoms of the Hessian: ML atoms and the movable MM atoms within the cutoff "
-             "(partial), ML atoms alone, every movable atom (unfrozen), or every atom."},
+     .help = "The atoms of the Hessian: QM atoms and the movable MM atoms within the cutoff "
+             "(partial), QM atoms alone, every movable atom (unfrozen), or every atom."},
     {0},
 };
 

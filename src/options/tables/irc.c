@@ -94,15 +94,15 @@ static const Option options[] = {
 
 const Command command_irc = {
     .name = "irc",
-    .summary = "Follow the reaction path down both sides of a saddle.",
+    .summary = "Follow the reaction path down both sides of a transition state.",
     .tables = (const Option *const[]){options_system, options, options_curvature, options_level,
                                       options_bonds, options_stage, options_general, NULL},
     .is_stage = true,
     .tool = "run_irc",
     .tool_also = "embedcharge_cutoff hessian_calc_mode",
-    .tool_title = "Follow a reaction path from a saddle",
+    .tool_title = "Follow a reaction path from a transition state",
     .tool_description =
-        "Follow the intrinsic reaction coordinate down both sides of a saddle from "
+        "Follow the intrinsic reaction coordinate down both sides of a transition state from "
         "find_transition_state. Give final_geometry.xyz of the step before as input_pdb, and its "
         ".pdb as ref_pdb, to keep full precision. summary.bond_changes leads from the forward end "
         "to the backward one; judge by the bonds which is the reactant. Minimise both ends, "

@@ -10,7 +10,7 @@ const Option options_minimiser[] = {
      .fallback = "grad",
      .choices = "grad hess lbfgs rfo light heavy",
      .help = "L-BFGS (grad, lbfgs, light) or rational-function steps (hess, rfo, heavy).",
-     .brief = "L-BFGS (grad), or RFO (hess), which is better for a large ML region."},
+     .brief = "L-BFGS (grad), or RFO (hess), which is better for a large QM region."},
     THRESH_ROW("gau"),
     {.key = "max_cycles",
      .type = OPTION_INT,
@@ -38,14 +38,14 @@ const Option options_minimiser[] = {
      .yaml = "lbfgs.max_step",
      .fallback = "0.30",
      .unit = "bohr",
-     .help = "The farthest that an ML atom moves in an L-BFGS step."},
+     .help = "The farthest that an QM atom moves in an L-BFGS step."},
     {.key = "trust_radius",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
      .yaml = "rfo.trust_radius",
      .fallback = "0.10",
      .unit = "bohr",
-     .help = "The farthest that an ML atom moves in the first rational-function step."},
+     .help = "The farthest that an QM atom moves in the first rational-function step."},
     {.key = "trust_max",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -69,7 +69,7 @@ const Option options_minimiser[] = {
     {0},
 };
 
-/* These serve saddle searches too. */
+/* These serve transition state searches too. */
 const Option options_search[] = {
     {.key = "microiter",
      .type = OPTION_BOOL,

@@ -39,7 +39,7 @@ static const Option options[] = {
      .traits = OPTION_ADVANCED,
      .flags = "--mm-only",
      .fallback = "false",
-     .help = "Minimise with the force field alone, the ML atoms too."},
+     .help = "Minimise with the force field alone, the QM atoms too."},
     {0},
 };
 
@@ -55,7 +55,7 @@ const Command command_opt = {
     .tool_also = "opt_mode microiter coord_type dump_trajectory print_every embedcharge_cutoff",
     .tool_title = "Minimise a structure",
     .tool_description =
-        "Minimise a structure; the frozen layer stays still. An enzyme with 25 ML atoms takes "
+        "Minimise a structure; the frozen layer stays still. An enzyme with 25 QM atoms takes "
         "seconds, one with hundreds minutes. Check that summary.status is \"converged\", and read "
         "summary.warnings. summary.energy_hartree is the energy. To go on at full precision, pass "
         "final_geometry.xyz in out_dir as input_pdb, and its .pdb as ref_pdb.",

@@ -45,7 +45,7 @@ static const Option shared[] = {
      .yaml = "gs.climb",
      .parameter = "climb",
      .fallback = "true",
-     .help = "Let the highest image climb to the saddle."},
+     .help = "Let the highest image climb to the transition state."},
     {.key = "climb_rms",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -120,7 +120,7 @@ static const Option path_opt[] = {
      .flags = "-i --input",
      .parameter = "reactant_pdb product_pdb",
      .help = "The reactant and the product: whole systems with the same atoms in the same order "
-             "and the same ML layer, as PDB, XYZ or restart files.",
+             "and the same QM layer, as PDB, XYZ or restart files.",
      .brief = "The reactant, with hydrogens: a layered PDB file (define_layer), or XYZ.\nThe "
               "product, with the same atoms in the same order."},
     OUT_DIR_ROW("result_path_opt"),
@@ -153,7 +153,7 @@ const Command command_path_opt = {
     .tool = "optimize_path",
     .tool_title = "Find a reaction path",
     .tool_description = "Find the minimum-energy path of one step from a reactant to a product "
-                        "(scan_1d can make one), in about half a minute for 25 ML atoms. Check "
+                        "(scan_1d can make one), in about half a minute for 25 QM atoms. Check "
                         "summary.converged and summary.warnings. summary.barrier_kcal and "
                         "delta_kcal count from the first image. Verify the top, hei.xyz, with "
                         "find_transition_state. If there may be several steps, use search_paths.",
@@ -166,7 +166,7 @@ static const Option path_search[] = {
      .flags = "-i --input",
      .parameter = "input_pdb intermediate_pdbs[] product_pdb",
      .help = "The structures in the order of the reaction: whole systems with the same atoms in "
-             "the same order and the same ML layer, as PDB, XYZ or restart files.",
+             "the same order and the same QM layer, as PDB, XYZ or restart files.",
      .brief = "The reactant, with hydrogens: a layered PDB file (define_layer), or XYZ.\nKnown "
               "intermediates, in order.\nThe product, with the same atoms in the same order."},
     OUT_DIR_ROW("result_path_search"),
@@ -222,7 +222,7 @@ static const Option path_search[] = {
      .fallback = "1e-4",
      .unit = "Å",
      .help =
-         "Ends of two segments that are this near, RMS over the ML region, count as one frame."},
+         "Ends of two segments that are this near, RMS over the QM region, count as one frame."},
     {.key = "bridge_rmsd",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,

@@ -111,9 +111,11 @@ const Command command_scan = {
     .tool_title = "Scan distances",
     .tool_description =
         "Drive distances step by step and relax all else, to make a product or a guess of the "
-        "saddle. A step takes about a second for 25 ML atoms. Check converged and bond_changes in "
+        "transition state. A step takes about a second for 25 QM atoms. Check converged and "
+        "bond_changes in "
         "summary.stages, and summary.warnings. out_dir holds stage_01/result.xyz (the end) and "
-        "highest.xyz (the top, not yet a saddle), each with a .pdb, and scan_profile.png.",
+        "highest.xyz (the top, not yet a transition state), each with a .pdb, and "
+        "scan_profile.png.",
 };
 
 static const Option grid_options[] = {
@@ -174,7 +176,7 @@ static const Option grid_options[] = {
     }
 
 #define GRID_ADVICE                                                                                \
-    "A point takes a second or two of one core for 25 ML atoms, and there may be 10,000. Check "   \
+    "A point takes a second or two of one core for 25 QM atoms, and there may be 10,000. Check "   \
     "summary.n_unconverged and summary.warnings. out_dir holds surface.csv, each point's "         \
     "geometry under grid/, and "
 

@@ -207,7 +207,7 @@ static const Option *const no_tables[] = {NULL};
 
 const Command command_doctor = {
     .name = "doctor",
-    .summary = "Give each part a small real job, and say how to mend what fails. It takes the "
+    .summary = "Give each part a small real job, and say how to fix what fails. It takes the "
                "options of `retort serve`. If Slurm is there, one short job is submitted.",
     .tables = no_tables,
 };

@@ -83,7 +83,7 @@ static const Option options[] = {
      .yaml = "rsirfo.trust_radius",
      .fallback = "0.10",
      .unit = "bohr",
-     .help = "The farthest that an ML atom moves in the first step."},
+     .help = "The farthest that an QM atom moves in the first step."},
     {.key = "trust_max",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -103,7 +103,7 @@ static const Option options[] = {
 
 const Command command_tsopt = {
     .name = "tsopt",
-    .summary = "Find a first-order saddle, and verify it by its frequencies.",
+    .summary = "Find a first-order transition state, and verify it by its frequencies.",
     .tables = (const Option *const[]){options_system, options, options_hessian, options_curvature,
                                       options_flatten, options_search, options_level, options_stage,
                                       options_general, NULL},
@@ -113,8 +113,9 @@ const Command command_tsopt = {
     .tool_title = "Find a transition state",
     .tool_description =
         "Refine a guess (hei.xyz of a path or highest.xyz of a scan, with its .pdb as ref_pdb) "
-        "into a first-order saddle, final_geometry.xyz, and verify it by its frequencies. Takes "
-        "about 20 seconds for 25 ML atoms. summary.status is \"converged\" only with exactly one "
+        "into a first-order transition state, final_geometry.xyz, and verify it by its "
+        "frequencies. Takes "
+        "about 20 seconds for 25 QM atoms. summary.status is \"converged\" only with exactly one "
         "imaginary mode (summary.imaginary_frequencies_cm); with more, set flatten. Read "
         "summary.warnings. Then run_irc shows which minima it joins.",
 };

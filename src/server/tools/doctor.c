@@ -120,7 +120,7 @@ static bool report(const Check *check, const json_t *reply) {
     else
         printf("FAILED   %-13s %s\n" INDENT, check->name, error->str);
     hint = hint ? hint : check->advice;
-    printf("%s %s\n", absent ? "optional:" : "to mend it,", hint ? hint : "install Retort again");
+    printf("%s %s\n", absent ? "optional:" : "to fix it,", hint ? hint : "install Retort again");
     return absent;
 }
 

@@ -22,10 +22,11 @@ static const char *const mlmm_guide =
     "level), 10 movable, 20 frozen. Atoms count from 1 in file order, and charge is that of the ML "
     "region alone.\n\n"
     "`run_full_pipeline` does every step below in one run, from a reactant and scan_lists, from a "
-    "reactant and a product, or from a guess of the saddle. Set do_tsopt and do_thermo, or its "
+    "reactant and a product, or from a guess of the transition state. Set do_tsopt and do_thermo, "
+    "or its "
     "barrier is only the top of a path. Step by step:\n\n"
     "1. Repair the PDB file if need be: `fix_altloc`, `add_element_info`.\n"
-    "2. `prepare_amber_topology` makes the parm7; `extract_pocket` chooses an ML region and its "
+    "2. `prepare_amber_topology` makes the parm7; `extract_pocket` chooses an QM region and its "
     "charge; `define_layer` marks the layers, and `check_model` looks for faults and estimates the "
     "cost. Keep cut bonds at least three bonds from reacting "
     "atoms.\n"
@@ -74,12 +75,13 @@ static const McpPrompt root_prompts[] = {
 static const McpPrompt mlmm_prompts[] = {
     {"enzyme_barrier",
      "Find an enzyme's reaction barrier",
-     "From a structure to a barrier whose saddle is verified by its frequencies and its IRC.",
+     "From a structure to a barrier whose transition state is verified by its frequencies and its "
+     "IRC.",
      {{"structure", "The enzyme with its substrate and hydrogens: a PDB file.", NULL},
       {"reaction", "The bonds that form and break.", NULL},
       {"topology", "Its Amber parm7 file.", "none yet, so one must be made"}},
      "Find the barrier of this reaction in {structure}: {reaction}. Topology: {topology}.\n\n"
-     "Read retort://guide first. Identify the reacting atoms, the ML region and its charge, and "
+     "Read retort://guide first. Identify the reacting atoms, the QM region and its charge, and "
      "tell me your choices. Call run_full_pipeline with scan_lists for those bonds, do_tsopt, "
      "do_thermo and wait_seconds, and follow it with get_run. Call the barrier verified only if "
      "summary.status is \"success\"; otherwise say which check failed, and follow the hint. Report "
@@ -87,10 +89,10 @@ static const McpPrompt mlmm_prompts[] = {
      "embedding, and every warning."},
     {"verify_saddle",
      "Verify a transition state",
-     "Refine a guess of a saddle, and show which minima it joins.",
+     "Refine a guess of a transition state, and show which minima it joins.",
      {{"structure", "The guess, with its layers in the B-factors: a PDB file.", NULL},
       {"topology", "Its Amber parm7 file.", NULL},
-      {"charge", "The net charge of the ML region.", NULL}},
+      {"charge", "The net charge of the QM region.", NULL}},
      "Verify the transition state guessed in {structure}, with the topology {topology} and an ML "
      "charge of {charge}. Refine it with find_transition_state. Check with compute_frequencies "
      "that it has exactly one imaginary mode. Follow that with run_irc, minimise both ends with "

@@ -28,8 +28,8 @@ static bool choose_charges(Calculator *level, const Settings *settings, Error *e
     if (!settings_bool(settings, "embedcharge"))
         return true;
     if (!system->model || !system->topology)
-        return fail(error, ERROR_USAGE, "leave it out, or give a topology and an ML region",
-                    "--embedcharge needs both an ML region and a force field");
+        return fail(error, ERROR_USAGE, "leave it out, or give a topology and an QM region",
+                    "--embedcharge needs both an QM region and a force field");
     g_autoptr(Structure) reference =
         system->reference_path ? structure_read_pdb(system->reference_path, error) : NULL;
     if (system->reference_path && !reference)
@@ -38,7 +38,7 @@ static bool choose_charges(Calculator *level, const Settings *settings, Error *e
         system->topology, system->model, (reference ? reference : system->structure)->x,
         settings_real(settings, "embedcharge_cutoff") * BOHR_PER_ANGSTROM);
     if (!level->charges->size)
-        log_warning(&level->log, "no MM charge lies within --embedcharge-cutoff of the ML region");
+        log_warning(&level->log, "no MM charge lies within --embedcharge-cutoff of the QM region");
     return true;
 }
 

@@ -24,14 +24,14 @@ static bool check_expected_cuts(const System *system, const json_t *names, Error
         same = is_cut(system->model, ends);
     }
     return same ||
-           fail(error, ERROR_USAGE, "remove the key, or change the ML region; -v 3 lists the cuts",
+           fail(error, ERROR_USAGE, "remove the key, or change the QM region; -v 3 lists the cuts",
                 "the topology's %d cut bonds are not those listed", system->model->n_links);
 }
 
 static bool check_real_atom(const System *system, int atom, Error *error) {
     return !system->structure->atoms[atom].mm_only ||
-           fail(error, ERROR_INPUT, "choose another ML region, or use a topology without them",
-                "the ML region holds or is bonded to %s, which is an LES copy, a Drude particle or "
+           fail(error, ERROR_INPUT, "choose another QM region, or use a topology without them",
+                "the QM region holds or is bonded to %s, which is an LES copy, a Drude particle or "
                 "a lone pair with a mass",
                 atom_label(system->structure, atom).text);
 }
@@ -75,7 +75,7 @@ static void describe(const System *system, const Log *log) {
              system->structure->n_atoms, counts[LAYER_ML], counts[LAYER_MOVABLE],
              counts[LAYER_FROZEN], system->n_frozen);
     if (system->model)
-        log_line(log, LOG_MILESTONE, "ML region: charge %d, multiplicity %d, %d link atoms",
+        log_line(log, LOG_MILESTONE, "QM region: charge %d, multiplicity %d, %d link atoms",
                  system->charge, system->multiplicity, system->model->n_links);
 }
 

@@ -51,7 +51,7 @@ static bool choose_charge(System *system, const Settings *settings, Log *log, Er
                                 : NULL;
     return fail(error, ERROR_USAGE,
                 "give it with -q (the tools' `charge`), or give ligand charges with -l",
-                "the charge of the ML region is not given%s", clue ? clue : "");
+                "the charge of the QM region is not given%s", clue ? clue : "");
 }
 
 long system_n_electrons(const System *system) {
@@ -65,16 +65,16 @@ static bool check_multiplicity(System *system, bool lenient, Log *log, Error *er
     long n_electrons = system_n_electrons(system);
     long n_paired = n_electrons - (system->multiplicity - 1);
     if (system->charge < -(n_electrons + system->charge))
-        return fail(error, ERROR_INPUT, "check -q, which is the charge of the ML region alone",
-                    "a charge of %d would more than double the ML region's electrons",
+        return fail(error, ERROR_INPUT, "check -q, which is the charge of the QM region alone",
+                    "a charge of %d would more than double the QM region's electrons",
                     system->charge);
     if (n_paired >= 0 && n_paired % 2 == 0)
         return true;
     if (!lenient || n_paired < 0)
         return fail(error, ERROR_INPUT,
-                    "check -q and -m, which are those of the ML region alone, and look for missing "
+                    "check -q and -m, which are those of the QM region alone, and look for missing "
                     "hydrogens",
-                    "with charge %d the ML region has %ld electrons (%d link hydrogens included), "
+                    "with charge %d the QM region has %ld electrons (%d link hydrogens included), "
                     "which cannot have multiplicity %d",
                     system->charge, n_electrons, system->model->n_links, system->multiplicity);
     int asked = system->multiplicity;
@@ -91,7 +91,7 @@ bool system_count_electrons(System *system, const Settings *settings, Log *log, 
     if (system->topology &&
         fabs(system_topology_charge(system) - system->charge) > SUSPECT_DIFFERENCE)
         log_warning(
-            log, "the ML region is given charge %d, but the topology's charges there sum to %.2f",
+            log, "the QM region is given charge %d, but the topology's charges there sum to %.2f",
             system->charge, system_topology_charge(system));
     return check_multiplicity(system, settings_bool(settings, "allow_mismatch"), log, error);
 }

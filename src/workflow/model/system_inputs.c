@@ -49,7 +49,8 @@ static bool apply_topology(System *system, Log *log, Error *error) {
         return false;
     bool named = structure_has_names(structure);
     for (int i = 0; i < structure->n_atoms; i++) {
-        double b_factor = structure->atoms[i].b_factor; /* a deck has layers, though no names */
+        double b_factor =
+            structure->atoms[i].b_factor; /* an input file has layers, though no names */
         if (!named)
             structure->atoms[i] = topology->names->atoms[i];
         structure->atoms[i].b_factor = b_factor;

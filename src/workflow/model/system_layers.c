@@ -60,7 +60,7 @@ static void warn_of_model_atoms(const System *system, const bool *still, Log *lo
         if (still[i] && system->in_qm[i])
             examples_add(&listed, "%d", i + 1);
     if (listed.count)
-        log_warning(log, "calc.frozen_mm_atoms does not hold the ML atoms %s; --freeze-atoms does",
+        log_warning(log, "calc.frozen_mm_atoms does not hold the QM atoms %s; --freeze-atoms does",
                     listed.text);
 }
 
@@ -115,7 +115,7 @@ static bool choose_with_topology(System *system, const Settings *settings, bool 
         return fail(error, ERROR_USAGE,
                     "write layers with `mlmm define-layer`, or give --model-indices or "
                     "--model-pdb; an XYZ or restart input takes its layers from --ref-pdb",
-                    "%s: no ML region is given, and no layers were read from B-factors",
+                    "%s: no QM region is given, and no layers were read from B-factors",
                     system->input_path);
     if (!choose_environment(system, settings, log, error))
         return false;

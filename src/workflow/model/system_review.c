@@ -106,12 +106,12 @@ static json_t *faults_of_cut(const System *system, const Graph *bonds, const Lin
 static void warn_of_host(const System *system, const LinkAtom *link, Log *log) {
     AtomLabel host = atom_label(system->structure, link->m1);
     if (system->numbers[link->m1] == HYDROGEN)
-        log_warning(log, "%s is in the ML region, but its hydrogen, %s, is not",
+        log_warning(log, "%s is in the QM region, but its hydrogen, %s, is not",
                     atom_label(system->structure, link->q1).text, host.text);
     for (const LinkAtom *other = system->model->links; other < link; other++)
         if (other->m1 == link->m1)
             log_warning(log,
-                        "%s is bonded to two ML atoms, so their link atoms clash: add it to the ML "
+                        "%s is bonded to two QM atoms, so their link atoms clash: add it to the ML "
                         "region",
                         host.text);
 }
@@ -140,7 +140,7 @@ json_t *system_review_cuts(const System *system, LogLevel level, Log *log) {
     if (poor.count)
         log_warning(log,
                     "a link hydrogen is a good stand-in only for a single C-C bond outside "
-                    "rings, but the ML region cuts %s",
+                    "rings, but the QM region cuts %s",
                     poor.text);
     return cuts;
 }

@@ -1,4 +1,4 @@
-/* The energies of reactants, saddles and products at each level, and their diagrams. */
+/* The energies of reactants, transition states and products at each level, and their diagrams. */
 #include "workflow/pipeline/stage.h"
 
 #include "report/diagram.h"
@@ -100,7 +100,7 @@ static bool find_dft(Pipeline *pipeline, const Reaction *reaction, const Frames 
     }
     pipeline_check(pipeline, true, name, "the SCF converged at R, TS and P");
     if (energies[1] < energies[0])
-        log_warning(&pipeline->job->log, "%s: the saddle lies below its reactant", name);
+        log_warning(&pipeline->job->log, "%s: the transition state lies below its reactant", name);
     return true;
 }
 

@@ -48,7 +48,7 @@ static bool cut_pocket(Pipeline *pipeline, Error *error) {
     g_auto(Outcome) pocket = {0};
     if (settings_given(settings, "model_pdb") || settings_given(settings, "model_indices"))
         return fail(error, ERROR_USAGE, "leave one of them out",
-                    "--center names the ML region, and so does --model-pdb or --model-indices");
+                    "--center names the QM region, and so does --model-pdb or --model-indices");
     if (!pipeline_step(pipeline, &(Step){"extract", NULL, extract, NULL, NULL}, &pocket, error))
         return false;
     double total = json_get_number(pocket.summary, "total_charge");

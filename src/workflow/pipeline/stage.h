@@ -87,15 +87,16 @@ bool pipeline_check(Pipeline *pipeline, bool passed, const char *name, const cha
  * the job's settings. A dry run writes nothing, so it may add none. */
 bool pipeline_prepare(Pipeline *pipeline, json_t *inputs, Error *error);
 
-/* One reactive step, as the path knows it. Without a path, `frames` holds the saddle guess alone.
+/* One reactive step, as the path knows it. Without a path, `frames` holds the transition state
+ * guess alone.
  */
 typedef struct {
     json_t *entry; /* in post_segments, with its index and tag */
     const Frames *frames;
 } Reaction;
 
-/* Finds and verifies its saddle, and computes what was asked for at R, TS and P. A stage that fails
- * is a failed check; only what would stop every stage is an error. */
+/* Finds and verifies its transition state, and computes what was asked for at R, TS and P. A stage
+ * that fails is a failed check; only what would stop every stage is an error. */
 bool pipeline_refine(Pipeline *pipeline, const Reaction *reaction, Error *error);
 
 /* The energies at `states` (R, TS, P) at each level that was asked for, into the entry. */

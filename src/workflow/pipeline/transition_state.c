@@ -1,5 +1,5 @@
-/* One reactive step of `mlmm all`: its saddle, the IRC, the two minima, and whether those are the
- * ones that were meant. */
+/* One reactive step of `mlmm all`: its transition state, the IRC, the two minima, and whether those
+ * are the ones that were meant. */
 #include "workflow/pipeline/stage.h"
 
 #include "chem/geometry.h"
@@ -11,7 +11,8 @@
 
 enum { MODE_FRAMES = 16, LONG_BRANCH = 50 /* steps */ };
 
-/* One try at a step's saddle. Each part is filled in only if the one before it succeeded. */
+/* One try at a step's transition state. Each part is filled in only if the one before it succeeded.
+ */
 typedef struct {
     const Reaction *reaction;
     bool is_second;
@@ -257,9 +258,10 @@ static void check_minima(Pipeline *pipeline, const Attempt *attempt, const Frame
     bool below = frames_energy(states, 1) <
                  fmax(frames_energy(states, 0), frames_energy(states, 2)) + LEAST_BARRIER;
     if (below)
-        log_warning(&pipeline->job->log, "%s: the saddle lies below its reactant or product",
+        log_warning(&pipeline->job->log,
+                    "%s: the transition state lies below its reactant or product",
                     tag_of(attempt->reaction));
-    pipeline_check(pipeline, converged && !below, name, "%s, and %s below the saddle",
+    pipeline_check(pipeline, converged && !below, name, "%s, and %s below the transition state",
                    converged ? "both converged" : "not both converged",
                    below ? "not both lie" : "lie");
 }
@@ -351,8 +353,9 @@ static bool refine_saddle(Pipeline *pipeline, const Reaction *reaction, Error *e
         return false;
     if (first.joins || (first_ran && !first.settings.verify))
         return conclude(pipeline, &first, error);
-    log_warning(&pipeline->job->log, "%s: a second way to the saddle is tried, because %s",
-                tag_of(reaction), first_ran ? shortfall_of(&first) : error->message);
+    log_warning(&pipeline->job->log,
+                "%s: a second way to the transition state is tried, because %s", tag_of(reaction),
+                first_ran ? shortfall_of(&first) : error->message);
     bool second_ran = second.settings.verify && try_once(pipeline, &second, &second_error);
     if (!second_ran && second.settings.verify && !pipeline_may_go_on(&second_error)) {
         *error = second_error;

@@ -107,7 +107,7 @@ def test_completion(line, offers):
 @pytest.mark.usefixtures("with_root")
 def test_the_doctor_says_how_to_mend_what_fails():
     text = retort("doctor", "--tools", "root", "--root-python", "/bin/false", code=1).stdout
-    assert verdicts(text) == {"ROOT": "FAILED", "C++ in cling": "FAILED"} and "to mend it" in text
+    assert verdicts(text) == {"ROOT": "FAILED", "C++ in cling": "FAILED"} and "to fix it" in text
     assert "--wiat" in retort("doctor", "--wiat", code=1).stdout
 
 
