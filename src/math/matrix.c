@@ -1,22 +1,31 @@
 #include "math/matrix.h"
 
+#include "math/threads.h"
 #include "math/vector.h"
 
 #include <lapacke.h>
-#include <omp.h>
 
 enum { FEWEST_ROWS_TO_THREAD = 800 };
 
+/* OpenBLAS has one number of threads for the whole process, and blocks may be open side by side. */
+G_LOCK_DEFINE_STATIC(blas_threads);
+static int n_open_blocks;
+
 WideAlgebra wide_algebra(size_t n) {
-    bool wide = n >= FEWEST_ROWS_TO_THREAD && !omp_in_parallel();
-    if (wide)
-        openblas_set_num_threads(omp_get_max_threads());
-    return wide;
+    if (n < FEWEST_ROWS_TO_THREAD || threads_available() == 1)
+        return false;
+    G_LOCK(blas_threads);
+    if (n_open_blocks++ == 0)
+        openblas_set_num_threads(threads_available());
+    G_UNLOCK(blas_threads);
+    return true;
 }
 
 void wide_algebra_end(const WideAlgebra *wide) {
-    if (*wide)
+    G_LOCK(blas_threads);
+    if (*wide && --n_open_blocks == 0)
         openblas_set_num_threads(1);
+    G_UNLOCK(blas_threads);
 }
 
 double *matrix_new(size_t rows, size_t columns) {

@@ -1,5 +1,6 @@
 #include "path/chain.h"
 
+#include "math/threads.h"
 #include "math/vector.h"
 #include "path/cycle.h"
 #include "path/node_constraint.h"
@@ -150,21 +151,25 @@ static bool visit(PathCycle *cycle, int index, Error *error) {
     return true;
 }
 
-/* Does both halves of some work, at once if there are two threads. */
+typedef struct {
+    const PathCycle *cycle;
+    bool (*work)(PathCycle *cycle, int half, void *context, Error *error);
+    void *context;
+} Halves;
+
+static bool do_half(int half, void *context, Error *error) {
+    const Halves *halves = context;
+    PathCycle own = *halves->cycle;
+    if (half && own.second)
+        own.tools = *own.second;
+    return halves->work(&own, half, halves->context, error);
+}
+
+/* Does both halves of some work, at once if there is a second potential. */
 static bool in_halves(PathCycle *cycle, bool (*work)(PathCycle *, int half, void *, Error *),
                       void *context, Error *error) {
-    bool ok[] = {true, true};
-    Error errors[2];
-#pragma omp parallel for num_threads(2) if (cycle->second)
-    for (int half = 0; half < 2; half++) {
-        PathCycle own = *cycle;
-        if (half && cycle->second)
-            own.tools = *cycle->second;
-        ok[half] = work(&own, half, context, &errors[half]);
-    }
-    if (!ok[0] || !ok[1])
-        *error = errors[ok[0]];
-    return ok[0] && ok[1];
+    return threads_side_by_side(2, cycle->second ? 2 : 1, do_half, &(Halves){cycle, work, context},
+                                error);
 }
 
 static bool sweep_side(PathCycle *cycle, int side, void *top, Error *error) {

@@ -1,0 +1,56 @@
+/* Each item has a thread of its own, and so an OpenMP pool of its own. Nested OpenMP regions would
+ * start their threads anew every time. */
+#include "math/threads.h"
+
+#include <omp.h>
+
+typedef struct {
+    WorkItem work;
+    void *context;
+    int index, n_threads;
+    GThread *thread; /* NULL for the one that the caller runs */
+    bool ok;
+    Error error;
+} RunningItem;
+
+int threads_available(void) {
+    return omp_in_parallel() ? 1 : omp_get_max_threads();
+}
+
+static void *run_item(void *data) {
+    RunningItem *item = data;
+    int before = omp_get_max_threads();
+    omp_set_num_threads(item->n_threads);
+    item->ok = item->work(item->index, item->context, &item->error);
+    omp_set_num_threads(before);
+    return NULL;
+}
+
+static bool run_together(int first, int count, WorkItem work, void *context, Error *error) {
+    int n_threads = threads_available();
+    g_autofree RunningItem *items = g_new(RunningItem, count);
+    for (int i = count - 1; i >= 0; i--) {
+        items[i] = (RunningItem){work, context, first + i, (n_threads + i) / count, .ok = false};
+        if (i > 0)
+            items[i].thread = g_thread_new("work item", run_item, &items[i]);
+    }
+    run_item(&items[0]);
+    bool ok = true;
+    for (int i = count - 1; i >= 0; i--) {
+        if (items[i].thread)
+            g_thread_join(items[i].thread);
+        if (!items[i].ok)
+            *error = items[i].error;
+        ok &= items[i].ok;
+    }
+    return ok;
+}
+
+bool threads_side_by_side(int n_items, int most_at_once, WorkItem work, void *context,
+                          Error *error) {
+    int width = MAX(MIN(most_at_once, threads_available()), 1);
+    for (int first = 0; first < n_items; first += width)
+        if (!run_together(first, MIN(width, n_items - first), work, context, error))
+            return false;
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Independent work side by side, on any number of threads. */
+#pragma once
+
+#include "base/error.h"
+
+typedef bool (*WorkItem)(int index, void *context, Error *error);
+
+/* The threads that the caller may use: OMP_NUM_THREADS, or its part of them inside a work item. */
+int threads_available(void);
+
+/* Runs the items from 0, as many at once as there are threads, but no more than `most_at_once`.
+ * Those that run together divide the threads among themselves. After a failure no more are started,
+ * and the error is that of the lowest index. */
+bool threads_side_by_side(int n_items, int most_at_once, WorkItem work, void *context,
+                          Error *error);
