@@ -28,7 +28,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(BASE REQUIRED IMPORTED_TARGET glib-2.0>=2.74 jansson>=2.14 libuv)
+pkg_check_modules(BASE REQUIRED IMPORTED_TARGET glib-2.0>=2.80 jansson>=2.14 libuv)
 
 # Each layer is a static library, made of a folder of src/ and the folders inside it.
 # docs/architecture.md gives their order, and tests/test_project.py holds the #include lines to it. A
@@ -74,9 +74,8 @@ if(RETORT_MLMM)
   retort_layer(prep USES io)
   retort_layer(workflow USES path prep)
   include(src/report/layer.cmake)
-  retort_layer(cli USES report options)
-  target_link_libraries(base PUBLIC event)
-  target_link_libraries(path PUBLIC cli)
+  retort_layer(cli USES report)
+  
 
   add_executable(mlmm src/bin/mlmm.c)
   target_link_libraries(mlmm cli)

@@ -1,5 +1,6 @@
-/* A file is "retort-checkpoint VERSION\n", the SHA-256 of the rest in hexadecimal, and the archive.
- * Every number in that is a little-endian double. */
+/* A file is "retort-checkpoint VERSION\n", the SHA-256 of the rest, the model's hash, and the
+ * archive. The hashes are hexadecimal, and version 1 lacks the second. Every number in the archive
+ * is a little-endian double. */
 #include "base/checkpoint.h"
 
 #include "base/file.h"
@@ -15,7 +16,8 @@
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 struct Checkpoint {
-    const char *directory, *kind;
+    const CheckpointStore *store;
+    const char *kind;
     Archiver archiver;
     void *state;
     GChecksum *name;
@@ -59,21 +61,25 @@ guint archive_count(Archive *archive, guint count) {
     return archive->broken ? 0 : count;
 }
 
-void archive_json(Archive *archive, json_t *value) {
-    g_autoptr(GString) text = json_to_line(value);
+void archive_text(Archive *archive, GString *text) {
     g_string_set_size(text, archive_count(archive, (guint)text->len));
     archive_bytes(archive, text->str, text->len);
-    if (!archive->reading)
-        return;
-    json_auto_t *stored = json_loadb(text->str, text->len, 0, NULL);
-    archive->broken |=
-        (json_is_array(value) ? json_array_extend : json_object_update)(value, stored) != 0;
 }
 
-Checkpoint *checkpoint_new(const char *directory, const char *kind, Archiver archiver,
+void archive_strings(Archive *archive, GPtrArray *strings) {
+    guint count = archive_count(archive, strings->len);
+    for (guint i = 0; i < count; i++) {
+        g_autoptr(GString) text = g_string_new(archive->reading ? "" : strings->pdata[i]);
+        archive_text(archive, text);
+        if (archive->reading)
+            g_ptr_array_add(strings, g_strdup(text->str));
+    }
+}
+
+Checkpoint *checkpoint_new(const CheckpointStore *store, const char *kind, Archiver archiver,
                            void *state) {
     Checkpoint *checkpoint = g_new(Checkpoint, 1);
-    *checkpoint = (Checkpoint){directory,
+    *checkpoint = (Checkpoint){store,
                                kind,
                                archiver,
                                state,
@@ -92,50 +98,75 @@ void checkpoint_depend(Checkpoint *checkpoint, const void *data, size_t size) {
 }
 
 static char *path_of(const Checkpoint *checkpoint) {
-    return g_strdup_printf("%s/%s-%s", checkpoint->directory, checkpoint->kind,
+    return g_strdup_printf("%s/%s-%s", checkpoint->store->directory, checkpoint->kind,
                            g_checksum_get_string(checkpoint->name));
 }
 
-static char *header_for(const char *bytes, size_t size) {
+static char *header_for(int version, const char *bytes, size_t size) {
     g_autofree char *sum =
         g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)bytes, size);
-    return g_strdup_printf(MAGIC " %d\n%s", CHECKPOINT_VERSION, sum);
+    return g_strdup_printf(MAGIC " %d\n%s", version, sum);
 }
 
-static bool restore(const Checkpoint *checkpoint, GString *bytes) {
-    g_autofree char *empty = header_for("", 0);
-    size_t start = strlen(empty);
-    if (bytes->len < start)
-        return false;
-    g_autofree char *header = header_for(bytes->str + start, bytes->len - start);
-    if (memcmp(header, bytes->str, start) != 0)
-        return false;
-    Archive archive = {bytes, true, start, false};
-    checkpoint->archiver(&archive, checkpoint->state);
-    return !archive.broken && archive.at == bytes->len;
+/* Dashes stand for no model. */
+static GString *model_field(const CheckpointStore *store) {
+    GString *field = g_string_new(store->model_hash);
+    while (field->len < MODEL_HASH_LENGTH)
+        g_string_append_c(field, '-');
+    return field;
+}
+
+/* Returns the version, or 0 if the file is not whole. `start` is where its header ends. */
+static int check_header(const GString *bytes, size_t *start) {
+    g_autofree char *empty = header_for(CHECKPOINT_VERSION, "", 0);
+    *start = strlen(empty);
+    int version = bytes->len < *start ? 0 : g_ascii_digit_value(bytes->str[strlen(MAGIC " ")]);
+    if (version < 1 || version > CHECKPOINT_VERSION)
+        return 0;
+    g_autofree char *header = header_for(version, bytes->str + *start, bytes->len - *start);
+    return memcmp(header, bytes->str, *start) == 0 ? version : 0;
+}
+
+static bool restore(const Checkpoint *checkpoint, GString *bytes, const char *path, Error *error) {
+    Archive archive = {.bytes = bytes, .reading = true};
+    archive.version = check_header(bytes, &archive.at);
+    if (archive.version > 1) {
+        g_autoptr(GString) ours = model_field(checkpoint->store);
+        char theirs[MODEL_HASH_LENGTH];
+        archive_bytes(&archive, theirs, sizeof theirs);
+        if (memcmp(ours->str, theirs, sizeof theirs) != 0)
+            return fail(error, ERROR_USAGE,
+                        "leave out --resume to start afresh, or choose another --out-dir",
+                        "cannot resume: %s belongs to another model, whose energies would not fit",
+                        path);
+    }
+    if (archive.version)
+        checkpoint->archiver(&archive, checkpoint->state);
+    return (archive.version && !archive.broken && archive.at == bytes->len) ||
+           fail(error, ERROR_INPUT, "delete it, and that part is computed again",
+                "%s is not a whole checkpoint of a version up to %d", path, CHECKPOINT_VERSION);
 }
 
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error) {
-    g_autofree char *path = checkpoint->directory ? path_of(checkpoint) : NULL;
+    g_autofree char *path = checkpoint->store ? path_of(checkpoint) : NULL;
     bool exists = path && g_file_test(path, G_FILE_TEST_EXISTS);
     if (found)
         *found = exists;
     if (!exists)
         return true;
     g_autoptr(GString) bytes = file_read(path, error);
-    return bytes && (restore(checkpoint, bytes) ||
-                     fail(error, ERROR_INPUT, "delete it, and that part is computed again",
-                          "%s is not a whole checkpoint of version %d", path, CHECKPOINT_VERSION));
+    return bytes && restore(checkpoint, bytes, path, error);
 }
 
 bool checkpoint_save(Checkpoint *checkpoint, bool final, Error *error) {
     double started = system_seconds();
-    if (!checkpoint->directory || (!final && started < checkpoint->due))
+    if (!checkpoint->store || (!final && started < checkpoint->due))
         return true;
     g_autofree char *path = path_of(checkpoint);
-    g_autoptr(GString) bytes = g_string_new("");
-    checkpoint->archiver(&(Archive){.bytes = bytes}, checkpoint->state);
-    g_autofree char *header = header_for(bytes->str, bytes->len);
+    g_autoptr(GString) bytes = model_field(checkpoint->store);
+    checkpoint->archiver(&(Archive){.bytes = bytes, .version = CHECKPOINT_VERSION},
+                         checkpoint->state);
+    g_autofree char *header = header_for(CHECKPOINT_VERSION, bytes->str, bytes->len);
     g_string_prepend(bytes, header);
     bool ok = file_write(path, bytes->str, bytes->len, error);
     double now = system_seconds();

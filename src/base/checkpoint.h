@@ -5,14 +5,15 @@
  * again finds each search where it left it, and work that is asked for twice is done once. */
 #pragma once
 
-#include "base/json.h"
+#include "base/error.h"
 
 /* Raise it with any change to what an archive is shown, and keep the older layouts readable. */
-enum { CHECKPOINT_VERSION = 1 };
+enum { CHECKPOINT_VERSION = 2 };
 
 typedef struct {
     GString *bytes;
     bool reading;
+    int version; /* of the layout */
     size_t at;
     bool broken; /* more was asked for than it holds; from then on it gives zeros */
 } Archive;
@@ -23,8 +24,17 @@ void archive_double(Archive *archive, double *value);
 int archive_int(Archive *archive, int value);
 /* A number of things that follow, which cannot exceed what is left of the archive. */
 guint archive_count(Archive *archive, guint count);
-/* Adds what was stored to an object or an array. */
-void archive_json(Archive *archive, json_t *value);
+/* Reading replaces the text, and appends to the array of strings. */
+void archive_text(Archive *archive, GString *text);
+void archive_strings(Archive *archive, GPtrArray *strings);
+
+enum { MODEL_HASH_LENGTH = 64 };
+
+/* Where a run keeps its checkpoints. Each holds the hash of the model that it was computed with. */
+typedef struct {
+    const char *directory;
+    char model_hash[MODEL_HASH_LENGTH + 1]; /* empty while there is no model */
+} CheckpointStore;
 
 /* A task of a job array does its share of some work, and leaves that as checkpoints. */
 typedef struct {
@@ -35,15 +45,17 @@ typedef struct {
 typedef void (*Archiver)(Archive *archive, void *state);
 typedef struct Checkpoint Checkpoint;
 
-/* With a NULL directory nothing is kept. `kind` starts the file's name. */
-Checkpoint *checkpoint_new(const char *directory, const char *kind, Archiver archiver, void *state);
+/* With a NULL store nothing is kept. `kind` starts the file's name. */
+Checkpoint *checkpoint_new(const CheckpointStore *store, const char *kind, Archiver archiver,
+                           void *state);
 void checkpoint_free(Checkpoint *checkpoint);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, checkpoint_free)
 
 /* Names something that the state depends on. Call it before the others. */
 void checkpoint_depend(Checkpoint *checkpoint, const void *data, size_t size);
 
-/* Restores the state if it was ever saved. `found` may be NULL. */
+/* Restores the state if it was ever saved, and refuses that of another model. `found` may be NULL.
+ */
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error);
 /* Saves a final state at once, and any other only now and then, so that it costs little. */
 bool checkpoint_save(Checkpoint *checkpoint, bool final, Error *error);

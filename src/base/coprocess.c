@@ -4,30 +4,19 @@
 #include "base/subprocess.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "server/event/async_process.h"
 
 #include <poll.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_SECONDS 5.0
 
-enum { CHILD_DESCRIPTOR = 3, POLL_MS = 100, REAP_MICROSECONDS = 1000, LAST_WORDS_BYTES = 400 };
+enum { POLL_MS = 100, LAST_WORDS_BYTES = 400 };
 
 struct Coprocess {
-    GPid pid; /* 0 once it has ended */
-    int status;
+    Subprocess process;
     int socket, output;
 };
-
-static void follow_parent(void *parent) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != *(pid_t *)parent)
-        raise(SIGKILL);
-}
 
 Coprocess *coprocess_start(const CoprocessOptions *options, Error *error) {
     int ends[2];
@@ -36,60 +25,39 @@ Coprocess *coprocess_start(const CoprocessOptions *options, Error *error) {
         return NULL;
     }
     Coprocess *coprocess = g_new(Coprocess, 1);
-    *coprocess = (Coprocess){0, 0, ends[0], subprocess_open_stream()};
+    *coprocess = (Coprocess){{0}, ends[0], subprocess_open_stream()};
     int output = options->show_output || coprocess->output < 0 ? STDERR_FILENO : coprocess->output;
-    pid_t self = getpid();
-    g_autoptr(GError) problem = NULL;
-    g_spawn_async_with_pipes_and_fds(NULL, options->argv, (const char *const *)options->envp,
-                                     G_SPAWN_DO_NOT_REAP_CHILD, follow_parent, &self, -1, output,
-                                     output, &ends[1], &(int){CHILD_DESCRIPTOR}, 1, &coprocess->pid,
-                                     NULL, NULL, NULL, &problem);
+    int fds[] = {-1, output, output, ends[1]};
+    bool started = subprocess_start(&coprocess->process, options->argv, options->envp, NULL, fds,
+                                    G_N_ELEMENTS(fds), error);
     close(ends[1]);
-    if (!problem)
+    if (started)
         return coprocess;
-    error_set(error, ERROR_SYSTEM, NULL, "cannot start %s: %s", options->argv[0], problem->message);
     coprocess_free(coprocess);
     return NULL;
-}
-
-static bool has_ended(Coprocess *coprocess) {
-    if (coprocess->pid && waitpid(coprocess->pid, &coprocess->status, WNOHANG) != 0)
-        coprocess->pid = 0;
-    return !coprocess->pid;
-}
-
-static void finish(Coprocess *coprocess, double grace) {
-    double deadline = system_seconds() + grace;
-    while (!has_ended(coprocess)) {
-        if (system_seconds() >= deadline)
-            kill(coprocess->pid, SIGKILL);
-        g_usleep(REAP_MICROSECONDS);
-    }
 }
 
 void coprocess_free(Coprocess *coprocess) {
     if (!coprocess)
         return;
     close(coprocess->socket);
-    finish(coprocess, GRACE_SECONDS);
+    subprocess_wait(&coprocess->process, GRACE_SECONDS);
     close(coprocess->output);
     g_free(coprocess);
 }
 
 static bool report_end(Coprocess *coprocess, Error *error) {
-    finish(coprocess, system_interrupted() ? 0 : GRACE_SECONDS);
+    subprocess_wait(&coprocess->process, GRACE_SECONDS);
     if (system_interrupted())
         return fail(error, ERROR_INTERRUPTED, NULL, "interrupted");
-    int status = coprocess->status;
-    g_autofree char *how = process_describe_exit(
-        "it", (ProcessExit){WEXITSTATUS(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0});
+    g_autofree char *how = process_describe_exit("it", coprocess->process.exit);
     return fail(error, ERROR_SYSTEM, NULL, "%s", how);
 }
 
 /* The child is watched as well as the socket, which its own children may hold open. */
 static bool wait_until(Coprocess *coprocess, short event) {
     while (poll(&(struct pollfd){coprocess->socket, event, 0}, 1, POLL_MS) <= 0)
-        if (system_interrupted() || has_ended(coprocess))
+        if (system_interrupted() || subprocess_has_ended(&coprocess->process))
             return false;
     return true;
 }

@@ -1,5 +1,4 @@
-/* A child process that is spoken to over a socket, its descriptor 3, with calls that block. It dies
- * with the thread that started it. */
+/* A subprocess that is spoken to over a socket, its descriptor 3, with calls that block. */
 #pragma once
 
 #include "base/error.h"

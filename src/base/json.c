@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { LINE_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY };
@@ -20,6 +21,40 @@ json_t *json_text_list(char *const *words) {
     for (; *words; words++)
         json_array_append_new(list, json_text(*words));
     return list;
+}
+
+json_t *json_text_array(const GPtrArray *strings) {
+    json_t *list = json_array();
+    for (guint i = 0; strings && i < strings->len; i++)
+        json_array_append_new(list, json_text(strings->pdata[i]));
+    return list;
+}
+
+json_t *json_text_printf(const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    return json_text(text);
+}
+
+json_t *json_path(const char *path) {
+    g_autofree char *absolute = path ? g_canonicalize_filename(path, NULL) : NULL;
+    return json_text(absolute);
+}
+
+void json_set_by_text(json_t *object, const char *key, json_t *value) {
+    json_auto_t *text = json_text(key);
+    json_object_set_new(object, json_string_value(text), value);
+}
+
+json_t *json_finite(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_rounded(double value, int decimals) {
+    double scale = pow(10, decimals);
+    return json_finite(round(value * scale) / scale + 0.0 /* not -0 */);
 }
 
 json_t *json_valid(const json_t *value) {

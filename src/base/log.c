@@ -1,5 +1,6 @@
 #include "base/log.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 void log_line(const Log *log, LogLevel level, const char *format, ...) {
@@ -20,16 +21,19 @@ void log_line(const Log *log, LogLevel level, const char *format, ...) {
     fflush(stdout); /* a run that is killed must leave its last lines */
 }
 
+G_LOCK_DEFINE_STATIC(warnings);
+
 void log_warning(Log *log, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
+    g_autofree char *text = g_strdelimit(g_strdup_vprintf(format, args), "\r\n", ' ');
     va_end(args);
-    json_auto_t *warning = json_text(g_strdelimit(text, "\r\n", ' '));
-    for (size_t i = 0; i < json_array_size(log->warnings); i++)
-        if (json_equal(warning, json_array_get(log->warnings, i)))
-            return;
-    json_array_append(log->warnings, warning);
-    if (log->verbosity > 0)
+    G_LOCK(warnings);
+    bool known =
+        log->warnings && g_ptr_array_find_with_equal_func(log->warnings, text, g_str_equal, NULL);
+    if (log->warnings && !known)
+        g_ptr_array_add(log->warnings, g_strdup(text));
+    G_UNLOCK(warnings);
+    if (!known && log->verbosity > 0)
         fprintf(stderr, "Warning: %s\n", text);
 }

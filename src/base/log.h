@@ -1,15 +1,15 @@
-/* What a stage tells its user: progress on standard output, warnings on standard error. Warnings
- * are also kept for the summary, and none is given twice. */
+/* What a run tells its user: progress on standard output, warnings on standard error. Warnings are
+ * also kept for the summary, and none is given twice. Threads may share a log. */
 #pragma once
 
-#include "base/json.h"
+#include <glib.h>
 
 typedef enum { LOG_MILESTONE = 1, LOG_PROGRESS, LOG_DETAIL } LogLevel;
 
 typedef struct {
-    int verbosity;     /* 0 prints nothing */
-    json_t *warnings;  /* strings */
-    const char *stage; /* starts each line, where stages share the output; may be NULL */
+    int verbosity;       /* 0 prints nothing */
+    GPtrArray *warnings; /* of strings that it owns; NULL: none is kept */
+    const char *stage;   /* starts each line, where stages share the output; may be NULL */
 } Log;
 
 void log_line(const Log *log, LogLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -6,43 +6,77 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib-unix.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { N_STREAMS = 3, NOT_STARTED = 127, POLL_MICROSECONDS = 2000 };
+enum { N_STREAMS = 3, MOST_FDS = 4, NOT_STARTED = 127, POLL_MICROSECONDS = 1000 };
 
-static char **environment_of(const SubprocessOptions *options) {
-    g_autofree char *own = g_path_get_dirname(options->argv[0]);
-    g_autofree char *path = g_strjoin(":", own, "/usr/bin", "/bin", g_getenv("PATH"), NULL);
-    char **envp = g_environ_setenv(g_get_environ(), "PATH", path, TRUE);
-    return options->variable ? g_environ_setenv(envp, options->variable, options->value, TRUE)
-                             : envp;
+typedef struct {
+    const char *const *argv;
+    char **envp;
+    const char *directory;
+    const int *fds;
+    int n_fds;
+    pid_t parent;
+} Launch;
+
+char *process_describe_exit(const char *who, ProcessExit exit) {
+    static const char *const names[] = {
+        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGILL] = "SIGILL",
+        [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",
+        [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV", [SIGTERM] = "SIGTERM"};
+    if (!exit.signal)
+        return g_strdup_printf("%s exited with status %d", who, exit.code);
+    const char *name = (size_t)exit.signal < G_N_ELEMENTS(names) ? names[exit.signal] : NULL;
+    return g_strdup_printf("%s was killed by %s (signal %d, %s)", who, name ? name : "a signal",
+                           exit.signal, g_strsignal(exit.signal));
 }
 
-static int code_of(int status) {
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+char **subprocess_environment(const char *path) {
+    g_autofree char *own = g_path_get_dirname(path);
+    const char *given = g_getenv("PATH");
+    g_autofree char *search =
+        g_strconcat(own, given && given[0] ? ":" : "", given ? given : "", ":/usr/bin:/bin", NULL);
+    return g_environ_setenv(g_get_environ(), "PATH", search, TRUE);
 }
 
-static _Noreturn void become_program(const SubprocessOptions *options, const int *streams,
-                                     char **envp) {
+static _Noreturn void become_program(const Launch *launch) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     setpgid(0, 0);
-    for (int i = 0; i < N_STREAMS; i++)
-        dup2(streams[options->merge ? MIN(i, 1) : i], i);
-    if (!options->directory || chdir(options->directory) == 0)
-        execve(options->argv[0], (char *const *)options->argv, envp);
+    int copies[MOST_FDS]; /* out of the way of the numbers that they are to get */
+    for (int i = 0; i < launch->n_fds; i++)
+        copies[i] = fcntl(launch->fds[i] < 0 ? open("/dev/null", O_RDWR) : launch->fds[i], F_DUPFD,
+                          MOST_FDS);
+    for (int i = 0; i < launch->n_fds; i++)
+        dup2(copies[i], i);
+    g_closefrom(launch->n_fds);
+    if (!launch->directory || chdir(launch->directory) == 0)
+        execve(launch->argv[0], (char *const *)launch->argv, launch->envp);
     _exit(NOT_STARTED);
 }
 
-/* The kernel can signal a child when its parent dies, but not the child's own children, and tleap
- * and antechamber are scripts that start others. So a keeper takes that signal, and ends the
+static _Noreturn void end_as(int status) {
+    if (WIFSIGNALED(status)) {
+        sigset_t none;
+        sigemptyset(&none);
+        prctl(PR_SET_DUMPABLE, 0);
+        signal(WTERMSIG(status), SIG_DFL);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        kill(getpid(), WTERMSIG(status));
+    }
+    _exit(WEXITSTATUS(status));
+}
+
+/* The kernel can signal a child when its parent dies, but not the child's own children, and tleap,
+ * antechamber and ASE calculators start others. So a keeper takes that signal, and ends the
  * program's whole process group. It is outside our group, which a server kills as one. */
-static _Noreturn void become_keeper(const SubprocessOptions *options, const int *streams,
-                                    char **envp, pid_t parent) {
+static _Noreturn void become_keeper(const Launch *launch) {
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGTERM);
@@ -50,12 +84,13 @@ static _Noreturn void become_keeper(const SubprocessOptions *options, const int 
     sigprocmask(SIG_SETMASK, &awaited, NULL);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    pid_t program = getppid() == parent ? fork() : -1;
+    pid_t program = getppid() == launch->parent ? fork() : -1;
     if (program == 0)
-        become_program(options, streams, envp);
+        become_program(launch);
     if (program < 0)
         _exit(NOT_STARTED);
     setpgid(program, program);
+    g_closefrom(0); /* or a socket would not close, nor a directory's lock lift */
     siginfo_t info = {0};
     while (
         sigwaitinfo(&awaited, &info) != SIGTERM &&
@@ -64,17 +99,35 @@ static _Noreturn void become_keeper(const SubprocessOptions *options, const int 
     int status = 0;
     kill(-program, SIGKILL);
     waitpid(program, &status, 0);
-    _exit(code_of(status));
+    end_as(status);
 }
 
-static int wait_for(pid_t keeper) {
+bool subprocess_start(Subprocess *process, const char *const *argv, char **envp,
+                      const char *directory, const int *fds, int n_fds, Error *error) {
+    g_assert(n_fds <= MOST_FDS);
+    Launch launch = {argv, envp, directory, fds, n_fds, getpid()};
+    pid_t keeper = fork();
+    if (keeper == 0)
+        become_keeper(&launch);
+    *process = (Subprocess){.keeper = MAX(keeper, 0)};
+    return keeper > 0 || fail_errno(error, "start", argv[0]);
+}
+
+bool subprocess_has_ended(Subprocess *process) {
     int status = 0;
-    while (waitpid(keeper, &status, WNOHANG) == 0) {
-        if (system_interrupted())
-            kill(keeper, SIGTERM);
+    if (process->keeper && waitpid(process->keeper, &status, WNOHANG) != 0)
+        *process =
+            (Subprocess){0, {WEXITSTATUS(status), WIFSIGNALED(status) ? WTERMSIG(status) : 0}};
+    return !process->keeper;
+}
+
+void subprocess_wait(Subprocess *process, double seconds) {
+    double deadline = system_seconds() + seconds;
+    while (!subprocess_has_ended(process)) {
+        if (system_interrupted() || system_seconds() >= deadline)
+            kill(process->keeper, SIGTERM);
         g_usleep(POLL_MICROSECONDS);
     }
-    return code_of(status);
 }
 
 static bool give_input(int stream, const GString *input) {
@@ -87,14 +140,15 @@ static bool run_on(const SubprocessOptions *options, const int *streams, Subproc
     if (streams[0] < 0 || streams[1] < 0 || streams[2] < 0 ||
         !give_input(streams[0], options->input))
         return fail_errno(error, "write to", g_get_tmp_dir());
-    g_auto(GStrv) envp = environment_of(options);
-    pid_t parent = getpid();
-    pid_t keeper = fork();
-    if (keeper == 0)
-        become_keeper(options, streams, envp, parent);
-    if (keeper < 0)
-        return fail_errno(error, "start", options->argv[0]);
-    result->code = wait_for(keeper);
+    g_auto(GStrv) envp = subprocess_environment(options->argv[0]);
+    if (options->variable)
+        envp = g_environ_setenv(envp, options->variable, options->value, TRUE);
+    int fds[] = {streams[0], streams[1], streams[options->merge ? 1 : 2]};
+    Subprocess process;
+    if (!subprocess_start(&process, options->argv, envp, options->directory, fds, N_STREAMS, error))
+        return false;
+    subprocess_wait(&process, INFINITY);
+    result->code = process.exit.signal ? 128 + process.exit.signal : process.exit.code;
     result->output = descriptor_read_tail(streams[1], FILE_MAX_BYTES);
     result->complaints = descriptor_read_tail(streams[2], FILE_MAX_BYTES);
     if (system_interrupted())

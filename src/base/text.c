@@ -117,3 +117,32 @@ bool words_contain(const char *words, const char *word) {
             return true;
     return false;
 }
+
+enum { N_EXAMPLES = 4 };
+
+void examples_add(Examples *examples, const char *format, ...) {
+    char *end = examples->text + examples->listed_length;
+    size_t room = sizeof examples->text - examples->listed_length;
+    if (++examples->count > N_EXAMPLES) {
+        g_snprintf(end, room, " and %d more", examples->count - N_EXAMPLES);
+        return;
+    }
+    va_list args;
+    va_start(args, format);
+    g_autofree char *item = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_snprintf(end, room, "%s%s", examples->count > 1 ? ", " : "", item);
+    examples->listed_length = strlen(examples->text);
+}
+
+bool text_to_bool(const char *text, bool *out) {
+    *out = words_contain("true t yes y on 1", text);
+    return *out || words_contain("false f no n off 0", text);
+}
+
+void text_append_list(GString *text, const char *heading, const GPtrArray *strings) {
+    if (strings->len)
+        g_string_append_printf(text, "\n%s\n", heading);
+    for (guint i = 0; i < strings->len; i++)
+        g_string_append_printf(text, "  - %s\n", (const char *)strings->pdata[i]);
+}

@@ -31,6 +31,8 @@ void span_copy(Span span, char *out, size_t size);
 /* The whole trimmed span must be one finite decimal number. Fortran's 1.0D+00 is accepted. */
 bool span_to_double(Span span, double *out);
 bool span_to_int(Span span, int *out);
+/* true t yes y on 1, or false f no n off 0, in any case. */
+bool text_to_bool(const char *text, bool *out);
 
 /* Walks text line by line, whatever the line ends, and past a byte-order mark. */
 typedef struct {
@@ -46,3 +48,25 @@ const char *text_last_line(char *text);
 
 /* Is `word` one of the space-separated `words`, in any letter case? */
 bool words_contain(const char *words, const char *word);
+
+/* Of a list that ends with NULL. */
+static inline guint strings_count(const char *const *strings) {
+    return g_strv_length((char **)strings);
+}
+
+/* An empty GPtrArray of strings that it owns. */
+static inline GPtrArray *strings_new(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+/* Collects the first few of many things for a message: "a, b, c and 7 more". */
+typedef struct {
+    char text[768];
+    int count;
+    size_t listed_length;
+} Examples;
+
+void examples_add(Examples *examples, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Appends a heading and a bullet for each string, unless there is none. */
+void text_append_list(GString *text, const char *heading, const GPtrArray *strings);

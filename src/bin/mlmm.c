@@ -1,5 +1,7 @@
 #include "base/system.h"
-#include "cli/job.h"
+#include "cli/main.h"
+
+#include <glib.h>
 
 int main(int argc, char **argv) {
     (void)argc;

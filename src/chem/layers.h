@@ -7,7 +7,7 @@ typedef enum { LAYER_ML, LAYER_MOVABLE, LAYER_FROZEN, N_LAYERS } Layer;
 
 double layer_b_factor(Layer layer);
 
-/* Fills `layers` and returns true if the structure is layered: it has an QM atom, not every atom
+/* Fills `layers` and returns true if the structure is layered: it has a QM atom, not every atom
  * is one, and at least 80% carry a layer's value. Any other value means movable. */
 bool layers_from_b_factors(const Structure *structure, Layer *layers);
 

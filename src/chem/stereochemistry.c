@@ -12,25 +12,26 @@ typedef struct {
     const int *numbers;
     const Graph *bonds;
     const double *a, *b;
-} Pair;
+} GeometryPair;
 
 static double stretch(const int *numbers, const double *x, int first, int second) {
     return atom_distance(x, first, second) /
            (element_radius(numbers[first]) + element_radius(numbers[second]));
 }
 
-static Graph *find_bonds(const System *system, const double *x) {
+static Graph *find_bonds(int n_atoms, const int *numbers, const int *listed, int n_listed,
+                         const double *x) {
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
-    for (int i = 0; i < system->model->n_real; i++)
+    for (int i = 0; i < n_listed; i++)
         for (int j = 0; j < i; j++) {
-            Edge edge = {system->model->real[i], system->model->real[j]};
-            if (stretch(system->numbers, x, edge.a, edge.b) < BOND_REACH)
+            Edge edge = {listed[i], listed[j]};
+            if (stretch(numbers, x, edge.a, edge.b) < BOND_REACH)
                 g_array_append_val(edges, edge);
         }
-    return graph_new(system->structure->n_atoms, edges);
+    return graph_new(n_atoms, edges);
 }
 
-static bool has_twins(const Pair *pair, int atom) {
+static bool has_twins(const GeometryPair *pair, int atom) {
     const int *around = graph_neighbours(pair->bonds, atom);
     for (int i = 0; i < graph_degree(pair->bonds, atom); i++)
         for (int j = 0; j < i; j++)
@@ -47,7 +48,7 @@ static double volume(const double *x, const int corners[4]) {
 }
 
 /* A neighbour of `atom` but `other` that stands well off their line, or -1. */
-static int substituent(const Pair *pair, int atom, int other) {
+static int substituent(const GeometryPair *pair, int atom, int other) {
     Vec d[3];
     for (int i = 0; i < graph_degree(pair->bonds, atom); i++) {
         int atoms[] = {graph_neighbours(pair->bonds, atom)[i], atom, other};
@@ -58,7 +59,7 @@ static int substituent(const Pair *pair, int atom, int other) {
     return -1;
 }
 
-static bool is_turned_over(const Pair *pair, int first, int second) {
+static bool is_turned_over(const GeometryPair *pair, int first, int second) {
     int atoms[] = {substituent(pair, first, second), first, second,
                    substituent(pair, second, first)};
     if (atoms[0] < 0 || atoms[3] < 0 || graph_degree(pair->bonds, second) > 3 ||
@@ -68,7 +69,7 @@ static bool is_turned_over(const Pair *pair, int first, int second) {
     return geometry_torsion(pair->a, atoms, d).cos * geometry_torsion(pair->b, atoms, d).cos < -0.5;
 }
 
-static bool differs_at(const Pair *pair, int atom) {
+static bool differs_at(const GeometryPair *pair, int atom) {
     const int *around = graph_neighbours(pair->bonds, atom);
     int degree = graph_degree(pair->bonds, atom);
     if (degree > 4 || has_twins(pair, atom))
@@ -81,11 +82,12 @@ static bool differs_at(const Pair *pair, int atom) {
     return false;
 }
 
-int stereo_difference(const System *system, const double *a, const double *b) {
-    g_autoptr(Graph) bonds = find_bonds(system, a);
-    Pair pair = {system->numbers, bonds, a, b};
-    for (int i = 0; i < system->model->n_real; i++)
-        if (differs_at(&pair, system->model->real[i]))
-            return system->model->real[i];
+int stereo_difference(int n_atoms, const int *numbers, const int *listed, int n_listed,
+                      const double *a, const double *b) {
+    g_autoptr(Graph) bonds = find_bonds(n_atoms, numbers, listed, n_listed, a);
+    GeometryPair pair = {numbers, bonds, a, b};
+    for (int i = 0; i < n_listed; i++)
+        if (differs_at(&pair, listed[i]))
+            return listed[i];
     return -1;
 }

@@ -1,8 +1,10 @@
 /* mlmm bond-summary */
 #include "chem/element.h"
 #include "chem/residue.h"
-#include "cli/job.h"
+#include "cli/commands.h"
+#include "cli/model_options.h"
 #include "io/structure_file.h"
+#include "report/bonds.h"
 #include "workflow/bond_changes.h"
 
 #include <stdio.h>
@@ -66,12 +68,14 @@ static char *compare(const Structure *a, const Structure *b, BondRule rule, int 
         known[i] = numbers[i] != 0;
     }
     g_autoptr(GArray) changes = bonds_compare(rule, a->n_atoms, numbers, known, a->x, b->x);
-    json_auto_t *lists = bond_report_lists(changes, numbers, base);
-    int n_formed = (int)json_array_size(json_object_get(lists, "formed"));
+    json_auto_t *lists = report_bond_changes(changes, numbers, base);
+    int n_formed = 0;
+    for (guint i = 0; i < changes->len; i++)
+        n_formed += g_array_index(changes, BondChange, i).formed;
     json_object_update_new(comparison, json_pack("{s:i, s:i}", "bonds_formed", n_formed,
                                                  "bonds_broken", (int)changes->len - n_formed));
     json_object_update(comparison, lists);
-    return bond_report_text(changes, numbers, base);
+    return bond_changes_text(changes, numbers, base);
 }
 
 static bool report_pair(Job *job, const Input *first, const Input *second, BondRule rule,
@@ -94,8 +98,8 @@ static bool report_pair(Job *job, const Input *first, const Input *second, BondR
 }
 
 bool run_bond_summary(Job *job, Error *error) {
-    const json_t *paths = settings_list(&job->settings, "input");
-    size_t n_inputs = json_array_size(paths);
+    const char *const *paths = settings_strings(&job->settings, "input");
+    size_t n_inputs = strings_count(paths);
     BondRule rule;
     if (n_inputs < 2)
         return fail(error, ERROR_USAGE, "give two or more: mlmm bond-summary A.pdb B.pdb",
@@ -107,7 +111,7 @@ bool run_bond_summary(Job *job, Error *error) {
     Input earlier = {0};
     for (size_t i = 0; i < n_inputs; i++) {
         Input later = {0};
-        read_input(&later, json_string_value(json_array_get(paths, i)), &job->log);
+        read_input(&later, paths[i], &job->log);
         n_failed += i > 0 && !report_pair(job, &earlier, &later, rule, comparisons, error);
         structure_free(earlier.structure);
         earlier = later;

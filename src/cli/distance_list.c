@@ -5,7 +5,6 @@
 #include "chem/selection.h"
 #include "chem/units.h"
 #include "options/literal.h"
-#include "options/settings.h"
 #include "qmmm/restraints.h"
 
 #define LONGEST_DISTANCE 1e4 /* angstrom */

@@ -3,13 +3,7 @@
 
 #include "base/json.h"
 #include "chem/structure.h"
-
-typedef struct {
-    int atoms[2];
-    int n_distances;
-    double distances[2]; /* bohr */
-    int group;           /* shared by the tuples of one innermost list, and rising */
-} DistanceTuple;
+#include "path/relaxed_scan.h"
 
 typedef struct {
     int fewest, most; /* distances after the two atoms */

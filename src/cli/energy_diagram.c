@@ -1,6 +1,6 @@
 /* mlmm energy-diagram */
-#include "base/system.h"
 #include "base/text.h"
+#include "cli/commands.h"
 #include "cli/figure_files.h"
 #include "cli/summary.h"
 #include "options/literal.h"
@@ -57,7 +57,6 @@ static bool write_levels(const void *levels, const char *path, Error *error) {
 
 bool run_energy_diagram(Job *job, Error *error) {
     const Settings *settings = &job->settings;
-    double started = system_seconds();
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     if (!read_values(settings_list(settings, "input"), values, error) ||
@@ -67,15 +66,10 @@ bool run_energy_diagram(Job *job, Error *error) {
                      (const char *const *)labels->pdata, settings_text(settings, "label_y")};
     const char *path = settings_given(settings, "output") ? settings_text(settings, "output")
                                                           : "energy_diagram.png";
-    json_auto_t *paths = json_pack("[o]", json_string_nocheck(path));
+    const char *const paths[] = {path, NULL};
     if (!figure_check_all(paths, PLOT_IMAGE_SUFFIXES, error) ||
         (!job->dry_run && !figure_write_all(job, paths, write_levels, &levels, error)))
         return false;
     json_object_set_new(job->summary, "n_points", json_integer(levels.n_levels));
-    if (job->dry_run || !settings_bool(settings, "out_json"))
-        return true;
-    g_autofree char *directory = g_path_get_dirname(path);
-    Job beside = *job;
-    beside.out_dir = directory;
-    return summary_write(&beside, NULL, system_seconds() - started, error);
+    return summary_write_beside(job, path, error);
 }

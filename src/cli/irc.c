@@ -1,11 +1,12 @@
 /* mlmm irc: from its options to its stage. */
-#include "workflow/irc.h"
 #include "cli/calculation.h"
+#include "cli/stage_options.h"
+#include "report/searches.h"
 
 #include <string.h>
 
-bool irc_settings_read(IrcStageOptions *irc, const Settings *settings, const System *system,
-                       Error *error) {
+bool irc_options_read(IrcStageOptions *irc, const Settings *settings, const System *system,
+                      Error *error) {
     bool stops = !settings_bool(settings, "never_stop");
     const char *prefix = settings_text(settings, "prefix");
     *irc = (IrcStageOptions){
@@ -25,21 +26,21 @@ bool irc_settings_read(IrcStageOptions *irc, const Settings *settings, const Sys
     if (!irc->directions[0] && !irc->directions[1])
         return fail(error, ERROR_USAGE, "leave one of them on",
                     "with --no-forward and --no-backward there is nothing to follow");
-    if (strchr(irc->prefix, '/') || !g_utf8_validate(irc->prefix, -1, NULL))
+    if (strchr(irc->prefix, '/'))
         return fail(error, ERROR_USAGE, "use --out-dir to choose the directory",
-                    "irc.prefix must be plain text without a slash");
+                    "irc.prefix must be without a slash");
     return !irc->branch.positive_definite ||
            hessian_check_size(system->structure->n_atoms, system->movable, error);
 }
 
 bool run_irc(Job *job, Error *error) {
     g_auto(Calculation) calculation = {0};
-    IrcStageOptions irc;
-    System *system = system_load(&job->settings, false, &job->log, error);
-    if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
-        !irc_settings_read(&irc, &job->settings, system, error))
+    g_auto(IrcResult) result = {0};
+    IrcStageOptions options;
+    const Task *task = &calculation.task;
+    if (!calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||
+        !irc_options_read(&options, &job->settings, calculation.system, error))
         return false;
-    const double *x = system->structure->x;
-    g_autoptr(Frames) path = frames_new(calculation.task.level->potential, x);
-    return job->dry_run || stage_irc(&calculation.task, x, &irc, path, error);
+    return job->dry_run || (stage_irc(task, calculation.x, &options, &result, error) &&
+                            report_irc(task, &options, &result, job->summary, error));
 }

@@ -12,15 +12,13 @@ typedef struct {
     bool dry_run;
     char *out_dir;     /* absolute; NULL for a utility */
     char *checkpoints; /* a directory in it; NULL unless the job has claimed it */
+    bool resumed;
+    double started; /* on the clock of system_seconds */
     ArrayTask share;
     char *const *words;        /* after the subcommand */
     json_t *summary;           /* the subcommand adds its own fields */
     const char *failed_status; /* the summary's after a failure, if that is not "error" */
+    /* For a command that writes summary.log: its status, and the text that follows that. */
+    const char *status;
+    GString *text;
 } Job;
-
-/* Each reads its settings, calls its stage and fills in the summary, `status` included. */
-#define DECLARE_RUN(name) bool run_##name(Job *job, Error *error);
-MLMM_COMMANDS(DECLARE_RUN)
-
-/* The whole `mlmm` program; `words` are the arguments after its name. Returns the exit code. */
-int mlmm_main(char *const *words);

@@ -1,16 +1,17 @@
 /* mlmm opt: from its options to its stage. */
-#include "workflow/opt.h"
 #include "cli/calculation.h"
 #include "cli/distance_list.h"
+#include "cli/search_options.h"
+#include "cli/stage_options.h"
 #include "qmmm/restraints.h"
+#include "report/searches.h"
 
-static GArray *read_restraints(const Settings *settings, const System *system, Log *log,
-                               Error *error) {
-    double k =
-        settings_real(settings, "bias_k") / EV_PER_HARTREE * ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR;
-    g_autoptr(GArray) restraints =
-        restraints_from_texts(settings_list(settings, "dist_freeze"), system->structure,
-                              settings_bool(settings, "one_based"), k, error);
+static GArray *read_restraints(const Settings *settings, const System *system, const double *x,
+                               Log *log, Error *error) {
+    Structure structure = system_at(system, x);
+    g_autoptr(GArray) restraints = restraints_from_texts(
+        settings_list(settings, "dist_freeze"), &structure, settings_bool(settings, "one_based"),
+        restraint_constant_read(settings), error);
     for (guint i = 0; restraints && i < restraints->len; i++) {
         const Restraint *restraint = &g_array_index(restraints, Restraint, i);
         AtomLabel a = atom_label(system->structure, restraint->atoms[0]);
@@ -26,23 +27,36 @@ static GArray *read_restraints(const Settings *settings, const System *system, L
     return g_steal_pointer(&restraints);
 }
 
+bool opt_options_read(OptOptions *opt, const Settings *settings, const System *system,
+                      const double *x, Error *error) {
+    *opt = (OptOptions){.search = minimum_options_read(settings),
+                        .dump = settings_bool(settings, "dump"),
+                        .print_every = settings_int(settings, "print_every"),
+                        .flatten = flatten_read(settings)};
+    return !opt->flatten.wanted || mode_options_read(&opt->modes, settings, system, x, error);
+}
+
 bool run_opt(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_auto(OptOptions) opt = {0};
-    System *system = system_load(settings, settings_bool(settings, "mm_only"), &job->log, error);
-    if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
-        !opt_settings_read(&opt, settings, system, error))
+    g_auto(OptOptions) options = {0};
+    g_auto(OptResult) result = {0};
+    if (!calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||
+        !opt_options_read(&options, settings, calculation.system, calculation.x, error))
         return false;
-    if (!opt.flatten.wanted)
-        mode_settings_unused(settings, "without --flatten", &job->log);
-    opt.restraints = read_restraints(settings, system, &job->log, error);
-    if (!opt.restraints)
+    if (!options.flatten.wanted)
+        mode_options_warn_unused(settings, "without --flatten", &job->log);
+    options.restraints =
+        read_restraints(settings, calculation.system, calculation.x, &job->log, error);
+    if (!options.restraints)
         return false;
-    if (opt.restraints->len && opt.flatten.wanted)
+    if (options.restraints->len && options.flatten.wanted)
         return fail(error, ERROR_USAGE, "leave one of them out",
                     "--flatten needs a free minimum, which --dist-freeze does not give");
-    const double *x = system->structure->x;
-    g_autoptr(Frames) result = frames_new(calculation.task.level->potential, x);
-    return job->dry_run || stage_opt(&calculation.task, x, &opt, result, error);
+    if (job->dry_run)
+        return true;
+    if (!stage_opt(&calculation.task, calculation.x, &options, &result, error))
+        return false;
+    report_opt(&calculation.task, &options, &result, job->summary);
+    return true;
 }

@@ -1,93 +1,67 @@
-/* mlmm path-opt and path-search: from their options to their stages. */
+/* mlmm path-opt and path-search */
 #include "cli/calculation.h"
-#include "workflow/bond_changes.h"
-#include "workflow/path_splitting.h"
+#include "cli/search_options.h"
+#include "cli/stage_options.h"
+#include "report/paths.h"
 
-/* Ends nearer than this (bohr, RMS) give a path no direction. */
-#define LEAST_DISTANCE 0.02
+#define HARTREE_BOHR_PER_EV_ANGSTROM (ANGSTROM_PER_BOHR / EV_PER_HARTREE)
+enum { NODE_MEMORY = 12 }; /* steps; a node moves on, so older ones mislead it */
 
-static bool open_ends(Calculation *calculation, Job *job, bool just_two, GPtrArray *ends,
-                      Error *error) {
-    const Settings *settings = &job->settings;
-    const json_t *inputs = settings_list(settings, "input");
-    size_t count = json_array_size(inputs);
-    if (count < 2 || (just_two && count > 2))
-        return fail(error, ERROR_USAGE,
-                    "give -i REACTANT PRODUCT; path-search also takes structures between them",
-                    "a path needs two structures, and --input has %zu", count);
-    mep_warn_of_idle_limit(settings, &job->log);
-    System *system = endpoints_load(settings, inputs, settings_list(settings, "ref_pdb"), ends,
-                                    &job->log, error);
-    return calculation_open(calculation, job, system, FORCES_ON_MOVABLE, error);
+/* MaxFlux is judged by the largest force across the path alone. */
+static bool read_flux_limit(const char *text, Preset *limits, Error *error) {
+    double force = words_contain("tight", text) ? 0.04 : 0.1; /* eV / angstrom */
+    if (words_contain("loose", text))
+        force = 0.2;
+    if (!words_contain("tight middle loose", text) &&
+        !(span_to_double(span_of(text), &force) && force > 0))
+        return fail(error, ERROR_USAGE, "give tight, middle, loose or a force in eV/Å above 0",
+                    "--thresh-dmf: '%.80s' is not a valid value", text);
+    force *= HARTREE_BOHR_PER_EV_ANGSTROM;
+    *limits = (Preset){text, {force, force, INFINITY, INFINITY}, INFINITY};
+    return true;
 }
 
-static void describe_path(const Task *task, const Mep *mep, bool converged) {
-    const System *system = task_system(task);
-    const Frames *frames = mep->frames;
-    int top = frames_top(frames);
-    double start = frames_energy(frames, 0);
-    double barrier = (frames_energy(frames, top) - start) * KCAL_PER_HARTREE;
-    double change = (frames_energy(frames, -1) - start) * KCAL_PER_HARTREE;
-    json_t *energies = json_array();
-    for (int i = 0; i < frames_count(frames); i++)
-        json_array_append_new(energies, json_real(frames_energy(frames, i)));
-    g_autofree double *first = frames_geometry(frames, 0);
-    g_autofree double *last = frames_geometry(frames, -1);
-    g_autoptr(GArray) changes = task_bond_changes(task, first, last);
-    g_autofree bool *reacting = g_new0(bool, system->structure->n_atoms);
-    bond_changes_mark(changes, reacting);
-    warn_of_near_cuts(system, reacting, task->log);
-    const char *status = converged ? "converged" : "not_converged";
-    log_line(task->log, LOG_MILESTONE,
-             "Result: %s; barrier %.2f at image %d, change %+.2f kcal/mol", status, barrier, top,
-             change);
-    json_object_update_new(
-        task->summary,
-        json_pack("{s:s, s:b, s:b, s:i, s:i, s:o, s:f, s:f, s:i, s:f, s:f, s:f, s:o}", "status",
-                  status, "converged", converged, "climbed", mep->climbed, "n_cycles",
-                  mep->n_cycles, "n_images", frames_count(frames), "image_energies_hartree",
-                  energies, "reactant_energy_hartree", start, "product_energy_hartree",
-                  frames_energy(frames, -1), "hei_index", top, "hei_energy_hartree",
-                  frames_energy(frames, top), "barrier_kcal", barrier, "delta_kcal", change,
-                  "bond_changes", bond_report_lists(changes, system->numbers, 1)));
+static bool mep_options_read(MepOptions *mep, const Settings *settings, Error *error) {
+    bool flux = g_str_equal(settings_text(settings, "mep_mode"), "dmf");
+    *mep = (MepOptions){
+        .path = {.method = flux ? PATH_MAXFLUX : PATH_GROWING_STRING,
+                 .node = minimum_options_read(settings),
+                 .n_inner = settings_int(settings, "max_nodes"),
+                 .crowd_the_top = g_str_equal(settings_text(settings, "gsm_param"), "energy"),
+                 .climb = settings_bool(settings, "climb"),
+                 .climb_rms = settings_real(settings, "climb_rms"),
+                 .beta = MAXFLUX_BETA},
+        .ends = {minimum_options_read(settings), settings_bool(settings, "preopt"), true},
+        .dump = settings_bool(settings, "dump"),
+        .print_every = settings_int(settings, "print_every")};
+    MinimumOptions *node = &mep->path.node;
+    mep->ends.search.max_cycles = settings_int(settings, "preopt_max_cycles");
+    node->preset = flux ? &mep->limits : preset_by_name(settings_text(settings, "thresh_gsm"));
+    if (node->method == MINIMISE_LBFGS && !settings_given(settings, "keep_last"))
+        node->memory = NODE_MEMORY;
+    if (flux && settings_given(settings, "dmf_max_cycles") &&
+        !settings_typed(settings, "max_cycles"))
+        node->max_cycles = settings_int(settings, "dmf_max_cycles");
+    const char *own_limit = flux ? "max_cycles_dmf" : "max_cycles_gsm";
+    if (settings_given(settings, own_limit))
+        node->max_cycles = settings_int(settings, own_limit);
+    if (mep->path.n_inner > MEP_MAX_NODES)
+        return fail(error, ERROR_USAGE, "20 are usual", "--max-nodes is above the limit of %d",
+                    MEP_MAX_NODES);
+    return read_flux_limit(settings_text(settings, "thresh_dmf"), &mep->limits, error);
 }
 
-static bool stage_path(const Task *task, GPtrArray *ends, const MepOptions *settings,
-                       Error *error) {
-    g_auto(Mep) mep = {0};
-    bool converged = true;
-    if (!endpoints_prepare(task, ends, &settings->ends, &converged, error))
-        return false;
-    if (core_distance(task->level->potential, ends->pdata[0], ends->pdata[1]) < LEAST_DISTANCE)
-        return fail(error, ERROR_INPUT,
-                    "give different minima, or --no-preopt to keep them as they are",
-                    "the ends of the path are one and the same structure");
-    if (!mep_find(task, ends->pdata[0], ends->pdata[1], settings, &mep, error) ||
-        !mep_review(task, &mep, settings, "the path", error))
-        return false;
-    describe_path(task, &mep, converged && mep.converged && !mep_failed_to_climb(&mep, settings));
-    return task_write_frames(task, "final_geometries", mep.frames, error) &&
-           task_write_frame(task, "hei", mep.frames, frames_top(mep.frames), error) &&
-           task_plot_frames(task, "mep_plot.png", "Image", mep.frames, 0, error);
+void mep_warn_of_idle_limit(const Settings *settings, Log *log) {
+    bool flux = g_strcmp0(settings_text(settings, "mep_mode"), "dmf") == 0;
+    if (settings_typed(settings, flux ? "thresh_gsm" : "thresh_dmf"))
+        log_warning(log, "--thresh-%s has no effect with --mep-mode %s", flux ? "gsm" : "dmf",
+                    flux ? "dmf" : "gsm");
+    if (settings_typed(settings, flux ? "max_cycles_gsm" : "max_cycles_dmf"))
+        log_warning(log, "--max-cycles-%s has no effect with --mep-mode %s", flux ? "gsm" : "dmf",
+                    flux ? "dmf" : "gsm");
 }
 
-bool run_path_opt(Job *job, Error *error) {
-    const Settings *settings = &job->settings;
-    g_auto(Calculation) calculation = {0};
-    g_autoptr(GPtrArray) ends = endpoints_new();
-    MepOptions mep;
-    if (!mep_settings_read(&mep, settings, error) ||
-        !open_ends(&calculation, job, true, ends, error))
-        return false;
-    static const char *const keys[] = {"fix_first", "fix_last"};
-    for (int end = 0; end < 2; end++)
-        mep.path.free_ends[end] =
-            !settings_bool(settings, settings_typed(settings, "fix_ends") ? "fix_ends" : keys[end]);
-    json_object_set_new(job->summary, "mep_mode", json_string(settings_text(settings, "mep_mode")));
-    return job->dry_run || stage_path(&calculation.task, ends, &mep, error);
-}
-
-bool split_settings_read(SplitOptions *split, const Settings *settings, Error *error) {
+bool split_options_read(SplitOptions *split, const Settings *settings, Error *error) {
     const char *refine = settings_text(settings, "refine_mode");
     *split = (SplitOptions){.max_depth = settings_int(settings, "max_depth"),
                             .n_bridge_nodes = settings_int(settings, "max_nodes_bridge"),
@@ -95,7 +69,7 @@ bool split_settings_read(SplitOptions *split, const Settings *settings, Error *e
                             .max_kinks = settings_int(settings, "max_seq_kink"),
                             .stitch = settings_real(settings, "stitch_rmsd") * BOHR_PER_ANGSTROM,
                             .bridge = settings_real(settings, "bridge_rmsd") * BOHR_PER_ANGSTROM};
-    if (!mep_settings_read(&split->mep, settings, error))
+    if (!mep_options_read(&split->mep, settings, error))
         return false;
     if (settings_given(settings, "max_nodes_segment") && !settings_typed(settings, "max_nodes"))
         split->mep.path.n_inner = settings_int(settings, "max_nodes_segment");
@@ -108,23 +82,54 @@ bool split_settings_read(SplitOptions *split, const Settings *settings, Error *e
                 MEP_MAX_NODES);
 }
 
+static bool open_ends(Calculation *calculation, Job *job, bool just_two, GPtrArray *ends,
+                      Error *error) {
+    const char *const *inputs = settings_strings(&job->settings, "input");
+    SystemOptions options = system_options_read(&job->settings);
+    guint count = strings_count(inputs);
+    if (count < 2 || (just_two && count > 2))
+        return fail(error, ERROR_USAGE,
+                    "give -i REACTANT PRODUCT; path-search also takes structures between them",
+                    "a path needs two structures, and --input has %u", count);
+    mep_warn_of_idle_limit(&job->settings, &job->log);
+    return calculation_load_ends(calculation, job, &options, inputs, ends, error) &&
+           calculation_start(calculation, job, NULL, FORCES_ON_MOVABLE, error);
+}
+
+bool run_path_opt(Job *job, Error *error) {
+    static const char *const keys[] = {"fix_first", "fix_last"};
+    const Settings *settings = &job->settings;
+    g_auto(Calculation) calculation = {0};
+    g_autoptr(GPtrArray) ends = endpoints_new();
+    g_auto(PathResult) result = {0};
+    const Task *task = &calculation.task;
+    MepOptions options;
+    if (!mep_options_read(&options, settings, error) ||
+        !open_ends(&calculation, job, true, ends, error))
+        return false;
+    for (int end = 0; end < 2; end++)
+        options.path.free_ends[end] =
+            !settings_bool(settings, settings_typed(settings, "fix_ends") ? "fix_ends" : keys[end]);
+    return job->dry_run || (stage_path(task, ends, &options, &result, error) &&
+                            report_path(task, &options, &result, job->summary, error));
+}
+
 bool run_path_search(Job *job, Error *error) {
     g_auto(Calculation) calculation = {0};
     g_autoptr(GPtrArray) ends = endpoints_new();
-    g_autoptr(GArray) segments = segments_new();
+    g_auto(SegmentsResult) result = {0};
     const Task *task = &calculation.task;
-    SplitOptions split;
-    bool converged = true;
-    if (!split_settings_read(&split, &job->settings, error) ||
+    SplitOptions options;
+    if (!split_options_read(&options, &job->settings, error) ||
         !open_ends(&calculation, job, false, ends, error))
         return false;
     if (job->dry_run)
         return true;
-    json_object_set_new(job->summary, "pipeline_mode", json_string("path-search"));
-    if (!endpoints_prepare(task, ends, &split.mep.ends, &converged, error) ||
-        !segments_find(task, ends, &split, segments, error) ||
-        !segments_report(task, segments, &split, &converged, error))
+    if (!stage_path_search(task, ends, &options, &result, error))
         return false;
-    json_object_set_new(job->summary, "status", json_string(converged ? "success" : "partial"));
-    return true;
+    job->status = result.converged ? "success" : "partial";
+    json_object_update_new(job->summary, json_pack("{s:s, s:s}", "status", job->status,
+                                                   "pipeline_mode", "path-search"));
+    report_segments(task, &result, job->summary, job->text);
+    return draw_segments(task, &result, error);
 }

@@ -1,11 +1,11 @@
 #include "cli/run_folder.h"
 
-#include "base/checkpoint.h"
 #include "base/file.h"
 #include "base/text.h"
 
 #include <glib/gstdio.h>
 
+enum { RECORD_VERSION = 1 };
 #define RECORD_NAME "run.json"
 #define AFRESH "leave out --resume to start afresh, or choose another --out-dir"
 /* The options that cannot change a result. */
@@ -48,7 +48,7 @@ static json_t *identify(const Settings *settings) {
                            row->type != OPTION_CHOICE && row->type != OPTION_ATOMS));
     }
     return json_pack("{s:s, s:i, s:s, s:o}", "format", "retort-run-folder", "version",
-                     CHECKPOINT_VERSION, "command", settings->command->name, "options", options);
+                     RECORD_VERSION, "command", settings->command->name, "options", options);
 }
 
 /* The first key of `a` that `b` lacks or has with another value. */
@@ -94,9 +94,8 @@ bool run_folder_claim(Job *job, Error *error) {
     job->checkpoints = g_build_filename(job->out_dir, "checkpoint", NULL);
     g_autofree char *path = g_build_filename(job->checkpoints, RECORD_NAME, NULL);
     json_auto_t *identity = identify(&job->settings);
-    bool resumes = settings_bool(&job->settings, "resume") && g_file_test(path, G_FILE_TEST_EXISTS);
-    json_object_set_new(job->summary, "resumed", json_boolean(resumes));
-    if (resumes) {
+    job->resumed = settings_bool(&job->settings, "resume") && g_file_test(path, G_FILE_TEST_EXISTS);
+    if (job->resumed) {
         log_line(&job->log, LOG_MILESTONE, "Resuming from %s", job->checkpoints);
         return check_same_run(path, identity, error);
     }

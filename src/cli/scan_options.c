@@ -1,10 +1,9 @@
-/* From a scan's options to its settings. */
+#include "cli/scan_options.h"
+
 #include "chem/element.h"
-#include "chem/geometry.h"
+#include "cli/distance_list.h"
 #include "cli/search_options.h"
 #include "workflow/bond_changes.h"
-#include "workflow/scan.h"
-#include "workflow/scan_review.h"
 
 static bool same_pair(const int a[2], const int b[2]) {
     return (a[0] == b[0] && a[1] == b[1]) || (a[0] == b[1] && a[1] == b[0]);
@@ -28,17 +27,22 @@ static bool check_pairs(const System *system, ScanPairs pairs, Error *error) {
 
 /* `n_axes` is 1 for the staged scan. */
 static bool read_tuples(const Settings *settings, int n_axes, const System *system,
-                        ScanOptions *scan, Error *error) {
+                        ScanNumbering numbering, ScanOptions *scan, Error *error) {
     static const TupleForm staged = {
         1, 2, "write \"[(i, j, target in Å), ...]\", or (i, j, start, end) to scan both ways"};
     static const TupleForm grid = {2, 2,
                                    "write one list, with (i, j, low, high in Å) for each axis"};
     TupleForm form = n_axes == 1 ? staged : grid;
     const GArray *tuples = scan->tuples =
-        tuples_from_texts(settings_list(settings, "scan_lists"), system->structure,
+        tuples_from_texts(settings_list(settings, "scan_lists"),
+                          numbering.places ? numbering.structure : system->structure,
                           settings_bool(settings, "one_based"), form, error);
     if (!tuples)
         return false;
+    for (guint i = 0; numbering.places && i < 2 * tuples->len; i++) {
+        int *atom = &g_array_index(tuples, DistanceTuple, i / 2).atoms[i % 2];
+        *atom = numbering.places[*atom];
+    }
     if (!tuples->len)
         return fail(error, ERROR_USAGE, form.hint, "there is nothing to scan");
     if (n_axes > 1 && (tuples->len != (guint)n_axes || scan_group(tuples, 0).n != n_axes))
@@ -50,7 +54,8 @@ static bool read_tuples(const Settings *settings, int n_axes, const System *syst
     return true;
 }
 
-static void print_tuples(const System *system, const ScanOptions *scan, const Log *log) {
+static void print_tuples(const System *system, const double *x, const ScanOptions *scan,
+                         const Log *log) {
     const Structure *structure = system->structure;
     for (guint first = 0, list = 1; first < scan->tuples->len; list++) {
         ScanPairs pairs = scan_group(scan->tuples, first);
@@ -63,50 +68,44 @@ static void print_tuples(const System *system, const ScanOptions *scan, const Lo
             log_line(log, LOG_MILESTONE, "List %u: %s to %s, now %.3f Å, goes to %s Å", list,
                      atom_label(structure, t->atoms[0]).text,
                      atom_label(structure, t->atoms[1]).text,
-                     atom_distance(structure->x, t->atoms[0], t->atoms[1]) * ANGSTROM_PER_BOHR,
-                     goal->str);
+                     atom_distance(x, t->atoms[0], t->atoms[1]) * ANGSTROM_PER_BOHR, goal->str);
         }
     }
 }
 
 /* The force field holds its bonds, and keeps apart the atoms that it does not bond. */
-static void warn_of_mm_atoms(const System *system, const ScanOptions *scan, Log *log) {
+static void warn_of_mm_atoms(const Task *task, const double *x, const ScanOptions *scan) {
+    const System *system = task_system(task);
     for (guint i = 0; i < scan->tuples->len; i++) {
         const DistanceTuple *t = &g_array_index(scan->tuples, DistanceTuple, i);
         int outside = t->atoms[system->in_qm[t->atoms[0]]];
-        double shortest = fmin(atom_distance(system->structure->x, t->atoms[0], t->atoms[1]),
+        double shortest = fmin(atom_distance(x, t->atoms[0], t->atoms[1]),
                                fmin(t->distances[0], t->distances[t->n_distances - 1]));
-        double bond = scan->bonds.factor * (element_radius(system->numbers[t->atoms[0]]) +
+        double bond = task->bonds.factor * (element_radius(system->numbers[t->atoms[0]]) +
                                             element_radius(system->numbers[t->atoms[1]]));
         if (!system->in_qm[outside] && shortest < bond)
             log_warning(
-                log, "%s is outside the QM region, so the bond %s can neither form nor break",
+                task->log, "%s is outside the QM region, so the bond %s can neither form nor break",
                 atom_label(system->structure, outside).text, pair_label(system, t->atoms).text);
     }
 }
 
-bool scan_settings_read(ScanOptions *scan, const Settings *settings, const System *system,
-                        int n_axes, Log *log, Error *error) {
-    *scan = (ScanOptions){.search = minimum_settings(settings),
-                          .k = settings_real(settings, "bias_k") / EV_PER_HARTREE *
-                               ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
+bool scan_options_read(ScanOptions *scan, const Settings *settings, const Task *task,
+                       const double *x, int n_axes, ScanNumbering numbering, Error *error) {
+    *scan = (ScanOptions){.search = minimum_options_read(settings),
+                          .k = restraint_constant_read(settings),
                           .max_step = settings_real(settings, "max_step_size") * BOHR_PER_ANGSTROM,
-                          .preopt = settings_bool(settings, "preopt"),
+                          .minimise_start = settings_bool(settings, "preopt"),
+                          .minimise_ends = n_axes == 1 && settings_bool(settings, "endopt"),
                           .dump = settings_bool(settings, "dump"),
                           .print_every = settings_int(settings, "print_every")};
-    if (!read_tuples(settings, n_axes, system, scan, error)) {
+    if (!read_tuples(settings, n_axes, task_system(task), numbering, scan, error)) {
         error_prefix(error, "--scan-lists: ");
         return false;
     }
     if (settings_given(settings, "relax_max_cycles"))
         scan->search.max_cycles = settings_int(settings, "relax_max_cycles");
-    if (!bond_rule_read(settings, &scan->bonds, error))
-        return false;
-    print_tuples(system, scan, log);
-    warn_of_mm_atoms(system, scan, log);
+    print_tuples(task_system(task), x, scan, task->log);
+    warn_of_mm_atoms(task, x, scan);
     return true;
-}
-
-void scan_settings_clear(ScanOptions *scan) {
-    g_clear_pointer(&scan->tuples, g_array_unref);
 }

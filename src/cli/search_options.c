@@ -2,24 +2,16 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "workflow/driver.h"
 
 #include <string.h>
 
 /* Steps that the rational-function method remembers; older ones describe another geometry. */
 enum { RFO_MEMORY = 60 };
 
-static const char *const coordinate_names[] = {[COORDINATES_REDUNDANT] = "redund",
-                                               [COORDINATES_CARTESIAN] = "cart",
-                                               [COORDINATES_DELOCALISED] = "dlc",
-                                               [COORDINATES_TRIC] = "tric"};
-
-const char *coordinates_name(Coordinates coordinates) {
-    return coordinate_names[coordinates];
-}
-
 static Coordinates coordinates_named(const char *name) {
-    for (size_t i = 0; i < G_N_ELEMENTS(coordinate_names); i++)
-        if (strcmp(name, coordinate_names[i]) == 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(coordinates_names); i++)
+        if (strcmp(name, coordinates_names[i]) == 0)
             return (Coordinates)i;
     return COORDINATES_REDUNDANT; /* auto: docs/searches.md has the comparison */
 }
@@ -50,7 +42,7 @@ static void choose_method(const Settings *settings, MinimumOptions *search) {
     }
 }
 
-MinimumOptions search_settings(const Settings *settings) {
+MinimumOptions search_options_read(const Settings *settings) {
     const char *micro_thresh = settings_text(settings, "micro_thresh");
     return (MinimumOptions){
         .coordinates = coordinates_named(settings_text(settings, "coord_type")),
@@ -67,9 +59,50 @@ MinimumOptions search_settings(const Settings *settings) {
     };
 }
 
-MinimumOptions minimum_settings(const Settings *settings) {
-    MinimumOptions search = search_settings(settings);
+MinimumOptions minimum_options_read(const Settings *settings) {
+    MinimumOptions search = search_options_read(settings);
     search.reject_uphill = settings_bool(settings, "reject_uphill");
     choose_method(settings, &search);
     return search;
+}
+
+bool mode_options_read(ModeOptions *modes, const Settings *settings, const System *system,
+                       const double *x, Error *error) {
+    static const char *const extents[] = {[HESSIAN_PARTIAL] = "partial",
+                                          [HESSIAN_QM_ONLY] = "ml-only",
+                                          [HESSIAN_UNFROZEN] = "unfrozen",
+                                          [HESSIAN_ALL] = "all"};
+    const char *word = settings_text(settings, "active_dof_mode");
+    HessianAtoms atoms = {HESSIAN_PARTIAL,
+                          settings_real_if_given(settings, "hess_cutoff") * BOHR_PER_ANGSTROM,
+                          settings_text(settings, "hess_mm_atoms")};
+    while (atoms.extent < HESSIAN_ALL && !g_str_equal(word, extents[atoms.extent]))
+        atoms.extent++;
+    *modes =
+        (ModeOptions){NULL, g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
+                      settings_real(settings, "zero_cutoff")};
+    if (atoms.extent != HESSIAN_PARTIAL && !isnan(atoms.cutoff))
+        return fail(error, ERROR_USAGE, "leave one of them out",
+                    "--hess-cutoff needs --active-dof-mode partial, not %s", word);
+    return mode_options_choose_atoms(modes, atoms, system, x, error);
+}
+
+void mode_options_warn_unused(const Settings *settings, const char *reason, Log *log) {
+    static const char *const keys[] = {"hess_cutoff", "active_dof_mode", "hessian_calc_mode"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        g_autofree char *name = option_name(option_by_key(settings->command, keys[i]), false);
+        if (settings_typed(settings, keys[i]))
+            log_warning(log, "%s has no effect %s", name, reason);
+    }
+}
+
+Flatten flatten_read(const Settings *settings) {
+    return (Flatten){settings_bool(settings, "flatten"),
+                     settings_real(settings, "flatten_amp") * BOHR_PER_ANGSTROM,
+                     settings_int(settings, "flatten_max_iter")};
+}
+
+double restraint_constant_read(const Settings *settings) {
+    return settings_real(settings, "bias_k") / EV_PER_HARTREE * ANGSTROM_PER_BOHR *
+           ANGSTROM_PER_BOHR;
 }

@@ -2,10 +2,9 @@
 
 #include "base/file.h"
 #include "base/system.h"
+#include "base/text.h"
 
-#include <math.h>
-
-#define SCHEMA_VERSION "2.0"
+#define SCHEMA_VERSION "3.0"
 
 /* Scripts written for mlmm-toolkit branch on its exit codes and Python exception names. */
 static const struct {
@@ -34,32 +33,36 @@ static json_t *describe_failure(const Error *failure, const char *stage) {
                      "error_module", "retort", "error_label", stage);
 }
 
-static json_t *describe_command(const Job *job) {
-    g_autoptr(GString) line = g_string_new("mlmm ");
+static char *command_line(const Job *job) {
+    GString *line = g_string_new("mlmm ");
     g_string_append(line, job->settings.command->name);
     for (char *const *word = job->words; *word; word++) {
         bool plain = g_regex_match_simple("^[\\w@%+=:,./-]+\\z", *word, G_REGEX_RAW, 0);
         g_autofree char *quoted = g_shell_quote(*word);
         g_string_append_printf(line, " %s", plain ? *word : quoted);
     }
-    return json_pack("{s:o, s:s, s:o}", "command", json_text(line->str), "mlmm_toolkit_version",
-                     RETORT_VERSION, "out_dir", json_text(job->out_dir));
+    return g_string_free(line, FALSE);
 }
 
-static json_t *compose(const Job *job, const Error *failure, double seconds) {
+static json_t *compose(const Job *job, const Error *failure) {
     const char *name = job->settings.command->name;
     const char *run_id = g_getenv("MLMM_RUN_ID");
     json_t *summary = json_pack("{s:s, s:s, s:s, s:n}", "schema_version", SCHEMA_VERSION, "command",
                                 name, "mlmm_version", RETORT_VERSION, "status");
+    g_autofree char *line = command_line(job);
     if (job->settings.command->always_summary)
-        json_object_update_new(summary, describe_command(job));
+        json_object_update_new(summary, json_pack("{s:o, s:o}", "command", json_text(line),
+                                                  "out_dir", json_text(job->out_dir)));
+    if (job->checkpoints)
+        json_object_set_new(summary, "resumed", json_boolean(job->resumed));
     json_object_update(summary, job->summary);
     if (failure)
         json_object_update_new(summary, describe_failure(failure, name));
     if (failure && job->failed_status)
         json_object_set_new(summary, "status", json_string(job->failed_status));
-    json_object_set(summary, "warnings", job->log.warnings);
-    json_object_set_new(summary, "elapsed_seconds", json_real(round(seconds * 1000) / 1000));
+    json_object_set_new(summary, "warnings", json_text_array(job->log.warnings));
+    json_object_set_new(summary, "elapsed_seconds",
+                        json_rounded(system_seconds() - job->started, 3));
     json_t *environment = system_describe();
     json_object_update(environment, json_object_get(summary, "environment")); /* a worker's GPU */
     json_object_set_new(summary, "environment", environment);
@@ -68,8 +71,21 @@ static json_t *compose(const Job *job, const Error *failure, double seconds) {
     return summary;
 }
 
-bool summary_write(const Job *job, const Error *failure, double seconds, Error *error) {
-    json_auto_t *summary = compose(job, failure, seconds);
+/* summary.log: what a person wants first. */
+static bool write_text(const Job *job, const Error *failure, const char *path, Error *error) {
+    g_autofree char *line = command_line(job);
+    g_autofree char *problem = failure ? error_text(failure) : NULL;
+    g_autoptr(GString) text = g_string_new("");
+    g_string_printf(text, "Command: %s\nStatus: %s\n", line, failure ? "error" : job->status);
+    if (failure)
+        g_string_append_printf(text, "Error: %s\n", problem);
+    g_string_append(text, job->text->str);
+    text_append_list(text, "Warnings", job->log.warnings);
+    return file_write(path, text->str, text->len, error);
+}
+
+bool summary_write(const Job *job, const Error *failure, Error *error) {
+    json_auto_t *summary = compose(job, failure);
     if (!job->out_dir) {
         const char *path = g_getenv("MLMM_SUMMARY_FILE");
         return !path || json_write(path, summary, error);
@@ -82,6 +98,14 @@ bool summary_write(const Job *job, const Error *failure, double seconds, Error *
                 g_file_test(always ? result_path : summary_path, G_FILE_TEST_EXISTS) ||
                 (failure && !always);
     return (!twin || json_write(result_path, summary, error)) &&
-           (!always || summary_write_text(summary, text_path, error)) &&
+           (!always || write_text(job, failure, text_path, error)) &&
            (!(twin || always) || json_write(summary_path, summary, error));
+}
+
+bool summary_write_beside(const Job *job, const char *path, Error *error) {
+    g_autofree char *directory = g_path_get_dirname(path);
+    Job beside = *job;
+    beside.out_dir = directory;
+    return job->dry_run || !settings_bool(&job->settings, "out_json") ||
+           summary_write(&beside, NULL, error);
 }

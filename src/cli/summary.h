@@ -9,6 +9,7 @@ int summary_exit_code(const Error *error);
  * request, on failure, and whenever an earlier one would otherwise be left beside new results. A
  * utility writes it only to the file that MLMM_SUMMARY_FILE names, which is how the server gets it.
  */
-bool summary_write(const Job *job, const Error *failure, double seconds, Error *error);
+bool summary_write(const Job *job, const Error *failure, Error *error);
 
-bool summary_write_text(const json_t *summary, const char *path, Error *error);
+/* For a utility with --out-json: writes it beside its output at `path`. */
+bool summary_write_beside(const Job *job, const char *path, Error *error);

@@ -1,9 +1,11 @@
 /* mlmm trj2fig */
 #include "base/file.h"
+#include "cli/commands.h"
 #include "cli/figure_files.h"
+#include "cli/model_options.h"
 #include "io/xyz.h"
+#include "report/model.h"
 #include "report/plot/plot.h"
-#include "workflow/model/calculator.h"
 
 #include <string.h>
 
@@ -13,7 +15,9 @@
 typedef struct {
     Settings settings;
     System *system;
-    Calculator *level;
+    double *x;
+    Model *model;
+    Calculator *calculator;
 } Recomputation;
 
 static bool pass_on(Settings *to, const Settings *from, const char *key, Error *error) {
@@ -24,37 +28,52 @@ static bool pass_on(Settings *to, const Settings *from, const char *key, Error *
     return !value || settings_set(to, option_by_key(to->command, key), text, error);
 }
 
-static bool calculator_open(Recomputation *calculator, Job *job, Error *error) {
+static bool start_calculator(Recomputation *recomputation, Log *log, Error *error) {
+    const System *system = recomputation->system;
+    ModelOptions options = model_options_read(&recomputation->settings);
+    if (!level_read(&options.level, &recomputation->settings, log, error))
+        return false;
+    recomputation->model = model_new(system, &options, recomputation->x, log, error);
+    if (!recomputation->model)
+        return false;
+    model_announce(recomputation->model, log);
+    recomputation->calculator =
+        calculator_new(recomputation->model, system->movable, recomputation->x, false, log, error);
+    return recomputation->calculator != NULL;
+}
+
+static bool recomputation_open(Recomputation *recomputation, Job *job, Error *error) {
     static const char *const keys[] = {"input",   "charge",        "multiplicity",
                                        "backend", "backend_model", "calc_file"};
-    Settings *settings = &calculator->settings;
-    json_auto_t *unheard = json_array(); /* that the file has several frames */
-    Log quiet = {.warnings = unheard};
+    Settings *settings = &recomputation->settings;
     settings_init(settings, &command_sp);
     bool ok = settings_set(settings, option_by_key(&command_sp, "charge"), "0", error);
     for (size_t i = 0; ok && i < G_N_ELEMENTS(keys); i++)
         ok = pass_on(settings, &job->settings, keys[i], error);
     if (!ok || !settings_finish(settings, error))
         return false;
-    const System *system = calculator->system = system_load(settings, false, &quiet, error);
-    calculator->level =
-        system ? calculator_new(system, system->movable, settings, &job->log, error) : NULL;
-    if (system && !calculator->level)
-        g_strlcpy(error->hint, "leave out -q and -m to plot the energies in the file",
-                  sizeof error->hint);
-    return calculator->level != NULL;
+    SystemOptions options = system_options_of_input(settings);
+    /* Without its warning that the file has several frames. */
+    const System *system = recomputation->system =
+        system_load(&options, &(Log){0}, &recomputation->x, error);
+    if (!system || start_calculator(recomputation, &job->log, error))
+        return system != NULL;
+    g_strlcpy(error->hint, "leave out -q and -m to plot the energies in the file",
+              sizeof error->hint);
+    return false;
 }
 
-static void calculator_close(Recomputation *calculator) {
-    if (calculator->level)
-        calculator_free(calculator->level);
-    system_free(calculator->system);
-    settings_clear(&calculator->settings);
+static void recomputation_close(Recomputation *recomputation) {
+    calculator_free(recomputation->calculator);
+    model_free(recomputation->model);
+    g_free(recomputation->x);
+    system_free(recomputation->system);
+    settings_clear(&recomputation->settings);
 }
 
-static bool compute(const Recomputation *calculator, const Structure *frame, double *energy,
+static bool compute(const Recomputation *recomputation, const Structure *frame, double *energy,
                     Error *error) {
-    const System *system = calculator->system;
+    const System *system = recomputation->system;
     bool same = frame->n_atoms == system->structure->n_atoms;
     for (int i = 0; same && i < frame->n_atoms; i++)
         same = frame->atoms[i].number == system->numbers[i];
@@ -63,7 +82,7 @@ static bool compute(const Recomputation *calculator, const Structure *frame, dou
                     "its atoms are not those of the first frame");
     g_autofree double *gradient = g_new(double, 3 * (size_t)frame->n_atoms);
     Point point = {frame->x, 0, gradient};
-    bool ok = potential_evaluate(calculator->level->potential, &point, 1, error);
+    bool ok = potential_evaluate(recomputation->calculator->potential, &point, 1, error);
     *energy = point.energy;
     return ok;
 }
@@ -79,8 +98,8 @@ static bool read_comment(Span comment, double *energy, Error *error) {
                 "its comment line, '%.*s', holds no energy", SPAN_ARG(comment));
 }
 
-/* `calculator` is NULL to take the energies from the comments. */
-static bool gather(Job *job, const Recomputation *calculator, GArray *energies, Error *error) {
+/* `recomputation` is NULL to take the energies from the comments. */
+static bool gather(Job *job, const Recomputation *recomputation, GArray *energies, Error *error) {
     const char *path = settings_text(&job->settings, "input");
     g_autoptr(GString) text = file_read_text(path, error);
     if (!text)
@@ -92,12 +111,12 @@ static bool gather(Job *job, const Recomputation *calculator, GArray *energies, 
         g_autoptr(Structure) frame = xyz_next_frame(&lines, &comment, path, error);
         if (!frame)
             return false;
-        if (calculator ? !job->dry_run && !compute(calculator, frame, &energy, error)
-                       : !read_comment(comment, &energy, error)) {
+        if (recomputation ? !job->dry_run && !compute(recomputation, frame, &energy, error)
+                          : !read_comment(comment, &energy, error)) {
             error_prefix(error, "%s, frame %u (from 0): ", path, energies->len);
             return false;
         }
-        if (calculator && !job->dry_run)
+        if (recomputation && !job->dry_run)
             log_line(&job->log, LOG_PROGRESS, "frame %3u  E %.8f", energies->len, energy);
         g_array_append_val(energies, energy);
     } while (xyz_has_frame(lines));
@@ -111,11 +130,12 @@ static bool find_energies(Job *job, GArray *energies, Error *error) {
                    ? fail(error, ERROR_USAGE, "give -q too, or leave it out",
                           "--backend is only for energies that are computed anew")
                    : gather(job, NULL, energies, error);
-    Recomputation calculator = {0};
-    bool ok = calculator_open(&calculator, job, error) && gather(job, &calculator, energies, error);
+    Recomputation recomputation = {0};
+    bool ok = recomputation_open(&recomputation, job, error) &&
+              gather(job, &recomputation, energies, error);
     if (ok)
-        level_describe(calculator.level, job->summary);
-    calculator_close(&calculator);
+        report_model(recomputation.calculator, job->summary);
+    recomputation_close(&recomputation);
     return ok;
 }
 
@@ -182,9 +202,9 @@ static void describe(const Curve *curve, json_t *summary) {
 
 bool run_trj2fig(Job *job, Error *error) {
     const Settings *settings = &job->settings;
-    const json_t *given = settings_list(settings, "output");
-    json_auto_t *usual = json_pack("[s]", "energy.png");
-    const json_t *paths = given ? given : usual;
+    const char *const usual[] = {"energy.png", NULL};
+    const char *const *paths =
+        settings_given(settings, "output") ? settings_strings(settings, "output") : usual;
     g_autoptr(GArray) energies = g_array_new(FALSE, FALSE, sizeof(double));
     if (!figure_check_all(paths, SUFFIXES, error) || !find_energies(job, energies, error))
         return false;

@@ -1,10 +1,11 @@
 /* mlmm tsopt: from its options to its stage. */
-#include "workflow/tsopt.h"
 #include "base/text.h"
 #include "cli/calculation.h"
 #include "cli/search_options.h"
+#include "cli/stage_options.h"
 #include "io/npy.h"
 #include "math/vector.h"
+#include "report/searches.h"
 
 static TsMethod method_named(const char *word) {
     if (words_contain("grad dimer light", word))
@@ -14,8 +15,8 @@ static TsMethod method_named(const char *word) {
     return words_contain("trim", word) ? TS_TRIM : TS_RS_P_RFO;
 }
 
-static TsSearchOptions saddle_settings(const Settings *settings) {
-    TsSearchOptions search = {.base = search_settings(settings),
+static TsSearchOptions ts_search_options_read(const Settings *settings) {
+    TsSearchOptions search = {.base = search_options_read(settings),
                               .method = method_named(settings_text(settings, "opt_mode")),
                               .track_mode = settings_bool(settings, "track_mode") ||
                                             settings_given(settings, "ref_mode"),
@@ -33,10 +34,10 @@ static TsSearchOptions saddle_settings(const Settings *settings) {
     return search;
 }
 
-bool tsopt_settings_read(TsoptOptions *tsopt, const Settings *settings, const System *system,
-                         Error *error) {
+bool tsopt_options_read(TsoptOptions *tsopt, const Settings *settings, const System *system,
+                        const double *x, Error *error) {
     int n_atoms = system->structure->n_atoms;
-    *tsopt = (TsoptOptions){.search = saddle_settings(settings),
+    *tsopt = (TsoptOptions){.search = ts_search_options_read(settings),
                             .dump = settings_bool(settings, "dump"),
                             .print_every = settings_int(settings, "print_every"),
                             .verify = !settings_bool(settings, "skip_final_freq"),
@@ -51,11 +52,7 @@ bool tsopt_settings_read(TsoptOptions *tsopt, const Settings *settings, const Sy
         !tsopt->search.base.microiterations || (tsopt->flatten.wanted && tsopt->flatten_all);
     return (!needs_whole || hessian_check_size(n_atoms, system->movable, error)) &&
            (!(tsopt->verify || tsopt->flatten.wanted) ||
-            mode_settings_read(&tsopt->modes, settings, system, error));
-}
-
-void tsopt_settings_clear(TsoptOptions *tsopt) {
-    mode_settings_clear(&tsopt->modes);
+            mode_options_read(&tsopt->modes, settings, system, x, error));
 }
 
 static double *read_mode(const char *path, const Potential *potential, Error *error) {
@@ -87,19 +84,22 @@ static double *read_mode(const char *path, const Potential *potential, Error *er
 bool run_tsopt(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
-    g_auto(TsoptOptions) tsopt = {0};
-    System *system = system_load(settings, false, &job->log, error);
-    if (!calculation_open(&calculation, job, system, FORCES_ON_MOVABLE, error) ||
-        !tsopt_settings_read(&tsopt, settings, system, error))
+    g_auto(TsoptOptions) options = {0};
+    g_auto(TsoptResult) result = {0};
+    if (!calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||
+        !tsopt_options_read(&options, settings, calculation.system, calculation.x, error))
         return false;
-    if (!tsopt.modes.active)
-        mode_settings_unused(settings, "with --skip-final-freq", &job->log);
-    const Potential *potential = calculation.task.level->potential;
+    if (!options.modes.active)
+        mode_options_warn_unused(settings, "with --skip-final-freq", &job->log);
     const char *path = settings_text(settings, "ref_mode");
-    g_autofree double *mode = path ? read_mode(path, potential, error) : NULL;
+    g_autofree double *mode =
+        path ? read_mode(path, task_potential(&calculation.task), error) : NULL;
     if (path && !mode)
         return false;
-    g_autoptr(Frames) result = frames_new(potential, system->structure->x);
-    return job->dry_run ||
-           stage_tsopt(&calculation.task, system->structure->x, mode, &tsopt, result, error);
+    if (job->dry_run)
+        return true;
+    if (!stage_tsopt(&calculation.task, calculation.x, mode, &options, &result, error))
+        return false;
+    report_tsopt(&calculation.task, &options, &result, job->summary);
+    return true;
 }

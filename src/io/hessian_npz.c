@@ -4,12 +4,24 @@
 #include "chem/structure.h"
 #include "io/npz.h"
 
-enum { VERSION = 1, LONGEST_LEVEL = 4096 };
+enum { VERSION = 2, LONGEST_TEXT = 4096 };
 
 /* In the order of the file. */
-typedef enum { FORMAT, VALUES, ENERGY, ATOMS, POSITIONS, NUMBERS, MODEL, LEVEL, N_ARRAYS } Part;
-static const char *const names[] = {"format_version", "hessian",        "energy_ha", "active_atoms",
-                                    "coords_bohr",    "atomic_numbers", "ml_atoms",  "level"};
+typedef enum {
+    FORMAT,
+    VALUES,
+    ENERGY,
+    ATOMS,
+    POSITIONS,
+    NUMBERS,
+    MODEL,
+    LEVEL,
+    MODEL_HASH,
+    N_ARRAYS
+} Part;
+static const char *const names[] = {"format_version", "hessian",     "energy_ha",
+                                    "active_atoms",   "coords_bohr", "atomic_numbers",
+                                    "ml_atoms",       "level",       "model_hash"};
 
 /* Each plus `offset`. */
 static double *as_doubles(const int *values, int count, int offset) {
@@ -32,7 +44,8 @@ bool stored_hessian_write(const char *path, const StoredHessian *stored, Error *
         [POSITIONS] = {NPY_REAL, 2, {(size_t)stored->n_atoms, 3}, stored->x},
         [NUMBERS] = {NPY_INTEGER, 1, {(size_t)stored->n_atoms}, numbers},
         [MODEL] = {NPY_INTEGER, 1, {(size_t)stored->n_model}, model},
-        [LEVEL] = {NPY_TEXT, 0, {0}, stored->level}};
+        [LEVEL] = {NPY_TEXT, 0, {0}, stored->level},
+        [MODEL_HASH] = {NPY_TEXT, 0, {0}, stored->model_hash}};
     return npz_write(path, names, arrays, N_ARRAYS, error);
 }
 
@@ -77,10 +90,10 @@ static int *read_list(const char *path, Part part, Bounds bounds, int *count, Er
     return g_steal_pointer(&list);
 }
 
-static char *read_level(const char *path, Error *error) {
+static char *read_text(const char *path, Part part, Error *error) {
     int length = 0;
     g_autofree int *bytes =
-        read_list(path, LEVEL, (Bounds){LONGEST_LEVEL, G_MAXUINT8, false}, &length, error);
+        read_list(path, part, (Bounds){LONGEST_TEXT, G_MAXUINT8, false}, &length, error);
     char *text = bytes ? g_new0(char, length + 1) : NULL;
     for (int i = 0; text && i < length; i++)
         text[i] = (char)bytes[i];
@@ -89,14 +102,18 @@ static char *read_level(const char *path, Error *error) {
 
 static bool read_scalars(const char *path, StoredHessian *stored, Error *error) {
     g_autofree double *version = read_reals(path, FORMAT, 1, error);
-    if (version && *version != (double)VERSION)
-        return fail(error, ERROR_INPUT, NULL, "%s is not a Hessian of version %d", path, VERSION);
+    if (version && *version != 1 && *version != (double)VERSION)
+        return fail(error, ERROR_INPUT, NULL, "%s is not a Hessian of a version up to %d", path,
+                    VERSION);
     g_autofree double *energy = version ? read_reals(path, ENERGY, 1, error) : NULL;
     if (!energy)
         return false;
     stored->energy = *energy;
-    stored->level = read_level(path, error);
-    return stored->level != NULL;
+    stored->level = read_text(path, LEVEL, error);
+    if (!stored->level || *version == 1)
+        return stored->level != NULL;
+    stored->model_hash = read_text(path, MODEL_HASH, error);
+    return stored->model_hash != NULL;
 }
 
 /* Each array's size is known from those before it, so none can claim more memory than its due. */
@@ -131,5 +148,6 @@ void stored_hessian_free(StoredHessian *stored) {
     g_free(stored->active);
     g_free(stored->values);
     g_free(stored->level);
+    g_free(stored->model_hash);
     g_free(stored);
 }

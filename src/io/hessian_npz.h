@@ -15,6 +15,7 @@ typedef struct {
     double *values; /* [3 n_active][3 n_active], hartree / bohr^2 */
     double energy;  /* hartree */
     char *level;
+    char *model_hash; /* NULL in a file of version 1 */
 } StoredHessian;
 
 bool stored_hessian_write(const char *path, const StoredHessian *stored, Error *error);

@@ -2,14 +2,10 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 #define HELP_HINT "run the command with --help-advanced to see its options"
-
-bool text_to_bool(const char *text, bool *out) {
-    *out = words_contain("true t yes y on 1", text);
-    return *out || words_contain("false f no n off 0", text);
-}
 
 static json_t *convert_number(const Option *option, const char *text, Error *error) {
     double value = 0;
@@ -62,7 +58,7 @@ static json_t *convert(const Option *option, const char *text, Error *error) {
 }
 
 void settings_init(Settings *settings, const Command *command) {
-    *settings = (Settings){command, json_object(), json_object(), json_array()};
+    *settings = (Settings){command, json_object(), json_object(), json_array(), strings_new()};
     Error error;
     for (OptionWalk walk = {.command = command}; option_next(&walk);)
         if (walk.row->fallback)
@@ -74,6 +70,7 @@ void settings_clear(Settings *settings) {
     json_decref(settings->values);
     json_decref(settings->given);
     json_decref(settings->warnings);
+    g_clear_pointer(&settings->lent, g_ptr_array_unref);
 }
 
 bool settings_set(Settings *settings, const Option *option, const char *text, Error *error) {
@@ -231,4 +228,17 @@ const char *settings_text(const Settings *settings, const char *key) {
 
 const json_t *settings_list(const Settings *settings, const char *key) {
     return lookup(settings, settings->values, key);
+}
+
+const char *const *settings_strings(const Settings *settings, const char *key) {
+    const json_t *list = settings_list(settings, key);
+    const char **strings = g_new0(const char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        strings[i] = json_string_value(json_array_get(list, i));
+    g_ptr_array_add(settings->lent, (void *)strings);
+    return strings;
+}
+
+double settings_real_if_given(const Settings *settings, const char *key) {
+    return settings_given(settings, key) ? settings_real(settings, key) : NAN;
 }

@@ -9,6 +9,7 @@ typedef struct {
     json_t *values;   /* key -> typed value, for every option that has one */
     json_t *given;    /* for those that the user set: true, or false if it was in YAML */
     json_t *warnings; /* strings */
+    GPtrArray *lent;  /* what settings_strings returned */
 } Settings;
 
 /* Starts from the defaults. */
@@ -31,6 +32,7 @@ int settings_int(const Settings *settings, const char *key);
 double settings_real(const Settings *settings, const char *key);
 const char *settings_text(const Settings *settings, const char *key);
 const json_t *settings_list(const Settings *settings, const char *key);
-
-/* true t yes y on 1, or false f no n off 0, in any case. */
-bool text_to_bool(const char *text, bool *out);
+/* A list, ended by NULL and perhaps empty. It lasts as long as the settings. */
+const char *const *settings_strings(const Settings *settings, const char *key);
+/* NAN unless it was given. */
+double settings_real_if_given(const Settings *settings, const char *key);

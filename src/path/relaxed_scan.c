@@ -1,16 +1,16 @@
 #include "path/relaxed_scan.h"
 
 #include "chem/geometry.h"
+#include "chem/units.h"
 #include "math/vector.h"
 #include "qmmm/restraints.h"
-#include "workflow/scan_review.h"
 
 #define LEAST_COSINE 0.9
 /* An atom that moved farther (bohr) jumped to another valley, and will not do so again. */
 #define LONGEST_GUESS 0.8
 
 struct RelaxedScan {
-    RelaxedScanOptions plan;
+    RelaxedScanOptions options;
     Potential *potential;
     bool owns_potential;
     GArray *restraints;
@@ -38,9 +38,9 @@ static size_t dimension(const RelaxedScan *scan) {
     return 3 * (size_t)scan->potential->n_atoms;
 }
 
-RelaxedScan *relaxed_scan_new(Potential *potential, const double *x, RelaxedScanOptions plan) {
+RelaxedScan *relaxed_scan_new(Potential *potential, const double *x, RelaxedScanOptions options) {
     RelaxedScan *scan = g_new(RelaxedScan, 1);
-    *scan = (RelaxedScan){.plan = plan,
+    *scan = (RelaxedScan){.options = options,
                           .potential = potential,
                           .restraints = g_array_new(FALSE, FALSE, sizeof(Restraint)),
                           .here = minimum_new(potential->n_atoms, x),
@@ -54,7 +54,7 @@ RelaxedScan *relaxed_scan_new(Potential *potential, const double *x, RelaxedScan
  * targets. They pay where an environment keeps the core in place; a free molecule's model is misled
  * by them, and does better afresh. */
 static void copy_samples(const RelaxedScan *scan, const Minimum *from, Minimum *to) {
-    if (!scan->plan.settings->search.microiterations || !potential_has_low_level(scan->potential))
+    if (!scan->options.search->microiterations || !potential_has_low_level(scan->potential))
         return;
     to->sample_dimension = from->sample_dimension;
     for (guint i = 0; i < from->samples->len; i++) {
@@ -69,7 +69,7 @@ RelaxedScan *relaxed_scan_clone(const RelaxedScan *scan, Error *error) {
     Potential *potential = potential_clone(scan->potential, error);
     if (!potential)
         return NULL;
-    RelaxedScan *copy = relaxed_scan_new(potential, scan->here->x, scan->plan);
+    RelaxedScan *copy = relaxed_scan_new(potential, scan->here->x, scan->options);
     copy->owns_potential = true;
     copy->here->status = scan->here->status;
     copy_samples(scan, scan->here, copy->here);
@@ -97,18 +97,13 @@ static void note_progress(RelaxedScan *scan, const Minimum *state) {
 }
 
 static bool cycle(RelaxedScan *scan, Minimum *state, Error *error) {
-    const RelaxedScanOptions *plan = &scan->plan;
-    if (plan->stop && *plan->stop)
+    const RelaxedScanOptions *options = &scan->options;
+    if (options->stop && *options->stop)
         return fail(error, ERROR_INTERRUPTED, NULL, "another point failed");
-    bool ok = minimum_cycle(state, scan->biased, &plan->settings->search, error);
+    bool ok = minimum_cycle(state, scan->biased, options->search, error);
     if (state->n_cycles)
         note_progress(scan, state);
-    if (ok && state->n_cycles % plan->settings->print_every == 0)
-        log_line(plan->log, LOG_DETAIL, "  cycle %3d  E %.8f  force %.1e  step %.1e",
-                 state->n_cycles, scan->last_energy, state->measures.max_force,
-                 state->measures.max_step);
-    return ok &&
-           (!plan->cycles || trajectory_add(plan->cycles, state->x, scan->last_energy, error));
+    return ok && options->on_cycle(state, scan->last_energy, options->context, error);
 }
 
 static ScanPoint *last_point(const RelaxedScan *scan, const Minimum *state) {
@@ -157,19 +152,18 @@ static void extrapolate(const RelaxedScan *scan, double *x) {
 typedef struct {
     const Potential *potential;
     Minimum *state;
-} Kept;
+} KeptPoint;
 
 static void archive_point(Archive *archive, void *context) {
-    Kept *kept = context;
+    KeptPoint *kept = context;
     minimum_archive(archive, kept->potential, kept->state);
 }
 
-/* A point that a checkpoint holds still costs a gradient, for its wavefunction. A trajectory of
- * every cycle cannot be taken up again, so with one nothing is kept. */
+/* A point that a checkpoint holds still costs a gradient, for its wavefunction. */
 static bool relax_point(RelaxedScan *scan, Minimum *state, const double *targets, Error *error) {
-    const char *directory = scan->plan.cycles ? NULL : scan->plan.settings->checkpoints;
-    Kept kept = {scan->potential, state};
-    g_autoptr(Checkpoint) checkpoint = checkpoint_new(directory, "point", archive_point, &kept);
+    KeptPoint kept = {scan->potential, state};
+    g_autoptr(Checkpoint) checkpoint =
+        checkpoint_new(scan->options.checkpoints, "point", archive_point, &kept);
     checkpoint_depend(checkpoint, state->next, dimension(scan) * sizeof *state->next);
     for (guint i = 0; i < scan->restraints->len; i++) {
         checkpoint_depend(checkpoint, g_array_index(scan->restraints, Restraint, i).atoms,
@@ -194,17 +188,16 @@ ScanPoint *relaxed_scan_go(RelaxedScan *scan, ScanPairs pairs, const double *tar
                            Error *error) {
     g_array_set_size(scan->restraints, (guint)pairs.n);
     for (int i = 0; i < pairs.n; i++)
-        g_array_index(scan->restraints, Restraint, i) =
-            (Restraint){{pairs.tuples[i].atoms[0], pairs.tuples[i].atoms[1]},
-                        targets[i],
-                        scan->plan.settings->k};
+        g_array_index(scan->restraints, Restraint, i) = (Restraint){
+            {pairs.tuples[i].atoms[0], pairs.tuples[i].atoms[1]}, targets[i], scan->options.k};
     g_autoptr(Minimum) state = minimum_new(scan->here->n_atoms, scan->here->x);
     extrapolate(scan, state->next);
     copy_samples(scan, scan->here, state);
     if (!relax_point(scan, state, targets, error))
         return NULL;
     ScanPoint *point = last_point(scan, state);
-    if (point->converged || !scan->plan.from_converged || scan->here->status != MINIMUM_CONVERGED) {
+    if (point->converged || !scan->options.from_converged ||
+        scan->here->status != MINIMUM_CONVERGED) {
         minimum_free(scan->behind);
         scan->behind = scan->here;
         scan->here = g_steal_pointer(&state);
@@ -218,7 +211,7 @@ void relaxed_scan_return(RelaxedScan *scan, const ScanPoint *point) {
     scan->here = minimum_new(scan->potential->n_atoms, point->x);
 }
 
-static ScanPoint *take_as_it_is(RelaxedScan *scan, Error *error) {
+ScanPoint *relaxed_scan_evaluate(RelaxedScan *scan, Error *error) {
     Point point = {scan->here->x, 0, scan->here->gradient};
     if (!potential_evaluate(scan->potential, &point, 1, error))
         return NULL;
@@ -226,32 +219,17 @@ static ScanPoint *take_as_it_is(RelaxedScan *scan, Error *error) {
     return last_point(scan, scan->here);
 }
 
-ScanPoint *relaxed_scan_begin(RelaxedScan *scan, Log *log, Error *error) {
-    const ScanOptions *settings = scan->plan.settings;
-    if (!settings->preopt)
-        return take_as_it_is(scan, error);
-    g_autoptr(ScanPoint) point = relaxed_scan_go(scan, (ScanPairs){0}, NULL, error);
-    if (!point) {
-        error_prefix(error, "in the first minimisation: ");
-        return NULL;
-    }
-    log_line(log, LOG_MILESTONE, "Minimised first: %d cycles, energy %.9f hartree", point->n_cycles,
-             point->energy);
-    if (!point->converged)
-        log_warning(log, "the first minimisation did not converge in %d cycles", point->n_cycles);
-    g_autofree char *directory = g_build_filename(settings->place.directory, "preopt", NULL);
-    if (!directory_create(directory, error) ||
-        !geometry_write(&settings->place, "preopt/result", point->x, point->energy, error))
-        return NULL;
-    return g_steal_pointer(&point);
+const double *relaxed_scan_last_good(const RelaxedScan *scan, double *energy) {
+    *energy = scan->last_energy;
+    return isnan(scan->last_energy) ? NULL : scan->last_good;
 }
 
-void relaxed_scan_save(const RelaxedScan *scan, json_t *files) {
-    const GeometryPlace *place = &scan->plan.settings->place;
-    Error second; /* the first failure is the one to report */
-    if (!isnan(scan->last_energy) &&
-        geometry_write(place, "last_good_geometry", scan->last_good, scan->last_energy, &second))
-        list_geometry(files, place, "last_good_geometry", ".xyz");
+ScanPairs scan_group(const GArray *tuples, guint first) {
+    ScanPairs pairs = {&g_array_index(tuples, DistanceTuple, first), 1};
+    while (first + (guint)pairs.n < tuples->len &&
+           pairs.tuples[pairs.n].group == pairs.tuples[0].group)
+        pairs.n++;
+    return pairs;
 }
 
 bool scan_count_steps(ScanPairs pairs, const double *x, const double *targets, double max_step,

@@ -1,23 +1,22 @@
 #include "prep/define_layer.h"
 
 #include "chem/selection.h"
-#include "cli/job.h"
+#include "chem/units.h"
 #include "io/entry.h"
-#include "prep/structures.h"
-#include "workflow/model/system.h"
 
 #include <string.h>
 
-static bool choose_model(const LayerOptions *plan, const Structure *structure, bool *model,
+static bool choose_model(const LayerOptions *options, const Structure *structure, bool *model,
                          Log *log, Error *error) {
-    const char *indices = plan->model_indices;
-    if (indices && plan->model_pdb)
+    const char *indices = options->model_indices;
+    if (indices && options->model_pdb)
         log_warning(log, "--model-indices wins over --model-pdb");
-    if (indices && !select_list(indices, !plan->zero_based, structure->n_atoms, model, error)) {
+    if (indices && !select_list(indices, !options->zero_based, structure->n_atoms, model, error)) {
         error_prefix(error, "--model-indices: ");
         return false;
     }
-    if (!indices && plan->model_pdb && !select_by_file(plan->model_pdb, structure, model, error))
+    if (!indices && options->model_pdb &&
+        !select_by_file(options->model_pdb, structure, model, error))
         return false;
     if (!memchr(model, false, (size_t)structure->n_atoms))
         log_warning(
@@ -42,40 +41,24 @@ static bool mark_models(Structure *all, const Layer *layers, int n_atoms, const 
     return true;
 }
 
-bool stage_define_layer(const LayerOptions *plan, Log *log, json_t *summary, Error *error) {
-    g_autoptr(Entry) entry = entry_read(plan->input, error);
+bool stage_define_layer(const LayerOptions *options, Log *log, LayerCounts *result, Error *error) {
+    g_autoptr(Entry) entry = entry_read(options->input, error);
     if (!entry)
         return false;
     Structure first = *entry->structure;
     first.n_atoms = structure_model_end(&first, 0);
     g_autofree bool *model = g_new0(bool, first.n_atoms);
     g_autofree Layer *layers = g_new0(Layer, first.n_atoms);
-    if (!choose_model(plan, &first, model, log, error))
+    if (!choose_model(options, &first, model, log, error))
         return false;
     if (first.n_frames > 1)
-        log_warning(log, "%s holds %d models; all get the layers of the first", plan->input,
+        log_warning(log, "%s holds %d models; all get the layers of the first", options->input,
                     first.n_frames);
-    layers_around_model(&first, model, plan->radius_freeze * BOHR_PER_ANGSTROM, layers);
-    if (!mark_models(entry->structure, layers, first.n_atoms, plan->input, error) ||
-        (!plan->dry_run && !entry_write(entry, FIELD_B_FACTOR, NULL, plan->output, error)))
+    layers_around_model(&first, model, options->radius_freeze * BOHR_PER_ANGSTROM, layers);
+    if (!mark_models(entry->structure, layers, first.n_atoms, options->input, error) ||
+        (!options->dry_run && !entry_write(entry, FIELD_B_FACTOR, NULL, options->output, error)))
         return false;
-    json_object_update_new(summary, describe_layers(layers, first.n_atoms, log));
-    json_object_update_new(
-        summary, json_pack("{s:s, s:o}", "status", "ok", "output_pdb", json_path(plan->output)));
-    log_line(log, LOG_MILESTONE, "Output: %s", plan->output);
+    *result = layers_announce(layers, first.n_atoms, log);
+    log_line(log, LOG_MILESTONE, "Output: %s", options->output);
     return true;
-}
-
-bool run_define_layer(Job *job, Error *error) {
-    const Settings *settings = &job->settings;
-    const char *input = settings_text(settings, "input");
-    g_autofree char *output = output_beside(input, settings_text(settings, "output"), "_layered");
-    LayerOptions plan = {.input = input,
-                         .output = output,
-                         .model_pdb = settings_text(settings, "model_pdb"),
-                         .model_indices = settings_text(settings, "model_indices"),
-                         .zero_based = !settings_bool(settings, "one_based"),
-                         .radius_freeze = settings_real(settings, "radius_freeze"),
-                         .dry_run = job->dry_run};
-    return stage_define_layer(&plan, &job->log, job->summary, error);
 }

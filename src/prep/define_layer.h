@@ -1,8 +1,7 @@
 /* Writes the three layers into a structure's B-factors. */
 #pragma once
 
-#include "base/error.h"
-#include "base/log.h"
+#include "prep/structures.h"
 
 typedef struct {
     const char *input, *output;
@@ -12,5 +11,4 @@ typedef struct {
     bool dry_run;
 } LayerOptions;
 
-/* Adds `layers`, the counts of atoms, and `output_pdb` to `summary`. */
-bool stage_define_layer(const LayerOptions *plan, Log *log, json_t *summary, Error *error);
+bool stage_define_layer(const LayerOptions *options, Log *log, LayerCounts *result, Error *error);

@@ -1,35 +1,26 @@
 #include "prep/extract.h"
 
 #include "base/file.h"
-#include "base/system.h"
-#include "base/text.h"
 #include "chem/element.h"
 #include "chem/geometry.h"
 #include "chem/selection.h"
-#include "cli/job.h"
-#include "cli/summary.h"
+#include "chem/units.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
-#include "prep/pocket_charge.h"
 #include "prep/structures.h"
 
 #include <string.h>
 
 #define CAP_LENGTH (1.09 * BOHR_PER_ANGSTROM)
 
-static const char *path_at(const json_t *paths, size_t index) {
-    return json_string_value(json_array_get(paths, index));
-}
-
-static GPtrArray *read_inputs(const json_t *paths, Log *log, Error *error) {
+static GPtrArray *read_inputs(const char *const *paths, Log *log, Error *error) {
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)structure_free);
-    for (size_t i = 0; i < json_array_size(paths); i++) {
-        Structure *structure = read_one_conformer(path_at(paths, i), log, error);
+    for (size_t i = 0; paths[i]; i++) {
+        Structure *structure = read_one_conformer(paths[i], log, error);
         if (!structure)
             return NULL;
         g_ptr_array_add(inputs, structure);
-        if (i > 0 && !check_same_atoms(structure, path_at(paths, i), inputs->pdata[0],
-                                       path_at(paths, 0), log, error))
+        if (i > 0 && !check_same_atoms(structure, paths[i], inputs->pdata[0], paths[0], log, error))
             return NULL;
     }
     return g_steal_pointer(&inputs);
@@ -72,19 +63,17 @@ static GHashTable *read_modified(const char *text, Error *error) {
     return map;
 }
 
-static Pocket *choose_pocket(const Settings *settings, const GPtrArray *inputs,
+static Pocket *choose_pocket(const ExtractOptions *options, const GPtrArray *inputs,
                              GHashTable *modified, Log *log, Error *error) {
     const Structure *first = inputs->pdata[0];
     g_autofree bool *centre = g_new0(bool, first->n_atoms);
     g_autofree bool *named = g_new0(bool, first->n_atoms);
-    if (!select_centre(first, settings_text(settings, "center"), centre, log, error) ||
-        !select_by_residues(first, "--selected-resn", settings_text(settings, "selected_resn"),
-                            named, log, error))
+    if (!select_centre(first, options->centre, centre, log, error) ||
+        !select_by_residues(first, "--selected-resn", options->selected, named, log, error))
         return NULL;
-    PocketRules rules = {settings_real(settings, "radius") * BOHR_PER_ANGSTROM,
-                         settings_real(settings, "radius_het2het") * BOHR_PER_ANGSTROM,
-                         settings_bool(settings, "include_h2o"),
-                         settings_bool(settings, "exclude_backbone"), modified};
+    PocketRules rules = {options->radius * BOHR_PER_ANGSTROM,
+                         options->hetero_radius * BOHR_PER_ANGSTROM, options->with_water,
+                         options->without_backbone, modified};
     Pocket *pocket = pocket_new(first, &rules, centre);
     for (guint i = 0; i < inputs->len; i++)
         pocket_add_contacts(pocket, ((const Structure *)inputs->pdata[i])->x);
@@ -137,21 +126,19 @@ static Structure *assemble(const Pocket *pocket, const GArray *caps, Structure *
 }
 
 static bool write_pockets(const Pocket *pocket, const GArray *caps, const GPtrArray *inputs,
-                          ExtractFiles files, int n_kept, json_t *written, Error *error) {
-    size_t n_outputs = json_array_size(files.outputs);
+                          const ExtractOptions *options, int n_kept, GPtrArray *written,
+                          Error *error) {
+    size_t n_outputs = options->outputs ? strings_count(options->outputs) : 0;
     for (size_t i = 0; i < n_outputs; i++) {
         g_autoptr(Structure) out = assemble(pocket, caps, (Structure *const *)inputs->pdata + i,
                                             n_outputs == 1 ? (int)inputs->len : 1, n_kept);
-        if (!write_with_companion(path_at(files.outputs, i), out, path_at(files.inputs, i), written,
-                                  error))
+        if (!write_with_cif_copy(options->outputs[i], out, options->inputs[i], written, error))
             return false;
     }
     return true;
 }
 
-/* Returns the number of atoms that are kept. */
-static int describe(const Pocket *pocket, const Log *log, json_t *summary) {
-    json_t *labels = json_array();
+static void count_atoms(const Pocket *pocket, const Log *log, ExtractResult *result) {
     g_autoptr(GString) line = g_string_new("Residues:");
     int n_kept = 0;
     int n_raw = 0;
@@ -161,97 +148,40 @@ static int describe(const Pocket *pocket, const Log *log, json_t *summary) {
             continue;
         AtomLabel label = residue_label(&pocket->structure->atoms[residue->start]);
         g_string_append_printf(line, "%s %s", n_raw ? "," : "", label.text);
-        json_array_append_new(labels, json_text(label.text));
+        g_ptr_array_add(result->residues, g_strdup(label.text));
         n_raw += residue->end - residue->start;
         for (int i = residue->start; i < residue->end; i++)
             n_kept += pocket->kept[i];
     }
     log_line(log, LOG_PROGRESS, "%s", line->str);
-    log_line(log, LOG_MILESTONE, "Pocket: %d atoms in %zu residues (%d before trimming)", n_kept,
-             json_array_size(labels), n_raw);
-    json_object_update_new(summary, json_pack("{s:i, s:i, s:o}", "n_atoms_raw", n_raw,
-                                              "n_atoms_extracted", n_kept, "residues", labels));
-    return n_kept;
+    log_line(log, LOG_MILESTONE, "Pocket: %d atoms in %u residues (%d before trimming)", n_kept,
+             result->residues->len, n_raw);
+    result->n_atoms = n_kept;
+    result->n_atoms_untrimmed = n_raw;
 }
 
-bool stage_extract(const Settings *settings, ExtractFiles files, Log *log, json_t *summary,
-                   Error *error) {
-    const char *ligands = settings_text(settings, "ligand_charge");
-    g_autoptr(GHashTable) modified =
-        read_modified(settings_text(settings, "modified_residue"), error);
-    g_autoptr(GPtrArray) inputs = modified ? read_inputs(files.inputs, log, error) : NULL;
-    g_autoptr(Pocket) pocket =
-        inputs ? choose_pocket(settings, inputs, modified, log, error) : NULL;
+void extract_result_clear(ExtractResult *result) {
+    g_clear_pointer(&result->residues, g_ptr_array_unref);
+    g_clear_pointer(&result->charge.by_ion, g_array_unref);
+    g_clear_pointer(&result->charge.by_ligand, g_array_unref);
+    g_clear_pointer(&result->written, g_ptr_array_unref);
+}
+
+bool stage_extract(const ExtractOptions *options, Log *log, ExtractResult *result, Error *error) {
+    g_autoptr(GHashTable) modified = read_modified(options->modified, error);
+    g_autoptr(GPtrArray) inputs = modified ? read_inputs(options->inputs, log, error) : NULL;
+    g_autoptr(Pocket) pocket = inputs ? choose_pocket(options, inputs, modified, log, error) : NULL;
     if (!pocket)
         return false;
-    g_autoptr(GArray) caps = settings_bool(settings, "add_linkh")
-                                 ? choose_caps(pocket, log)
-                                 : g_array_new(FALSE, FALSE, sizeof(PocketCut));
-    json_auto_t *written = json_array();
-    int n_kept = describe(pocket, log, summary);
-    if (!pocket_charge(pocket, ligands, log, summary, error) ||
-        !write_pockets(pocket, caps, inputs, files, n_kept, written, error))
+    g_autoptr(GArray) caps =
+        options->add_caps ? choose_caps(pocket, log) : g_array_new(FALSE, FALSE, sizeof(PocketCut));
+    *result = (ExtractResult){
+        .n_caps = (int)caps->len, .residues = strings_new(), .written = strings_new()};
+    count_atoms(pocket, log, result);
+    if (!pocket_charge(pocket, options->ligand_charge, log, &result->charge, error) ||
+        !write_pockets(pocket, caps, inputs, options, result->n_atoms, result->written, error))
         return false;
-    json_t *names = json_object();
-    json_t *input_files = json_array();
-    for (size_t i = 0; i < json_array_size(written); i++) {
-        g_autofree char *name = g_path_get_basename(path_at(written, i));
-        json_object_set_new(names, name, json_string(name));
-        log_line(log, LOG_MILESTONE, "Output: %s", path_at(written, i));
-    }
-    for (size_t i = 0; i < inputs->len; i++)
-        json_array_append_new(input_files, json_text(path_at(files.inputs, i)));
-    json_object_update_new(
-        summary, json_pack("{s:s, s:i, s:o, s:f, s:b, s:b, s:o, s:o, s:o, s:O}", "status", "ok",
-                           "n_link_hydrogens", (int)caps->len, "center",
-                           json_text(settings_text(settings, "center")), "radius",
-                           settings_real(settings, "radius"), "exclude_backbone",
-                           pocket->rules.without_backbone, "include_h2o", pocket->rules.with_water,
-                           "ligand_charge_input", json_text(ligands), "input_files", input_files,
-                           "files", names, "output_files", written));
+    for (guint i = 0; i < result->written->len; i++)
+        log_line(log, LOG_MILESTONE, "Output: %s", (char *)result->written->pdata[i]);
     return true;
-}
-
-static json_t *default_outputs(const json_t *inputs) {
-    json_t *outputs = json_array();
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        g_autofree char *stem = path_stem(path_at(inputs, i));
-        g_autofree char *path = json_array_size(inputs) > 1 ? g_strdup_printf("pocket_%s.pdb", stem)
-                                                            : g_strdup("pocket.pdb");
-        json_array_append_new(outputs, json_string_nocheck(path));
-    }
-    return outputs;
-}
-
-static bool check_outputs(const json_t *inputs, const json_t *outputs, Error *error) {
-    const char *hint = "give -o one new file for all inputs, or one for each";
-    size_t count = json_array_size(outputs);
-    if (count != 1 && count != json_array_size(inputs))
-        return fail(error, ERROR_USAGE, hint, "there are %zu outputs for %zu inputs", count,
-                    json_array_size(inputs));
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < json_array_size(inputs); j++)
-            if (path_is_same(path_at(outputs, i), path_at(inputs, j)) ||
-                (j < i && strcmp(path_at(outputs, i), path_at(outputs, j)) == 0))
-                return fail(error, ERROR_USAGE, hint, "%s would replace an input or another output",
-                            path_at(outputs, i));
-    return true;
-}
-
-bool run_extract(Job *job, Error *error) {
-    double started = system_seconds();
-    const Settings *settings = &job->settings;
-    const json_t *inputs = settings_list(settings, "input");
-    json_auto_t *defaults = default_outputs(inputs);
-    const json_t *outputs =
-        settings_given(settings, "output") ? settings_list(settings, "output") : defaults;
-    if (!check_outputs(inputs, outputs, error) ||
-        !stage_extract(settings, (ExtractFiles){inputs, job->dry_run ? NULL : outputs}, &job->log,
-                       job->summary, error))
-        return false;
-    g_autofree char *directory = g_path_get_dirname(path_at(outputs, 0));
-    Job beside = *job;
-    beside.out_dir = directory;
-    return job->dry_run || !settings_bool(settings, "out_json") ||
-           summary_write(&beside, NULL, system_seconds() - started, error);
 }

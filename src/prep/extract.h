@@ -1,15 +1,25 @@
 /* Cuts an active site out of one or more structures with the same atoms. */
 #pragma once
 
-#include "base/log.h"
-#include "options/settings.h"
+#include "prep/pocket_charge.h"
+
+/* Lists end with NULL, and texts that are not given are NULL. */
+typedef struct {
+    const char *const *inputs;
+    const char *const *outputs; /* one for all, as models, or one for each; NULL: write nothing */
+    const char *centre, *selected, *modified, *ligand_charge;
+    double radius, hetero_radius; /* angstrom */
+    bool with_water, without_backbone, add_caps;
+} ExtractOptions;
 
 typedef struct {
-    const json_t *inputs;  /* paths */
-    const json_t *outputs; /* one for all, as models, or one for each; NULL: write nothing */
-} ExtractFiles;
+    int n_atoms, n_atoms_untrimmed, n_caps;
+    GPtrArray *residues; /* their labels */
+    PocketCharge charge;
+    GPtrArray *written; /* absolute paths */
+} ExtractResult;
 
-/* The rules come from the rows of options_pocket, and "ligand_charge". Adds the contract's fields,
- * `total_charge` among them, to `summary`. */
-bool stage_extract(const Settings *settings, ExtractFiles files, Log *log, json_t *summary,
-                   Error *error);
+void extract_result_clear(ExtractResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExtractResult, extract_result_clear)
+
+bool stage_extract(const ExtractOptions *options, Log *log, ExtractResult *result, Error *error);

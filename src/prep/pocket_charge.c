@@ -67,7 +67,7 @@ static void review_hydrogens(const Pocket *pocket, Log *log) {
                     misnamed.text);
 }
 
-bool pocket_charge(const Pocket *pocket, const char *text, Log *log, json_t *summary,
+bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharge *result,
                    Error *error) {
     Ligands ligands = {0};
     bool understood = read_ligands(pocket, text, &ligands, error);
@@ -77,8 +77,8 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, json_t *sum
         return false;
     }
     double sums[RESIDUE_WATER + 1] = {0};
-    json_t *ions = json_array();
-    json_t *unknown = json_object();
+    result->by_ion = g_array_new(FALSE, FALSE, sizeof(NamedCharge));
+    result->by_ligand = g_array_new(FALSE, FALSE, sizeof(NamedCharge));
     Examples unlisted = {0};
     for (const PocketResidue *residue = pocket->residues;
          residue < pocket->residues + pocket->n_residues; residue++) {
@@ -90,13 +90,14 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, json_t *sum
             charge += residue_terminal_charge(pocket->structure, pocket->kept, residue->start,
                                               residue->end);
         if (residue->class == RESIDUE_ION)
-            json_array_append_new(ions,
-                                  json_pack("[o, f]", json_text(residue_label(atom).text), charge));
+            g_array_append_vals(result->by_ion, &(NamedCharge){residue_label(atom), charge}, 1);
         if (residue->class == RESIDUE_UNKNOWN) {
             if (!ligand_charge(&ligands, residue, atom->residue_name, &charge))
                 examples_add(&unlisted, "%s", residue_label(atom).text);
             g_autofree char *name = g_ascii_strup(atom->residue_name, -1);
-            json_object_set_new(unknown, name, json_real(charge));
+            NamedCharge entry = {.charge = charge};
+            g_strlcpy(entry.name.text, name, sizeof entry.name.text);
+            g_array_append_val(result->by_ligand, entry);
         }
         sums[residue->class] += charge;
     }
@@ -108,10 +109,8 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, json_t *sum
     review_hydrogens(pocket, log);
     log_line(log, LOG_MILESTONE, "Charge: %g (amino acids %g, ions %g, ligands %g)", total,
              sums[RESIDUE_AMINO_ACID], sums[RESIDUE_ION], sums[RESIDUE_UNKNOWN]);
-    json_object_update_new(summary, json_pack("{s:f, s:f, s:f, s:f, s:o, s:o}", "total_charge",
-                                              total, "protein_charge", sums[RESIDUE_AMINO_ACID],
-                                              "ligand_total_charge", sums[RESIDUE_UNKNOWN],
-                                              "ion_total_charge", sums[RESIDUE_ION], "ion_charges",
-                                              ions, "unknown_residue_charges", unknown));
+    *result = (PocketCharge){
+        total,          sums[RESIDUE_AMINO_ACID], sums[RESIDUE_ION], sums[RESIDUE_UNKNOWN],
+        result->by_ion, result->by_ligand};
     return true;
 }

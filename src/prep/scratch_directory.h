@@ -6,7 +6,7 @@
 
 typedef struct {
     char *directory;
-    bool keep; /* it outlasts the workshop */
+    bool keep; /* it outlasts the run */
     GString *log;
 } ScratchDirectory;
 
@@ -15,7 +15,7 @@ bool amber_tools_present(Error *error);
 
 /* A directory that is to be kept is made in the present one. */
 bool scratch_open(ScratchDirectory *scratch, bool keep, Error *error);
-/* Safe on a zeroed workshop. */
+/* Safe on a zeroed one. */
 void scratch_close(ScratchDirectory *scratch);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ScratchDirectory, scratch_close)
 

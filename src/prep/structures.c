@@ -3,38 +3,21 @@
 #include "base/file.h"
 #include "chem/altloc.h"
 #include "chem/residue.h"
+#include "chem/selection.h"
 #include "io/structure_file.h"
 
 #include <string.h>
 
-enum { N_EXAMPLES = 4 };
-
-char *output_beside(const char *input, const char *given, const char *tag) {
-    g_autofree char *ending = g_strconcat(tag, path_is_cif(input) ? ".cif" : ".pdb", NULL);
-    return given ? g_strdup(given) : path_with_ending(input, ending);
-}
-
-bool check_inplace(const Settings *settings, Error *error) {
-    return !settings_bool(settings, "inplace") || !settings_given(settings, "output") ||
-           fail(error, ERROR_USAGE, "give only one of them",
-                "--inplace and --out contradict each other");
-}
-
-json_t *json_path(const char *path) {
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    return json_text(absolute);
-}
-
-bool write_with_companion(const char *path, const Structure *structure, const char *input,
-                          json_t *written, Error *error) {
-    g_autofree char *companion = path_with_ending(path, ".cif");
+bool write_with_cif_copy(const char *path, const Structure *structure, const char *input,
+                         GPtrArray *written, Error *error) {
+    g_autofree char *copy = path_with_ending(path, ".cif");
     if (!structure_write(path, structure, error))
         return false;
-    json_array_append_new(written, json_path(path));
-    if (!structure->from_cif || path_is_cif(path) || path_is_same(companion, input))
+    g_ptr_array_add(written, g_canonicalize_filename(path, NULL));
+    if (!structure->from_cif || path_is_cif(path) || path_is_same(copy, input))
         return true;
-    json_array_append_new(written, json_path(companion));
-    return structure_write(companion, structure, error);
+    g_ptr_array_add(written, g_canonicalize_filename(copy, NULL));
+    return structure_write(copy, structure, error);
 }
 
 bool guess_elements(Structure *structure, const char *path, Log *log, Error *error) {
@@ -87,28 +70,21 @@ void warn_of_fixed_charges(const char *ligands, Log *log) {
     }
 }
 
-json_t *describe_layers(const Layer *layers, int n_atoms, const Log *log) {
-    int counts[N_LAYERS];
-    layers_count(layers, n_atoms, counts);
+LayerCounts layers_announce(const Layer *layers, int n_atoms, const Log *log) {
+    LayerCounts result = {.n_atoms = n_atoms};
+    layers_count(layers, n_atoms, result.counts);
     log_line(log, LOG_MILESTONE,
-             "ML (B = 0): %d atoms\nMovable MM (B = 10): %d atoms\nFrozen MM (B = 20): %d atoms",
-             counts[LAYER_ML], counts[LAYER_MOVABLE], counts[LAYER_FROZEN]);
-    return json_pack("{s:i, s:{s:i, s:i, s:i}}", "n_atoms", n_atoms, "layers", "ml",
-                     counts[LAYER_ML], "movable", counts[LAYER_MOVABLE], "frozen",
-                     counts[LAYER_FROZEN]);
+             "QM (B = 0): %d atoms\nMovable MM (B = 10): %d atoms\nFrozen MM (B = 20): %d atoms",
+             result.counts[LAYER_ML], result.counts[LAYER_MOVABLE], result.counts[LAYER_FROZEN]);
+    return result;
 }
 
-void examples_add(Examples *examples, const char *format, ...) {
-    char *end = examples->text + examples->listed_length;
-    size_t room = sizeof examples->text - examples->listed_length;
-    if (++examples->count > N_EXAMPLES) {
-        g_snprintf(end, room, " and %d more", examples->count - N_EXAMPLES);
-        return;
-    }
-    va_list args;
-    va_start(args, format);
-    g_autofree char *item = g_strdup_vprintf(format, args);
-    va_end(args);
-    g_snprintf(end, room, "%s%s", examples->count > 1 ? ", " : "", item);
-    examples->listed_length = strlen(examples->text);
+bool select_by_file(const char *path, const Structure *structure, bool *mask, Error *error) {
+    g_autoptr(Structure) part = structure_read_pdb(path, error);
+    if (!part)
+        return false;
+    if (select_part(structure, part, mask, error))
+        return true;
+    error_prefix(error, "%s: ", path);
+    return false;
 }

@@ -5,18 +5,12 @@
 #include "chem/amber_names.h"
 #include "chem/residue.h"
 #include "chem/selection.h"
-#include "cli/job.h"
 #include "io/parm7.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
 #include "prep/structures.h"
 
 #include <string.h>
-
-void build_replace_structure(Build *build, Structure *structure) {
-    structure_free(build->structure);
-    build->structure = structure;
-}
 
 static void build_clear(Build *build) {
     scratch_close(&build->scratch);
@@ -46,18 +40,19 @@ static bool select_chains(const Structure *structure, const char *list, bool *ma
 }
 
 /* Extra points go too, as both force-field sets have three-point water. */
-static Structure *choose_atoms(const Structure *given, const TopologyOptions *plan, Error *error) {
+static Structure *choose_atoms(const Structure *given, const TopologyOptions *options,
+                               Error *error) {
     g_autofree bool *kept = g_new0(bool, given->n_atoms);
     g_autofree bool *dropped = g_new0(bool, given->n_atoms);
     g_autoptr(GString) ambiguous = g_string_new("");
-    if (plan->chains && !select_chains(given, plan->chains, kept, error))
+    if (options->chains && !select_chains(given, options->chains, kept, error))
         return NULL;
-    if (plan->drop && !select_residues(given, plan->drop, dropped, ambiguous, error)) {
+    if (options->drop && !select_residues(given, options->drop, dropped, ambiguous, error)) {
         error_prefix(error, "--drop: ");
         return NULL;
     }
     for (int i = 0; i < given->n_atoms; i++)
-        kept[i] = (kept[i] || !plan->chains) && !dropped[i] && given->atoms[i].number;
+        kept[i] = (kept[i] || !options->chains) && !dropped[i] && given->atoms[i].number;
     if (memchr(kept, true, (size_t)given->n_atoms))
         return structure_subset(given, kept);
     error_set(error, ERROR_USAGE, "change --chains or --drop", "no atom is left");
@@ -95,12 +90,12 @@ static void warn_of_lone_cystines(const Build *build) {
 }
 
 static bool prepare_structure(Build *build, Error *error) {
-    g_autoptr(Structure) given = read_one_conformer(build->plan->input, build->log, error);
-    build->structure = given ? choose_atoms(given, build->plan, error) : NULL;
+    g_autoptr(Structure) given = read_one_conformer(build->options->input, build->log, error);
+    build->structure = given ? choose_atoms(given, build->options, error) : NULL;
     if (!build->structure || !structure_check_overlap(build->structure, error))
         return false;
     amber_spell_names(build->structure);
-    if (settings_bool(build->settings, "add_ter"))
+    if (build->options->end_chains_at_gaps)
         end_chains(build);
     size_t n_atoms = (size_t)build->structure->n_atoms;
     g_autofree bool *kept = memset(g_new(bool, n_atoms), true, n_atoms);
@@ -111,7 +106,7 @@ static bool prepare_structure(Build *build, Error *error) {
 }
 
 static bool read_charges(Build *build, double *total, Error *error) {
-    const char *text = settings_text(build->settings, "ligand_charge");
+    const char *text = build->options->ligand_charge;
     bool is_total = text && span_to_double(span_of(text), total) && fabs(*total) < 1000;
     build->total_charge = is_total ? total : NULL;
     build->charges = residue_map_parse(is_total ? NULL : text, error);
@@ -132,13 +127,13 @@ static bool input_matches(const char *path, const Structure *built) {
 }
 
 static char *choose_pdb(const Build *build, bool matches) {
-    const TopologyOptions *plan = build->plan;
-    if (plan->pdb && !path_is_same(plan->pdb, plan->input))
-        return g_strdup(plan->pdb);
-    return matches && !plan->pdb ? NULL : g_strconcat(plan->prefix, "_parm.pdb", NULL);
+    const TopologyOptions *options = build->options;
+    if (options->pdb && !path_is_same(options->pdb, options->input))
+        return g_strdup(options->pdb);
+    return matches && !options->pdb ? NULL : g_strconcat(options->prefix, "_parm.pdb", NULL);
 }
 
-static void describe(const Build *build, const Topology *topology, json_t *summary) {
+static void describe(const Build *build, const Topology *topology, TopologyResult *result) {
     int n_residues = 0;
     g_free(structure_residue_starts(build->structure, &n_residues));
     double charge = 0;
@@ -152,112 +147,101 @@ static void describe(const Build *build, const Topology *topology, json_t *summa
                     charge);
     log_line(build->log, LOG_MILESTONE, "Topology: %d atoms, %d residues, %u disulfides, charge %g",
              topology->n_atoms, n_residues, build->disulfides->len, charge);
-    json_object_update_new(summary, json_pack("{s:i, s:i, s:i, s:f}", "n_atoms", topology->n_atoms,
-                                              "n_residues", n_residues, "n_disulfides",
-                                              (int)build->disulfides->len, "total_charge", charge));
+    result->n_atoms = topology->n_atoms;
+    result->n_residues = n_residues;
+    result->n_disulfides = (int)build->disulfides->len;
+    result->total_charge = charge;
 }
 
-static bool deliver(Build *build, json_t *summary, Error *error) {
-    const TopologyOptions *plan = build->plan;
+static bool deliver(Build *build, TopologyResult *result, Error *error) {
+    const TopologyOptions *options = build->options;
     g_autofree char *made = scratch_path(&build->scratch, "system.parm7");
     g_autoptr(Topology) topology = parm7_read(made, error);
     g_autoptr(Structure) built = topology ? build_review(build, topology, error) : NULL;
     if (!built)
         return false;
-    bool matches = input_matches(plan->input, built);
-    g_autofree char *parm7 = g_strconcat(plan->prefix, ".parm7", NULL);
-    g_autofree char *rst7 = g_strconcat(plan->prefix, ".rst7", NULL);
-    g_autofree char *pdb = choose_pdb(build, matches);
-    json_auto_t *written = json_pack("[o, o]", json_path(parm7), json_path(rst7));
-    if (!scratch_copy_out(&build->scratch, "system.parm7", parm7, error) ||
-        !scratch_copy_out(&build->scratch, "system.rst7", rst7, error) ||
-        (pdb && !write_with_companion(pdb, built, plan->input, written, error)))
+    result->input_matches = input_matches(options->input, built);
+    result->parm7 = g_strconcat(options->prefix, ".parm7", NULL);
+    result->rst7 = g_strconcat(options->prefix, ".rst7", NULL);
+    result->pdb = choose_pdb(build, result->input_matches);
+    result->written = strings_new();
+    g_ptr_array_add(result->written, g_canonicalize_filename(result->parm7, NULL));
+    g_ptr_array_add(result->written, g_canonicalize_filename(result->rst7, NULL));
+    if (!scratch_copy_out(&build->scratch, "system.parm7", result->parm7, error) ||
+        !scratch_copy_out(&build->scratch, "system.rst7", result->rst7, error) ||
+        (result->pdb &&
+         !write_with_cif_copy(result->pdb, built, options->input, result->written, error)))
         return false;
-    describe(build, topology, summary);
-    for (size_t i = 0; i < json_array_size(written); i++)
-        log_line(build->log, LOG_MILESTONE, "Output: %s",
-                 json_string_value(json_array_get(written, i)));
-    if (!matches)
+    describe(build, topology, result);
+    for (guint i = 0; i < result->written->len; i++)
+        log_line(build->log, LOG_MILESTONE, "Output: %s", (char *)result->written->pdata[i]);
+    if (!result->input_matches)
         log_line(build->log, LOG_MILESTONE,
-                 "The input's atoms are not those of the topology: go on with %s", pdb);
-    json_object_update_new(summary,
-                           json_pack("{s:o, s:o, s:o, s:b, s:O}", "parm7", json_path(parm7), "rst7",
-                                     json_path(rst7), "pdb", pdb ? json_path(pdb) : json_null(),
-                                     "input_matches", matches, "output_files", written));
+                 "The input's atoms are not those of the topology: go on with %s", result->pdb);
     return true;
 }
 
-static bool run_steps(Build *build, json_t *summary, Error *error) {
-    const TopologyOptions *plan = build->plan;
-    json_t *ligands = json_array();
-    json_object_set_new(summary, "ligands", ligands);
+static bool run_steps(Build *build, TopologyResult *result, Error *error) {
+    const TopologyOptions *options = build->options;
+    result->ligands = g_array_new(FALSE, FALSE, sizeof(LigandResult));
     if (!build_load_libraries(build, error) || !build_find_ligands(build, error) ||
-        !build_ligands(build, ligands, error))
+        !build_ligands(build, result->ligands, error))
         return false;
-    if (plan->dry_run)
+    if (options->dry_run)
         return true;
-    if (plan->add_hydrogens && !build_add_hydrogens(build, error))
+    if (options->add_hydrogens && !build_add_hydrogens(build, error))
         return false;
-    amber_name_states(build->structure, plan->add_hydrogens);
-    return build_run_leap(build, error) && deliver(build, summary, error);
+    amber_name_states(build->structure, options->add_hydrogens);
+    return build_run_leap(build, error) && deliver(build, result, error);
 }
 
 static void keep_log(const Build *build, Error *error) {
-    g_autofree char *path = g_strconcat(build->plan->prefix, "_build.log", NULL);
+    g_autofree char *path = g_strconcat(build->options->prefix, "_build.log", NULL);
     Error unwritten;
-    if (build->plan->dry_run || !build->scratch.log->len || error->kind == ERROR_INTERRUPTED ||
+    if (build->options->dry_run || !build->scratch.log->len || error->kind == ERROR_INTERRUPTED ||
         !file_write_anywhere(path, build->scratch.log, &unwritten))
         return;
     g_autofree char *note = g_strdup_printf(" (the log is %s)", path);
     g_strlcat(error->message, note, sizeof error->message);
 }
 
-bool stage_mm_parm(const Settings *settings, const TopologyOptions *plan, Log *log, json_t *summary,
-                   Error *error) {
+void topology_result_clear(TopologyResult *result) {
+    for (guint i = 0; result->ligands && i < result->ligands->len; i++) {
+        LigandResult *ligand = &g_array_index(result->ligands, LigandResult, i);
+        g_free(ligand->name);
+        g_free(ligand->formula);
+        g_free(ligand->mol2);
+        g_free(ligand->frcmod);
+    }
+    g_clear_pointer(&result->ligands, g_array_unref);
+    g_free(result->parm7);
+    g_free(result->rst7);
+    g_free(result->pdb);
+    g_clear_pointer(&result->written, g_ptr_array_unref);
+}
+
+bool stage_topology(const TopologyOptions *options, Log *log, TopologyResult *result,
+                    Error *error) {
     double total_charge = 0;
     g_auto(Build) build = {
-        .settings = settings,
-        .plan = plan,
+        .options = options,
         .log = log,
         .force_field = g_string_new(""),
         .additions = g_string_new(""),
         .aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .ligands = g_ptr_array_new_with_free_func(g_free),
     };
-    g_autofree char *directory = g_path_get_dirname(plan->prefix);
-    bool keep = settings_bool(settings, "keep_temp") && !plan->dry_run;
+    g_autofree char *directory = g_path_get_dirname(options->prefix);
+    bool keep = options->keep_scratch && !options->dry_run;
     if (!read_charges(&build, &total_charge, error) || !prepare_structure(&build, error) ||
-        (!plan->dry_run && !directory_create(directory, error)) || !amber_tools_present(error) ||
+        (!options->dry_run && !directory_create(directory, error)) || !amber_tools_present(error) ||
         !scratch_open(&build.scratch, keep, error))
         return false;
     if (keep)
         log_line(log, LOG_MILESTONE, "Working files: %s", build.scratch.directory);
-    if (!run_steps(&build, summary, error)) {
+    if (!run_steps(&build, result, error)) {
         keep_log(&build, error);
         return false;
     }
-    json_object_update_new(summary, json_pack("{s:s, s:s}", "status", "ok", "ff_set",
-                                              settings_text(settings, "ff_set")));
     return true;
-}
-
-bool run_mm_parm(Job *job, Error *error) {
-    const Settings *settings = &job->settings;
-    const char *input = settings_text(settings, "input");
-    const char *given = settings_text(settings, "out_prefix");
-    bool add_hydrogens = settings_bool(settings, "add_h");
-    g_autofree char *prefix = given ? g_strdup(given) : path_stem(input);
-    g_autofree char *pdb =
-        given || add_hydrogens ? g_strconcat(prefix, given ? ".pdb" : "_parm.pdb", NULL) : NULL;
-    if (settings_given(settings, "ph") && !add_hydrogens)
-        log_warning(&job->log, "--ph has no effect without --add-h");
-    TopologyOptions plan = {.input = input,
-                            .prefix = prefix,
-                            .pdb = pdb,
-                            .chains = settings_text(settings, "chains"),
-                            .drop = settings_text(settings, "drop"),
-                            .add_hydrogens = add_hydrogens,
-                            .ph = settings_real(settings, "ph"),
-                            .dry_run = job->dry_run};
-    return stage_mm_parm(settings, &plan, &job->log, job->summary, error);
 }

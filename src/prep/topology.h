@@ -1,8 +1,8 @@
 /* Builds an Amber topology with AmberTools. */
 #pragma once
 
+#include "base/error.h"
 #include "base/log.h"
-#include "options/settings.h"
 
 typedef struct {
     const char *input;
@@ -11,13 +11,35 @@ typedef struct {
      * where the input is not in that order. */
     const char *pdb;
     const char *chains, *drop; /* the chains to keep, and residues to leave out; or NULL */
+    const char *ligand_charge, *ligand_multiplicity; /* as the flags take them, or NULL */
+    const char *const *templates, *const *frcmods;   /* paths, ended by NULL */
+    bool ff14sb; /* with TIP3P, in the place of ff19SB with OPC3 */
+    bool end_chains_at_gaps, relax_ligands, keep_scratch;
     bool add_hydrogens;
     double ph;
     bool dry_run; /* stop before anything slow, and write nothing */
 } TopologyOptions;
 
-/* The rest comes from the rows of options_topology, and "ligand_charge". Among the fields that it
- * adds to `summary` are the paths `parm7`, `rst7` and `pdb` (or null), and `input_matches`: whether
- * the input has the topology's atoms in its order, so that calculations can take it as it is. */
-bool stage_mm_parm(const Settings *settings, const TopologyOptions *plan, Log *log, json_t *summary,
-                   Error *error);
+/* A residue that the force field lacks. */
+typedef struct {
+    char *name, *formula;
+    int charge, multiplicity, n_copies;
+    char *mol2, *frcmod; /* the parameters that were made for it; NULL in a dry run */
+} LigandResult;
+
+/* A dry run has only the ligands. */
+typedef struct {
+    GArray *ligands; /* of LigandResult */
+    int n_atoms, n_residues, n_disulfides;
+    double total_charge;
+    char *parm7, *rst7, *pdb; /* the last is NULL if none was written */
+    /* The input has the topology's atoms in its order, so that calculations can take it as it is.
+     */
+    bool input_matches;
+    GPtrArray *written; /* absolute paths */
+} TopologyResult;
+
+void topology_result_clear(TopologyResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TopologyResult, topology_result_clear)
+
+bool stage_topology(const TopologyOptions *options, Log *log, TopologyResult *result, Error *error);

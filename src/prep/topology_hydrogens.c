@@ -24,7 +24,7 @@ static GString *ask_pdbfixer(const Build *build, Error *error) {
                 g_strlcpy(copy->atoms[i].residue_name, "UNK", sizeof copy->atoms->residue_name);
     }
     g_autoptr(GString) pdb = pdb_text(copy, error);
-    g_autofree char *ph = g_strdup_printf("%g", build->plan->ph);
+    g_autofree char *ph = g_strdup_printf("%g", build->options->ph);
     GString *rows =
         pdb ? subprocess_run_worker("hydrogens.py", (const char *[]){ph, NULL}, pdb,
                                     "fix the structure, or add hydrogens elsewhere", error)

@@ -74,7 +74,7 @@ static bool has_residue(const Structure *structure, const char *names) {
  * undo OL21's glycosidic torsions, and ff19SB_modAA changes the well depth of every alpha carbon. A
  * water's file loads its ions. */
 static void load_force_field(Build *build) {
-    bool older = strcmp(settings_text(build->settings, "ff_set"), "ff14SB") == 0;
+    bool older = build->options->ff14sb;
     const char *year = older ? "14" : "19";
     g_string_printf(build->force_field,
                     "source leaprc.lipid21\nsource leaprc.GLYCAM_06j-1\nsource leaprc.RNA.OL3\n"
@@ -89,18 +89,17 @@ static void load_force_field(Build *build) {
 }
 
 bool build_load_libraries(Build *build, Error *error) {
-    const json_t *templates = settings_list(build->settings, "template");
-    const json_t *frcmods = settings_list(build->settings, "frcmod");
+    const char *const *templates = build->options->templates;
+    const char *const *frcmods = build->options->frcmods;
     load_force_field(build);
-    for (size_t i = 0; i < json_array_size(frcmods); i++) {
+    for (size_t i = 0; frcmods[i]; i++) {
         g_autofree char *file = g_strdup_printf("frcmod%zu", i + 1);
         g_string_append_printf(build->additions, "loadAmberParams %s\n", file);
-        if (!scratch_copy_in(&build->scratch, json_string_value(json_array_get(frcmods, i)), file,
-                             error))
+        if (!scratch_copy_in(&build->scratch, frcmods[i], file, error))
             return false;
     }
-    for (size_t i = 0; i < json_array_size(templates); i++)
-        if (!load_template(build, json_string_value(json_array_get(templates, i)), i + 1, error))
+    for (size_t i = 0; templates[i]; i++)
+        if (!load_template(build, templates[i], i + 1, error))
             return false;
     return true;
 }
@@ -155,29 +154,29 @@ typedef struct {
     int *starts;
     GRegex *regex;
     GMatchInfo *match;
-} Search;
+} LeapMatches;
 
-static Search search_start(const Build *build, const char *pattern, const char *text) {
-    Search search = {build->structure, .regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL)};
+static LeapMatches search_start(const Build *build, const char *pattern, const char *text) {
+    LeapMatches search = {build->structure, .regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL)};
     search.starts = structure_residue_starts(build->structure, &search.n_residues);
     g_regex_match(search.regex, text, 0, &search.match);
     return search;
 }
 
-static void search_clear(Search *search) {
+static void search_clear(LeapMatches *search) {
     g_free(search->starts);
     g_match_info_free(search->match);
     g_regex_unref(search->regex);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LeapMatches, search_clear)
 
-static double search_number(const Search *search, int group) {
+static double search_number(const LeapMatches *search, int group) {
     g_autofree char *text = g_match_info_fetch(search->match, group);
     return g_ascii_strtod(text, NULL);
 }
 
 /* The first atom of the residue whose number the group holds. */
-static const Atom *search_residue(const Search *search, int group) {
+static const Atom *search_residue(const LeapMatches *search, int group) {
     int residue = (int)CLAMP(search_number(search, group), 1, search->n_residues) - 1;
     return &search->structure->atoms[search->starts[residue]];
 }
@@ -208,13 +207,12 @@ static bool take_unknown(Build *build, const Atom *atom, Error *error) {
 /* Prep and library files have the residue's name at the start of a line, in quotes in the second.
  */
 static bool is_users_template(const Build *build, const char *name) {
-    const json_t *templates = settings_list(build->settings, "template");
+    const char *const *templates = build->options->templates;
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *pattern = g_strdup_printf("^ *\"?%s[\"\\s]", escaped);
     bool found = alias_of(build, name);
-    for (size_t i = 0; !found && i < json_array_size(templates); i++) {
-        g_autoptr(GString) text =
-            file_read_tail(json_string_value(json_array_get(templates, i)), FILE_MAX_BYTES);
+    for (size_t i = 0; !found && templates[i]; i++) {
+        g_autoptr(GString) text = file_read_tail(templates[i], FILE_MAX_BYTES);
         found = g_regex_match_simple(pattern, text->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
     }
     return found;
@@ -222,7 +220,7 @@ static bool is_users_template(const Build *build, const char *name) {
 
 /* The name of a ligand may be that of something else in a library: PGA is a sugar there. */
 static void take_namesakes(Build *build, const char *output) {
-    g_auto(Search) search = search_start(build, STRAY_ATOM, output);
+    g_auto(LeapMatches) search = search_start(build, STRAY_ATOM, output);
     EACH_MATCH(search) {
         const char *name = search_residue(&search, 3)->residue_name;
         int charge = 0;
@@ -233,7 +231,7 @@ static void take_namesakes(Build *build, const char *output) {
 }
 
 static bool refuse_stray_atoms(const Build *build, const char *output, Error *error) {
-    g_auto(Search) search = search_start(build, STRAY_ATOM, output);
+    g_auto(LeapMatches) search = search_start(build, STRAY_ATOM, output);
     Examples strays = {0};
     EACH_MATCH(search) {
         g_autofree char *atom = g_match_info_fetch(search.match, 1);
@@ -251,8 +249,8 @@ static bool refuse_stray_atoms(const Build *build, const char *output, Error *er
 /* tleap names an atom by our residue number, or only by its position. */
 static char *name_culprit(const Build *build, const char *complaint) {
     const Structure *structure = build->structure;
-    g_auto(Search) named = search_start(build, "\\.R<\\S+ (\\d+)>", complaint);
-    g_auto(Search) placed = search_start(build, "position (\\S+), (\\S+), (\\S+)", complaint);
+    g_auto(LeapMatches) named = search_start(build, "\\.R<\\S+ (\\d+)>", complaint);
+    g_auto(LeapMatches) placed = search_start(build, "position (\\S+), (\\S+), (\\S+)", complaint);
     if (g_match_info_matches(named.match))
         return g_strdup_printf(" at %s", residue_label(search_residue(&named, 1)).text);
     if (!g_match_info_matches(placed.match))
@@ -281,7 +279,7 @@ bool build_find_ligands(Build *build, Error *error) {
     g_auto(SubprocessResult) result = {0};
     if (!run_leap(build, "", &result, error) || !check_status(build, &result, error))
         return false;
-    g_auto(Search) search = search_start(build, NO_TEMPLATE, result.output->str);
+    g_auto(LeapMatches) search = search_start(build, NO_TEMPLATE, result.output->str);
     EACH_MATCH(search) {
         if (!take_unknown(build, search_residue(&search, 1), error))
             return false;

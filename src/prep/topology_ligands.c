@@ -199,7 +199,7 @@ static bool make_template(Build *build, Ligand *ligand, const char *label, const
     g_autoptr(GString) pdb = pdb_text(ligand->molecule, error);
     g_autofree char *charge = g_strdup_printf("%d", ligand->charge);
     g_autofree char *multiplicity = g_strdup_printf("%d", ligand->multiplicity);
-    bool relax = settings_bool(build->settings, "relax_ligands");
+    bool relax = build->options->relax_ligands;
     /* clang-format off */
     const char *antechamber[] = {
         "antechamber", "-i", "ligand.pdb", "-fi", "pdb", "-o", mol2, "-fo", "mol2", "-at", "gaff2",
@@ -213,13 +213,13 @@ static bool make_template(Build *build, Ligand *ligand, const char *label, const
            run_on_ligand(build, ligand, parmchk, error);
 }
 
-static bool parametrise(Build *build, Ligand *ligand, guint number, json_t *described,
+static bool parametrise(Build *build, Ligand *ligand, guint number, LigandResult *described,
                         Error *error) {
     g_autofree char *label =
         g_strcanon(g_strdup(ligand->name), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
     g_autofree char *mol2 = g_strdup_printf("ligand%u.mol2", number);
     g_autofree char *frcmod = g_strdup_printf("ligand%u.frcmod", number);
-    g_autofree char *kept_mol2 = g_strdup_printf("%s_%s.mol2", build->plan->prefix, label);
+    g_autofree char *kept_mol2 = g_strdup_printf("%s_%s.mol2", build->options->prefix, label);
     g_autofree char *kept_frcmod = path_with_ending(kept_mol2, ".frcmod");
     if (!make_template(build, ligand, label, mol2, frcmod, error) ||
         !scratch_copy_out(&build->scratch, mol2, kept_mol2, error) ||
@@ -232,23 +232,27 @@ static bool parametrise(Build *build, Ligand *ligand, guint number, json_t *desc
                     ligand->name, kept_frcmod);
     g_string_append_printf(build->force_field, "loadAmberParams %s\n", frcmod);
     build_load_mol2(build, ligand->name, mol2);
-    json_object_update_new(described, json_pack("{s:o, s:o}", "template", json_path(kept_mol2),
-                                                "frcmod", json_path(kept_frcmod)));
+    described->mol2 = g_steal_pointer(&kept_mol2);
+    described->frcmod = g_steal_pointer(&kept_frcmod);
     return true;
 }
 
-static json_t *describe(const Ligand *ligand, const Log *log) {
+static LigandResult describe(const Ligand *ligand, const Log *log) {
     g_autofree char *formula = structure_formula(ligand->molecule);
     log_line(log, LOG_MILESTONE, "Ligand %s: %s, charge %d, copies %d", ligand->name, formula,
              ligand->charge, ligand->n_copies);
-    return json_pack("{s:o, s:s, s:i, s:i, s:i}", "name", json_text(ligand->name), "formula",
-                     formula, "charge", ligand->charge, "multiplicity", ligand->multiplicity,
-                     "n_copies", ligand->n_copies);
+    return (LigandResult){g_strdup(ligand->name),
+                          g_steal_pointer(&formula),
+                          ligand->charge,
+                          ligand->multiplicity,
+                          ligand->n_copies,
+                          NULL,
+                          NULL};
 }
 
 static bool check_ligands(Build *build, GArray *ligands, Error *error) {
     g_autoptr(GHashTable) multiplicities =
-        residue_map_parse(settings_text(build->settings, "ligand_mult"), error);
+        residue_map_parse(build->options->ligand_multiplicity, error);
     if (!multiplicities) {
         error_prefix(error, "--ligand-mult: ");
         return false;
@@ -259,7 +263,7 @@ static bool check_ligands(Build *build, GArray *ligands, Error *error) {
         ligand->name = build->ligands->pdata[i];
         if (!gather_copies(build, bonds, ligand, error) ||
             !choose_charge(build, multiplicities, ligand, error) ||
-            !(build->plan->add_hydrogens && ligand->multiplicity == 1
+            !(build->options->add_hydrogens && ligand->multiplicity == 1
                   ? complete_hydrogens(build, ligand, error)
                   : check_hydrogens(build, ligand, error)) ||
             !check_parity(ligand, error) || !check_spin(build, ligand, error))
@@ -268,17 +272,18 @@ static bool check_ligands(Build *build, GArray *ligands, Error *error) {
     return true;
 }
 
-bool build_ligands(Build *build, json_t *described, Error *error) {
+bool build_ligands(Build *build, GArray *described, Error *error) {
     g_autoptr(GArray) ligands = g_array_new(FALSE, TRUE, sizeof(Ligand));
     g_array_set_clear_func(ligands, ligand_clear);
     if (!check_ligands(build, g_array_set_size(ligands, build->ligands->len), error))
         return false;
     for (guint i = 0; i < ligands->len; i++) {
         Ligand *ligand = &g_array_index(ligands, Ligand, i);
-        json_t *description = describe(ligand, build->log);
-        json_array_append_new(described, description);
+        LigandResult description = describe(ligand, build->log);
+        g_array_append_val(described, description);
         splice(build, ligand);
-        if (!build->plan->dry_run && !parametrise(build, ligand, i + 1, description, error))
+        if (!build->options->dry_run &&
+            !parametrise(build, ligand, i + 1, &g_array_index(described, LigandResult, i), error))
             return false;
     }
     return true;

@@ -89,7 +89,7 @@ static void review_additions(const Build *build, const Match *match, const Graph
     if (heavy.count)
         log_warning(build->log, "tleap built missing heavy atoms, without regard to clashes: %s",
                     heavy.text);
-    if (n_hydrogens && !build->plan->add_hydrogens)
+    if (n_hydrogens && !build->options->add_hydrogens)
         log_warning(
             build->log,
             "tleap built %d missing hydrogens, for the states that the residue names imply; "

@@ -2,8 +2,13 @@
 
 #include "base/coprocess.h"
 #include "base/file.h"
+#include "base/subprocess.h"
+#include "base/text.h"
 
 #include <stdint.h>
+#include <string.h>
+
+#define WITH_OWN_ENVIRONMENT "uma orb mace aimnet2"
 
 #define WATCH_HINT "run with -v 3 to see all that it prints, and check that there is enough memory"
 
@@ -14,19 +19,70 @@ typedef struct {
 } Counts;
 
 struct Worker {
-    WorkerOptions options;
+    Log log;
     char *title;
     Coprocess *coprocess;
+    json_t *description; /* its first reply */
 };
 
-static char **environment_for(const WorkerOptions *options) {
+static char *find_python(const char *backend, const char *chosen) {
+    if (chosen)
+        return g_find_program_in_path(chosen);
+    g_autofree char *installed = path_installed("share/retort/backends");
+    const char *directory = g_getenv("RETORT_BACKENDS");
+    g_autofree char *own =
+        g_build_filename(directory ? directory : installed, backend, "bin", "python", NULL);
+    char *python = g_find_program_in_path(own);
+    return python || words_contain(WITH_OWN_ENVIRONMENT, backend) ? python
+                                                                  : program_find("python3");
+}
+
+static char *setup_hint(const char *backend) {
+    if (words_contain(WITH_OWN_ENVIRONMENT, backend))
+        return g_strdup_printf("run `make backend-%s` in Retort's directory, or name a Python that "
+                               "has the package with --backend-python",
+                               backend);
+    return g_strdup(strcmp(backend, "custom") == 0
+                        ? "name a Python that has ASE and the calculator with --backend-python"
+                        : "run `make` in Retort's directory");
+}
+
+static char *require_python(const WorkerOptions *options, Error *error) {
+    char *python = find_python(options->backend, options->python);
+    g_autofree char *hint = setup_hint(options->backend);
+    if (!python && options->python)
+        error_set(error, ERROR_NOT_FOUND, "give the path of a Python interpreter",
+                  "there is no program %s", options->python);
+    else if (!python)
+        error_set(error, ERROR_NOT_FOUND, hint, "the backend %s is not set up", options->backend);
+    return python;
+}
+
+bool worker_check(const WorkerOptions *options, Error *error) {
+    g_autofree char *python = require_python(options, error);
+    return python != NULL;
+}
+
+json_t *worker_opening(QmMolecule molecule) {
+    json_t *numbers = json_array();
+    for (int i = 0; i < molecule.n_atoms; i++)
+        json_array_append_new(numbers, json_integer(molecule.numbers[i]));
+    return json_pack("{s:o, s:i, s:i}", "numbers", numbers, "charge", molecule.charge,
+                     "multiplicity", molecule.multiplicity);
+}
+
+/* JSON holds only UTF-8, so the name is percent-encoded. */
+void worker_opening_add_path(json_t *opening, const char *key, const char *path) {
+    g_autofree char *encoded = g_uri_escape_string(path, "/", FALSE);
+    json_auto_t *paths = json_pack("{s:{s:s}}", "paths", key, encoded);
+    json_object_update_recursive(opening, paths);
+}
+
+static char **environment_for(const char *python, int threads) {
     static const char *const pools[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS",
                                         "OPENBLAS_NUM_THREADS"};
-    g_autofree char *bin = g_path_get_dirname(options->python);
-    g_autofree char *path =
-        g_strjoin(":", bin, g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin", NULL);
-    g_autofree char *n_threads = g_strdup_printf("%d", options->n_threads);
-    char **envp = g_environ_setenv(g_get_environ(), "PATH", path, TRUE);
+    g_autofree char *n_threads = g_strdup_printf("%d", threads);
+    char **envp = subprocess_environment(python);
     for (size_t i = 0; i < G_N_ELEMENTS(pools); i++)
         envp = g_environ_setenv(envp, pools[i], n_threads, TRUE);
     /* Otherwise glibc returns each large tensor to the kernel, and a quarter of a gradient's time
@@ -35,25 +91,61 @@ static char **environment_for(const WorkerOptions *options) {
     return g_environ_setenv(envp, "MALLOC_TRIM_THRESHOLD_", "1073741824", FALSE);
 }
 
+static bool open_backend(Worker *worker, const char *backend, const json_t *opening, Error *error) {
+    g_autofree char *hint = setup_hint(backend);
+    json_auto_t *request = json_pack("{s:i, s:s, s:s}", "version", WORKER_PROTOCOL, "backend",
+                                     backend, "setup_hint", hint);
+    json_object_update_new(request, json_deep_copy(opening));
+    if (worker_send(worker, request, NULL, 0, error))
+        worker->description = worker_receive(worker, NULL, 0, error);
+    return worker->description != NULL;
+}
+
 Worker *worker_start(const WorkerOptions *options, const json_t *opening, Error *error) {
+    g_autofree char *python = require_python(options, error);
+    if (!python)
+        return NULL;
     g_autofree char *script = path_installed("share/retort/workers/backend_worker.py");
-    g_auto(GStrv) envp = environment_for(options);
-    const char *argv[] = {options->python, "-u", "-X", "utf8", script, NULL};
+    g_auto(GStrv) envp = environment_for(python, options->n_threads);
+    const char *argv[] = {python, "-u", "-X", "utf8", script, NULL};
+    const char *name = g_str_equal(options->backend, "custom") ? "--calc-file" : options->backend;
+    CoprocessOptions process = {argv, envp, options->log.verbosity >= LOG_DETAIL};
     g_autoptr(Worker) worker = g_new(Worker, 1);
-    *worker =
-        (Worker){*options, g_strdup(options->title),
-                 coprocess_start(&(CoprocessOptions){argv, envp, options->show_output}, error)};
-    json_auto_t *request = json_deep_copy(opening);
-    json_object_set_new(request, "version", json_integer(WORKER_PROTOCOL));
-    return worker->coprocess && worker_send(worker, request, NULL, 0, error)
+    *worker = (Worker){options->log, g_strdup_printf("the %s worker", name),
+                       coprocess_start(&process, error), NULL};
+    return worker->coprocess && open_backend(worker, options->backend, opening, error)
                ? g_steal_pointer(&worker)
                : NULL;
+}
+
+const char *worker_title(const Worker *worker) {
+    return worker->title;
+}
+
+static void copy_text(const json_t *object, const char *key, char *out, size_t size) {
+    const char *text = json_get_string(object, key);
+    g_strlcpy(out, text ? text : "", size);
+}
+
+QmRuntime worker_runtime(const Worker *worker) {
+    const json_t *gpu = json_object_get(worker->description, "gpu");
+    QmRuntime runtime = {.gpu_memory = json_get_number(gpu, "gpu_vram_gb")};
+    copy_text(worker->description, "package", runtime.package, sizeof runtime.package);
+    copy_text(worker->description, "precision", runtime.precision, sizeof runtime.precision);
+    copy_text(gpu, "gpu_name", runtime.gpu_name, sizeof runtime.gpu_name);
+    copy_text(gpu, "cuda_version", runtime.cuda_version, sizeof runtime.cuda_version);
+    return runtime;
+}
+
+bool worker_has_hessian(const Worker *worker) {
+    return json_is_true(json_object_get(worker->description, "has_hessian"));
 }
 
 void worker_free(Worker *worker) {
     if (!worker)
         return;
     coprocess_free(worker->coprocess);
+    json_decref(worker->description);
     g_free(worker->title);
     g_free(worker);
 }
@@ -126,6 +218,9 @@ json_t *worker_receive(Worker *worker, double *numbers, size_t count, Error *err
             return take_reply(worker, message, counts.n_numbers, numbers, count, error)
                        ? json_incref(message)
                        : NULL;
-        worker->options.tell(warning != NULL, line, worker->options.context);
+        if (warning)
+            log_warning(&worker->log, "%s", line);
+        else
+            log_line(&worker->log, LOG_PROGRESS, "%s", line);
     }
 }

@@ -3,25 +3,40 @@
 #pragma once
 
 #include "base/json.h"
+#include "base/log.h"
+#include "qm/engine.h"
 
-enum { WORKER_PROTOCOL = 1 };
+enum { WORKER_PROTOCOL = 2 };
 
 typedef struct {
-    const char *title; /* what errors call it: "the mace worker" */
+    const char *backend; /* "mace", "dft", "openmm", or "custom" for an ASE calculator */
+    /* The user's interpreter, or NULL for the one in the backend's own environment, if
+     * `make backend-NAME` has made one, or else in Retort's. */
     const char *python;
     int n_threads;
-    bool show_output;
-    /* Hears its warnings and its lines of progress. */
-    void (*tell)(bool is_warning, const char *line, void *context);
-    void *context;
+    Log log; /* for its warnings and its lines of progress */
 } WorkerOptions;
+
+/* Fails if there is no interpreter for it. */
+bool worker_check(const WorkerOptions *options, Error *error);
+
+/* The first request to a backend that computes this molecule. */
+json_t *worker_opening(QmMolecule molecule);
+/* Adds a file's name to one, byte for byte. */
+void worker_opening_add_path(json_t *opening, const char *key, const char *path);
 
 typedef struct Worker Worker;
 
-/* Starts it and sends `opening`, which names the backend. Its first reply describes that. */
+/* Starts it, sends `opening`, and returns when it is ready. */
 Worker *worker_start(const WorkerOptions *options, const json_t *opening, Error *error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
+
+/* What errors call it: "the mace worker". */
+const char *worker_title(const Worker *worker);
+/* What it said of its backend; the times are 0. */
+QmRuntime worker_runtime(const Worker *worker);
+bool worker_has_hessian(const Worker *worker);
 
 bool worker_send(Worker *worker, const json_t *request, const double *numbers, size_t count,
                  Error *error);

@@ -1,28 +1,21 @@
-/* A potential that Python workers compute: an ML model, an ASE calculator or OpenMM. Its clones
- * share the workers, so each loads its model once, and a batch is divided among the idle ones. */
+/* Workers with one backend. Threads may share them, so each loads its model once, and a batch is
+ * divided among the idle ones. */
 #pragma once
 
-#include "qm/counts.h"
 #include "qm/worker.h"
-#include "qmmm/potential.h"
 
-typedef struct {
-    WorkerOptions worker;
-    const json_t *opening;
-    int n_workers;
-    int n_atoms;
-    const int *numbers; /* must outlive the potential, as must the tally */
-    QmCounts *tally;    /* NULL: its gradients are not counted */
-} RemoteOptions;
+typedef struct WorkerPool WorkerPool;
 
 /* Returns when every worker is ready. */
-Potential *remote_new(const RemoteOptions *options, Error *error);
+WorkerPool *worker_pool_new(const WorkerOptions *options, const json_t *opening, int n_workers,
+                            int n_atoms, Error *error);
+void worker_pool_free(WorkerPool *pool);
 
-/* What the first worker said of its backend. */
-const json_t *remote_facts(const Potential *potential);
+/* Energies and gradients. */
+bool worker_pool_evaluate(WorkerPool *pool, QmPoint *points, size_t n_points, Error *error);
 
-/* Summed over the workers: inside the model, and from each request to its reply. */
-typedef struct {
-    double model, whole;
-} RemoteSeconds;
-RemoteSeconds remote_seconds(const Potential *potential);
+bool worker_pool_has_hessian(const WorkerPool *pool);
+/* [3 n_atoms][3 n_atoms] */
+bool worker_pool_hessian(WorkerPool *pool, const double *x, double *hessian, Error *error);
+
+QmRuntime worker_pool_runtime(const WorkerPool *pool);

@@ -5,15 +5,15 @@
 
 #include <string.h>
 
-/* Keeps a host, which is on both sides and meets itself with no charge, from dividing by zero. */
+/* Keeps M1, which is on both sides and meets itself with no charge, from dividing by zero. */
 #define TINY 1e-30
 
 struct Coulomb {
     const Topology *topology;
-    const QmRegion *model;
+    const QmRegion *region;
     const EmbeddingCharges *set;
     int n_core;
-    int *core;        /* the QM atoms with their extra points, and the hosts */
+    int *core;        /* the QM atoms with their extra points, and M1 of each cut */
     int *core_slot;   /* by atom, or -1 */
     double *products; /* [n_core][set->size]: the force field's q q, hartree bohr */
     double *hardness; /* [set->size] */
@@ -30,8 +30,8 @@ static double hardness_of(const Topology *topology, int atom) {
 static void list_core(Coulomb *coulomb) {
     int n_atoms = coulomb->topology->n_atoms;
     g_autofree bool *core = g_memdup2(coulomb->set->in_qm, (size_t)n_atoms * sizeof *core);
-    for (int i = 0; i < coulomb->model->n_links; i++)
-        core[coulomb->model->links[i].m1] = true;
+    for (int i = 0; i < coulomb->region->n_links; i++)
+        core[coulomb->region->links[i].m1] = true;
     coulomb->core = g_new(int, n_atoms);
     coulomb->core_slot = g_new(int, n_atoms);
     for (int atom = 0; atom < n_atoms; atom++) {
@@ -66,10 +66,11 @@ static void list_products(Coulomb *coulomb) {
     }
 }
 
-Coulomb *coulomb_new(const Topology *topology, const QmRegion *model, const EmbeddingCharges *set) {
+Coulomb *coulomb_new(const Topology *topology, const QmRegion *region,
+                     const EmbeddingCharges *set) {
     Coulomb *coulomb = g_new(Coulomb, 1);
     *coulomb = (Coulomb){
-        .topology = topology, .model = model, .set = set, .hardness = g_new(double, set->size)};
+        .topology = topology, .region = region, .set = set, .hardness = g_new(double, set->size)};
     for (int k = 0; k < set->size; k++)
         coulomb->hardness[k] = hardness_of(topology, set->atoms[k]);
     list_core(coulomb);
@@ -89,15 +90,15 @@ void coulomb_free(Coulomb *coulomb) {
 
 /* A link atom's charge is divided between the ends of its bond so as to keep its dipole. */
 double *coulomb_core_charges(const Coulomb *coulomb, const double *x, const double *charges) {
-    const QmRegion *model = coulomb->model;
+    const QmRegion *region = coulomb->region;
     double *result = g_new0(double, coulomb->n_core);
-    for (int i = 0; i < model->n_real; i++)
-        result[coulomb->core_slot[model->real[i]]] = charges[i];
-    for (int i = 0; i < model->n_links; i++) {
-        const LinkAtom *link = &model->links[i];
-        double part = qm_region_bond_fraction(model, link, vec_between(x, link->q1, link->m1));
-        result[coulomb->core_slot[link->m1]] += part * charges[model->n_real + i];
-        result[coulomb->core_slot[link->q1]] += (1 - part) * charges[model->n_real + i];
+    for (int i = 0; i < region->n_real; i++)
+        result[coulomb->core_slot[region->real[i]]] = charges[i];
+    for (int i = 0; i < region->n_links; i++) {
+        const LinkAtom *link = &region->links[i];
+        double part = qm_region_bond_fraction(region, link, vec_between(x, link->q1, link->m1));
+        result[coulomb->core_slot[link->m1]] += part * charges[region->n_real + i];
+        result[coulomb->core_slot[link->q1]] += (1 - part) * charges[region->n_real + i];
     }
     return result;
 }

@@ -1,8 +1,8 @@
-/* Two classical versions of the electrostatics between the model and a set of charges. The plain
- * one is what the force field holds, and embedding takes out. The damped one stands in for the
- * embedded SCF, with given charges on the core atoms.
+/* Two classical (Coulomb) versions of the electrostatics between the model and a set of charges.
+ * The plain one is what the force field holds, and embedding takes out. The damped one stands in
+ * for the embedded SCF, with given charges on the core atoms.
  *
- * Positions must be settled (charge_set.h), and gradients on extra points are left there. */
+ * Positions must be settled (embedding_charges.h), and gradients on extra points are left there. */
 #pragma once
 
 #include "qmmm/embedding_charges.h"
@@ -10,7 +10,7 @@
 typedef struct Coulomb Coulomb;
 
 /* The arguments must outlive it. It does not change, so threads can share it. */
-Coulomb *coulomb_new(const Topology *topology, const QmRegion *model, const EmbeddingCharges *set);
+Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const EmbeddingCharges *set);
 void coulomb_free(Coulomb *coulomb);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coulomb, coulomb_free)
 

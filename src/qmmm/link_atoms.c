@@ -22,15 +22,15 @@ static double hydride_length(int number) {
 
 static bool place_link(LinkAtom *link, const Structure *structure, LinkMethod method,
                        Error *error) {
-    int inner = structure->atoms[link->q1].number;
-    int host = structure->atoms[link->m1].number;
-    if (inner == HYDROGEN)
+    int q1 = structure->atoms[link->q1].number;
+    int m1 = structure->atoms[link->m1].number;
+    if (q1 == HYDROGEN)
         return fail(error, ERROR_INPUT, "put both atoms in the QM region, or neither",
                     "the QM region holds %s without its bonded partner, %s",
                     atom_label(structure, link->q1).text, atom_label(structure, link->m1).text);
-    link->place = method == LINK_FIXED ? hydride_length(inner)
-                                       : (link_radius(inner) + link_radius(HYDROGEN)) /
-                                             (link_radius(inner) + link_radius(host));
+    link->place = method == LINK_FIXED ? hydride_length(q1)
+                                       : (link_radius(q1) + link_radius(HYDROGEN)) /
+                                             (link_radius(q1) + link_radius(m1));
     return link->place > 0 ||
            fail(error, ERROR_INPUT, "use --link-atom-method scaled",
                 "there is no fixed link length for %s", atom_label(structure, link->q1).text);
@@ -58,76 +58,76 @@ static GArray *find_cuts(const Topology *topology, const bool *model) {
 QmRegion *qm_region_new(const Structure *structure, const Topology *topology, const bool *model,
                         LinkMethod method, Error *error) {
     GArray *links = find_cuts(topology, model);
-    g_autoptr(QmRegion) system = g_new0(QmRegion, 1);
-    system->method = method;
-    system->n_links = (int)links->len;
-    system->links = (LinkAtom *)g_array_free(links, FALSE);
-    system->real = g_new(int, structure->n_atoms);
-    system->numbers = g_new(int, structure->n_atoms + system->n_links);
+    g_autoptr(QmRegion) region = g_new0(QmRegion, 1);
+    region->method = method;
+    region->n_links = (int)links->len;
+    region->links = (LinkAtom *)g_array_free(links, FALSE);
+    region->real = g_new(int, structure->n_atoms);
+    region->numbers = g_new(int, structure->n_atoms + region->n_links);
     for (int atom = 0; atom < structure->n_atoms; atom++)
         if (model[atom]) {
-            system->real[system->n_real] = atom;
-            system->numbers[system->n_real++] = structure->atoms[atom].number;
+            region->real[region->n_real] = atom;
+            region->numbers[region->n_real++] = structure->atoms[atom].number;
         }
-    for (int i = 0; i < system->n_links; i++) {
-        system->numbers[system->n_real + i] = HYDROGEN;
-        if (!place_link(&system->links[i], structure, method, error))
+    for (int i = 0; i < region->n_links; i++) {
+        region->numbers[region->n_real + i] = HYDROGEN;
+        if (!place_link(&region->links[i], structure, method, error))
             return NULL;
     }
-    return g_steal_pointer(&system);
+    return g_steal_pointer(&region);
 }
 
-void qm_region_free(QmRegion *system) {
-    if (!system)
+void qm_region_free(QmRegion *region) {
+    if (!region)
         return;
-    g_free(system->real);
-    g_free(system->links);
-    g_free(system->numbers);
-    g_free(system);
+    g_free(region->real);
+    g_free(region->links);
+    g_free(region->numbers);
+    g_free(region);
 }
 
-double qm_region_bond_fraction(const QmRegion *system, const LinkAtom *link, Vec bond) {
-    return system->method == LINK_FIXED ? link->place / vec_norm(bond) : link->place;
+double qm_region_bond_fraction(const QmRegion *region, const LinkAtom *link, Vec bond) {
+    return region->method == LINK_FIXED ? link->place / vec_norm(bond) : link->place;
 }
 
-void qm_region_place(const QmRegion *system, const double *x, double *model_x) {
-    for (int i = 0; i < system->n_real; i++)
-        vec_put(model_x, i, vec_at(x, system->real[i]));
-    for (int i = 0; i < system->n_links; i++) {
-        const LinkAtom *link = &system->links[i];
+void qm_region_place(const QmRegion *region, const double *x, double *model_x) {
+    for (int i = 0; i < region->n_real; i++)
+        vec_put(model_x, i, vec_at(x, region->real[i]));
+    for (int i = 0; i < region->n_links; i++) {
+        const LinkAtom *link = &region->links[i];
         Vec bond = vec_between(x, link->q1, link->m1);
-        vec_put(model_x, system->n_real + i,
+        vec_put(model_x, region->n_real + i,
                 vec_add(vec_at(x, link->q1),
-                        vec_scale(qm_region_bond_fraction(system, link, bond), bond)));
+                        vec_scale(qm_region_bond_fraction(region, link, bond), bond)));
     }
 }
 
-void qm_region_add_gradient(const QmRegion *system, const double *x, const double *model_gradient,
+void qm_region_add_gradient(const QmRegion *region, const double *x, const double *model_gradient,
                             double *gradient) {
-    for (int i = 0; i < system->n_real; i++)
-        vec_accumulate(gradient, system->real[i], 1, vec_at(model_gradient, i));
-    for (int i = 0; i < system->n_links; i++) {
-        const LinkAtom *link = &system->links[i];
+    for (int i = 0; i < region->n_real; i++)
+        vec_accumulate(gradient, region->real[i], 1, vec_at(model_gradient, i));
+    for (int i = 0; i < region->n_links; i++) {
+        const LinkAtom *link = &region->links[i];
         Vec bond = vec_between(x, link->q1, link->m1);
-        Vec whole = vec_at(model_gradient, system->n_real + i);
+        Vec whole = vec_at(model_gradient, region->n_real + i);
         Vec felt = whole;
-        if (system->method == LINK_FIXED) /* stretching the bond does not move the link atom */
+        if (region->method == LINK_FIXED) /* stretching the bond does not move the link atom */
             felt = vec_sub(whole, vec_scale(vec_dot(whole, bond) / vec_dot(bond, bond), bond));
-        felt = vec_scale(qm_region_bond_fraction(system, link, bond), felt);
+        felt = vec_scale(qm_region_bond_fraction(region, link, bond), felt);
         vec_accumulate(gradient, link->m1, 1, felt);
         vec_accumulate(gradient, link->q1, 1, vec_sub(whole, felt));
     }
 }
 
-static DependentSite dependent_site_of(const QmRegion *system, const double *x, int index) {
-    if (index < system->n_real)
-        return dependent_site_of_atom(system->real[index]);
-    const LinkAtom *link = &system->links[index - system->n_real];
+static DependentSite dependent_site_of(const QmRegion *region, const double *x, int index) {
+    if (index < region->n_real)
+        return dependent_site_of_atom(region->real[index]);
+    const LinkAtom *link = &region->links[index - region->n_real];
     Vec bond = vec_between(x, link->q1, link->m1);
     Tensor share = tensor_diagonal(1);
-    if (system->method == LINK_FIXED)
+    if (region->method == LINK_FIXED)
         share = tensor_add(share, tensor_scale(-1 / vec_dot(bond, bond), tensor_outer(bond, bond)));
-    share = tensor_scale(qm_region_bond_fraction(system, link, bond), share);
+    share = tensor_scale(qm_region_bond_fraction(region, link, bond), share);
     return (DependentSite){
         2, {link->m1, link->q1}, {share, tensor_add(tensor_diagonal(1), tensor_scale(-1, share))}};
 }
@@ -146,17 +146,17 @@ static void add_link_curvature(const LinkAtom *link, const double *x, Vec gradie
                              tensor_scale(link->place / vec_dot(bond, bond), block));
 }
 
-void qm_region_add_hessian(const QmRegion *system, const double *x, const double *model_gradient,
+void qm_region_add_hessian(const QmRegion *region, const double *x, const double *model_gradient,
                            const double *model_hessian, const HessianView *hessian) {
-    int size = qm_region_size(system);
+    int size = qm_region_size(region);
     g_autofree DependentSite *atoms = g_new(DependentSite, size);
     for (int i = 0; i < size; i++)
-        atoms[i] = dependent_site_of(system, x, i);
+        atoms[i] = dependent_site_of(region, x, i);
     for (int a = 0; a < size; a++)
         for (int b = 0; b < size; b++)
             dependent_sites_add_block(hessian, &atoms[a], &atoms[b],
                                       tensor_at(model_hessian, 3 * (size_t)size, a, b));
-    for (int i = 0; system->method == LINK_FIXED && i < system->n_links; i++)
-        add_link_curvature(&system->links[i], x, vec_at(model_gradient, system->n_real + i),
+    for (int i = 0; region->method == LINK_FIXED && i < region->n_links; i++)
+        add_link_curvature(&region->links[i], x, vec_at(model_gradient, region->n_real + i),
                            hessian);
 }

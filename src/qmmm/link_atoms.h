@@ -1,5 +1,6 @@
-/* The QM region as the high level sees it: its own atoms, then one hydrogen on each bond that the
- * boundary cuts. Cut bonds come from the topology, never from distances or names. */
+/* The QM region as the high level sees it: its own atoms, then a hydrogen link atom on each bond
+ * that the boundary cuts. Q1 is the QM atom of such a bond, and M1 its MM atom. Cut bonds come from
+ * the topology, never from distances or names. */
 #pragma once
 
 #include "chem/topology.h"
@@ -23,20 +24,20 @@ typedef struct {
 /* `model` marks the QM atoms. Without a topology nothing is cut. */
 QmRegion *qm_region_new(const Structure *structure, const Topology *topology, const bool *model,
                         LinkMethod method, Error *error);
-void qm_region_free(QmRegion *system);
+void qm_region_free(QmRegion *region);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QmRegion, qm_region_free)
 
-static inline int qm_region_size(const QmRegion *system) {
-    return system->n_real + system->n_links;
+static inline int qm_region_size(const QmRegion *region) {
+    return region->n_real + region->n_links;
 }
 
-/* How far along `bond`, from its QM atom to its host, a link atom lies. */
-double qm_region_bond_fraction(const QmRegion *system, const LinkAtom *link, Vec bond);
+/* How far along `bond`, from Q1 to M1, a link atom lies. */
+double qm_region_bond_fraction(const QmRegion *region, const LinkAtom *link, Vec bond);
 /* The model's positions, from those of the whole system. */
-void qm_region_place(const QmRegion *system, const double *x, double *model_x);
-/* Adds the model's gradient to the whole system's, passing each link atom's on to its two hosts. */
-void qm_region_add_gradient(const QmRegion *system, const double *x, const double *model_gradient,
+void qm_region_place(const QmRegion *region, const double *x, double *model_x);
+/* Adds the model's gradient to the whole system's, passing each link atom's on to Q1 and M1. */
+void qm_region_add_gradient(const QmRegion *region, const double *x, const double *model_gradient,
                             double *gradient);
 /* The same for its Hessian, [3 size][3 size]. */
-void qm_region_add_hessian(const QmRegion *system, const double *x, const double *model_gradient,
+void qm_region_add_hessian(const QmRegion *region, const double *x, const double *model_gradient,
                            const double *model_hessian, const HessianView *hessian);

@@ -9,53 +9,55 @@ typedef struct {
     OniomOptions options;
     bool *core;
     ForceField *field;
-    Potential *high;
-    double high_energy; /* of the last geometry */
+    QmState *high;
 } Oniom;
 
 static bool *model_mask(const OniomOptions *options) {
     bool *mask = g_new0(bool, options->n_atoms);
-    for (int i = 0; options->model && i < options->model->n_real; i++)
-        mask[options->model->real[i]] = true;
+    for (int i = 0; options->region && i < options->region->n_real; i++)
+        mask[options->region->real[i]] = true;
     return mask;
 }
 
 /* The whole batch goes to the high level at once, for one that works best so. */
 static bool add_high_level(Oniom *oniom, Point *points, size_t n_points, Error *error) {
-    const QmRegion *model = oniom->options.model;
+    const QmRegion *model = oniom->options.region;
     size_t size = 3 * (size_t)qm_region_size(model);
     g_autofree double *storage = g_new(double, 2 * size * n_points);
-    g_autofree Point *models = g_new(Point, n_points);
+    g_autofree QmPoint *models = g_new(QmPoint, n_points);
     for (size_t i = 0; i < n_points; i++) {
         double *model_x = storage + 2 * size * i;
         qm_region_place(model, points[i].x, model_x);
-        models[i] = (Point){model_x, 0, model_x + size};
+        models[i] = (QmPoint){.x = model_x, .gradient = model_x + size};
     }
-    if (!potential_evaluate(oniom->high, models, n_points, error))
+    if (!qm_evaluate(oniom->high, models, n_points, error))
         return false;
     for (size_t i = 0; i < n_points; i++) {
         points[i].energy += models[i].energy;
         qm_region_add_gradient(model, points[i].x, models[i].gradient, points[i].gradient);
         potential_hold_frozen(&oniom->base, points[i].gradient);
-        oniom->high_energy = models[i].energy;
     }
     return true;
 }
 
+static bool evaluate_low_level(Oniom *oniom, Point *point, Error *error) {
+    QmPoint reply = {.x = point->x, .gradient = point->gradient};
+    if (!oniom->options.openmm)
+        reply.energy = force_field_evaluate(oniom->field, point->x, point->gradient);
+    else if (worker_pool_evaluate(oniom->options.openmm, &reply, 1, error))
+        potential_hold_frozen(&oniom->base, point->gradient);
+    else
+        return false;
+    point->energy = reply.energy;
+    return isfinite(point->energy) ||
+           fail(error, ERROR_SEARCH, "look for atoms that clash", "the MM energy is not finite");
+}
+
 static bool evaluate(Potential *self, Point *points, size_t n_points, Error *error) {
     Oniom *oniom = (Oniom *)self;
-    Potential *engine = oniom->options.engine;
-    if (engine && !potential_evaluate(engine, points, n_points, error))
-        return false;
-    for (Point *point = points; point < points + n_points; point++) {
-        if (engine)
-            potential_hold_frozen(self, point->gradient);
-        else
-            point->energy = force_field_evaluate(oniom->field, point->x, point->gradient);
-        if (!isfinite(point->energy))
-            return fail(error, ERROR_SEARCH, "look for atoms that clash",
-                        "the MM energy is not finite");
-    }
+    for (Point *point = points; point < points + n_points; point++)
+        if (!evaluate_low_level(oniom, point, error))
+            return false;
     return !oniom->high || add_high_level(oniom, points, n_points, error);
 }
 
@@ -71,20 +73,17 @@ static bool high_level(Potential *self, Point *points, size_t n_points, Error *e
 static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
                                    Error *error) {
     Oniom *oniom = (Oniom *)self;
-    const QmRegion *model = oniom->options.model;
+    const QmRegion *model = oniom->options.region;
     size_t size = 3 * (size_t)qm_region_size(model);
     g_autofree double *model_x = g_new0(double, (2 + size) * size);
-    g_autofree int *slot = g_new(int, size / 3);
-    for (int i = 0; i < qm_region_size(model); i++)
-        slot[i] = i;
-    Point point = {model_x, 0, model_x + size};
-    HessianView of_model = {slot, size, model_x + 2 * size};
+    QmPoint point = {.x = model_x, .gradient = model_x + size};
+    double *of_model = model_x + 2 * size;
     qm_region_place(model, x, model_x);
     bool needs_gradient = model->method == LINK_FIXED && model->n_links;
-    if ((needs_gradient && !potential_evaluate(oniom->high, &point, 1, error)) ||
-        !oniom->high->ops->add_high_level_hessian(oniom->high, model_x, &of_model, error))
+    if ((needs_gradient && !qm_evaluate(oniom->high, &point, 1, error)) ||
+        !qm_hessian(oniom->high, model_x, of_model, error))
         return false;
-    qm_region_add_hessian(model, x, point.gradient, of_model.values, hessian);
+    qm_region_add_hessian(model, x, point.gradient, of_model, hessian);
     return true;
 }
 
@@ -107,19 +106,19 @@ static void primitives(const Potential *self, const double *x, GArray *list) {
 
 static Potential *clone_oniom(const Potential *self, Error *error) {
     const Oniom *oniom = (const Oniom *)self;
-    Potential *high = oniom->high ? potential_clone(oniom->high, error) : NULL;
+    QmState *high = oniom->high ? qm_state_clone(oniom->high, error) : NULL;
     return oniom->high && !high ? NULL : oniom_new(&oniom->options, high);
 }
 
 static void destroy(Potential *self) {
     Oniom *oniom = (Oniom *)self;
     force_field_free(oniom->field);
-    potential_free(oniom->high);
+    qm_state_free(oniom->high);
     g_free(oniom->core);
     g_free(oniom);
 }
 
-Potential *oniom_new(const OniomOptions *options, Potential *high) {
+Potential *oniom_new(const OniomOptions *options, QmState *high) {
     static const PotentialOps with_mm = {
         evaluate,   clone_oniom,           destroy,    low_level_exact,       low_level_approximate,
         primitives, add_low_level_hessian, high_level, add_high_level_hessian};
@@ -138,19 +137,16 @@ Potential *oniom_new(const OniomOptions *options, Potential *high) {
                                                  .movable = options->movable,
                                                  .without_cmap = options->without_cmap,
                                                  .max_threads = options->max_mm_threads});
-    for (int i = 0; options->model && i < options->model->n_links; i++)
-        oniom->core[options->model->links[i].m1] = true;
-    oniom->base = (Potential){options->topology ? &with_mm : &without_mm,
-                              options->n_atoms,
-                              options->numbers,
-                              options->movable,
-                              oniom->core,
-                              high ? high->traits : 0};
+    for (int i = 0; options->region && i < options->region->n_links; i++)
+        oniom->core[options->region->links[i].m1] = true;
+    oniom->base = (Potential){
+        options->topology ? &with_mm : &without_mm,
+        options->n_atoms,
+        options->numbers,
+        options->movable,
+        oniom->core,
+        high && qm_state_engine(high)->traits & QM_HAS_HESSIAN ? POTENTIAL_HAS_HESSIAN : 0};
     return &oniom->base;
-}
-
-double oniom_last_high_energy(const Potential *potential) {
-    return ((const Oniom *)potential)->high_energy;
 }
 
 double oniom_model_mm_energy(const OniomOptions *options, const double *x) {

@@ -2,9 +2,9 @@
  * hartree. A potential keeps state (a wavefunction, scratch space), so it serves one thread; for
  * more, clone it.
  *
- * Its energy may split into a low level (force field, restraints) and a high level (the high
- * level), which depends only on the core atoms. A search that knows this can move the atoms many
- * times on the low level for each costly gradient. */
+ * Its energy may split into a low level (force field, restraints) and a high level, which depends
+ * only on the core atoms. A search that knows this can move the atoms many times on the low level
+ * for each gradient of the high one. */
 #pragma once
 
 #include "base/error.h"
@@ -24,10 +24,10 @@ typedef struct {
     Potential *(*clone)(const Potential *self, Error *error);
     void (*destroy)(Potential *self);
 
-    /* The low level; these are all NULL if there is none. `anchor` evaluates it exactly, and
-     * `approximate` faster, near the last anchor. `primitives` appends its rough stiffness to a
-     * GArray of Primitive. `add_hessian` is as force_field_add_hessian, and `costly` is `evaluate`
-     * for the rest of the energy. */
+    /* The low level; these are all NULL if there is none. The second evaluates it faster than the
+     * first, near the last exact evaluation. `primitives` appends its model Hessian to a GArray of
+     * Primitive. `add_low_level_hessian` is as force_field_add_hessian, and `high_level` is
+     * `evaluate` for the rest of the energy. */
     void (*low_level_exact)(Potential *self, Point *point);
     void (*low_level_approximate)(Potential *self, Point *point);
     void (*primitives)(const Potential *self, const double *x, GArray *primitives);
@@ -43,8 +43,8 @@ typedef struct {
 enum {
     POTENTIAL_HAS_HESSIAN = 1 << 0,
     /* The high level also pulls, weakly, on atoms outside the core. The low level makes up for
-     * that to first order: once anchored where `evaluate` has been, it has the whole gradient on
-     * those atoms. */
+     * that to first order: once evaluated exactly where `evaluate` has been, it has the whole
+     * gradient on those atoms. */
     POTENTIAL_REACHES_OUT = 1 << 1,
 };
 
@@ -54,7 +54,7 @@ struct Potential {
     int n_atoms;
     const int *numbers;  /* atomic numbers */
     const bool *movable; /* the others are frozen */
-    const bool *core;    /* what the high level depends on: QM atoms and link hosts */
+    const bool *core;    /* what the high level depends on: the QM atoms, and M1 of each cut */
     unsigned traits;
 };
 

@@ -1,12 +1,27 @@
-/* The states of a reaction, R, TS1, IM1, ... P, as a level diagram. */
+/* The figures of a reaction: the energy along some frames, and its states as a level diagram. */
 #pragma once
 
+#include "base/json.h"
 #include "workflow/task.h"
 
-/* `energies` (hartree) are those of the reactant and then of each step's top and end, so their
- * number is odd. Writes energy_diagram_<name>.png, and returns its entry for a summary. */
-json_t *diagram_write(const Task *task, const char *name, const char *y_label,
-                      const GArray *energies, Error *error);
+/* Draws and lists a profile of the frames' energies, above that of the first. */
+bool draw_profile(const Task *task, const char *name, const char *x_label, const Frames *frames,
+                  Error *error);
 
-/* Appends a step. Where the last one ended is taken for where this one starts. */
-void diagram_add_step(GArray *energies, const double step[3]);
+typedef struct {
+    const char *directory;
+    const char *name; /* its file is energy_diagram_<name>.png */
+    const char *y_label;
+    const double *energies; /* hartree: the reactant's, and then each step's top and end */
+    guint n_states;
+} Diagram;
+
+/* The caller frees it. */
+char *diagram_path(const Diagram *diagram);
+bool diagram_draw(const Diagram *diagram, Error *error);
+/* Its entry in a summary's `energy_diagrams`. */
+json_t *diagram_describe(const Diagram *diagram);
+/* Those of its fields that give the states: `labels`, `energies_au` and `energies_kcal`. */
+json_t *diagram_describe_states(const Diagram *diagram);
+/* Appends it as a table. */
+void diagram_print(const Diagram *diagram, const char *title, GString *text);

@@ -1,18 +1,19 @@
-/* report.html: the summary of `mlmm all`, its diagrams and its animations, for pages/report.js. */
-#include "workflow/pipeline/stage.h"
+#include "report/page.h"
 
 #include "chem/element.h"
 #include "chem/geometry.h"
 #include "chem/selection.h"
+#include "math/vector.h"
 #include "report/plot/page.h"
 
 #define SHOWN_RADIUS (11.0 * BOHR_PER_ANGSTROM) /* about the QM region */
 
-enum { MOST_SCENE_FRAMES = 48 };
+enum { MOST_SCENE_FRAMES = 48, MODE_FRAMES = 16 };
 
-static AtomSet *shown_atoms(const System *system) {
+static AtomSet *shown_atoms(const System *system, const double *x) {
+    Structure structure = system_at(system, x);
     g_autofree bool *near = g_new0(bool, system->structure->n_atoms);
-    select_near(system->structure, system->in_qm, SHOWN_RADIUS, near);
+    select_near(&structure, system->in_qm, SHOWN_RADIUS, near);
     for (int atom = 0; atom < system->structure->n_atoms; atom++)
         near[atom] = (near[atom] || system->in_qm[atom]) && system->numbers[atom];
     return atom_set_new(system->structure->n_atoms, near, near);
@@ -29,9 +30,9 @@ static json_t *pack_positions(const AtomSet *shown, const bool *mask, const doub
     return list;
 }
 
-void pipeline_add_scene(Pipeline *pipeline, const char *title, const Frames *frames) {
+static json_t *describe_scene(const Pipeline *pipeline, const AtomSet *shown, const char *title,
+                              const Frames *frames) {
     const System *system = task_system(&pipeline->task);
-    g_autoptr(AtomSet) shown = shown_atoms(system);
     g_autofree double *last = NULL;
     json_t *positions = json_array();
     json_t *energies = json_array();
@@ -41,17 +42,14 @@ void pipeline_add_scene(Pipeline *pipeline, const char *title, const Frames *fra
         if (i % stride && i != count - 1 && i != frames_top(frames))
             continue;
         double *x = frames_geometry(frames, i);
-        double energy = (frames_energy(frames, i) - frames_energy(frames, 0)) * KCAL_PER_HARTREE;
         if (last)
-            superpose_if_free(pipeline->task.level->potential, x, last);
+            superpose_if_free(task_potential(&pipeline->task), x, last);
         json_array_append_new(positions, pack_positions(shown, system->movable, x));
-        json_array_append_new(energies,
-                              isnan(energy) ? json_null() : json_real(round(100 * energy) / 100));
+        json_array_append_new(energies, json_rounded(frames_kcal(frames, i), 2));
         g_free(last);
         last = x;
     }
-    json_array_append_new(pipeline->scenes, json_pack("{s:s, s:o, s:o}", "title", title, "frames",
-                                                      positions, "energies", energies));
+    return json_pack("{s:s, s:o, s:o}", "title", title, "frames", positions, "energies", energies);
 }
 
 static json_t *describe_atoms(const System *system, const AtomSet *shown) {
@@ -84,14 +82,42 @@ static json_t *describe_bonds(const System *system, const AtomSet *shown) {
     return bonds;
 }
 
-static json_t *embed_diagrams(const Pipeline *pipeline, Error *error) {
-    const json_t *diagrams = json_object_get(pipeline->job->summary, "energy_diagrams");
+/* From one side of the transition state to the other. */
+static Frames *swing_mode(const Task *task, const ReactionStep *step) {
+    size_t n = task_dimension(task);
+    g_autofree double *ts = frames_geometry(step->states, STATE_TS);
+    Frames *swing = frames_new(task_potential(task), ts);
+    for (int i = 0; i < MODE_FRAMES; i++) {
+        g_autofree double *x = vector_copy(n, ts);
+        vector_add(n, x, -cos(G_PI * i / (MODE_FRAMES - 1)), step->mode);
+        frames_add(swing, x, NAN);
+    }
+    return swing;
+}
+
+static json_t *describe_scenes(const Pipeline *pipeline, const AtomSet *shown) {
+    const PipelineResult *result = pipeline->result;
+    json_t *scenes = json_array();
+    for (guint i = 0; i < result->steps->len; i++) {
+        const ReactionStep *step = result->steps->pdata[i];
+        if (!step->irc)
+            continue;
+        g_autoptr(Frames) swing = swing_mode(&pipeline->task, step);
+        g_autofree char *path_title = g_strconcat(step->tag, " reaction path (IRC)", NULL);
+        g_autofree char *mode_title = g_strconcat(step->tag, " imaginary mode", NULL);
+        json_array_append_new(scenes, describe_scene(pipeline, shown, path_title, step->irc));
+        json_array_append_new(scenes, describe_scene(pipeline, shown, mode_title, swing));
+    }
+    if (result->path.whole)
+        json_array_append_new(
+            scenes, describe_scene(pipeline, shown, "minimum-energy path", result->path.whole));
+    return scenes;
+}
+
+static json_t *embed_images(const GPtrArray *paths, Error *error) {
     json_auto_t *images = json_array();
-    for (size_t i = 0; i < json_array_size(diagrams); i++) {
-        g_autofree char *path =
-            g_strdup_printf("%s/%s.png", pipeline->job->out_dir,
-                            json_get_string(json_array_get(diagrams, i), "name"));
-        g_autoptr(GString) png = file_read(path, error);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GString) png = file_read(paths->pdata[i], error);
         if (!png)
             return NULL;
         g_autofree char *text = g_base64_encode((const guchar *)png->str, png->len);
@@ -100,27 +126,22 @@ static json_t *embed_diagrams(const Pipeline *pipeline, Error *error) {
     return json_incref(images);
 }
 
-bool pipeline_write_report(Pipeline *pipeline, Error *error) {
-    const System *system = task_system(&pipeline->task);
-    json_t *summary = pipeline->job->summary;
-    g_autoptr(AtomSet) shown = shown_atoms(system);
-    g_autofree char *path = task_path(&pipeline->task, "report.html");
-    json_t *images = embed_diagrams(pipeline, error);
-    if (!images)
+bool report_page(const Pipeline *pipeline, json_t *summary, const GPtrArray *images, Error *error) {
+    const Task *task = &pipeline->task;
+    const System *system = task_system(task);
+    g_autoptr(AtomSet) shown = shown_atoms(system, pipeline->x);
+    g_autofree char *path = task_path(task, "report.html");
+    json_t *embedded = embed_images(images, error);
+    if (!embedded)
         return false;
-    level_describe(pipeline->task.level, summary);
-    json_t *data = json_pack("{s:O, s:O, s:o, s:o, s:o, s:o, s:O}", "summary", summary, "warnings",
-                             pipeline->job->log.warnings, "images", images, "atoms",
-                             describe_atoms(system, shown), "positions",
-                             pack_positions(shown, NULL, system->structure->x), "bonds",
-                             describe_bonds(system, shown), "scenes", pipeline->scenes);
+    json_t *data = json_pack(
+        "{s:O, s:o, s:o, s:o, s:o, s:o, s:o}", "summary", summary, "warnings",
+        json_text_array(task->log->warnings), "images", embedded, "atoms",
+        describe_atoms(system, shown), "positions", pack_positions(shown, NULL, pipeline->x),
+        "bonds", describe_bonds(system, shown), "scenes", describe_scenes(pipeline, shown));
     if (!page_write_framed(path, "report.html", "report.js", data, error))
         return false;
-    task_list_file(&pipeline->task, "report.html");
-    json_object_set_new(summary, "key_output_files",
-                        json_pack("{s:s, s:s, s:s}", "report.html", "the result, as one page",
-                                  "summary.log", "the same in text", "segments",
-                                  "each step's structures and stages"));
-    log_line(&pipeline->job->log, LOG_MILESTONE, "Report: %s", path);
+    task_list_file(task, "report.html");
+    log_line(task->log, LOG_MILESTONE, "Report: %s", path);
     return true;
 }

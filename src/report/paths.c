@@ -1,102 +1,86 @@
-/* The files, figures and summary of a path's segments. */
-#include "report/diagram.h"
+#include "report/paths.h"
+
+#include "report/bonds.h"
 #include "workflow/bond_changes.h"
-#include "workflow/path_splitting.h"
 
-static json_t *describe(const Task *task, const Segment *segment, guint number, bool *reacting) {
-    const Frames *frames = segment->mep.frames;
-    g_autofree double *first = frames_geometry(frames, 0);
-    g_autofree double *last = frames_geometry(frames, -1);
-    g_autoptr(GArray) changes = task_bond_changes(task, first, last);
-    g_autofree char *text = bond_report_text(changes, task_system(task)->numbers, 1);
-    double start = frames_energy(frames, 0);
-    double barrier = (frames_energy(frames, frames_top(frames)) - start) * KCAL_PER_HARTREE;
-    double change = (frames_energy(frames, -1) - start) * KCAL_PER_HARTREE;
-    bond_changes_mark(changes, reacting);
-    log_line(task->log, LOG_MILESTONE, "%s %u: barrier %.2f and change %+.2f kcal/mol\n%s",
-             segment->is_bridge ? "Bridge" : "Segment", number, barrier, change, text);
-    return json_pack("{s:i, s:o, s:s, s:b, s:i, s:f, s:f, s:s}", "index", (int)number, "tag",
-                     json_sprintf("seg_%02u", number), "kind",
-                     segment->is_bridge ? "bridge" : "seg", "converged", segment->mep.converged,
-                     "n_images", frames_count(frames), "barrier_kcal", barrier, "delta_kcal",
-                     change, "bond_changes", changes->len ? text : "");
+bool report_path(const Task *task, const MepOptions *options, const PathResult *result,
+                 json_t *summary, Error *error) {
+    const Frames *frames = result->mep.frames;
+    int top = frames_top(frames);
+    json_t *energies = json_array();
+    for (int i = 0; i < frames_count(frames); i++)
+        json_array_append_new(energies, json_real(frames_energy(frames, i)));
+    json_object_update_new(
+        summary,
+        json_pack("{s:s, s:s, s:b, s:b, s:i, s:i, s:o, s:f, s:f, s:i, s:f, s:f, s:f, s:o}",
+                  "status", result->converged ? "converged" : "not_converged", "mep_mode",
+                  options->path.method == PATH_MAXFLUX ? "dmf" : "gsm", "converged",
+                  result->converged, "climbed", result->mep.climbed, "n_cycles",
+                  result->mep.n_cycles, "n_images", frames_count(frames), "image_energies_hartree",
+                  energies, "reactant_energy_hartree", frames_energy(frames, 0),
+                  "product_energy_hartree", frames_energy(frames, -1), "hei_index", top,
+                  "hei_energy_hartree", frames_energy(frames, top), "barrier_kcal",
+                  frames_kcal(frames, top), "delta_kcal", frames_kcal(frames, -1), "bond_changes",
+                  report_bond_changes(result->bond_changes, task_system(task)->numbers, 1)));
+    return draw_profile(task, "mep_plot.png", "Image", frames, error);
 }
 
-static bool write_step(const Task *task, const Segment *segment, guint number,
-                       const SplitOptions *settings, Error *error) {
-    const Frames *frames = segment->mep.frames;
-    g_autofree char *name = g_strdup_printf("segment %u", number);
-    g_autofree char *path_stem = g_strdup_printf("mep_seg_%02u", number);
-    g_autofree char *top_stem = g_strdup_printf("hei_seg_%02u", number);
-    if (!segment->reacts && !segment->mep.converged)
-        log_warning(task->log, "%s, in which no bond changes, did not converge", name);
-    return !segment->reacts ||
-           (mep_review(task, &segment->mep, &settings->mep, name, error) &&
-            task_write_frames(task, path_stem, frames, error) &&
-            task_write_frame(task, top_stem, frames, frames_top(frames), error));
+Diagram segments_diagram(const Task *task, const GArray *profile) {
+    return (Diagram){task->place.directory, "MEP", "ΔE (kcal/mol)", (const double *)profile->data,
+                     profile->len};
 }
 
-static void stitch(const Task *task, Frames *whole, const Frames *frames,
-                   const SplitOptions *settings) {
-    const Potential *potential = task->level->potential;
-    for (int i = 0; i < frames_count(frames); i++) {
-        g_autofree double *x = frames_geometry(frames, i);
-        g_autofree double *last = frames_count(whole) ? frames_geometry(whole, -1) : NULL;
-        if (last && i == 0 && core_distance(potential, x, last) <= settings->stitch)
-            continue;
-        if (last && settings->mep.ends.superpose)
-            superpose_if_free(potential, x, last);
-        frames_add(whole, x, frames_energy(frames, i));
-    }
-}
-
-/* A change of shape belongs to the state before the next reaction, so the diagram starts and ends
- * where the whole path does. */
-static bool write_diagram(const Task *task, const GArray *segments, const Frames *whole,
-                          Error *error) {
-    g_autoptr(GArray) energies = g_array_new(FALSE, FALSE, sizeof(double));
-    double step[] = {frames_energy(whole, 0), frames_energy(whole, frames_top(whole)), 0};
-    for (guint i = 0; i < segments->len; i++) {
-        const Segment *segment = &g_array_index(segments, Segment, i);
-        if (!segment->reacts)
-            continue;
-        step[1] = frames_energy(segment->mep.frames, frames_top(segment->mep.frames));
-        step[2] = frames_energy(segment->mep.frames, -1);
-        diagram_add_step(energies, step);
-    }
-    if (!energies->len)
-        diagram_add_step(energies, step);
-    g_array_index(energies, double, energies->len - 1) = frames_energy(whole, -1);
-    json_t *diagram = diagram_write(task, "MEP", "ΔE (kcal/mol)", energies, error);
-    if (!diagram)
+bool draw_segments(const Task *task, const SegmentsResult *result, Error *error) {
+    g_autoptr(GArray) profile = segments_profile(result);
+    Diagram diagram = segments_diagram(task, profile);
+    if (!draw_profile(task, "mep_plot.png", "Image", result->whole, error) ||
+        !diagram_draw(&diagram, error))
         return false;
     task_list_file(task, "energy_diagram_MEP.png");
-    json_object_set_new(task->summary, "energy_diagrams", json_pack("[o]", diagram));
     return true;
 }
 
-bool segments_report(const Task *task, const GArray *segments, const SplitOptions *settings,
-                     bool *converged, Error *error) {
-    const System *system = task_system(task);
-    g_autofree bool *reacting = g_new0(bool, system->structure->n_atoms);
-    g_autoptr(Frames) whole =
-        frames_new(task->level->potential, g_array_index(segments, Segment, 0).mep.frames->base);
+static const char *kind_of(const Segment *segment) {
+    return segment->is_bridge ? "bridge" : "seg";
+}
+
+json_t *describe_segment_head(const Task *task, const Segment *segment, int index) {
+    g_autofree char *changes =
+        bond_changes_text(segment->bond_changes, task_system(task)->numbers, 1);
+    return json_pack("{s:i, s:o, s:s, s:s}", "index", index, "tag", json_sprintf("seg_%02d", index),
+                     "kind", kind_of(segment), "bond_changes",
+                     segment_reacts(segment) ? changes : "");
+}
+
+static json_t *describe_segment(const Task *task, const Segment *segment, int index,
+                                GString *text) {
+    const Frames *frames = segment->mep.frames;
+    double barrier = frames_kcal(frames, frames_top(frames));
+    g_autofree char *changes =
+        bond_changes_text(segment->bond_changes, task_system(task)->numbers, 1);
+    json_t *entry = describe_segment_head(task, segment, index);
+    json_object_update_new(entry,
+                           json_pack("{s:b, s:i, s:f, s:f}", "converged", segment->mep.converged,
+                                     "n_images", frames_count(frames), "barrier_kcal", barrier,
+                                     "delta_kcal", frames_kcal(frames, -1)));
+    g_string_append_printf(text, "\nSegment %d (%s): barrier %.2f, change %+.2f kcal/mol\n%s\n",
+                           index, kind_of(segment), barrier, frames_kcal(frames, -1),
+                           segment_reacts(segment) ? changes : "No bond changes");
+    return entry;
+}
+
+void report_segments(const Task *task, const SegmentsResult *result, json_t *summary,
+                     GString *text) {
+    g_autoptr(GArray) profile = segments_profile(result);
+    Diagram diagram = segments_diagram(task, profile);
     json_t *list = json_array();
-    json_object_set_new(task->summary, "segments", list);
-    for (guint i = 0; i < segments->len; i++) {
-        const Segment *segment = &g_array_index(segments, Segment, i);
-        json_array_append_new(list, describe(task, segment, i + 1, reacting));
-        stitch(task, whole, segment->mep.frames, settings);
-        *converged &=
-            segment->mep.converged && (!segment->reacts || settings->mep.refined_later ||
-                                       !mep_failed_to_climb(&segment->mep, &settings->mep));
-        if (!write_step(task, segment, i + 1, settings, error))
-            return false;
-    }
-    warn_of_near_cuts(system, reacting, task->log);
-    json_object_update_new(task->summary, json_pack("{s:i, s:i}", "n_segments", (int)segments->len,
-                                                    "n_images", frames_count(whole)));
-    return task_write_frames(task, "mep", whole, error) &&
-           task_plot_frames(task, "mep_plot.png", "Image", whole, 0, error) &&
-           write_diagram(task, segments, whole, error);
+    for (guint i = 0; i < result->segments->len; i++)
+        json_array_append_new(
+            list,
+            describe_segment(task, &g_array_index(result->segments, Segment, i), (int)i + 1, text));
+    json_object_update_new(summary, json_pack("{s:o, s:i, s:i, s:[o]}", "segments", list,
+                                              "n_segments", (int)result->segments->len, "n_images",
+                                              frames_count(result->whole), "energy_diagrams",
+                                              diagram_describe(&diagram)));
+    diagram_print(&diagram, "Along the path", text);
 }

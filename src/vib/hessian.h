@@ -20,10 +20,9 @@ typedef struct {
 typedef struct {
     bool one_sided; /* half the gradients, and frequencies good to a few wavenumbers */
     bool analytic;  /* ask the potential for it, if it can give one */
-    const char
-        *checkpoints; /* a directory that keeps the high level, whole or begun; may be NULL */
-    atomic_int *n_gradients;                            /* counts those spent; may be NULL */
-    bool (*cancelled)(void);                            /* may be NULL */
+    const CheckpointStore *checkpoints; /* keeps the high level, whole or begun; may be NULL */
+    atomic_int *n_gradients;            /* counts those spent; may be NULL */
+    bool (*cancelled)(void);            /* may be NULL */
     void (*progress)(int done, int all, void *context); /* in gradients; may be NULL */
     void *context;
 } HessianOptions;

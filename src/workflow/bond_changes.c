@@ -2,29 +2,15 @@
 
 #include "chem/element.h"
 
-/* Beyond this every atom is bonded to dozens, and the search is no longer quick. */
-#define LARGEST_FACTOR 3.0
-
 enum { NEAR_BONDS = 3 };
 
-bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error) {
-    *rule =
-        (BondRule){settings_real(settings, "bond_factor"), settings_real(settings, "bond_margin"),
-                   settings_real(settings, "bond_delta")};
-    if (rule->factor > LARGEST_FACTOR)
-        return fail(error, ERROR_USAGE, "the usual value is 1.2",
-                    "the bond factor, %g, is above the limit of %g", rule->factor, LARGEST_FACTOR);
-    return rule->margin < 1 || fail(error, ERROR_USAGE, "give a fraction below 1, such as 0.05",
-                                    "with a bond margin of %g no atoms are bonded", rule->margin);
-}
-
-GArray *bond_changes_in_model(const System *system, BondRule rule, const double *before,
-                              const double *after) {
+GArray *bond_changes_in_region(const System *system, BondRule rule, const double *before,
+                               const double *after) {
     return bonds_compare(rule, system->structure->n_atoms, system->numbers, system->in_qm, before,
                          after);
 }
 
-static char *bond_label(const BondChange *change, const int *numbers, int base) {
+char *bond_label(const BondChange *change, const int *numbers, int base) {
     return g_strdup_printf("%s%d-%s%d", element_symbol(numbers[change->a]), change->a + base,
                            element_symbol(numbers[change->b]), change->b + base);
 }
@@ -47,7 +33,7 @@ static char *describe_kind(const GArray *changes, const int *numbers, int base, 
                  : g_strdup_printf("Bond %s: None", kind);
 }
 
-char *bond_report_text(const GArray *changes, const int *numbers, int base) {
+char *bond_changes_text(const GArray *changes, const int *numbers, int base) {
     g_autofree char *formed = describe_kind(changes, numbers, base, true);
     g_autofree char *broken = describe_kind(changes, numbers, base, false);
     return g_strconcat(formed, "\n", broken, NULL);
@@ -63,7 +49,7 @@ static void append_names(GString *line, const Atom *a, const Atom *b) {
                                second.text);
 }
 
-char *bond_report_line(const GArray *changes, const System *system) {
+char *bond_changes_line(const GArray *changes, const System *system) {
     const Atom *atoms = system->structure->atoms;
     GString *line = g_string_new(changes->len ? "" : "no bond changes");
     for (guint i = 0; i < changes->len; i++) {
@@ -75,17 +61,6 @@ char *bond_report_line(const GArray *changes, const System *system) {
             append_names(line, &atoms[change->a], &atoms[change->b]);
     }
     return g_string_free(line, FALSE);
-}
-
-json_t *bond_report_lists(const GArray *changes, const int *numbers, int base) {
-    json_t *lists = json_pack("{s:[], s:[]}", "formed", "broken");
-    for (guint i = 0; i < changes->len; i++) {
-        const BondChange *change = &g_array_index(changes, BondChange, i);
-        g_autofree char *label = bond_label(change, numbers, base);
-        json_array_append_new(json_object_get(lists, change->formed ? "formed" : "broken"),
-                              json_string(label));
-    }
-    return lists;
 }
 
 void bond_changes_mark(const GArray *changes, bool *mask) {
@@ -118,11 +93,11 @@ static Nearest *nearest_reacting(const Topology *topology, const bool *reacting)
 
 void warn_of_near_cuts(const System *system, const bool *reacting, Log *log) {
     const Structure *structure = system->structure;
-    if (!system->model || !system->model->n_links)
+    if (!system->region || !system->region->n_links)
         return;
     g_autofree Nearest *nearest = nearest_reacting(system->topology, reacting);
-    for (int i = 0; i < system->model->n_links; i++) {
-        const LinkAtom *link = &system->model->links[i];
+    for (int i = 0; i < system->region->n_links; i++) {
+        const LinkAtom *link = &system->region->links[i];
         bool from_inside = nearest[link->q1].n_bonds <= nearest[link->m1].n_bonds;
         Nearest near = nearest[from_inside ? link->q1 : link->m1];
         if (near.n_bonds < NEAR_BONDS)
@@ -133,4 +108,18 @@ void warn_of_near_cuts(const System *system, const bool *reacting, Log *log) {
                 atom_label(structure, link->q1).text, atom_label(structure, link->m1).text,
                 atom_label(structure, near.source).text);
     }
+}
+
+void warn_of_cuts_near_changes(const System *system, const GArray *changes, Log *log) {
+    g_autofree bool *reacting = g_new0(bool, system->structure->n_atoms);
+    bond_changes_mark(changes, reacting);
+    warn_of_near_cuts(system, reacting, log);
+}
+
+PairLabel pair_label(const System *system, const int atoms[2]) {
+    PairLabel label;
+    g_snprintf(label.text, sizeof label.text, "%s%d–%s%d",
+               element_symbol(system->numbers[atoms[0]]), atoms[0] + 1,
+               element_symbol(system->numbers[atoms[1]]), atoms[1] + 1);
+    return label;
 }

@@ -4,23 +4,29 @@
 #include "chem/bonds.h"
 #include "workflow/model/system.h"
 
-/* From the rows of options_bonds. */
-bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error);
-
 /* The changes within the QM region, outside which the force field lets no bond change. */
-GArray *bond_changes_in_model(const System *system, BondRule rule, const double *before,
-                              const double *after);
+GArray *bond_changes_in_region(const System *system, BondRule rule, const double *before,
+                               const double *after);
 
 /* "Bond formed (1):\n  - O14-H106 : 1.502 Å --> 1.011 Å\nBond broken: None", with `base` the number
  * of the first atom. The caller frees it. */
-char *bond_report_text(const GArray *changes, const int *numbers, int base);
+char *bond_changes_text(const GArray *changes, const int *numbers, int base);
 /* "forms C41-C62 (C1-C9 of CHO 7), breaks ...", or "no bond changes". The caller frees it. */
-char *bond_report_line(const GArray *changes, const System *system);
-/* {"formed": ["C12-O45"], "broken": []} */
-json_t *bond_report_lists(const GArray *changes, const int *numbers, int base);
+char *bond_changes_line(const GArray *changes, const System *system);
+/* "C12-O45". The caller frees it. */
+char *bond_label(const BondChange *change, const int *numbers, int base);
+
+/* "C12–O45", counted from 1. */
+typedef struct {
+    char text[32];
+} PairLabel;
+PairLabel pair_label(const System *system, const int atoms[2]);
 
 /* Marks the atoms of `changes` in a mask over the system's atoms. */
 void bond_changes_mark(const GArray *changes, bool *mask);
 /* Warns once of each cut bond that is the first, second or third bond out from an atom of the mask
- * `reacting`: a link hydrogen so near is a poor stand-in for what it replaces. */
+ * `reacting`: a link hydrogen so near is a poor substitute for what it replaces. */
 void warn_of_near_cuts(const System *system, const bool *reacting, Log *log);
+
+/* The same for the atoms of `changes`. */
+void warn_of_cuts_near_changes(const System *system, const GArray *changes, Log *log);

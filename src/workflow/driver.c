@@ -3,16 +3,26 @@
 #include "math/vector.h"
 #include "qmmm/restraints.h"
 
-double driver_energy(const Driver *driver) {
+const char *const search_status_names[N_SEARCH_STATUSES] = {"not_converged", "converged", "stalled",
+                                                            "unverified"};
+const char *const coordinates_names[COORDINATES_TRIC + 1] = {[COORDINATES_REDUNDANT] = "redund",
+                                                             [COORDINATES_CARTESIAN] = "cart",
+                                                             [COORDINATES_DELOCALISED] = "dlc",
+                                                             [COORDINATES_TRIC] = "tric"};
+
+static double driver_energy(const Driver *driver) {
     const Minimum *state = driver->state;
     return state->energy -
            (driver->restraints ? restraints_energy(driver->restraints, state->x) : 0);
 }
 
-const char *driver_status(const Driver *driver) {
-    if (driver->state->status == MINIMUM_CONVERGED)
-        return "converged";
-    return driver->state->status == MINIMUM_STALLED ? "stalled" : "not_converged";
+void driver_announce(const Driver *driver, const char *method) {
+    const MinimumOptions *options = driver->options;
+    bool micro = options->microiterations && task_system(driver->task)->topology;
+    log_line(driver->task->log, LOG_MILESTONE,
+             "Search: %s in %s coordinates%s, to %s in at most %d cycles", method,
+             coordinates_names[options->coordinates], micro ? " with microiterations" : "",
+             options->preset->name, options->max_cycles);
 }
 
 static char mark(double value, double limit) {
@@ -22,7 +32,7 @@ static char mark(double value, double limit) {
 static void print_cycle(const Driver *driver) {
     const Minimum *state = driver->state;
     const Measures *m = &state->measures;
-    const Measures *limits = &driver->settings->preset->limits;
+    const Measures *limits = &driver->options->preset->limits;
     const Log *log = driver->task->log;
     if (!driver->print_every || (state->n_cycles > 1 && state->n_cycles % driver->print_every &&
                                  state->status == MINIMUM_RUNNING))
@@ -37,16 +47,16 @@ static void print_cycle(const Driver *driver) {
              mark(m->max_step, limits->max_step), m->rms_step, mark(m->rms_step, limits->rms_step));
     log_line(log, LOG_DETAIL, "           trust %.1e, forecast %.1e, %d microiterations so far",
              state->trust, state->forecast, state->n_micro_steps);
-    if (driver->saddle)
+    if (driver->ts)
         log_line(log, LOG_DETAIL, "           curvature %.2e along the mode",
-                 driver->saddle->curvature);
+                 driver->ts->curvature);
 }
 
-static void archive_walk(Archive *archive, void *context) {
+static void archive_search(Archive *archive, void *context) {
     Driver *driver = context;
-    const Potential *potential = driver->task->level->potential;
-    if (driver->saddle)
-        ts_search_archive(archive, potential, driver->saddle);
+    const Potential *potential = task_potential(driver->task);
+    if (driver->ts)
+        ts_search_archive(archive, potential, driver->ts);
     else
         minimum_archive(archive, potential, driver->state);
     if (driver->frames)
@@ -55,24 +65,22 @@ static void archive_walk(Archive *archive, void *context) {
 
 /* One run may search from one geometry in several ways. */
 static Checkpoint *checkpoint_of(Driver *driver) {
-    const MinimumOptions *settings = driver->settings;
-    Checkpoint *checkpoint = task_checkpoint(driver->task, driver->saddle ? "saddle" : "minimum",
-                                             driver->state->next, archive_walk, driver);
+    const MinimumOptions *options = driver->options;
+    Checkpoint *checkpoint = task_checkpoint(driver->task, driver->ts ? "saddle" : "minimum",
+                                             driver->state->next, archive_search, driver);
     g_autofree char *way = g_strdup_printf(
-        "%d %s %d %g %d",
-        driver->saddle ? (int)driver->saddle_settings->method : (int)settings->method,
-        settings->preset->name, settings->max_cycles, settings->trust_max, driver->frames != NULL);
+        "%d %s %d %g %d", driver->ts ? (int)driver->ts_options->method : (int)options->method,
+        options->preset->name, options->max_cycles, options->trust_max, driver->frames != NULL);
     checkpoint_depend(checkpoint, way, strlen(way));
-    if (driver->saddle)
-        checkpoint_depend(checkpoint, driver->saddle->mode,
+    if (driver->ts)
+        checkpoint_depend(checkpoint, driver->ts->mode,
                           task_dimension(driver->task) * sizeof(double));
     return checkpoint;
 }
 
 static bool cycle(Driver *driver, Potential *potential, Error *error) {
-    if (!(driver->saddle
-              ? ts_search_cycle(driver->saddle, potential, driver->saddle_settings, error)
-              : minimum_cycle(driver->state, potential, driver->settings, error)))
+    if (!(driver->ts ? ts_search_cycle(driver->ts, potential, driver->ts_options, error)
+                     : minimum_cycle(driver->state, potential, driver->options, error)))
         return false;
     print_cycle(driver);
     if (driver->frames)
@@ -80,15 +88,13 @@ static bool cycle(Driver *driver, Potential *potential, Error *error) {
     return true;
 }
 
-/* mlmm-toolkit keeps the microiterations in the second; here both have one frame for each cycle. */
-static bool write_trajectories(const Driver *driver, Error *error) {
+static bool write_trajectory(const Driver *driver, Error *error) {
     return !driver->frames ||
-           (task_write_frames(driver->task, "optimization", driver->frames, error) &&
-            task_write_frames(driver->task, "optimization_all", driver->frames, error));
+           task_write_frames(driver->task, "optimization", driver->frames, error);
 }
 
 bool driver_run(Driver *driver, Error *error) {
-    Potential *potential = driver->task->level->potential;
+    Potential *potential = task_potential(driver->task);
     Minimum *state = driver->state;
     g_autoptr(Potential) biased = driver->restraints && driver->restraints->len
                                       ? restrained_new(potential, driver->restraints)
@@ -104,7 +110,7 @@ bool driver_run(Driver *driver, Error *error) {
     if (!ok && state->n_cycles) {
         Error second; /* the first failure is the one to report */
         task_write_last_good(driver->task, state->x, driver_energy(driver));
-        write_trajectories(driver, &second);
+        write_trajectory(driver, &second);
     }
     return ok;
 }
@@ -112,52 +118,35 @@ bool driver_run(Driver *driver, Error *error) {
 bool driver_review(const Driver *driver, bool strayed, Error *error) {
     if (strayed || driver->was_finished)
         return task_review_at(driver->task, driver->state->x, error);
-    calculator_review(driver->task->level, driver->task->log, driver->task->summary);
+    task_review(driver->task);
     return true;
 }
 
-static json_t *describe_limits(const Preset *preset) {
-    const Measures *limits = &preset->limits;
-    if (limits->max_force == 0)
-        return json_null();
-    return json_pack("{s:f, s:f, s:f, s:f}", "max_force_thresh", limits->max_force,
-                     "rms_force_thresh", limits->rms_force, "max_step_thresh", limits->max_step,
-                     "rms_step_thresh", limits->rms_step);
-}
-
-bool driver_report(const Driver *driver, Error *error) {
+bool driver_finish(const Driver *driver, SearchResult *result, Error *error) {
     const Task *task = driver->task;
     const Minimum *state = driver->state;
-    const MinimumOptions *settings = driver->settings;
-    const Measures *m = &state->measures;
-    json_object_update_new(
-        task->summary,
-        json_pack("{s:s, s:f, s:i, s:i, s:s, s:i, s:f, s:f, s:f, s:f, s:o}", "status",
-                  driver_status(driver), "energy_hartree", driver_energy(driver), "n_opt_cycles",
-                  state->n_cycles, "n_microiterations", state->n_micro_steps, "thresh",
-                  settings->preset->name, "max_cycles", settings->max_cycles, "final_max_force",
-                  m->max_force, "final_rms_force", m->rms_force, "final_max_step", m->max_step,
-                  "final_rms_step", m->rms_step, "convergence_thresholds",
-                  describe_limits(settings->preset)));
-    if (state->status == MINIMUM_STALLED)
-        json_object_set_new(
-            task->summary, "stop_reason",
-            json_sprintf("the energy changed by less than %g hartree over %d cycles",
-                         settings->plateau_range, settings->plateau_window));
-    if (state->status != MINIMUM_CONVERGED)
+    SearchStatus shortfall =
+        state->status == MINIMUM_STALLED ? SEARCH_STALLED : SEARCH_NOT_CONVERGED;
+    *result = (SearchResult){state->status == MINIMUM_CONVERGED ? SEARCH_CONVERGED : shortfall,
+                             vector_copy(task_dimension(task), state->x),
+                             driver_energy(driver),
+                             state->n_cycles,
+                             state->n_micro_steps,
+                             state->measures};
+    if (result->status != SEARCH_CONVERGED)
         log_warning(task->log, "not converged after %d cycles: the geometry is not a %s",
-                    state->n_cycles, driver->saddle ? "transition state" : "minimum");
-    if (!task_write_geometry(task, "final_geometry", state->x, driver_energy(driver), error))
+                    state->n_cycles, driver->ts ? "transition state" : "minimum");
+    if (!task_write_geometry(task, "final_geometry", result->x, result->energy, error))
         return false;
     log_line(task->log, LOG_MILESTONE, "Geometry: %s/final_geometry.xyz%s", task->place.directory,
              task->place.with_pdb ? " and .pdb" : "");
-    return write_trajectories(driver, error);
+    return write_trajectory(driver, error);
 }
 
-bool driver_minimise(const Task *task, const MinimumOptions *settings, double *x, double *energy,
+bool driver_minimise(const Task *task, const MinimumOptions *options, double *x, double *energy,
                      bool *converged, Error *error) {
-    g_autoptr(Minimum) state = minimum_new(task->level->potential->n_atoms, x);
-    if (!driver_run(&(Driver){.task = task, .settings = settings, .state = state}, error))
+    g_autoptr(Minimum) state = minimum_new(task_potential(task)->n_atoms, x);
+    if (!driver_run(&(Driver){.task = task, .options = options, .state = state}, error))
         return false;
     vector_assign(task_dimension(task), x, state->x);
     *energy = state->energy;

@@ -9,8 +9,8 @@ GeometryPlace geometry_place(const Structure *structure, const char *directory, 
     return (GeometryPlace){structure, directory, convert && structure_has_names(structure)};
 }
 
-static bool open_draft(AtomicFile *atomic, const GeometryPlace *place, const char *stem,
-                       const char *ending, Error *error) {
+static bool open_file(AtomicFile *atomic, const GeometryPlace *place, const char *stem,
+                      const char *ending, Error *error) {
     g_autofree char *path = g_strconcat(place->directory, "/", stem, ending, NULL);
     return atomic_file_open(atomic, path, error);
 }
@@ -19,9 +19,9 @@ static bool open_all(Trajectory *files, const GeometryPlace *place, const char *
                      const char *xyz_ending, Error *error) {
     bool with_cif = place->with_pdb && place->structure->from_cif;
     *files = (Trajectory){.place = *place};
-    bool ok = open_draft(&files->xyz, place, stem, xyz_ending, error) &&
-              (!place->with_pdb || open_draft(&files->pdb, place, stem, ".pdb", error)) &&
-              (!with_cif || open_draft(&files->cif, place, stem, ".cif", error));
+    bool ok = open_file(&files->xyz, place, stem, xyz_ending, error) &&
+              (!place->with_pdb || open_file(&files->pdb, place, stem, ".pdb", error)) &&
+              (!with_cif || open_file(&files->cif, place, stem, ".cif", error));
     if (ok && with_cif)
         cif_write_header(files->cif.stream);
     return ok;
@@ -83,16 +83,9 @@ void trajectory_discard(Trajectory *trajectory) {
     atom_lines_clear(&trajectory->pdb_lines);
 }
 
-void list_file(json_t *files, const char *name) {
-    g_autofree char *key = g_strdelimit(g_strdup(name), ".", '_');
-    json_object_set_new(files, key, json_string(name));
-}
-
-void list_geometry(json_t *files, const GeometryPlace *place, const char *stem,
+void list_geometry(GPtrArray *files, const GeometryPlace *place, const char *stem,
                    const char *xyz_ending) {
-    g_autofree char *xyz = g_strconcat(stem, xyz_ending, NULL);
-    g_autofree char *pdb = g_strconcat(stem, ".pdb", NULL);
-    list_file(files, xyz);
+    g_ptr_array_add(files, g_strconcat(stem, xyz_ending, NULL));
     if (place->with_pdb)
-        list_file(files, pdb);
+        g_ptr_array_add(files, g_strconcat(stem, ".pdb", NULL));
 }

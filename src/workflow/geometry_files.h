@@ -1,10 +1,9 @@
 /* A stage's geometries on disk: an XYZ file at full precision and, if the atoms have names, a PDB
- * companion that keeps the layers, with an mmCIF one if the names came from mmCIF. Extra points are
+ * copy that keeps the layers, with an mmCIF one if the names came from mmCIF. Extra points are
  * put in their places. Each file may hold many frames, and appears only when complete. */
 #pragma once
 
 #include "base/file.h"
-#include "base/json.h"
 #include "io/atom_lines.h"
 
 typedef struct {
@@ -13,7 +12,7 @@ typedef struct {
     bool with_pdb;
 } GeometryPlace;
 
-/* Where `structure` has no names, the companions are left out whatever `convert` says. */
+/* Where `structure` has no names, the copies are left out whatever `convert` says. */
 GeometryPlace geometry_place(const Structure *structure, const char *directory, bool convert);
 
 /* Writes <stem>.xyz and <stem>.pdb. Positions in bohr, the energy in hartree. */
@@ -35,8 +34,6 @@ bool trajectory_commit(Trajectory *trajectory, Error *error);
 /* Always call it in the end. Safe on a zeroed or committed trajectory. */
 void trajectory_discard(Trajectory *trajectory);
 
-/* Lists a file in a summary's `files`, under its name with `_` for `.`. */
-void list_file(json_t *files, const char *name);
-/* Lists <stem><xyz_ending>, and <stem>.pdb if the place has those. */
-void list_geometry(json_t *files, const GeometryPlace *place, const char *stem,
+/* Appends to an array of strings <stem><xyz_ending>, and <stem>.pdb if the place has those. */
+void list_geometry(GPtrArray *files, const GeometryPlace *place, const char *stem,
                    const char *xyz_ending);

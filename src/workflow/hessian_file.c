@@ -9,31 +9,32 @@
 #define SAME_GEOMETRY (1e-3 * BOHR_PER_ANGSTROM) /* allows for a PDB file's rounding */
 #define SAME_ENERGY 2e-5                         /* hartree; allows for single precision */
 
-static char *identify(const Calculator *level) {
-    static const char *const keys[] = {"level", "mlip_model", "embedding",        "charge",
-                                       "spin",  "use_cmap",   "link_atom_method", NULL};
-    json_auto_t *all = json_object();
-    json_auto_t *identity = json_object();
-    level_describe(level, all);
-    for (const char *const *key = keys; *key; key++)
-        json_object_set(identity, *key, json_object_get(all, *key));
-    return g_strchomp(g_string_free(json_to_line(identity), FALSE));
+/* For the eye, and all that a file of version 1 has to tell its model by, beside its energy. */
+static char *describe_level(const Model *model) {
+    const System *system = model->system;
+    json_auto_t *level = json_pack(
+        "{s:o, s:o, s:s?, s:i, s:i, s:b, s:s}", "level", json_text(model->name), "mlip_model",
+        json_text(model->options.level.method), "embedding", model->embedding, "charge",
+        system->charge, "spin", system->multiplicity, "use_cmap", !model->options.without_cmap,
+        "link_atom_method", system->region->method == LINK_FIXED ? "fixed" : "scaled");
+    return g_strchomp(g_string_free(json_to_line(level), FALSE));
 }
 
-bool hessian_file_write(const char *path, const Calculator *level, const Point *point,
+bool hessian_file_write(const char *path, const Model *model, const Point *point,
                         const Hessian *hessian, Error *error) {
-    const System *system = level->system;
-    g_autofree char *identity = identify(level);
+    const System *system = model->system;
+    g_autofree char *level = describe_level(model);
     StoredHessian stored = {.n_atoms = system->structure->n_atoms,
-                            .n_model = system->model->n_real,
+                            .n_model = system->region->n_real,
                             .n_active = hessian->set->size,
                             .numbers = system->numbers,
                             .x = (double *)point->x,
-                            .model = system->model->real,
+                            .model = system->region->real,
                             .active = hessian->set->atoms,
                             .values = hessian->values,
                             .energy = point->energy,
-                            .level = identity};
+                            .level = level,
+                            .model_hash = (char *)model->hash};
     return stored_hessian_write(path, &stored, error);
 }
 
@@ -45,7 +46,7 @@ static bool check_atoms(const StoredHessian *stored, const System *system, const
                         Error *error) {
     if (!same_list(stored->numbers, stored->n_atoms, system->numbers, system->structure->n_atoms))
         return fail(error, ERROR_INPUT, HINT, "it belongs to other atoms");
-    if (!same_list(stored->model, stored->n_model, system->model->real, system->model->n_real))
+    if (!same_list(stored->model, stored->n_model, system->region->real, system->region->n_real))
         return fail(error, ERROR_INPUT, HINT, "it belongs to another QM region");
     for (int i = 0; i < 3 * stored->n_atoms; i++) {
         double off = fabs(stored->x[i] - x[i]);
@@ -57,14 +58,19 @@ static bool check_atoms(const StoredHessian *stored, const System *system, const
     return true;
 }
 
-static bool check_level(const StoredHessian *stored, Calculator *level, Error *error) {
-    g_autofree char *identity = identify(level);
-    if (!g_str_equal(stored->level, identity))
+static bool check_model(const StoredHessian *stored, Calculator *calculator, Error *error) {
+    const Model *model = calculator->model;
+    g_autofree char *level = describe_level(model);
+    bool same_hash = g_strcmp0(stored->model_hash, model->hash) == 0;
+    if (!same_hash && !g_str_equal(stored->level, level))
         return fail(error, ERROR_INPUT, HINT, "it belongs to another level: %.300s, and not %s",
-                    stored->level, identity);
+                    stored->level, level);
+    if (!same_hash && stored->model_hash)
+        return fail(error, ERROR_INPUT, HINT,
+                    "it belongs to another level or topology: the models' hashes differ");
     g_autofree double *gradient = vector_new(3 * (size_t)stored->n_atoms);
     Point point = {stored->x, 0, gradient};
-    if (!potential_evaluate(level->potential, &point, 1, error))
+    if (!potential_evaluate(calculator->potential, &point, 1, error))
         return false;
     double off = point.energy - stored->energy;
     return fabs(off) <= SAME_ENERGY ||
@@ -82,14 +88,16 @@ static Hessian *assemble(const StoredHessian *stored, const Potential *potential
     return hessian;
 }
 
-Hessian *hessian_file_read(const char *path, Calculator *level, const double *x, Error *error) {
+Hessian *hessian_file_read(const char *path, Calculator *calculator, const double *x,
+                           Error *error) {
     g_autoptr(StoredHessian) stored = stored_hessian_read(path, HESSIAN_MAX_ATOMS, error);
     if (!stored) {
         g_strlcpy(error->hint, HINT, sizeof error->hint);
         return NULL;
     }
-    if (check_atoms(stored, level->system, x, error) && check_level(stored, level, error))
-        return assemble(stored, level->potential);
+    if (check_atoms(stored, calculator->model->system, x, error) &&
+        check_model(stored, calculator, error))
+        return assemble(stored, calculator->potential);
     error_prefix(error, "%s: ", path);
     return NULL;
 }

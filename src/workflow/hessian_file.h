@@ -4,9 +4,9 @@
 #include "vib/hessian.h"
 #include "workflow/model/calculator.h"
 
-bool hessian_file_write(const char *path, const Calculator *level, const Point *point,
+bool hessian_file_write(const char *path, const Model *model, const Point *point,
                         const Hessian *hessian, Error *error);
 
-/* Refuses one of other atoms, another geometry than x, or another level; to tell, it spends a
+/* Refuses one of other atoms, another geometry than x, or another model; to tell, it spends a
  * gradient. The result is over the atoms of the file that are movable now. */
-Hessian *hessian_file_read(const char *path, Calculator *level, const double *x, Error *error);
+Hessian *hessian_file_read(const char *path, Calculator *calculator, const double *x, Error *error);

@@ -1,6 +1,7 @@
 #include "workflow/irc.h"
 
 #include "chem/element.h"
+#include "math/threads.h"
 #include "math/vector.h"
 #include "ts/schur_complement.h"
 #include "workflow/bond_changes.h"
@@ -14,7 +15,18 @@ enum { MODE_NEIGHBOURS = 300 };
 /* One-sided differences cannot tell the sign of a mode softer than this (1/cm). */
 #define ROUGH_CUTOFF 60.0
 
-static const char *const direction_names[] = {"forward", "backward"};
+const char *const irc_direction_names[2] = {"forward", "backward"};
+const char *const irc_stop_reasons[IRC_OUT_OF_STEPS + 1] = {
+    [IRC_SMALL_GRADIENT] = "the gradient became small",
+    [IRC_FLAT] = "the energy stopped falling",
+    [IRC_RIDGE] = "the energy stopped falling where a mode is imaginary",
+    [IRC_UPHILL] = "the energy rose",
+    [IRC_OUT_OF_STEPS] = "the limit of steps was reached"};
+
+void irc_result_clear(IrcResult *result) {
+    frames_free(result->path);
+    g_clear_pointer(&result->bond_changes, g_array_unref);
+}
 
 /* The transition state, and the way off it. */
 typedef struct {
@@ -33,22 +45,23 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(IrcStart, start_clear)
 
 typedef struct {
     const Task *task;
+    const IrcStageOptions *options;
+    const IrcStart *start;
     int direction;
     Potential *potential;
     Irc *state;
     Frames *frames; /* without the transition state */
-    bool ok;
-    Error error;
+    bool failed;
 } Branch;
 
-static Hessian *compute_hessian(const Task *task, const IrcStageOptions *settings, bool rough,
+static Hessian *compute_hessian(const Task *task, const IrcStageOptions *options, bool rough,
                                 IrcStart *start, Error *error) {
-    Potential *potential = task->level->potential;
-    HessianOptions plan = modes_plan(task, settings->analytic);
-    plan.one_sided = rough;
+    Potential *potential = task_potential(task);
+    HessianOptions differences = modes_hessian_options(task, options->analytic);
+    differences.one_sided = rough;
     hessian_free(start->high_level);
     start->high_level =
-        hessian_high_level(potential, start->point.x, potential->movable, &plan, error);
+        hessian_high_level(potential, start->point.x, potential->movable, &differences, error);
     if (!start->high_level)
         return NULL;
     g_autofree bool *near = core_neighbourhood(potential, start->point.x, MODE_NEIGHBOURS);
@@ -58,8 +71,8 @@ static Hessian *compute_hessian(const Task *task, const IrcStageOptions *setting
 }
 
 static Hessian *read_hessian(const Task *task, const char *path, IrcStart *start, Error *error) {
-    Potential *potential = task->level->potential;
-    g_autoptr(Hessian) whole = hessian_file_read(path, task->level, start->point.x, error);
+    Potential *potential = task_potential(task);
+    g_autoptr(Hessian) whole = hessian_file_read(path, task->calculator, start->point.x, error);
     if (!whole)
         return NULL;
     for (int atom = 0; atom < potential->n_atoms; atom++)
@@ -78,28 +91,28 @@ static Hessian *read_hessian(const Task *task, const char *path, IrcStart *start
 
 /* Half the gradients will do, unless they leave the mode in doubt. Sets the frequency (1/cm) beyond
  * which a mode is imaginary. */
-static Vibrations *find_modes(const Task *task, const IrcStageOptions *settings, bool rough,
+static Vibrations *find_modes(const Task *task, const IrcStageOptions *options, bool rough,
                               IrcStart *start, double *cutoff, Error *error) {
-    g_autoptr(Hessian) hessian = settings->hessian_path
-                                     ? read_hessian(task, settings->hessian_path, start, error)
-                                     : compute_hessian(task, settings, rough, start, error);
+    g_autoptr(Hessian) hessian = options->hessian_path
+                                     ? read_hessian(task, options->hessian_path, start, error)
+                                     : compute_hessian(task, options, rough, start, error);
     g_autoptr(Vibrations) vibrations =
-        hessian ? vibrations_new(task->level->potential, start->point.x, hessian, error) : NULL;
-    *cutoff = fmax(settings->zero_cutoff, rough ? ROUGH_CUTOFF : 0);
+        hessian ? vibrations_new(task_potential(task), start->point.x, hessian, error) : NULL;
+    *cutoff = fmax(options->zero_cutoff, rough ? ROUGH_CUTOFF : 0);
     if (vibrations && rough &&
-        vibrations_count_imaginary(vibrations, *cutoff) <= (size_t)settings->root)
-        return find_modes(task, settings, false, start, cutoff, error);
+        vibrations_count_imaginary(vibrations, *cutoff) <= (size_t)options->root)
+        return find_modes(task, options, false, start, cutoff, error);
     return g_steal_pointer(&vibrations);
 }
 
-static bool choose_mode(const Task *task, const IrcStageOptions *settings, IrcStart *start,
+static bool choose_mode(const Task *task, const IrcStageOptions *options, IrcStart *start,
                         Error *error) {
-    const Potential *potential = task->level->potential;
+    const Potential *potential = task_potential(task);
     size_t n = task_dimension(task);
-    size_t root = (size_t)settings->root;
+    size_t root = (size_t)options->root;
     double cutoff = 0;
-    bool rough = !settings->full_hessian && !settings->hessian_path;
-    g_autoptr(Vibrations) vibrations = find_modes(task, settings, rough, start, &cutoff, error);
+    bool rough = !options->full_hessian && !options->hessian_path;
+    g_autoptr(Vibrations) vibrations = find_modes(task, options, rough, start, &cutoff, error);
     if (!vibrations)
         return false;
     size_t n_imaginary = vibrations_count_imaginary(vibrations, cutoff);
@@ -127,18 +140,18 @@ static bool choose_mode(const Task *task, const IrcStageOptions *settings, IrcSt
     return true;
 }
 
-static bool prepare(const Task *task, const IrcStageOptions *settings, IrcStart *start,
+static bool prepare(const Task *task, const IrcStageOptions *options, IrcStart *start,
                     Error *error) {
-    if (!potential_evaluate(task->level->potential, &start->point, 1, error))
+    if (!potential_evaluate(task_potential(task), &start->point, 1, error))
         return false;
-    calculator_review(task->level, task->log, task->summary);
+    task_review(task);
     double force = vector_largest(task_dimension(task), start->point.gradient);
     if (force > preset_by_name("gau_loose")->limits.max_force)
         log_warning(task->log,
                     "the start is not stationary (a force of %.1e hartree/bohr): give the "
                     "final_geometry.xyz of tsopt at this level",
                     force);
-    if (!choose_mode(task, settings, start, error))
+    if (!choose_mode(task, options, start, error))
         return false;
     log_line(task->log, LOG_MILESTONE, "Following the mode at about %.0fi cm-1",
              -start->wavenumber);
@@ -151,20 +164,20 @@ static void archive_branch(Archive *archive, void *context) {
     frames_archive(archive, branch->frames);
 }
 
-static bool descend(Branch *branch, const IrcStart *start, const IrcOptions *settings,
+static bool descend(Branch *branch, const IrcStart *start, const IrcOptions *options,
                     Error *error) {
     const Task *task = branch->task;
-    const char *name = direction_names[branch->direction];
+    const char *name = irc_direction_names[branch->direction];
     g_autofree double *direction = vector_new(task_dimension(task));
     vector_add(task_dimension(task), direction, branch->direction ? -1 : 1, start->mode);
     Irc *state = branch->state = irc_new(branch->potential, &start->point, start->high_level,
-                                         direction, start->curvature, settings);
+                                         direction, start->curvature, options);
     g_autoptr(Checkpoint) checkpoint =
         task_checkpoint(task, name, start->point.x, archive_branch, branch);
     if (!checkpoint_load(checkpoint, NULL, error))
         return false;
     while (state->status == IRC_RUNNING) {
-        if (!irc_step(state, branch->potential, settings, error))
+        if (!irc_step(state, branch->potential, options, error))
             return false;
         if (!state->n_retreats) {
             frames_add(branch->frames, state->x, state->energy);
@@ -179,134 +192,108 @@ static bool descend(Branch *branch, const IrcStart *start, const IrcOptions *set
     return true;
 }
 
+static bool follow_branch(int direction, void *branches, Error *error) {
+    Branch *branch = (Branch *)branches + direction;
+    const IrcStageOptions *options = branch->options;
+    IrcOptions integration = options->branch;
+    integration.hessian = modes_hessian_options(branch->task, options->analytic);
+    integration.hessian.checkpoints = NULL;
+    branch->failed =
+        options->directions[direction] && !descend(branch, branch->start, &integration, error);
+    if (branch->failed)
+        error_prefix(error, "%s branch: ", irc_direction_names[direction]);
+    return !branch->failed;
+}
+
 /* Each branch starts from the transition state's wavefunction, and they run side by side. */
-static bool descend_both(Branch *branches, const IrcStart *start, const IrcStageOptions *settings,
-                         Error *error) {
+static bool descend_both(Branch *branches, const IrcStageOptions *options, Error *error) {
     const Task *task = branches[0].task;
-    IrcOptions branch_settings = settings->branch;
-    branch_settings.hessian = modes_plan(task, settings->analytic);
-    branch_settings.hessian.checkpoints = NULL;
     for (int i = 0; i < 2; i++) {
-        branches[i].potential = potential_clone(task->level->potential, error);
+        branches[i].potential = potential_clone(task_potential(task), error);
         if (!branches[i].potential)
             return false;
     }
-    bool together = settings->directions[0] && settings->directions[1] && task_splits_in_two(task);
-#pragma omp parallel for num_threads(2) if (together)
-    for (int i = 0; i < 2; i++)
-        branches[i].ok = !settings->directions[i] ||
-                         descend(&branches[i], start, &branch_settings, &branches[i].error);
-    for (const Branch *branch = branches; branch < branches + 2; branch++)
-        if (!branch->ok) {
-            *error = branch->error;
-            error_prefix(error, "%s branch: ", direction_names[branch->direction]);
-            task_write_last_good(task, branch->state->x, branch->state->energy);
-            return false;
-        }
-    return true;
+    bool both = options->directions[0] && options->directions[1];
+    if (threads_side_by_side(2, both ? calculator_concurrency(task->calculator) : 1, follow_branch,
+                             branches, error))
+        return true;
+    const Irc *state = branches[!branches[0].failed].state;
+    task_write_last_good(task, state->x, state->energy);
+    return false;
 }
 
-static void set_field(const Branch *branch, const char *format, json_t *value) {
-    g_autoptr(GString) key = g_string_new(format);
-    g_string_replace(key, "*", direction_names[branch->direction], 1);
-    json_object_set_new(branch->task->summary, key->str, value);
-}
-
-static void describe_branch(const Branch *branch) {
-    static const char *const reasons[] = {
-        [IRC_SMALL_GRADIENT] = "the gradient became small",
-        [IRC_FLAT] = "the energy stopped falling",
-        [IRC_RIDGE] = "the energy stopped falling where a mode is imaginary",
-        [IRC_UPHILL] = "the energy rose",
-        [IRC_OUT_OF_STEPS] = "the limit of steps was reached"};
+static IrcBranchResult review_branch(const Branch *branch) {
     const Irc *state = branch->state;
-    const char *name = direction_names[branch->direction];
-    bool converged = state && (state->status == IRC_SMALL_GRADIENT || state->status == IRC_FLAT);
-    const char *status = state && state->n_steps ? "stopped" : "failed";
-    set_field(branch, "n_frames_*", json_integer(frames_count(branch->frames)));
-    set_field(branch, "*_converged", state ? json_boolean(converged) : json_null());
-    set_field(branch, "*_status", json_string(state ? status : "disabled"));
+    const char *name = irc_direction_names[branch->direction];
     if (!state)
-        return;
-    set_field(branch, "*_stop_reason", json_string(reasons[state->status]));
+        return (IrcBranchResult){0};
+    IrcBranchResult result = {true,
+                              state->status == IRC_SMALL_GRADIENT || state->status == IRC_FLAT,
+                              state->status, frames_count(branch->frames)};
+    const char *reason = irc_stop_reasons[state->status];
     log_line(branch->task->log, LOG_MILESTONE, "The %s branch ends after %d steps: %s", name,
-             state->n_steps, reasons[state->status]);
-    if (!converged)
+             state->n_steps, reason);
+    if (!result.converged)
         log_warning(branch->task->log, "the %s branch did not converge: %s after %d steps", name,
-                    reasons[state->status], state->n_steps);
+                    reason, state->n_steps);
+    return result;
 }
 
 static bool write_trajectory(const Task *task, const char *prefix, const char *name,
                              const Frames *frames, Error *error) {
     g_autofree char *stem = g_strconcat(prefix, name, "_irc", NULL);
-    g_autofree char *key = g_strconcat(name, "_irc", NULL);
-    if (!task_write_frames(task, stem, frames, error))
-        return false;
-    json_object_set_new(json_object_get(task->summary, "files"), key,
-                        json_sprintf("%s_trj.xyz", stem));
-    return true;
+    return task_write_frames(task, stem, frames, error);
 }
 
 static bool write_branch(const Branch *branch, const char *prefix, Error *error) {
-    const char *name = direction_names[branch->direction];
+    const char *name = irc_direction_names[branch->direction];
     g_autofree char *last = g_strconcat(prefix, name, "_last", NULL);
-    describe_branch(branch);
     return !frames_count(branch->frames) ||
            (write_trajectory(branch->task, prefix, name, branch->frames, error) &&
             task_write_frame(branch->task, last, branch->frames, -1, error));
 }
 
-static void describe_path(const Task *task, const Frames *path, const IrcStart *start) {
-    const System *system = task_system(task);
-    g_autofree double *first = frames_geometry(path, 0);
-    g_autofree double *last = frames_geometry(path, -1);
-    g_autoptr(GArray) changes = task_bond_changes(task, first, last);
-    g_autofree char *text = bond_report_text(changes, system->numbers, 1);
-    g_autofree bool *reacting = g_new0(bool, system->structure->n_atoms);
-    bond_changes_mark(changes, reacting);
-    warn_of_near_cuts(system, reacting, task->log);
+static GArray *review_bonds(const Task *task, const Frames *path) {
+    GArray *changes = task_bond_changes_along(task, path);
+    g_autofree char *text = bond_changes_text(changes, task_system(task)->numbers, 1);
+    warn_of_cuts_near_changes(task_system(task), changes, task->log);
     log_line(task->log, LOG_MILESTONE, "From the first frame to the last:\n%s", text);
-    json_object_update_new(
-        task->summary,
-        json_pack("{s:s, s:i, s:f, s:f, s:f, s:f, s:f, s:o}", "status", "completed",
-                  "n_frames_total", frames_count(path), "energy_ts_hartree", start->point.energy,
-                  "energy_reactant_hartree", frames_energy(path, 0), "energy_product_hartree",
-                  frames_energy(path, -1), "energy_first_hartree", frames_energy(path, 0),
-                  "energy_last_hartree", frames_energy(path, -1), "bond_changes",
-                  bond_report_lists(changes, system->numbers, 1)));
+    return changes;
 }
 
-static bool report(const Branch *branches, const IrcStart *start, const char *prefix, Frames *path,
-                   Error *error) {
+static bool finish(const Branch *branches, const IrcStart *start, const char *prefix,
+                   IrcResult *result, Error *error) {
     const Task *task = branches[0].task;
     int n_forward = frames_count(branches[0].frames);
     int n_backward = frames_count(branches[1].frames);
-    g_autofree char *figure = g_strconcat(prefix, "irc_plot.png", NULL);
+    Frames *path = result->path = frames_new(task_potential(task), start->point.x);
     if (n_forward)
         frames_append(path, branches[0].frames, n_forward - 1, 0);
     frames_add(path, start->point.x, start->point.energy);
     if (n_backward)
         frames_append(path, branches[1].frames, 0, n_backward - 1);
-    if (!write_branch(&branches[0], prefix, error) || !write_branch(&branches[1], prefix, error))
-        return false;
-    describe_path(task, path, start);
-    return write_trajectory(task, prefix, "finished", path, error) &&
-           task_plot_frames(task, figure, "IRC frame", path, 0, error);
+    result->ts_energy = start->point.energy;
+    for (int i = 0; i < 2; i++) {
+        result->branches[i] = review_branch(&branches[i]);
+        if (!write_branch(&branches[i], prefix, error))
+            return false;
+    }
+    result->bond_changes = review_bonds(task, path);
+    return write_trajectory(task, prefix, "finished", path, error);
 }
 
-bool stage_irc(const Task *task, const double *x, const IrcStageOptions *settings, Frames *path,
+bool stage_irc(const Task *task, const double *x, const IrcStageOptions *options, IrcResult *result,
                Error *error) {
     g_auto(IrcStart) start = {.point = {x, 0, vector_new(task_dimension(task))}};
     Branch branches[2];
     for (int i = 0; i < 2; i++)
-        branches[i] =
-            (Branch){.task = task, .direction = i, .frames = frames_new(task->level->potential, x)};
-    json_object_update_new(task->summary,
-                           json_pack("{s:f, s:i}", "step_length", settings->branch.step_length,
-                                     "max_cycles", settings->branch.max_steps));
-    bool ok = prepare(task, settings, &start, error) &&
-              descend_both(branches, &start, settings, error) &&
-              report(branches, &start, settings->prefix, path, error);
+        branches[i] = (Branch){.task = task,
+                               .options = options,
+                               .start = &start,
+                               .direction = i,
+                               .frames = frames_new(task_potential(task), x)};
+    bool ok = prepare(task, options, &start, error) && descend_both(branches, options, error) &&
+              finish(branches, &start, options->prefix, result, error);
     for (int i = 0; i < 2; i++) {
         irc_free(branches[i].state);
         frames_free(branches[i].frames);

@@ -15,11 +15,25 @@ typedef struct {
     const char *prefix;       /* of the files' names */
 } IrcStageOptions;
 
-/* From the rows of `mlmm irc`. */
-bool irc_settings_read(IrcStageOptions *irc, const Settings *settings, const System *system,
-                       Error *error);
+extern const char *const irc_direction_names[2];
+/* Why a branch ended, by IrcStatus. */
+extern const char *const irc_stop_reasons[IRC_OUT_OF_STEPS + 1];
 
-/* Adds to `path` the frames from the forward end over the transition state x to the backward end.
- */
-bool stage_irc(const Task *task, const double *x, const IrcStageOptions *settings, Frames *path,
+typedef struct {
+    bool followed, converged;
+    IrcStatus status;
+    int n_frames;
+} IrcBranchResult;
+
+typedef struct {
+    IrcBranchResult branches[2]; /* forward, backward */
+    Frames *path;                /* from the forward end over the start to the backward end */
+    double ts_energy;            /* hartree */
+    GArray *bond_changes;        /* of BondChange, from the first frame to the last */
+} IrcResult;
+
+void irc_result_clear(IrcResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(IrcResult, irc_result_clear)
+
+bool stage_irc(const Task *task, const double *x, const IrcStageOptions *options, IrcResult *result,
                Error *error);

@@ -4,112 +4,74 @@
 #include "chem/selection.h"
 #include "math/vector.h"
 
-static bool choose_atoms(bool *active, const Settings *settings, const System *system,
-                         Error *error) {
+bool mode_options_choose_atoms(ModeOptions *modes, HessianAtoms atoms, const System *system,
+                               const double *x, Error *error) {
     int n_atoms = system->structure->n_atoms;
-    const char *mode = settings_text(settings, "active_dof_mode");
-    bool partial = g_str_equal(mode, "partial");
-    bool limited =
-        settings_given(settings, "hess_cutoff") || settings_given(settings, "hess_mm_atoms");
+    Structure structure = system_at(system, x);
+    bool limited = !isnan(atoms.cutoff) || atoms.mm_atoms;
     g_autofree bool *near = g_new0(bool, n_atoms);
-    if (!partial && settings_given(settings, "hess_cutoff"))
-        return fail(error, ERROR_USAGE, "leave one of them out",
-                    "--hess-cutoff needs --active-dof-mode partial, not %s", mode);
-    if (settings_given(settings, "hess_cutoff"))
-        select_near(system->structure, system->in_qm,
-                    settings_real(settings, "hess_cutoff") * BOHR_PER_ANGSTROM, near);
-    if (!select_by_option(settings, "hess_mm_atoms", 1, n_atoms, near, error))
+    if (!isnan(atoms.cutoff))
+        select_near(&structure, system->in_qm, atoms.cutoff, near);
+    if (!select_listed(atoms.mm_atoms, "calc.hess_mm_atoms", 1, n_atoms, near, error))
         return false;
+    modes->active = g_new(bool, n_atoms);
     for (int atom = 0; atom < n_atoms; atom++) {
-        bool outside = partial ? near[atom] || !limited : !g_str_equal(mode, "ml-only");
-        active[atom] = g_str_equal(mode, "all")
-                           ? system->numbers[atom] != 0
-                           : system->movable[atom] && (system->in_qm[atom] || outside);
+        bool outside = atoms.extent == HESSIAN_PARTIAL ? near[atom] || !limited
+                                                       : atoms.extent != HESSIAN_QM_ONLY;
+        modes->active[atom] = atoms.extent == HESSIAN_ALL
+                                  ? system->numbers[atom] != 0
+                                  : system->movable[atom] && (system->in_qm[atom] || outside);
     }
-    return true;
+    return hessian_check_size(n_atoms, modes->active, error);
 }
 
-bool mode_settings_read(ModeOptions *modes, const Settings *settings, const System *system,
-                        Error *error) {
-    int n_atoms = system->structure->n_atoms;
-    *modes = (ModeOptions){g_new(bool, n_atoms),
-                           g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
-                           settings_real(settings, "zero_cutoff")};
-    return choose_atoms(modes->active, settings, system, error) &&
-           hessian_check_size(n_atoms, modes->active, error);
-}
-
-void mode_settings_clear(ModeOptions *modes) {
+void mode_options_clear(ModeOptions *modes) {
     g_free(modes->active);
-}
-
-void mode_settings_unused(const Settings *settings, const char *reason, Log *log) {
-    static const char *const keys[] = {"hess_cutoff", "active_dof_mode", "hessian_calc_mode"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *name = option_name(option_by_key(settings->command, keys[i]), false);
-        if (settings_typed(settings, keys[i]))
-            log_warning(log, "%s has no effect %s", name, reason);
-    }
 }
 
 static void show_progress(int done, int all, void *log) {
     log_line(log, LOG_PROGRESS, "Hessian: %d of %d gradients", done, all);
 }
 
-HessianOptions modes_plan(const Task *task, bool analytic) {
+HessianOptions modes_hessian_options(const Task *task, bool analytic) {
     return (HessianOptions){.analytic = analytic,
                             .checkpoints = task->checkpoints,
-                            .n_gradients = &task->level->tally.n_hessian_gradients,
+                            .n_gradients = &task->calculator->counts.n_hessian_gradients,
                             .cancelled = system_interrupted,
                             .progress = show_progress,
                             .context = task->log};
 }
 
-Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *settings,
+Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *options,
                        Error *error) {
-    HessianOptions plan = modes_plan(task, settings->analytic);
-    return hessian_whole(task->level->potential, x, settings->active, &plan, error);
+    HessianOptions hessian = modes_hessian_options(task, options->analytic);
+    return hessian_whole(task_potential(task), x, options->active, &hessian, error);
 }
 
-Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *settings, Error *error) {
-    g_autoptr(Hessian) hessian = modes_hessian(task, x, settings, error);
-    return hessian ? vibrations_new(task->level->potential, x, hessian, error) : NULL;
+Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *options, Error *error) {
+    g_autoptr(Hessian) hessian = modes_hessian(task, x, options, error);
+    return hessian ? vibrations_new(task_potential(task), x, hessian, error) : NULL;
 }
 
-json_t *modes_list(const Vibrations *vibrations, size_t count) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_real(round(vibrations->wavenumbers[i] * 1e4) / 1e4));
-    return list;
+GArray *modes_list(const Vibrations *vibrations, size_t count) {
+    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)),
+                               count ? vibrations->wavenumbers : NULL, (guint)count);
 }
 
 bool modes_animate(const Task *task, const char *prefix, const double *x, const double *mode,
-                   double wavenumber, Animation animation, json_t *names, Error *error) {
+                   double wavenumber, Animation animation, GPtrArray *names, Error *error) {
     size_t n = task_dimension(task);
     g_autofree char *stem = g_strdup_printf("%s_%+.2fcm-1", prefix, wavenumber);
     g_autofree double *swung = vector_new(n);
-    g_autoptr(Frames) frames = frames_new(task->level->potential, x);
+    g_autoptr(Frames) frames = frames_new(task_potential(task), x);
     for (int i = 0; i < animation.n_frames; i++) {
         vector_assign(n, swung, x);
         vector_add(n, swung, animation.amplitude * sin(2 * G_PI * i / animation.n_frames), mode);
         frames_add(frames, swung, NAN);
     }
-    json_auto_t *listing = json_object();
     Task unlisted = *task;
-    unlisted.summary = listing;
-    if (!task_write_frames(&unlisted, stem, frames, error))
-        return false;
-    const char *key = NULL;
-    json_t *name = NULL;
-    json_object_foreach (json_object_get(listing, "files"), key, name)
-        json_array_append(names, name);
-    return true;
-}
-
-Flatten flatten_read(const Settings *settings) {
-    return (Flatten){settings_bool(settings, "flatten"),
-                     settings_real(settings, "flatten_amp") * BOHR_PER_ANGSTROM,
-                     settings_int(settings, "flatten_max_iter")};
+    unlisted.output = &(TaskOutput){.files = names};
+    return task_write_frames(&unlisted, stem, frames, error);
 }
 
 bool flatten_displace(const Task *task, const Flatten *flatten, const double *modes, size_t count,
@@ -129,7 +91,7 @@ bool flatten_displace(const Task *task, const Flatten *flatten, const double *mo
                        mode);
             sides[side] = (Point){there, 0, there + n};
         }
-        if (!potential_evaluate(task->level->potential, sides, 2, error))
+        if (!potential_evaluate(task_potential(task), sides, 2, error))
             return false;
         vector_assign(n, x, sides[sides[1].energy < sides[0].energy].x);
     }

@@ -1,7 +1,7 @@
 /* The minimisation stage. */
 #pragma once
 
-#include "opt/minimum.h"
+#include "workflow/driver.h"
 #include "workflow/modes.h"
 
 typedef struct {
@@ -13,12 +13,19 @@ typedef struct {
     ModeOptions modes; /* only to flatten */
 } OptOptions;
 
-/* From the rows of `mlmm opt`, but for the restraints. The caller clears it either way. */
-bool opt_settings_read(OptOptions *opt, const Settings *settings, const System *system,
-                       Error *error);
-void opt_settings_clear(OptOptions *opt);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptOptions, opt_settings_clear)
+void opt_options_clear(OptOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptOptions, opt_options_clear)
 
-/* Minimises from x, and adds the last geometry to `result`. Running out of cycles is no failure. */
-bool stage_opt(const Task *task, const double *x, const OptOptions *settings, Frames *result,
+typedef struct {
+    SearchResult search;
+    SearchStatus status; /* not converged also if imaginary modes are left */
+    GArray *imaginary;   /* of double, 1/cm; NULL if the modes were not computed */
+} OptResult;
+
+void opt_result_clear(OptResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptResult, opt_result_clear)
+
+/* Minimises from x. Running out of cycles is no failure. As with every stage, the result starts
+ * zeroed, and the caller clears it either way. */
+bool stage_opt(const Task *task, const double *x, const OptOptions *options, OptResult *result,
                Error *error);

@@ -1,14 +1,13 @@
 #include "workflow/task.h"
 
+#include "base/system.h"
 #include "math/vector.h"
-#include "report/plot/plot.h"
 #include "workflow/bond_changes.h"
 
-#include <omp.h>
-
-/* A worker has threads of its own, and serves one call at a time. */
-bool task_splits_in_two(const Task *task) {
-    return omp_get_max_threads() > 1 && omp_get_max_threads() < 4 && !task->level->choice.in_worker;
+TaskOutput task_output_new(const Calculator *calculator) {
+    const QmCounts *counts = calculator ? &calculator->counts : &(QmCounts){0};
+    return (TaskOutput){strings_new(), NAN, system_seconds(), counts->n_gradients,
+                        counts->n_hessian_gradients};
 }
 
 Checkpoint *task_checkpoint(const Task *task, const char *kind, const double *x, Archiver archiver,
@@ -22,21 +21,15 @@ char *task_path(const Task *task, const char *name) {
     return g_build_filename(task->place.directory, name, NULL);
 }
 
-static json_t *files_of(const Task *task) {
-    if (!json_object_get(task->summary, "files"))
-        json_object_set_new(task->summary, "files", json_object());
-    return json_object_get(task->summary, "files");
-}
-
 void task_list_file(const Task *task, const char *name) {
-    list_file(files_of(task), name);
+    g_ptr_array_add(task->output->files, g_strdup(name));
 }
 
 bool task_write_geometry(const Task *task, const char *stem, const double *x, double energy,
                          Error *error) {
     if (!geometry_write(&task->place, stem, x, energy, error))
         return false;
-    list_geometry(files_of(task), &task->place, stem, ".xyz");
+    list_geometry(task->output->files, &task->place, stem, ".xyz");
     return true;
 }
 
@@ -56,7 +49,7 @@ bool task_write_frames(const Task *task, const char *stem, const Frames *frames,
     ok = ok && trajectory_commit(&trajectory, error);
     trajectory_discard(&trajectory);
     if (ok)
-        list_geometry(files_of(task), &task->place, stem, "_trj.xyz");
+        list_geometry(task->output->files, &task->place, stem, "_trj.xyz");
     return ok;
 }
 
@@ -65,23 +58,14 @@ void task_write_last_good(const Task *task, const double *x, double energy) {
     task_write_geometry(task, "last_good_geometry", x, energy, &second);
 }
 
-bool task_plot_frames(const Task *task, const char *name, const char *x_label, const Frames *frames,
-                      int zero, Error *error) {
-    int count = frames_count(frames);
-
-    g_autofree double *energies = vector_new((size_t)count);
-    for (int i = 0; i < count; i++)
-        energies[i] = (frames_energy(frames, i) - frames_energy(frames, zero)) * KCAL_PER_HARTREE;
-    g_autofree char *path = task_path(task, name);
-    if (!plot_profile(&(Profile){x_label, "ΔE (kcal/mol)", count, energies, .marks_peak = true},
-                      path, error))
-        return false;
-    task_list_file(task, name);
-    return true;
+GArray *task_bond_changes(const Task *task, const double *before, const double *after) {
+    return bond_changes_in_region(task_system(task), task->bonds, before, after);
 }
 
-GArray *task_bond_changes(const Task *task, const double *before, const double *after) {
-    return bond_changes_in_model(task_system(task), task->bonds, before, after);
+GArray *task_bond_changes_along(const Task *task, const Frames *frames) {
+    g_autofree double *first = frames_geometry(frames, 0);
+    g_autofree double *last = frames_geometry(frames, -1);
+    return task_bond_changes(task, first, last);
 }
 
 bool task_bonds_differ(const Task *task, const double *before, const double *after) {
@@ -89,10 +73,14 @@ bool task_bonds_differ(const Task *task, const double *before, const double *aft
     return changes->len > 0;
 }
 
+void task_review(const Task *task) {
+    task->output->gap = calculator_review(task->calculator, task->log);
+}
+
 bool task_review_at(const Task *task, const double *x, Error *error) {
     g_autofree double *gradient = vector_new(task_dimension(task));
-    if (!potential_high_level(task->level->potential, &(Point){x, 0, gradient}, 1, error))
+    if (!potential_high_level(task_potential(task), &(Point){x, 0, gradient}, 1, error))
         return false;
-    calculator_review(task->level, task->log, task->summary);
+    task_review(task);
     return true;
 }

@@ -1,7 +1,7 @@
 /* The transition state stage: the search, and the frequencies that say what it found. */
 #pragma once
 
-#include "ts/search.h"
+#include "workflow/driver.h"
 #include "workflow/modes.h"
 
 typedef struct {
@@ -14,14 +14,23 @@ typedef struct {
     ModeOptions modes;
 } TsoptOptions;
 
-/* From the rows of `mlmm tsopt`. The caller clears it either way. */
-bool tsopt_settings_read(TsoptOptions *tsopt, const Settings *settings, const System *system,
-                         Error *error);
-void tsopt_settings_clear(TsoptOptions *tsopt);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TsoptOptions, tsopt_settings_clear)
+void tsopt_options_clear(TsoptOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TsoptOptions, tsopt_options_clear)
 
-/* Searches from x, first along `mode` unless that is NULL. Adds the last geometry to `result` and,
- * if it has an imaginary mode, a second frame: the same moved by 1 bohr along the lowest. The
- * summary's status is "converged" only for a stationary point with exactly one. */
-bool stage_tsopt(const Task *task, const double *x, const double *mode,
-                 const TsoptOptions *settings, Frames *result, Error *error);
+/* As papers name them, by TsMethod. */
+extern const char *const ts_method_names[TS_DIMER + 1];
+
+typedef struct {
+    SearchResult search;
+    SearchStatus status; /* converged only for a stationary point with one imaginary mode */
+    GArray *imaginary;   /* of double, 1/cm; NULL if the modes were not computed */
+    double *mode;        /* [n_atoms][3], of unit length: the lowest imaginary one, or NULL */
+    GPtrArray *mode_files;
+} TsoptResult;
+
+void tsopt_result_clear(TsoptResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TsoptResult, tsopt_result_clear)
+
+/* Searches from x, first along `mode` unless that is NULL. */
+bool stage_tsopt(const Task *task, const double *x, const double *mode, const TsoptOptions *options,
+                 TsoptResult *result, Error *error);

@@ -17,7 +17,7 @@
 #include "io/pdb.h"
 #include "io/restart.h"
 #include "io/xyz.h"
-#include "workflow/scan_table.h"
+#include "workflow/scan/table.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,6 +1,7 @@
 #include "support.h"
 
 #include "chem/element.h"
+#include "qm/xtb.h"
 #include "qmmm/coulomb.h"
 #include "qmmm/embedding.h"
 
@@ -19,7 +20,8 @@ typedef struct {
     Topology *topology;
     QmRegion *model;
     EmbeddingCharges *set;
-    QmCounts tally;
+    QmCounts counts;
+    QmEngine *engine;
     Potential *potential;
 } Fixture;
 
@@ -32,19 +34,22 @@ static void set_up(Fixture *f, int max_iterations) {
         f->topology->names->atoms[i].number = numbers[i];
     f->model = qm_region_new(f->topology->names, f->topology, in_qm, LINK_SCALED, &error);
     f->set = embedding_charges_new(f->topology, f->model, *positions, 99);
-    XtbOptions xtb = {.n_atoms = N_MODEL + 1,
-                      .numbers = f->model->numbers,
-                      .multiplicity = 1,
-                      .max_iterations = max_iterations,
-                      .tally = &f->tally};
-    OniomOptions plan = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
-    f->potential = embedding_new(&(EmbeddingOptions){f->topology, f->model, f->set, xtb, false},
-                                 oniom_new(&plan, NULL), *positions, &error);
+    f->engine = xtb_engine_new(
+        (QmMolecule){N_MODEL + 1, f->model->numbers, 0, 1},
+        (XtbOptions){.among_charges = true, .max_iterations = max_iterations}, &error);
+    double capped[3 * (N_MODEL + 1)];
+    qm_region_place(f->model, *positions, capped);
+    QmState *high =
+        qm_state_new(f->engine, (PointCharges){f->set->size, f->set->charges, f->set->numbers},
+                     &f->counts, capped, &error);
+    OniomOptions options = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
+    f->potential = embedding_new(&options, f->set, high, *positions, &error);
     assert_non_null(f->potential);
 }
 
 static void tear_down(Fixture *f) {
     potential_free(f->potential);
+    qm_engine_free(f->engine);
     embedding_charges_free(f->set);
     qm_region_free(f->model);
     topology_free(f->topology);
@@ -104,7 +109,7 @@ static void an_scf_that_fails_is_retried(void **state) {
     for (int i = 0; i < 2; i++) {
         set_up(&f[i], 2 * i);
         energies[i] = potential_surface(x, gradients[i], f[i].potential);
-        assert_int_equal(f[i].tally.n_retried, 2 * i);
+        assert_int_equal(f[i].counts.n_retried, 2 * i);
         tear_down(&f[i]);
     }
     assert_true(fabs(energies[0] - energies[1]) < 1e-8);

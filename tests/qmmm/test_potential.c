@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "chem/element.h"
-#include "qm/tblite.h"
+#include "qm/xtb.h"
 #include "qmmm/oniom.h"
 #include "qmmm/restraints.h"
 
@@ -18,7 +18,8 @@ static const bool everything[N] = {true, true, true, true, true, true, true};
 typedef struct {
     Topology *topology;
     QmRegion *model;
-    QmCounts tally;
+    QmCounts counts;
+    QmEngine *engine;
     Potential *potential;
 } Fixture;
 
@@ -33,17 +34,16 @@ static void set_up(Fixture *f, LinkMethod method, int max_iterations) {
     f->model = qm_region_new(f->topology->names, f->topology, in_qm, method, &error);
     assert_int_equal(f->model->n_links, 1);
     qm_region_place(f->model, positions, model_x);
-    XtbOptions high = {.n_atoms = N_MODEL + 1,
-                       .numbers = f->model->numbers,
-                       .multiplicity = 1,
-                       .max_iterations = max_iterations,
-                       .tally = &f->tally};
-    OniomOptions plan = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
-    f->potential = oniom_new(&plan, xtb_new(&high, model_x, &error));
+    f->engine = xtb_engine_new((QmMolecule){N_MODEL + 1, f->model->numbers, 0, 1},
+                               (XtbOptions){.max_iterations = max_iterations}, &error);
+    OniomOptions options = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
+    f->potential = oniom_new(
+        &options, qm_state_new(f->engine, (PointCharges){0}, &f->counts, model_x, &error));
 }
 
 static void tear_down(Fixture *f) {
     potential_free(f->potential);
+    qm_engine_free(f->engine);
     qm_region_free(f->model);
     topology_free(f->topology);
 }
@@ -85,7 +85,7 @@ static void clones_take_batches_side_by_side(void **state) {
     set_up(&f, LINK_SCALED, 0);
     potential_surface(positions, gradient, f.potential);
     g_autofree Point *points = evaluate_on_clones(f.potential, positions);
-    assert_int_equal(f.tally.n_gradients, 1 + N_CLONED_POINTS);
+    assert_int_equal(f.counts.n_gradients, 1 + N_CLONED_POINTS);
     for (const Point *point = points; point < points + N_CLONED_POINTS; point++) {
         assert_true(fabs(potential_surface(point->x, gradient, f.potential) - point->energy) <
                     1e-9);
@@ -103,8 +103,8 @@ static void an_scf_that_fails_is_retried_and_its_energy_dropped(void **state) {
     set_up(&hasty, LINK_SCALED, 2);
     double expected = potential_surface(positions, gradient, patient.potential);
     assert_true(fabs(potential_surface(positions, gradient, hasty.potential) - expected) < 1e-8);
-    assert_int_equal(patient.tally.n_retried, 0);
-    assert_int_equal(hasty.tally.n_retried, 1);
+    assert_int_equal(patient.counts.n_retried, 0);
+    assert_int_equal(hasty.counts.n_retried, 1);
     tear_down(&patient);
     tear_down(&hasty);
 }

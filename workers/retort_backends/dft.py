@@ -11,7 +11,7 @@ from pyscf.dft import libxc
 from pyscf.scf.dispersion import parse_dft
 
 from .populations import populations
-from .wire import NOTHING, Array, Header, Refusal, Wire
+from .wire import Array, Header, Refusal, Wire
 
 LEVEL_SHIFT = 0.3  # hartree
 SPELLING = "write --func-basis with PySCF's names, such as b3lyp/def2-svp"
@@ -134,22 +134,22 @@ class Dft:
             f"gradient {float(state['norm_gorb']):8.2e}"
         )
 
-    def do_single_point(self, request: Header, numbers: Array) -> tuple[Header, Array]:
+    def do_scf(self, request: Header, numbers: Array) -> tuple[Header, Array]:
         """`numbers` holds the positions of the atoms and of the point charges, then the charges."""
         n_atoms, n_charges = len(self.plan["numbers"]), request["n_charges"]
         positions = numbers[: 3 * (n_atoms + n_charges)].reshape(-1, 3)
         mol = self.molecule(positions[:n_atoms])
         self.wire.progress(f"{mol.nao} basis functions, {mol.nelectron} electrons")
-        for shift in (0, LEVEL_SHIFT):
-            method, lowmem = self.new_method(mol, positions[n_atoms:], numbers[positions.size :])
-            method.level_shift = shift
-            energy = float(method.kernel())
-            if method.converged and np.isfinite(energy):
-                if shift:
-                    self.wire.warn("the DFT SCF converged only when retried with a level shift")
-                result = {"converged": True, "used_lowmem": lowmem, "energy_hartree": energy}
-                return result | self.analyse(mol, method), NOTHING
-        return {"converged": False, "used_lowmem": lowmem, "energy_hartree": None}, NOTHING
+        method, lowmem = self.new_method(mol, positions[n_atoms:], numbers[positions.size :])
+        method.level_shift = LEVEL_SHIFT if request["damped"] else 0
+        energy = float(method.kernel())
+        if not (method.converged and np.isfinite(energy)):
+            raise Refusal(
+                f"DFT did not converge in {self.plan['max_cycle']} cycles",
+                "raise the limit on its cycles, or check the charge and multiplicity",
+                "scf",
+            )
+        return {"used_lowmem": lowmem} | self.analyse(mol, method), np.array([energy])
 
     def analyse(self, mol: Any, method: Any) -> Header:
         channels = spin_channels(method)

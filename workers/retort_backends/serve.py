@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from .wire import NOTHING, VERSION, Array, Header, Refusal, Wire
 
@@ -67,6 +68,8 @@ class Server:
 
     def open(self, plan: Header) -> Header:
         self.plan = plan
+        for key, encoded in plan.get("paths", {}).items():
+            plan[key] = os.fsdecode(unquote_to_bytes(encoded))
         if plan["version"] != VERSION:
             raise Refusal("the worker and mlmm are of different versions", "run `make`", "system")
         module, name = BACKENDS[plan["backend"]].split(".")

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-VERSION = 1
+VERSION = 2
 COUNTS = struct.Struct("=QQ")
 
 Array = NDArray[np.float64]

@@ -60,15 +60,3 @@ void async_process_stop(AsyncProcess *child, int number, unsigned grace_ms) {
     async_process_signal(child, number);
     timer_start(child->deadline, grace_ms / 1000.0, false);
 }
-
-char *process_describe_exit(const char *who, ProcessExit exit) {
-    static const char *const names[] = {
-        [SIGHUP] = "SIGHUP",   [SIGINT] = "SIGINT",   [SIGILL] = "SIGILL",
-        [SIGABRT] = "SIGABRT", [SIGBUS] = "SIGBUS",   [SIGFPE] = "SIGFPE",
-        [SIGKILL] = "SIGKILL", [SIGSEGV] = "SIGSEGV", [SIGTERM] = "SIGTERM"};
-    if (!exit.signal)
-        return g_strdup_printf("%s exited with status %d", who, exit.code);
-    const char *name = (size_t)exit.signal < G_N_ELEMENTS(names) ? names[exit.signal] : NULL;
-    return g_strdup_printf("%s was killed by %s (signal %d, %s)", who, name ? name : "a signal",
-                           exit.signal, g_strsignal(exit.signal));
-}

@@ -2,16 +2,11 @@
  * starts ends with it, and it learns the server's id from RETORT_SERVER_PID. */
 #pragma once
 
-#include "base/error.h"
+#include "base/subprocess.h"
 
 #include <uv.h>
 
 typedef struct AsyncProcess AsyncProcess;
-
-typedef struct {
-    int code;   /* its exit status, if signal is 0 */
-    int signal; /* what killed it, or 0 */
-} ProcessExit;
 
 typedef struct {
     char **argv; /* argv[0] is a path; PATH is not searched */
@@ -30,6 +25,3 @@ AsyncProcess *async_process_start(uv_loop_t *loop, const AsyncProcessOptions *op
 void async_process_signal(AsyncProcess *child, int number);
 /* Signals the group now, and kills it if the child is still there after `grace_ms`. */
 void async_process_stop(AsyncProcess *child, int number, unsigned grace_ms);
-
-/* "<who> exited with status 1", or "<who> was killed by SIGSEGV (...)". The caller frees it. */
-char *process_describe_exit(const char *who, ProcessExit exit);

@@ -58,7 +58,7 @@ json_t *execution_choose(const Settings *server, const Command *command, const j
         return json_incref(execution);
     json_auto_t *values = json_copy(server->values);
     json_auto_t *given = json_object();
-    Settings settings = {server->command, values, given, NULL};
+    Settings settings = {server->command, values, .given = given};
     if (!tool_read_settings(&settings, arguments, error) || !check(&settings, arguments, error))
         return NULL;
     bool slurm = g_strcmp0(settings_text(&settings, "executor"), "slurm") == 0;

@@ -1,9 +1,8 @@
-#include "workflow/model/system.h"
+#include "workflow/model/system_steps.h"
 
+#include "base/text.h"
 #include "chem/selection.h"
 #include "prep/atom_order.h"
-
-#include <string.h>
 
 static bool is_cut(const QmRegion *model, const int ends[2]) {
     for (const LinkAtom *link = model->links; link < model->links + model->n_links; link++)
@@ -13,19 +12,18 @@ static bool is_cut(const QmRegion *model, const int ends[2]) {
     return false;
 }
 
-static bool check_expected_cuts(const System *system, const json_t *names, Error *error) {
-    bool same = json_array_size(names) == 2 * (size_t)system->model->n_links;
-    for (size_t i = 0; same && i < json_array_size(names); i += 2) {
+static bool check_expected_cuts(const System *system, const char *const *names, Error *error) {
+    bool same = strings_count(names) == 2 * (guint)system->region->n_links;
+    for (size_t i = 0; same && names[i]; i += 2) {
         int ends[2];
         for (size_t end = 0; end < 2; end++)
-            if (!select_atom(system->structure, json_string_value(json_array_get(names, i + end)),
-                             1, &ends[end], error))
+            if (!select_atom(system->structure, names[i + end], 1, &ends[end], error))
                 return false;
-        same = is_cut(system->model, ends);
+        same = is_cut(system->region, ends);
     }
     return same ||
            fail(error, ERROR_USAGE, "remove the key, or change the QM region; -v 3 lists the cuts",
-                "the topology's %d cut bonds are not those listed", system->model->n_links);
+                "the topology's %d cut bonds are not those listed", system->region->n_links);
 }
 
 static bool check_real_atom(const System *system, int atom, Error *error) {
@@ -37,7 +35,7 @@ static bool check_real_atom(const System *system, int atom, Error *error) {
 }
 
 static bool check_real_atoms(const System *system, Error *error) {
-    const QmRegion *model = system->model;
+    const QmRegion *model = system->region;
     for (int i = 0; i < qm_region_size(model); i++)
         if (!check_real_atom(
                 system, i < model->n_real ? model->real[i] : model->links[i - model->n_real].m1,
@@ -46,12 +44,11 @@ static bool check_real_atoms(const System *system, Error *error) {
     return true;
 }
 
-bool system_cut_out_model(System *system, const Settings *settings, Error *error) {
-    bool fixed = strcmp(settings_text(settings, "link_atom_method"), "fixed") == 0;
-    const json_t *expected = settings_list(settings, "link_mlmm");
-    system->model = qm_region_new(system->structure, system->topology, system->in_qm,
-                                  fixed ? LINK_FIXED : LINK_SCALED, error);
-    if (!system->model || !check_real_atoms(system, error))
+bool system_cut_out_region(System *system, Error *error) {
+    const char *const *expected = system->options.expected_cuts;
+    system->region = qm_region_new(system->structure, system->topology, system->in_qm,
+                                   system->options.link_method, error);
+    if (!system->region || !check_real_atoms(system, error))
         return false;
     if (!expected || check_expected_cuts(system, expected, error))
         return true;
@@ -64,56 +61,43 @@ bool system_check_geometry(const System *system, Error *error) {
         (!system->topology ||
          check_bond_lengths(system->structure, system->topology, system->in_qm, error)))
         return true;
-    error_prefix(error, "%s: ", system->input_path);
+    error_prefix(error, "%s: ", system->options.input);
     return false;
 }
 
 static void describe(const System *system, const Log *log) {
     int counts[N_LAYERS];
     layers_count(system->layers, system->structure->n_atoms, counts);
-    log_line(log, LOG_MILESTONE, "Atoms: %d (%d ML, %d movable MM, %d frozen MM); %d held still",
+    log_line(log, LOG_MILESTONE, "Atoms: %d (%d QM, %d movable MM, %d frozen MM); %d held still",
              system->structure->n_atoms, counts[LAYER_ML], counts[LAYER_MOVABLE],
              counts[LAYER_FROZEN], system->n_frozen);
-    if (system->model)
+    if (system->region)
         log_line(log, LOG_MILESTONE, "QM region: charge %d, multiplicity %d, %d link atoms",
-                 system->charge, system->multiplicity, system->model->n_links);
+                 system->charge, system->multiplicity, system->region->n_links);
 }
 
-System *system_new(const char *input, const char *reference) {
-    System *system = g_new0(System, 1);
-    system->input_path = input;
-    system->reference_path = reference;
-    return system;
-}
-
-bool system_complete(System *system, const Settings *settings, bool mm_only, Log *log,
-                     Error *error) {
-    if (!system_read_inputs(system, settings, log, error) ||
-        !system_choose_layers(system, settings, mm_only, log, error) ||
+static bool run_steps(System *system, Log *log, Error *error) {
+    if (!system_read_inputs(system, log, error) || !system_choose_layers(system, log, error) ||
         !system_check_geometry(system, error))
         return false;
     system_review_hydrogens(system, log);
-    json_decref(system_review_clashes(system, false, log));
-    if (!mm_only) {
-        if (!system_cut_out_model(system, settings, error))
-            return false;
-        json_decref(system_review_cuts(system, LOG_DETAIL, log));
-        if (!system_count_electrons(system, settings, log, error))
-            return false;
-    }
+    g_array_unref(system_review_clashes(system, false, log));
+    if (system->options.mm_only)
+        return true;
+    if (!system_cut_out_region(system, error))
+        return false;
+    g_free(system_review_cuts(system, LOG_DETAIL, log));
+    return system_count_electrons(system, log, error);
+}
+
+System *system_load(const SystemOptions *options, Log *log, double **x, Error *error) {
+    g_autoptr(System) system = g_new0(System, 1);
+    system->options = *options;
+    if (!run_steps(system, log, error))
+        return NULL;
     describe(system, log);
-    return true;
-}
-
-System *system_load_file(const Settings *settings, const char *input, const char *reference,
-                         bool mm_only, Log *log, Error *error) {
-    g_autoptr(System) system = system_new(input, reference);
-    return system_complete(system, settings, mm_only, log, error) ? g_steal_pointer(&system) : NULL;
-}
-
-System *system_load(const Settings *settings, bool mm_only, Log *log, Error *error) {
-    return system_load_file(settings, settings_text(settings, "input"),
-                            settings_text(settings, "ref_pdb"), mm_only, log, error);
+    *x = g_steal_pointer(&system->structure->x);
+    return g_steal_pointer(&system);
 }
 
 void system_free(System *system) {
@@ -121,7 +105,7 @@ void system_free(System *system) {
         return;
     structure_free(system->structure);
     topology_free(system->topology);
-    qm_region_free(system->model);
+    qm_region_free(system->region);
     g_free(system->numbers);
     g_free(system->layers);
     g_free(system->in_qm);

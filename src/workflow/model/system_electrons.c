@@ -1,5 +1,5 @@
 /* Settles the QM region's charge and multiplicity. */
-#include "workflow/model/system.h"
+#include "workflow/model/system_steps.h"
 
 #include "chem/extra_points.h"
 #include "chem/residue.h"
@@ -12,8 +12,8 @@
 
 double system_topology_charge(const System *system) {
     double sum = 0;
-    for (int i = 0; i < system->model->n_real; i++)
-        sum += system->topology->charge[system->model->real[i]];
+    for (int i = 0; i < system->region->n_real; i++)
+        sum += system->topology->charge[system->region->real[i]];
     const GArray *points = system->structure->extra_points;
     for (guint i = 0; i < extra_points_count(points); i++) {
         const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
@@ -25,7 +25,7 @@ double system_topology_charge(const System *system) {
 static bool charge_from_residues(System *system, const char *ligands, Log *log, Error *error) {
     if (!structure_has_names(system->structure))
         return fail(error, ERROR_USAGE, "give the charge with -q",
-                    "%s has no residue names for --ligand-charge", system->input_path);
+                    "%s has no residue names for --ligand-charge", system->options.input);
     g_autoptr(GString) unlisted = g_string_new("");
     if (!residues_charge(system->structure, system->in_qm, ligands, &system->charge, unlisted,
                          error)) {
@@ -38,10 +38,10 @@ static bool charge_from_residues(System *system, const char *ligands, Log *log, 
     return true;
 }
 
-static bool choose_charge(System *system, const Settings *settings, Log *log, Error *error) {
-    const char *ligands = settings_text(settings, "ligand_charge");
-    system->charge = settings_int(settings, "charge");
-    if (settings_given(settings, "charge"))
+static bool choose_charge(System *system, Log *log, Error *error) {
+    const char *ligands = system->options.ligand_charge;
+    system->charge = system->options.charge;
+    if (system->options.has_charge)
         return true;
     if (ligands)
         return charge_from_residues(system, ligands, log, error);
@@ -56,8 +56,8 @@ static bool choose_charge(System *system, const Settings *settings, Log *log, Er
 
 long system_n_electrons(const System *system) {
     long n_electrons = -(long)system->charge;
-    for (int i = 0; i < qm_region_size(system->model); i++)
-        n_electrons += system->model->numbers[i];
+    for (int i = 0; i < qm_region_size(system->region); i++)
+        n_electrons += system->region->numbers[i];
     return n_electrons;
 }
 
@@ -76,7 +76,7 @@ static bool check_multiplicity(System *system, bool lenient, Log *log, Error *er
                     "hydrogens",
                     "with charge %d the QM region has %ld electrons (%d link hydrogens included), "
                     "which cannot have multiplicity %d",
-                    system->charge, n_electrons, system->model->n_links, system->multiplicity);
+                    system->charge, n_electrons, system->region->n_links, system->multiplicity);
     int asked = system->multiplicity;
     system->multiplicity += asked == 1 ? 1 : -1;
     log_warning(log, "%ld electrons cannot have multiplicity %d; %d is used", n_electrons, asked,
@@ -84,14 +84,14 @@ static bool check_multiplicity(System *system, bool lenient, Log *log, Error *er
     return true;
 }
 
-bool system_count_electrons(System *system, const Settings *settings, Log *log, Error *error) {
-    system->multiplicity = settings_int(settings, "multiplicity");
-    if (!choose_charge(system, settings, log, error))
+bool system_count_electrons(System *system, Log *log, Error *error) {
+    system->multiplicity = system->options.multiplicity;
+    if (!choose_charge(system, log, error))
         return false;
     if (system->topology &&
         fabs(system_topology_charge(system) - system->charge) > SUSPECT_DIFFERENCE)
         log_warning(
             log, "the QM region is given charge %d, but the topology's charges there sum to %.2f",
             system->charge, system_topology_charge(system));
-    return check_multiplicity(system, settings_bool(settings, "allow_mismatch"), log, error);
+    return check_multiplicity(system, system->options.adjust_multiplicity, log, error);
 }

@@ -1,5 +1,5 @@
 /* Reads the structure, its reference PDB and its topology, and makes one structure of them. */
-#include "workflow/model/system.h"
+#include "workflow/model/system_steps.h"
 
 #include "chem/extra_points.h"
 #include "chem/residue.h"
@@ -13,7 +13,8 @@
 static bool apply_reference(System *system, const char *path, Log *log, Error *error) {
     Structure *structure = system->structure;
     g_autoptr(Structure) reference = structure_read_pdb(path, error);
-    if (!reference || !check_same_atoms(structure, system->input_path, reference, path, log, error))
+    if (!reference ||
+        !check_same_atoms(structure, system->options.input, reference, path, log, error))
         return false;
     for (int i = 0; i < structure->n_atoms; i++) {
         int number = structure->atoms[i].number;
@@ -33,19 +34,19 @@ static bool place_extra_points(System *system, Error *error) {
         if (!isfinite(vec_norm(vec_at(structure->x, i))))
             return fail(error, ERROR_INPUT, "move one of them",
                         "%s: the atoms that place %s lie in a line or on one spot",
-                        system->input_path, atom_label(structure, i).text);
+                        system->options.input, atom_label(structure, i).text);
     return true;
 }
 
 static bool apply_topology(System *system, Log *log, Error *error) {
     Structure *structure = system->structure;
-    const char *path = system->topology_path;
+    const char *path = system->options.topology;
     const Topology *topology = system->topology = parm7_read(path, error);
     if (!topology)
         return false;
-    bool trusted = system->trust_order && structure->n_atoms == topology->n_atoms;
+    bool trusted = system->options.trust_order && structure->n_atoms == topology->n_atoms;
     if (!trusted &&
-        !check_same_atoms(structure, system->input_path, topology->names, path, log, error))
+        !check_same_atoms(structure, system->options.input, topology->names, path, log, error))
         return false;
     bool named = structure_has_names(structure);
     for (int i = 0; i < structure->n_atoms; i++) {
@@ -69,27 +70,27 @@ static bool complete_elements(System *system, Log *log, Error *error) {
         const Atom *atom = &structure->atoms[i];
         if (atom->altloc[0] && !strchr("Aa1", atom->altloc[0]))
             return fail(error, ERROR_INPUT, "keep one conformer with `mlmm fix-altloc`",
-                        "%s: %s is in the alternate location %s", system->input_path,
+                        "%s: %s is in the alternate location %s", system->options.input,
                         atom_label(structure, i).text, atom->altloc);
         if (residue_is_extra_point(atom))
             return fail(
                 error, ERROR_INPUT, "give the topology with --parm, or remove the extra points",
-                "%s: %s is an extra point", system->input_path, atom_label(structure, i).text);
+                "%s: %s is an extra point", system->options.input, atom_label(structure, i).text);
     }
-    return guess_elements(structure, system->input_path, log, error);
+    return guess_elements(structure, system->options.input, log, error);
 }
 
-bool system_read_inputs(System *system, const Settings *settings, Log *log, Error *error) {
-    const char *reference = system->reference_path;
-    system->topology_path = settings_text(settings, "parm");
-    const Structure *structure = system->structure = structure_read(system->input_path, error);
+bool system_read_inputs(System *system, Log *log, Error *error) {
+    const char *reference = system->options.reference;
+
+    const Structure *structure = system->structure = structure_read(system->options.input, error);
     if (!structure || (reference && !apply_reference(system, reference, log, error)))
         return false;
     if (structure->n_frames > 1)
-        log_warning(log, "%s holds %d structures; the first is used", system->input_path,
+        log_warning(log, "%s holds %d structures; the first is used", system->options.input,
                     structure->n_frames);
-    if (!(system->topology_path ? apply_topology(system, log, error)
-                                : complete_elements(system, log, error)))
+    if (!(system->options.topology ? apply_topology(system, log, error)
+                                   : complete_elements(system, log, error)))
         return false;
     system->numbers = g_new(int, structure->n_atoms);
     for (int i = 0; i < structure->n_atoms; i++)

@@ -1,6 +1,7 @@
 /* The cheap checks: what is no reason to stop, but makes a result that looks right wrong. */
-#include "workflow/model/system.h"
+#include "workflow/model/system_steps.h"
 
+#include "base/text.h"
 #include "chem/element.h"
 #include "chem/hydrogens.h"
 #include "chem/residue.h"
@@ -59,21 +60,20 @@ static bool is_clash(const System *system, Edge pair) {
            !graph_joins(system->topology->excluded, pair.a, pair.b);
 }
 
-json_t *system_review_clashes(const System *system, bool frozen_too, Log *log) {
+GArray *system_review_clashes(const System *system, bool frozen_too, Log *log) {
     const Structure *structure = system->structure;
     g_autoptr(GArray) pairs = structure_close_pairs(structure, CLASH_REACH);
-    json_t *clashes = json_array();
+    GArray *clashes = g_array_new(FALSE, FALSE, sizeof(Clash));
     Examples named = {0};
     for (guint i = 0; i < pairs->len; i++) {
         Edge pair = g_array_index(pairs, Edge, i);
         if (!(frozen_too || system->movable[pair.a] || system->movable[pair.b]) ||
             !is_clash(system, pair))
             continue;
-        double distance = atom_distance(structure->x, pair.a, pair.b) * ANGSTROM_PER_BOHR;
+        Clash clash = {pair, atom_distance(structure->x, pair.a, pair.b)};
         examples_add(&named, "%s with %s at %.2f Å", atom_label(structure, pair.a).text,
-                     atom_label(structure, pair.b).text, distance);
-        json_array_append_new(clashes, json_pack("{s:[i, i], s:f}", "atoms", pair.a + 1, pair.b + 1,
-                                                 "distance_angstrom", round(distance * 100) / 100));
+                     atom_label(structure, pair.b).text, clash.distance * ANGSTROM_PER_BOHR);
+        g_array_append_val(clashes, clash);
     }
     if (named.count)
         log_warning(log, "atoms clash: %s", named.text);
@@ -87,59 +87,56 @@ static bool is_unsaturated(const System *system, const Graph *bonds, int atom) {
     return number != HYDROGEN && graph_degree(bonds, atom) < saturated;
 }
 
-static json_t *faults_of_cut(const System *system, const Graph *bonds, const LinkAtom *link) {
-    int inner = system->numbers[link->q1];
-    int host = system->numbers[link->m1];
-    bool open_inner = is_unsaturated(system, bonds, link->q1);
-    bool open_host = is_unsaturated(system, bonds, link->m1);
-    json_t *faults = json_array();
-    if (inner != CARBON || (host != CARBON && host != HYDROGEN))
-        json_array_append_new(faults, json_string("polar"));
-    /* A nitrogen's lone pair is conjugated with its neighbour, as in a peptide bond. */
-    if ((open_inner && (open_host || host == NITROGEN)) || (open_host && inner == NITROGEN))
-        json_array_append_new(faults, json_string("multiple or conjugated"));
-    if (graph_ring_size(bonds, link->q1, link->m1, LARGEST_RING))
-        json_array_append_new(faults, json_string("in a ring"));
-    return faults;
+const char *const cut_fault_names[N_CUT_FAULTS] = {"polar", "multiple or conjugated", "in a ring"};
+
+static CutReview review_cut(const System *system, const Graph *bonds, const LinkAtom *link) {
+    int q1 = system->numbers[link->q1];
+    int m1 = system->numbers[link->m1];
+    bool open_q1 = is_unsaturated(system, bonds, link->q1);
+    bool open_m1 = is_unsaturated(system, bonds, link->m1);
+    return (CutReview){
+        {[CUT_POLAR] = q1 != CARBON || (m1 != CARBON && m1 != HYDROGEN),
+         /* A nitrogen's lone pair is conjugated with its neighbour, as in a peptide bond. */
+         [CUT_CONJUGATED] = (open_q1 && (open_m1 || m1 == NITROGEN)) || (open_m1 && q1 == NITROGEN),
+         [CUT_IN_RING] = graph_ring_size(bonds, link->q1, link->m1, LARGEST_RING)}};
 }
 
-static void warn_of_host(const System *system, const LinkAtom *link, Log *log) {
-    AtomLabel host = atom_label(system->structure, link->m1);
+static void warn_of_m1(const System *system, const LinkAtom *link, Log *log) {
+    AtomLabel m1 = atom_label(system->structure, link->m1);
     if (system->numbers[link->m1] == HYDROGEN)
         log_warning(log, "%s is in the QM region, but its hydrogen, %s, is not",
-                    atom_label(system->structure, link->q1).text, host.text);
-    for (const LinkAtom *other = system->model->links; other < link; other++)
+                    atom_label(system->structure, link->q1).text, m1.text);
+    for (const LinkAtom *other = system->region->links; other < link; other++)
         if (other->m1 == link->m1)
             log_warning(log,
-                        "%s is bonded to two QM atoms, so their link atoms clash: add it to the ML "
+                        "%s is bonded to two QM atoms, so their link atoms clash: add it to the QM "
                         "region",
-                        host.text);
+                        m1.text);
 }
 
-json_t *system_review_cuts(const System *system, LogLevel level, Log *log) {
-    const QmRegion *model = system->model;
+CutReview *system_review_cuts(const System *system, LogLevel level, Log *log) {
+    const QmRegion *model = system->region;
     g_autoptr(Graph) bonds = model->n_links ? topology_bonds(system->topology) : NULL;
-    json_t *cuts = json_array();
+    CutReview *cuts = g_new(CutReview, model->n_links + 1);
     Examples poor = {0};
     for (const LinkAtom *link = model->links; link < model->links + model->n_links; link++) {
         g_autoptr(GString) text = g_string_new("");
         g_string_printf(text, "%s to %s", atom_label(system->structure, link->q1).text,
                         atom_label(system->structure, link->m1).text);
-        json_t *faults = faults_of_cut(system, bonds, link);
-        json_array_append_new(cuts, json_pack("{s:i, s:i, s:o, s:o}", "ml_atom", link->q1 + 1,
-                                              "mm_atom", link->m1 + 1, "bond", json_text(text->str),
-                                              "faults", faults));
-        for (size_t i = 0; i < json_array_size(faults); i++)
-            g_string_append_printf(text, "%s%s", i ? ", " : ": ",
-                                   json_string_value(json_array_get(faults, i)));
+        CutReview review = cuts[link - model->links] = review_cut(system, bonds, link);
+        int n_faults = 0;
+        for (int fault = 0; fault < N_CUT_FAULTS; fault++)
+            if (review.faults[fault])
+                g_string_append_printf(text, "%s%s", n_faults++ ? ", " : ": ",
+                                       cut_fault_names[fault]);
         log_line(log, level, "Cut bond from %s", text->str);
-        if (json_array_size(faults))
+        if (n_faults)
             examples_add(&poor, "[%s]", text->str);
-        warn_of_host(system, link, log);
+        warn_of_m1(system, link, log);
     }
     if (poor.count)
         log_warning(log,
-                    "a link hydrogen is a good stand-in only for a single C-C bond outside "
+                    "a link hydrogen is a good substitute only for a single C-C bond outside "
                     "rings, but the QM region cuts %s",
                     poor.text);
     return cuts;

@@ -1,70 +1,84 @@
-/* From raw structures to layered ones with a topology and a charge. */
-#include "workflow/pipeline/stage.h"
+#include "workflow/pipeline/prepare.h"
 
-#include "chem/geometry.h"
 #include "io/structure_file.h"
 #include "prep/define_layer.h"
-#include "prep/extract.h"
-#include "prep/topology.h"
+#include "workflow/pipeline/stage.h"
 
 #define USUAL_RADIUS_FREEZE 8.0 /* angstrom, as define-layer has it */
 
-static const char *path_at(const json_t *paths, size_t index) {
-    return json_string_value(json_array_get(paths, index));
-}
+typedef struct {
+    Pipeline *pipeline;
+    const PreparationOptions *options;
+    Preparation *result;
+} Preparer;
 
-static void settle(Settings *settings, const char *key, json_t *value) {
-    json_object_set_new(settings->values, key, value);
-    json_object_set_new(settings->given, key, json_true());
+void preparation_clear(Preparation *preparation) {
+    g_clear_pointer(&preparation->inputs, g_ptr_array_unref);
+    g_free(preparation->topology);
+    structure_free(preparation->given);
+    g_free(preparation->places);
 }
 
 /* Several inputs may share a name, so their numbers tell them apart. */
-static char *derived_path(const Pipeline *pipeline, const char *directory, size_t index,
+static char *derived_path(const Preparer *preparer, const char *directory, guint index,
                           const char *tag) {
-    const json_t *inputs = settings_list(&pipeline->job->settings, "input");
-    g_autofree char *stem = path_stem(path_at(inputs, index));
-    g_autofree char *number =
-        json_array_size(inputs) > 1 ? g_strdup_printf("%zu_", index + 1) : g_strdup("");
-    return g_strdup_printf("%s/%s/%s%s%s%s", pipeline->job->out_dir, directory, number, stem, tag,
-                           path_is_cif(path_at(inputs, index)) ? ".cif" : ".pdb");
+    const char *const *inputs = preparer->options->inputs;
+    g_autofree char *stem = path_stem(inputs[index]);
+    g_autofree char *number = inputs[1] ? g_strdup_printf("%u_", index + 1) : g_strdup("");
+    return g_strdup_printf("%s/%s/%s%s%s%s", preparer->pipeline->task.place.directory, directory,
+                           number, stem, tag, path_is_cif(inputs[index]) ? ".cif" : ".pdb");
 }
 
-static bool extract(const Pipeline *pipeline, const Task *task, const void *input, Frames *frames,
-                    Error *error) {
-    (void)input, (void)frames;
-    const Settings *settings = &pipeline->job->settings;
-    const json_t *inputs = settings_list(settings, "input");
-    json_auto_t *outputs = json_array();
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        g_autofree char *path = derived_path(pipeline, "_work/pockets", i, "_pocket");
-        json_array_append_new(outputs, json_string_nocheck(path));
-    }
-    return stage_extract(settings, (ExtractFiles){inputs, pipeline->job->dry_run ? NULL : outputs},
-                         task->log, task->summary, error);
+static char *pocket_path(const Preparer *preparer, guint index) {
+    return derived_path(preparer, "_work/pockets", index, "_pocket");
 }
 
-static bool cut_pocket(Pipeline *pipeline, Error *error) {
-    Settings *settings = &pipeline->job->settings;
-    g_auto(Outcome) pocket = {0};
-    if (settings_given(settings, "model_pdb") || settings_given(settings, "model_indices"))
+static void replace_input(Preparation *result, guint index, char *path) {
+    g_free(result->inputs->pdata[index]);
+    result->inputs->pdata[index] = path;
+}
+
+static bool run_extract(const Pipeline *pipeline, const Task *task, const void *input,
+                        StageRecord *record, Error *error) {
+    const Preparer *preparer = input;
+    ExtractOptions options = preparer->options->pocket;
+    g_auto(GStrv) outputs = g_new0(char *, strings_count(preparer->options->inputs) + 1);
+    g_auto(ExtractResult) result = {0};
+    options.inputs = preparer->options->inputs;
+    for (guint i = 0; options.inputs[i]; i++)
+        outputs[i] = pocket_path(preparer, i);
+    options.outputs = pipeline->dry_run ? NULL : (const char *const *)outputs;
+    bool ok = stage_extract(&options, task->log, &result, error);
+    record->pocket_charge = result.charge.total;
+    return ok;
+}
+
+static bool cut_pocket(const Preparer *preparer, Error *error) {
+    const SystemOptions *system = &preparer->options->system;
+    g_auto(StageRecord) record = {0};
+    if (system->qm_pdb || system->qm_atoms)
         return fail(error, ERROR_USAGE, "leave one of them out",
                     "--center names the QM region, and so does --model-pdb or --model-indices");
-    if (!pipeline_step(pipeline, &(Step){"extract", NULL, extract, NULL, NULL}, &pocket, error))
+    if (!pipeline_run_stages(preparer->pipeline, 1,
+                             &(Stage){STAGE_EXTRACT, run_extract, preparer, .name = "extract"},
+                             &record, error))
         return false;
-    double total = json_get_number(pocket.summary, "total_charge");
-    if (!settings_given(settings, "charge"))
-        settle(settings, "charge", json_integer(lround(total)));
-    else if (settings_int(settings, "charge") != lround(total))
-        log_warning(&pipeline->job->log,
-                    "--charge is %d, though the pocket's residues add up to %g",
-                    settings_int(settings, "charge"), total);
+    preparer->result->has_charge = !system->has_charge;
+    preparer->result->charge = (int)lround(record.pocket_charge);
+    if (system->has_charge && system->charge != preparer->result->charge)
+        log_warning(preparer->pipeline->task.log,
+                    "--charge is %d, though the pocket's residues add up to %g", system->charge,
+                    record.pocket_charge);
     return true;
 }
 
-static bool build_topology(const Pipeline *pipeline, const Task *task, const void *input,
-                           Frames *frames, Error *error) {
-    (void)frames;
-    return stage_mm_parm(&pipeline->job->settings, input, task->log, task->summary, error);
+static bool run_topology(const Pipeline *pipeline, const Task *task, const void *options,
+                         StageRecord *record, Error *error) {
+    (void)pipeline;
+    g_auto(TopologyResult) result = {0};
+    bool ok = stage_topology(options, task->log, &result, error);
+    record->input_matches = result.input_matches;
+    return ok;
 }
 
 static char *position_key(const Structure *structure, int atom) {
@@ -109,114 +123,95 @@ static bool write_reordered(const char *from, const char *to, const int *places,
     return structure_write(to, ordered, error);
 }
 
-static bool renumber_scan(Settings *settings, const Structure *given, const int *places,
-                          Error *error) {
-    g_autoptr(GArray) tuples = tuples_from_texts(
-        settings_list(settings, "scan_lists"), given, settings_bool(settings, "scan_one_based"),
-        (TupleForm){1, 2, "write \"[(i, j, target in Å), ...]\""}, error);
-    json_auto_t *lists = json_array();
-    for (guint first = 0; tuples && first < tuples->len;) {
-        ScanPairs pairs = scan_group(tuples, first);
-        g_autoptr(GString) text = g_string_new("[");
-        for (const DistanceTuple *t = pairs.tuples; t < pairs.tuples + pairs.n; t++, first++) {
-            g_string_append_printf(text, "(%d,%d", places[t->atoms[0]] + 1,
-                                   places[t->atoms[1]] + 1);
-            for (int i = 0; i < t->n_distances; i++)
-                g_string_append_printf(text, ",%.12g", t->distances[i] * ANGSTROM_PER_BOHR);
-            g_string_append(text, t + 1 < pairs.tuples + pairs.n ? ")," : ")]");
-        }
-        json_array_append_new(lists, json_string(text->str));
-    }
-    settle(settings, "scan_lists", json_incref(lists));
-    settle(settings, "scan_one_based", json_true());
-    return tuples != NULL;
-}
-
-/* Replaces the inputs by copies in the topology's order, and the scan's atom numbers with them. */
-static bool reorder(Pipeline *pipeline, const char *ordered_path, json_t *inputs, Error *error) {
-    Settings *settings = &pipeline->job->settings;
-    g_autoptr(Structure) given = structure_read_pdb(path_at(inputs, 0), error);
-    g_autoptr(Structure) ordered = given ? structure_read_pdb(ordered_path, error) : NULL;
+/* Replaces the inputs by copies in the topology's order. */
+static bool reorder(const Preparer *preparer, const char *ordered_path, Error *error) {
+    Preparation *result = preparer->result;
+    const char *const *inputs = preparer->options->inputs;
+    result->given = structure_read_pdb(inputs[0], error);
+    g_autoptr(Structure) ordered = result->given ? structure_read_pdb(ordered_path, error) : NULL;
     if (!ordered)
         return false;
-    g_autofree int *places = find_places(given, ordered);
-    if (!places || settings_given(settings, "freeze_atoms") ||
-        settings_given(settings, "model_indices") || settings_given(settings, "config"))
+    result->places = find_places(result->given, ordered);
+    if (!result->places || preparer->options->atoms_are_numbered)
         return fail(error, ERROR_INPUT,
                     "run it again on that file, with its .parm7 as --parm and its atom numbers",
                     "the topology has other atoms than %s, or another order; %s has them",
-                    path_at(inputs, 0), ordered_path);
-    log_warning(&pipeline->job->log,
+                    inputs[0], ordered_path);
+    log_warning(preparer->pipeline->task.log,
                 "the topology has the atoms in another order, so the results count them as in %s",
                 ordered_path);
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        g_autofree char *path = derived_path(pipeline, "_work/ordered", i, "");
-        if (!write_reordered(path_at(inputs, i), path, places, given->n_atoms, error))
+    for (guint i = 0; inputs[i]; i++) {
+        replace_input(result, i, derived_path(preparer, "_work/ordered", i, ""));
+        if (!write_reordered(inputs[i], result->inputs->pdata[i], result->places, ordered->n_atoms,
+                             error))
             return false;
-        json_array_set_new(inputs, i, json_string_nocheck(path));
-    }
-    return !settings_given(settings, "scan_lists") || renumber_scan(settings, given, places, error);
-}
-
-static bool make_topology(Pipeline *pipeline, json_t *inputs, Error *error) {
-    Job *job = pipeline->job;
-    g_autofree char *stem = path_stem(path_at(inputs, 0));
-    g_autofree char *prefix = g_build_filename(job->out_dir, "mm_parm", stem, NULL);
-    g_autofree char *ordered = g_strconcat(prefix, ".pdb", NULL);
-    g_autofree char *topology = g_strconcat(prefix, ".parm7", NULL);
-    TopologyOptions plan = {
-        .input = path_at(inputs, 0), .prefix = prefix, .pdb = ordered, .dry_run = job->dry_run};
-    g_auto(Outcome) built = {0};
-    if (!pipeline_step(pipeline, &(Step){"mm-parm", NULL, build_topology, &plan, NULL}, &built,
-                       error))
-        return false;
-    settle(&job->settings, "parm", json_string_nocheck(topology));
-    return job->dry_run || json_is_true(json_object_get(built.summary, "input_matches")) ||
-           reorder(pipeline, ordered, inputs, error);
-}
-
-static bool write_layers(Pipeline *pipeline, const char *model, json_t *inputs, Error *error) {
-    for (size_t i = 0; i < json_array_size(inputs); i++) {
-        g_autofree char *path = derived_path(pipeline, "layered", i, "_layered");
-        json_auto_t *summary = json_object();
-        LayerOptions plan = {.input = path_at(inputs, i),
-                             .output = path,
-                             .model_pdb = model,
-                             .radius_freeze = USUAL_RADIUS_FREEZE};
-        if (!stage_define_layer(&plan, &pipeline->job->log, summary, error))
-            return false;
-        json_array_set_new(inputs, i, json_string_nocheck(path));
     }
     return true;
 }
 
-static bool has_layers(const Settings *settings, const char *path, bool *layered, Error *error) {
-    const char *reference = path_at(settings_list(settings, "ref_pdb"), 0);
-    g_autoptr(Structure) structure =
-        reference ? structure_read_pdb(reference, error) : structure_read(path, error);
+static bool make_topology(const Preparer *preparer, Error *error) {
+    Pipeline *pipeline = preparer->pipeline;
+    TopologyOptions options = preparer->options->topology;
+    g_autofree char *stem = path_stem(preparer->options->inputs[0]);
+    g_autofree char *prefix =
+        g_build_filename(pipeline->task.place.directory, "mm_parm", stem, NULL);
+    g_autofree char *ordered = g_strconcat(prefix, ".pdb", NULL);
+    g_auto(StageRecord) record = {0};
+    options.input = preparer->options->inputs[0];
+    options.prefix = prefix;
+    options.pdb = ordered;
+    options.dry_run = pipeline->dry_run;
+    preparer->result->topology = g_strconcat(prefix, ".parm7", NULL);
+    return pipeline_run_stages(pipeline, 1,
+                               &(Stage){STAGE_TOPOLOGY, run_topology, &options, .name = "mm-parm"},
+                               &record, error) &&
+           (pipeline->dry_run || record.input_matches || reorder(preparer, ordered, error));
+}
+
+static bool write_layers(const Preparer *preparer, const char *region, Error *error) {
+    Preparation *result = preparer->result;
+    for (guint i = 0; i < result->inputs->len; i++) {
+        g_autofree char *path = derived_path(preparer, "layered", i, "_layered");
+        LayerOptions options = {.input = result->inputs->pdata[i],
+                                .output = path,
+                                .model_pdb = region,
+                                .radius_freeze = USUAL_RADIUS_FREEZE};
+        LayerCounts counts;
+        if (!stage_define_layer(&options, preparer->pipeline->task.log, &counts, error))
+            return false;
+        replace_input(result, i, g_steal_pointer(&path));
+    }
+    return true;
+}
+
+static bool has_layers(const PreparationOptions *options, bool *layered, Error *error) {
+    const char *reference = options->system.reference;
+    g_autoptr(Structure) structure = reference ? structure_read_pdb(reference, error)
+                                               : structure_read(options->inputs[0], error);
     if (!structure)
         return false;
     g_autofree Layer *layers = g_new(Layer, structure->n_atoms);
-    *layered = settings_bool(settings, "detect_layer") && layers_from_b_factors(structure, layers);
+    *layered = options->system.detect_layers && layers_from_b_factors(structure, layers);
     return true;
 }
 
-bool pipeline_prepare(Pipeline *pipeline, json_t *inputs, Error *error) {
-    const Settings *settings = &pipeline->job->settings;
-    bool cuts = settings_given(settings, "center");
+bool pipeline_prepare(Pipeline *pipeline, const PreparationOptions *options, Preparation *result,
+                      Error *error) {
+    Preparer preparer = {pipeline, options, result};
+    bool cuts = options->pocket.centre != NULL;
     bool layered = false;
-    json_array_extend(inputs, (json_t *)settings_list(settings, "input"));
-    if (!has_layers(settings, path_at(inputs, 0), &layered, error) ||
-        (cuts && !cut_pocket(pipeline, error)))
+    result->inputs = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (const char *const *input = options->inputs; *input; input++)
+        g_ptr_array_add(result->inputs, g_strdup(*input));
+    if (!has_layers(options, &layered, error) || (cuts && !cut_pocket(&preparer, error)))
         return false;
-    g_autofree char *pocket = derived_path(pipeline, "_work/pockets", 0, "_pocket");
-    const char *model = cuts ? pocket : settings_text(settings, "model_pdb");
-    bool needs_topology = (model || layered) && !settings_given(settings, "parm");
-    bool needs_layers = cuts || (model && !layered && !settings_given(settings, "ref_pdb"));
-    pipeline->plan.builds_topology = needs_topology;
-    if (needs_topology && !make_topology(pipeline, inputs, error))
+    g_autofree char *pocket = pocket_path(&preparer, 0);
+    const char *region = cuts ? pocket : options->system.qm_pdb;
+    bool needs_topology = (region || layered) && !options->system.topology;
+    bool needs_layers = cuts || (region && !layered && !options->system.reference);
+    if (needs_topology && !make_topology(&preparer, error))
         return false;
-    if (pipeline->job->dry_run && (needs_topology || needs_layers))
-        return json_array_clear(inputs) == 0;
-    return !needs_layers || write_layers(pipeline, model, inputs, error);
+    if (pipeline->dry_run && (needs_topology || needs_layers))
+        g_ptr_array_set_size(result->inputs, 0);
+    return !needs_layers || write_layers(&preparer, region, error);
 }

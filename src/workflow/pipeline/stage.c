@@ -1,137 +1,119 @@
 #include "workflow/pipeline/stage.h"
 
 #include "base/system.h"
+#include "math/threads.h"
 
-#include <math.h>
 #include <string.h>
 
-/* With more movable atoms, two Hessians at once would take over 2 GB. */
-enum { MOST_ATOMS_TWICE = 2000 };
+/* What the Hessians of stages that run at once may take together, each with its working copies. */
+#define MOST_HESSIAN_BYTES 2.4e9
+enum { HESSIAN_COPIES = 4 };
 
-void outcome_clear(Outcome *outcome) {
-    json_decref(outcome->summary);
-    frames_free(outcome->frames);
-    *outcome = (Outcome){0};
-}
+typedef struct {
+    const Pipeline *pipeline;
+    const Stage *stages;
+    StageRecord *records;
+    Calculator **calculators; /* by stage */
+} StageGroup;
 
-static void archive_outcome(Archive *archive, void *context) {
-    Outcome *outcome = context;
-    archive_json(archive, outcome->summary);
-    if (outcome->frames)
-        frames_archive(archive, outcome->frames);
-}
-
-static bool run_step(const Pipeline *pipeline, const Step *step, Outcome *outcome, Error *error) {
-    const Calculator *level = pipeline->task.level;
+static bool run_stage(const Pipeline *pipeline, const Stage *stage, Calculator *calculator,
+                      StageRecord *record, Error *error) {
+    Log log = {pipeline->task.log->verbosity, record->warnings, stage->name};
+    g_auto(TaskOutput) output = task_output_new(calculator);
     Task task = pipeline->task;
-    Log log = {pipeline->job->log.verbosity, json_array(), step->name};
-    json_object_set_new(outcome->summary, "warnings", log.warnings);
+    task.calculator = calculator;
     task.log = &log;
-    task.summary = outcome->summary;
-    task.place.directory = step->directory ? step->directory : pipeline->job->out_dir;
-    double started = system_seconds();
-    int gradients_before = level ? level->tally.n_gradients : 0;
-    bool ok = (pipeline->job->dry_run || directory_create(task.place.directory, error)) &&
-              step->run(pipeline, &task, step->input, outcome->frames, error);
-    json_object_update_new(
-        outcome->summary,
-        json_pack("{s:f, s:i}", "elapsed_seconds", round(100 * (system_seconds() - started)) / 100,
-                  "n_gradient_calls", level ? level->tally.n_gradients - gradients_before : 0));
-    if (!ok || !level || !step->directory)
-        return ok;
-    g_autofree char *path = task_path(&task, "result.json");
-    return json_write(path, outcome->summary, error);
-}
-
-static void account(Pipeline *pipeline, const Step *step, const Outcome *outcome, bool restored) {
-    Job *job = pipeline->job;
-    const json_t *warnings = json_object_get(outcome->summary, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        json_array_append_new(
-            job->log.warnings,
-            json_sprintf("%s: %s", step->name, json_string_value(json_array_get(warnings, i))));
-    json_t *timing = json_pack("{s:s, s:O?, s:O?}", "stage", step->name, "seconds",
-                               json_object_get(outcome->summary, "elapsed_seconds"), "gradients",
-                               json_object_get(outcome->summary, "n_gradient_calls"));
-    if (restored)
-        json_object_set_new(timing, "restored", json_true());
-    json_array_append_new(json_object_get(job->summary, "timings"), timing);
-}
-
-/* All but the accounting, so that two may run at once, each on a level of its own. */
-static bool reach_outcome(const Pipeline *pipeline, const Step *step, Outcome *outcome,
-                          bool *restored, Error *error) {
-    const Calculator *level = pipeline->task.level;
-    *outcome = (Outcome){json_object(),
-                         level ? frames_new(level->potential, level->system->structure->x) : NULL};
-    g_autoptr(Checkpoint) checkpoint =
-        checkpoint_new(pipeline->job->checkpoints, "stage", archive_outcome, outcome);
-    checkpoint_depend(checkpoint, step->name, strlen(step->name));
-    if (step->start)
-        checkpoint_depend(checkpoint, step->start,
-                          task_dimension(&pipeline->task) * sizeof(double));
-    if (!checkpoint_load(checkpoint, restored, error))
-        return false;
-    log_line(&pipeline->job->log, LOG_MILESTONE, "\n== %s%s", step->name,
-             *restored ? ": finished earlier" : "");
-    if (*restored ||
-        (run_step(pipeline, step, outcome, error) && checkpoint_save(checkpoint, true, error)))
-        return true;
-    error_prefix(error, "%s: ", step->name);
-    return false;
-}
-
-bool pipeline_step(Pipeline *pipeline, const Step *step, Outcome *outcome, Error *error) {
-    bool restored = false;
-    bool ok = reach_outcome(pipeline, step, outcome, &restored, error);
-    account(pipeline, step, outcome, restored);
+    task.output = &output;
+    if (stage->directory)
+        task.place.directory = stage->directory;
+    bool ok = (pipeline->dry_run || directory_create(task.place.directory, error)) &&
+              stage->run(pipeline, &task, stage->input, record, error);
+    record->seconds = system_seconds() - output.started;
+    record->n_gradients = calculator ? calculator->counts.n_gradients - output.gradients_before : 0;
+    g_ptr_array_extend_and_steal(record->files, g_steal_pointer(&output.files));
     return ok;
 }
 
-static bool run_together(Pipeline *pipeline, Calculator *twin, const Step steps[2],
-                         Outcome outcomes[2], Error *error) {
-    Pipeline views[] = {*pipeline, *pipeline};
-    bool restored[] = {false, false};
-    bool ok[2];
-    Error errors[2];
-    views[1].task.level = twin;
-#pragma omp parallel for num_threads(2)
-    for (int i = 0; i < 2; i++)
-        ok[i] = reach_outcome(&views[i], &steps[i], &outcomes[i], &restored[i], &errors[i]);
-    QmCounts *tally = &pipeline->task.level->tally;
-    tally->n_gradients += twin->tally.n_gradients;
-    tally->n_hessian_gradients += twin->tally.n_hessian_gradients;
-    tally->n_retried += twin->tally.n_retried;
-    for (int i = 0; i < 2; i++)
-        account(pipeline, &steps[i], &outcomes[i], restored[i]);
-    if (!ok[0] || !ok[1])
-        *error = errors[ok[0]];
-    return ok[0] && ok[1];
+static bool restore_or_run(int index, void *context, Error *error) {
+    const StageGroup *group = context;
+    const Pipeline *pipeline = group->pipeline;
+    const Stage *stage = &group->stages[index];
+    Calculator *calculator = group->calculators[index];
+    StageRecord *record = &group->records[index];
+    *record = stage_record_new(stage->kind,
+                               calculator ? frames_new(calculator->potential, pipeline->x) : NULL);
+    g_autoptr(Checkpoint) checkpoint =
+        checkpoint_new(pipeline->task.checkpoints, "stage", stage_record_archive, record);
+    checkpoint_depend(checkpoint, stage->name, strlen(stage->name));
+    if (stage->start)
+        checkpoint_depend(checkpoint, stage->start,
+                          task_dimension(&pipeline->task) * sizeof(double));
+    if (!checkpoint_load(checkpoint, &record->restored, error))
+        return false;
+    log_line(pipeline->task.log, LOG_MILESTONE, "\n== %s%s", stage->name,
+             record->restored ? ": finished earlier" : "");
+    if (record->restored || (run_stage(pipeline, stage, calculator, record, error) &&
+                             checkpoint_save(checkpoint, true, error)))
+        return true;
+    error_prefix(error, "%s: ", stage->name);
+    return false;
 }
 
-bool pipeline_two_steps(Pipeline *pipeline, const Step steps[2], Outcome outcomes[2],
-                        Error *error) {
-    const Calculator *level = pipeline->task.level;
-    const System *system = level->system;
-    if (!task_splits_in_two(&pipeline->task) || level->with_openmm ||
-        system->structure->n_atoms - system->n_frozen > MOST_ATOMS_TWICE)
-        return pipeline_step(pipeline, &steps[0], &outcomes[0], error) &&
-               pipeline_step(pipeline, &steps[1], &outcomes[1], error);
-    json_auto_t *repeated = json_array(); /* the first level has given these warnings */
-    g_autoptr(Calculator) twin = calculator_new(
-        system, level->plan.movable, &pipeline->job->settings, &(Log){.warnings = repeated}, error);
-    return twin && run_together(pipeline, twin, steps, outcomes, error);
+static void account(Pipeline *pipeline, const Stage *stage, const StageRecord *record) {
+    Log quiet = {.warnings = pipeline->task.log->warnings};
+    for (guint i = 0; i < record->warnings->len; i++)
+        log_warning(&quiet, "%s: %s", stage->name, (char *)record->warnings->pdata[i]);
+    StageTiming timing = {g_strdup(stage->name), record->seconds, record->n_gradients,
+                          record->restored};
+    g_array_append_val(pipeline->result->timings, timing);
 }
 
-bool pipeline_check(Pipeline *pipeline, bool passed, const char *name, const char *format, ...) {
+static int most_at_once(const Calculator *calculator) {
+    const System *system = calculator->model->system;
+    double bytes = HESSIAN_COPIES * sizeof(double) *
+                   pow(3.0 * (system->structure->n_atoms - system->n_frozen), 2);
+    return (int)fmax(1, fmin(calculator_concurrency(calculator), MOST_HESSIAN_BYTES / bytes));
+}
+
+static void absorb_twin(Calculator *calculator, Calculator *twin) {
+    calculator->counts.n_gradients += twin->counts.n_gradients;
+    calculator->counts.n_hessian_gradients += twin->counts.n_hessian_gradients;
+    calculator->counts.n_retried += twin->counts.n_retried;
+    calculator_free(twin);
+}
+
+bool pipeline_run_stages(Pipeline *pipeline, int n_stages, const Stage *stages,
+                         StageRecord *records, Error *error) {
+    Calculator *calculator =
+        stages[0].kind == STAGE_DFT ? pipeline->dft : pipeline->task.calculator;
+    int width = n_stages > 1 ? most_at_once(calculator) : 1;
+    g_autofree Calculator **calculators = g_new0(Calculator *, n_stages);
+    bool ok = true;
+    for (int i = 0; ok && i < n_stages; i++) {
+        calculators[i] = i % width ? calculator_twin(calculator, pipeline->x, error) : calculator;
+        ok = calculators[i] || !calculator;
+    }
+    ok = ok && threads_side_by_side(n_stages, width, restore_or_run,
+                                    &(StageGroup){pipeline, stages, records, calculators}, error);
+    for (int i = 0; i < n_stages; i++) {
+        if (calculator && calculators[i] && calculators[i] != calculator)
+            absorb_twin(calculator, calculators[i]);
+        if (records[i].warnings)
+            account(pipeline, &stages[i], &records[i]);
+    }
+    return ok;
+}
+
+bool pipeline_check(Pipeline *pipeline, const ReactionStep *step, const char *name, bool passed,
+                    const char *format, ...) {
     va_list args;
     va_start(args, format);
-    g_autofree char *detail = g_strdup_vprintf(format, args);
+    PipelineCheck check = {step ? g_strjoin(" ", step->tag, name, NULL) : g_strdup(name),
+                           g_strdup_vprintf(format, args), passed};
     va_end(args);
-    json_array_append_new(pipeline->checks, json_pack("{s:s, s:b, s:o}", "name", name, "passed",
-                                                      passed, "detail", json_text(detail)));
-    log_line(&pipeline->job->log, LOG_MILESTONE, "%s %s: %s", passed ? "Passed" : "FAILED", name,
-             detail);
+    g_array_append_val(pipeline->result->checks, check);
+    log_line(pipeline->task.log, LOG_MILESTONE, "%s %s: %s", passed ? "Passed" : "FAILED",
+             check.name, check.detail);
     return passed;
 }
 
@@ -139,25 +121,26 @@ bool pipeline_may_go_on(const Error *error) {
     return error->kind != ERROR_INTERRUPTED && error->kind != ERROR_SYSTEM;
 }
 
-bool pipeline_tolerate(Pipeline *pipeline, const char *name, const Error *error) {
+bool pipeline_tolerate(Pipeline *pipeline, const ReactionStep *step, const char *name,
+                       const Error *error) {
     if (!pipeline_may_go_on(error))
         return false;
     g_autofree char *text = error_text(error);
-    pipeline_check(pipeline, false, name, "%s", text);
+    pipeline_check(pipeline, step, name, false, "%s", text);
     return true;
 }
 
-void step_place(Step *step, const Pipeline *pipeline, const char *key, const char *format, ...) {
+void stage_place(Stage *stage, const Pipeline *pipeline, const char *base, const char *format,
+                 ...) {
     va_list args;
     va_start(args, format);
-    step->name = g_strdup_vprintf(format, args);
+    stage->name = g_strdup_vprintf(format, args);
     va_end(args);
-    const char *given = key ? settings_text(&pipeline->job->settings, key) : NULL;
-    g_autofree char *base = given ? path_absolute(given) : task_path(&pipeline->task, "segments");
-    step->directory = g_build_filename(base, step->name, NULL);
+    g_autofree char *parent = base ? path_absolute(base) : task_path(&pipeline->task, "segments");
+    stage->directory = g_build_filename(parent, stage->name, NULL);
 }
 
-void step_clear(Step *step) {
-    g_free(step->name);
-    g_free(step->directory);
+void stage_clear(Stage *stage) {
+    g_free(stage->name);
+    g_free(stage->directory);
 }

@@ -1,0 +1,94 @@
+/* mlmm all */
+#include "cli/all_options.h"
+#include "cli/calculation.h"
+#include "report/pipeline.h"
+#include "report/stages.h"
+
+static void set_aside(const char *directory, const char *pattern) {
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        g_autofree char *aside = g_strconcat(path, ".earlier", NULL);
+        if (g_regex_match_simple("^(segments|seg_\\d+|structures)$", name, G_REGEX_RAW, 0))
+            set_aside(path, pattern);
+        else if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
+            rename(path, aside);
+    }
+}
+
+/* An earlier run's results must not pass for those of this one, which may not get as far. */
+static void set_earlier_aside(const Job *job, const char *pattern) {
+    if (!job->dry_run && !job->resumed)
+        set_aside(job->out_dir, pattern);
+}
+
+static void begin_summary(Job *job, PipelineMode mode) {
+    const Settings *settings = &job->settings;
+    const char *path_mode = settings_bool(settings, "refine_path") ? "path-search" : "path-opt";
+    json_t *config = json_object();
+    for (OptionWalk walk = {.command = settings->command}; option_next(&walk);)
+        if (settings_given(settings, walk.row->key))
+            json_object_set_new(config, walk.row->key,
+                                json_valid(json_object_get(settings->values, walk.row->key)));
+    json_object_update_new(
+        job->summary,
+        json_pack("{s:n, s:n, s:n, s:s, s:i, s:[], s:[], s:[], s:[], s:o}", "verdict",
+                  "rate_limiting_step", "overall_reaction_energy_kcal", "pipeline_mode",
+                  mode == MODE_TS_GUESS ? "tsopt-only" : path_mode, "n_segments_reactive", 0,
+                  "checks", "post_segments", "energy_diagrams", "timings", "config", config));
+}
+
+/* `pipeline` is a copy, for what it is lent here does not outlive this call. */
+static bool calculate(Job *job, Pipeline pipeline, SystemOptions system,
+                      const Preparation *preparation, Error *error) {
+    g_auto(Calculation) calculation = {0};
+    g_auto(AllOptions) options = {0};
+    g_autoptr(GPtrArray) ends = endpoints_new();
+    if (preparation->topology)
+        system.topology = preparation->topology;
+    if (preparation->has_charge)
+        system.charge = preparation->charge;
+    system.has_charge |= preparation->has_charge;
+    if (!calculation_load_ends(&calculation, job, &system,
+                               (const char *const *)preparation->inputs->pdata, ends, error) ||
+        !calculation_start(&calculation, job, NULL, FORCES_ON_MOVABLE, error))
+        return false;
+    pipeline.task = calculation.task;
+    pipeline.x = calculation.x;
+    pipeline.options = &options.pipeline;
+    pipeline.observer = &stage_reports;
+    if (!all_options_read(&options, &job->settings, &pipeline, preparation, error))
+        return false;
+    if (job->dry_run)
+        return true;
+    /* Not before now, for they may be the inputs. */
+    set_earlier_aside(job, "^(reactant|ts|product|hei_seg_\\d+)\\.(xyz|pdb|cif)$");
+    bool ok = pipeline_run(&pipeline, ends, error);
+    Error second; /* the first failure is the one to report */
+    job->status = pipeline_status_names[pipeline.result->status];
+    return pipeline.result->judged &&
+           report_pipeline(&pipeline, job->summary, job->text, ok ? error : &second) && ok;
+}
+
+bool run_all(Job *job, Error *error) {
+    g_auto(PipelineResult) result = pipeline_result_new();
+    g_auto(Preparation) preparation = {0};
+    PreparationOptions options = preparation_options_read(&job->settings);
+    CheckpointStore checkpoints = {.directory = job->checkpoints};
+    Pipeline pipeline = {{.log = &job->log,
+                          .checkpoints = job->checkpoints ? &checkpoints : NULL,
+                          .place.directory = job->out_dir},
+                         job->dry_run,
+                         .result = &result};
+    PipelineMode mode = MODE_PATH;
+    set_earlier_aside(
+        job, "^(report\\.html|summary\\.(json|log)|(energy_diagram_\\w+|irc_plot_all)\\.png)$");
+    if (!pipeline_mode_read(&job->settings, &mode, error))
+        return false;
+    begin_summary(job, mode);
+    bool ok =
+        pipeline_prepare(&pipeline, &options, &preparation, error) &&
+        (!preparation.inputs->len || calculate(job, pipeline, options.system, &preparation, error));
+    report_progress(&result, job->summary);
+    return ok;
+}

@@ -1,0 +1,42 @@
+/* mlmm mm-parm */
+#include "base/file.h"
+#include "cli/commands.h"
+#include "cli/stage_options.h"
+#include "report/preparation.h"
+
+TopologyOptions topology_options_read(const Settings *settings) {
+    return (TopologyOptions){.ligand_charge = settings_text(settings, "ligand_charge"),
+                             .ligand_multiplicity = settings_text(settings, "ligand_mult"),
+                             .templates = settings_strings(settings, "template"),
+                             .frcmods = settings_strings(settings, "frcmod"),
+                             .ff14sb = g_str_equal(settings_text(settings, "ff_set"), "ff14SB"),
+                             .end_chains_at_gaps = settings_bool(settings, "add_ter"),
+                             .relax_ligands = settings_bool(settings, "relax_ligands"),
+                             .keep_scratch = settings_bool(settings, "keep_temp")};
+}
+
+bool run_mm_parm(Job *job, Error *error) {
+    const Settings *settings = &job->settings;
+    const char *given = settings_text(settings, "out_prefix");
+    TopologyOptions options = topology_options_read(settings);
+    g_auto(TopologyResult) result = {0};
+    options.input = settings_text(settings, "input");
+    options.chains = settings_text(settings, "chains");
+    options.drop = settings_text(settings, "drop");
+    options.add_hydrogens = settings_bool(settings, "add_h");
+    options.ph = settings_real(settings, "ph");
+    options.dry_run = job->dry_run;
+    g_autofree char *prefix = given ? g_strdup(given) : path_stem(options.input);
+    g_autofree char *pdb = given || options.add_hydrogens
+                               ? g_strconcat(prefix, given ? ".pdb" : "_parm.pdb", NULL)
+                               : NULL;
+    options.prefix = prefix;
+    options.pdb = pdb;
+    if (settings_given(settings, "ph") && !options.add_hydrogens)
+        log_warning(&job->log, "--ph has no effect without --add-h");
+    bool ok = stage_topology(&options, &job->log, &result, error);
+    report_ligands(&result, job->summary);
+    if (ok)
+        report_topology(&options, &result, job->summary);
+    return ok;
+}

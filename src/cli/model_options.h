@@ -1,0 +1,19 @@
+/* From the rows of options_system, options_level, options_dft and options_bonds to typed options,
+ * whose texts last as long as the settings. */
+#pragma once
+
+#include "chem/bonds.h"
+#include "options/settings.h"
+#include "workflow/model/model.h"
+
+/* But for `input` and `reference`, which some commands take as lists. */
+SystemOptions system_options_read(const Settings *settings);
+/* With them. */
+SystemOptions system_options_of_input(const Settings *settings);
+
+/* But for the level. */
+ModelOptions model_options_read(const Settings *settings);
+bool level_read(Level *level, const Settings *settings, Log *log, Error *error);
+bool dft_level_read(Level *level, const Settings *settings, Error *error);
+
+bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error);

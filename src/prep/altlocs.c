@@ -1,0 +1,97 @@
+#include "prep/altlocs.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "chem/altloc.h"
+#include "io/entry.h"
+
+#include <string.h>
+
+typedef struct {
+    const AltlocOptions *options;
+    Log *log;
+    AltlocResult *result;
+} AltlocRun;
+
+static bool check_output(const AltlocOptions *options, const char *path, Error *error) {
+    return options->overwrite || !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           fail(error, ERROR_USAGE, "pass --overwrite, or name another output", "%s exists already",
+                path);
+}
+
+static void warn_of_orphans(Log *log, const Entry *entry, const GArray *orphans) {
+    Examples lost = {0};
+    for (guint i = 0; i < orphans->len; i++)
+        examples_add(&lost, "%s",
+                     atom_label(entry->structure, g_array_index(orphans, int, i)).text);
+    if (lost.count)
+        log_warning(log, "%s: the conformers that are kept lack %s", entry->path, lost.text);
+}
+
+/* `output` is NULL for a change in place. */
+static bool fix_file(AltlocRun *run, const char *input, const char *output, Error *error) {
+    run->result->n_files++;
+    g_autoptr(Entry) entry = entry_read(input, error);
+    if (!entry)
+        return false;
+    int n_atoms = entry->structure->n_atoms;
+    g_autofree bool *kept = g_new(bool, n_atoms);
+    AltlocChoice choice = altlocs_choose(entry->structure, kept);
+    warn_of_orphans(run->log, entry, choice.orphans);
+    g_array_unref(choice.orphans);
+    int n_removed = 0;
+    for (int i = 0; i < n_atoms; i++)
+        n_removed += !kept[i];
+    log_line(run->log, LOG_MILESTONE, "%s: %d residues had alternate locations; %d atoms removed",
+             input, choice.n_residues, n_removed);
+    run->result->n_residues += choice.n_residues;
+    run->result->n_atoms_removed += n_removed;
+    if (!output && !choice.n_residues && !run->options->force)
+        return true;
+    g_autofree char *backup = output ? NULL : g_strconcat(input, ".bak", NULL);
+    const char *path = output ? output : input;
+    g_ptr_array_add(run->result->written, g_canonicalize_filename(path, NULL));
+    log_line(run->log, LOG_MILESTONE, "Output: %s", path);
+    return check_output(run->options, output ? output : backup, error) &&
+           (run->options->dry_run || ((output || file_write_anywhere(backup, entry->text, error)) &&
+                                      entry_write(entry, FIELD_ALTLOC, kept, path, error)));
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool fix_directory(AltlocRun *run, const char *input, const char *output, Error *error) {
+    g_autoptr(GDir) directory = g_dir_open(input, 0, NULL);
+    if (!directory)
+        return fail_errno(error, "read", input);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name = NULL; (name = g_dir_read_name(directory));)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, by_name);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *from = g_build_filename(input, names->pdata[i], NULL);
+        g_autofree char *to = output ? g_build_filename(output, names->pdata[i], NULL) : NULL;
+        if (g_file_test(from, G_FILE_TEST_IS_DIR)) {
+            bool enter = run->options->recursive && !g_file_test(from, G_FILE_TEST_IS_SYMLINK) &&
+                         !(output && path_is_same(from, run->options->output));
+            if (enter && !fix_directory(run, from, to, error))
+                return false;
+        } else if (words_contain(".pdb .cif", path_suffix(from))) {
+            if (!fix_file(run, from, to, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool stage_altlocs(const AltlocOptions *options, Log *log, AltlocResult *result, Error *error) {
+    AltlocRun run = {options, log, result};
+    *result = (AltlocResult){.written = strings_new()};
+    if (!(g_file_test(options->input, G_FILE_TEST_IS_DIR) ? fix_directory : fix_file)(
+            &run, options->input, options->output, error))
+        return false;
+    return result->n_files > 0 ||
+           fail(error, ERROR_INPUT, "name another directory, or pass --recursive",
+                "%s holds no .pdb or .cif file", options->input);
+}

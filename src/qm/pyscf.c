@@ -1,0 +1,98 @@
+#include "qm/pyscf.h"
+
+#include "math/vector.h"
+#include "qm/engine_ops.h"
+
+typedef struct {
+    const QmEngine *engine;
+    PointCharges charges;
+    json_t *reply; /* of the last SCF that converged */
+} Pyscf;
+
+/* A worker serves one call at a time. */
+G_LOCK_DEFINE_STATIC(worker);
+
+static void free_worker(void *worker) {
+    worker_free(worker);
+}
+
+static void *new_state(const QmEngine *engine, PointCharges charges, QmCounts *counts,
+                       const double *x, Error *error) {
+    (void)counts, (void)x, (void)error;
+    return g_memdup2(&(Pyscf){engine, charges, NULL}, sizeof(Pyscf));
+}
+
+static void free_state(void *state) {
+    Pyscf *self = state;
+    json_decref(self->reply);
+    g_free(self);
+}
+
+static bool run_scf(void *state, ScfAttempt attempt, QmPoint *point, Error *error) {
+    Pyscf *self = state;
+    Worker *worker = self->engine->data;
+    size_t n_charges = (size_t)self->charges.size;
+    size_t n_coordinates = 3 * ((size_t)self->engine->molecule.n_atoms + n_charges);
+    g_autofree double *numbers = vector_new(n_coordinates + n_charges);
+    vector_assign(n_coordinates, numbers, point->x);
+    vector_assign(n_charges, numbers + n_coordinates, self->charges.values);
+    json_auto_t *request = json_pack("{s:s, s:i, s:b}", "op", "scf", "n_charges",
+                                     self->charges.size, "damped", attempt.damped);
+    G_LOCK(worker);
+    json_t *reply = worker_send(worker, request, numbers, n_coordinates + n_charges, error)
+                        ? worker_receive(worker, &point->energy, 1, error)
+                        : NULL;
+    G_UNLOCK(worker);
+    json_decref(self->reply);
+    self->reply = reply;
+    return reply != NULL;
+}
+
+/* NULL where the basis does not allow that analysis. */
+static double *read_column(const json_t *table, const char *key, int n_atoms) {
+    const json_t *column = json_object_get(table, key);
+    double *values = json_is_array(column) ? vector_new((size_t)n_atoms) : NULL;
+    for (int i = 0; values && i < n_atoms; i++)
+        values[i] = json_number_value(json_array_get(column, (size_t)i));
+    return values;
+}
+
+static void analyse(const void *state, QmAnalysis *analysis) {
+    const Pyscf *self = state;
+    const json_t *reply = self->reply;
+    const json_t *gap = json_object_get(reply, "gap");
+    const json_t *elements = json_object_get(reply, "ecp_elements");
+    int n_atoms = self->engine->molecule.n_atoms;
+    for (int kind = 0; kind < N_POPULATIONS; kind++) {
+        const char *key = population_names[kind];
+        analysis->charges[kind] = read_column(json_object_get(reply, "charges"), key, n_atoms);
+        analysis->spin_densities[kind] =
+            read_column(json_object_get(reply, "spin_densities"), key, n_atoms);
+    }
+    analysis->gap = json_is_number(gap) ? json_number_value(gap) : INFINITY;
+    analysis->spin_squared = json_get_number(reply, "spin_squared");
+    analysis->n_basis_functions = (int)json_get_number(reply, "n_basis_functions");
+    analysis->used_low_memory = json_is_true(json_object_get(reply, "used_lowmem"));
+    analysis->ecp_elements = g_new0(char *, json_array_size(elements) + 1);
+    for (size_t i = 0; i < json_array_size(elements); i++)
+        analysis->ecp_elements[i] = g_strdup(json_string_value(json_array_get(elements, i)));
+}
+
+static QmRuntime runtime(const void *worker) {
+    return worker_runtime(worker);
+}
+
+QmEngine *pyscf_engine_new(QmMolecule molecule, const PyscfOptions *options,
+                           const WorkerOptions *worker, Error *error) {
+    static const QmEngineOps ops = {free_worker,        new_state,          free_state,
+                                    .run_scf = run_scf, .analyse = analyse, .runtime = runtime};
+    json_auto_t *opening = worker_opening(molecule);
+    json_object_update_new(opening, json_pack("{s:o, s:o, s:i, s:f, s:i, s:s, s:b}", "functional",
+                                              json_text(options->functional), "basis",
+                                              json_text(options->basis), "max_cycle",
+                                              options->max_cycles, "conv_tol", options->tolerance,
+                                              "grid_level", options->grid_level, "engine",
+                                              options->device, "lowmem", options->low_memory));
+    Worker *started = worker_start(worker, opening, error);
+    return started ? qm_engine_new(&ops, started, molecule, QM_TAKES_CHARGES | QM_IN_WORKER) : NULL;
+}

@@ -1,0 +1,129 @@
+#include "report/methods.h"
+
+static const struct {
+    const char *method, *citation, *doi;
+} sources[] = {
+    {"ONIOM", "Dapprich et al., J. Mol. Struct. THEOCHEM 461, 1 (1999)",
+     "10.1016/S0166-1280(98)00475-8"},
+    {"GFN2-xTB", "Bannwarth et al., J. Chem. Theory Comput. 15, 1652 (2019)",
+     "10.1021/acs.jctc.8b01176"},
+    {"GFN1-xTB", "Grimme et al., J. Chem. Theory Comput. 13, 1989 (2017)",
+     "10.1021/acs.jctc.7b00118"},
+    {"microiterations", "Vreven et al., J. Comput. Chem. 24, 760 (2003)", "10.1002/jcc.10156"},
+    {"the growing string method", "Peters et al., J. Chem. Phys. 120, 7877 (2004)",
+     "10.1063/1.1691018"},
+    {"direct MaxFlux", "Koda and Saito, J. Chem. Theory Comput. 20, 2798 (2024)",
+     "10.1021/acs.jctc.3c01246"},
+    {"a climbing image", "Henkelman et al., J. Chem. Phys. 113, 9901 (2000)", "10.1063/1.1329672"},
+    {"RS-P-RFO", "Besalú and Bofill, Theor. Chem. Acc. 100, 265 (1998)", "10.1007/s002140050387"},
+    {"Dimer", "Henkelman and Jónsson, J. Chem. Phys. 111, 7010 (1999)", "10.1063/1.480097"},
+    {"the Euler predictor-corrector", "Hratchian et al., J. Chem. Phys. 133, 224101 (2010)",
+     "10.1063/1.3514202"},
+    {"partial-Hessian analysis", "Li and Jensen, Theor. Chem. Acc. 107, 211 (2002)",
+     "10.1007/s00214-001-0317-7"},
+    {"the quasi-RRHO model", "Grimme, Chem. Eur. J. 18, 9955 (2012)", "10.1002/chem.201200497"},
+};
+
+typedef struct {
+    GString *text;
+    json_t *references;
+    bool cited[G_N_ELEMENTS(sources)];
+} Methods;
+
+/* Writes `before`, the method's name and its reference's number, if it has one that is new. */
+static void cite(Methods *methods, const char *before, const char *method) {
+    g_string_append_printf(methods->text, "%s%s", before, method);
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        if (methods->cited[i] || !g_str_equal(sources[i].method, method))
+            continue;
+        methods->cited[i] = true;
+        json_array_append_new(methods->references,
+                              json_pack("{s:s, s:s, s:s}", "method", method, "citation",
+                                        sources[i].citation, "doi", sources[i].doi));
+        g_string_append_printf(methods->text, " [%zu]", json_array_size(methods->references));
+    }
+}
+
+static void describe_level(Methods *methods, const Model *model) {
+    const System *system = model->system;
+    int counts[N_LAYERS];
+    layers_count(system->layers, system->structure->n_atoms, counts);
+    g_string_append(methods->text, "Calculations were run with Retort " RETORT_VERSION ".");
+    if (model->embedding) {
+        cite(methods, " Energies are those of subtractive ", "ONIOM");
+        g_string_append_printf(
+            methods->text,
+            " with %s embedding, in which the Amber force field treats %d movable "
+            "and %d frozen atoms, and",
+            model->embedding, counts[LAYER_MOVABLE], counts[LAYER_FROZEN]);
+    }
+    cite(methods, " ", model->options.level.method);
+    g_string_append_printf(
+        methods->text, " treats %d atoms (charge %d, multiplicity %d, %d link atoms).",
+        counts[LAYER_ML], system->charge, system->multiplicity, system->region->n_links);
+    if (model->embedding) {
+        cite(methods, " The environment was relaxed by ", "microiterations");
+        g_string_append(
+            methods->text,
+            model->charges
+                ? "."
+                : ". Mechanical embedding keeps the topology's charges along the whole path, so it "
+                  "misses any electrostatic stabilisation of a transition state.");
+    }
+}
+
+static void describe_searches(Methods *methods, const Pipeline *pipeline) {
+    const PipelineOptions *options = pipeline->options;
+    const PathOptions *path = &options->split.mep.path;
+    const GPtrArray *steps = pipeline->result->steps;
+    if (options->mode == MODE_SCAN)
+        g_string_append(methods->text, " A relaxed scan gave the product.");
+    if (options->mode != MODE_TS_GUESS) {
+        cite(methods, " The path was found by ",
+             path->method == PATH_MAXFLUX ? "direct MaxFlux" : "the growing string method");
+        if (path->climb)
+            cite(methods, " with ", "a climbing image");
+        g_string_append(methods->text, ".");
+    }
+    for (size_t i = 0; i < steps->len; i++) {
+        const ReactionStep *step = steps->pdata[i];
+        if (!step->irc)
+            continue;
+        g_string_append_printf(methods->text,
+                               " The transition state of step %zu was refined by the", i + 1);
+        cite(methods, " ", ts_method_names[step->method]);
+        cite(methods, " method and followed down both sides by ", "the Euler predictor-corrector");
+        g_string_append(methods->text,
+                        "; the ends were minimised, and the barrier counts from that reactant.");
+    }
+}
+
+static bool any_step_has(const Pipeline *pipeline, EnergyKind kind) {
+    for (guint i = 0; i < pipeline->result->steps->len; i++)
+        if (step_has_energies(pipeline->result->steps->pdata[i], kind))
+            return true;
+    return false;
+}
+
+void report_methods(const Pipeline *pipeline, json_t *summary) {
+    const PipelineOptions *options = pipeline->options;
+    const Model *model = pipeline->task.calculator->model;
+    g_autoptr(GString) text = g_string_new("");
+    Methods methods = {text, json_array(), {false}};
+    describe_level(&methods, model);
+    describe_searches(&methods, pipeline);
+    if (any_step_has(pipeline, ENERGY_GIBBS)) {
+        g_string_append_printf(text, " Free energies at %g K come from ",
+                               options->freq.thermo.temperature);
+        if (model->system->n_frozen)
+            cite(&methods, "", "partial-Hessian analysis");
+        cite(&methods, model->system->n_frozen ? " and " : "", "the quasi-RRHO model");
+        g_string_append(text, ", for one conformer.");
+    }
+    if (any_step_has(pipeline, ENERGY_DFT))
+        g_string_append_printf(
+            text, " Single points with %s in the place of the high level were computed by PySCF.",
+            options->dft.method);
+    json_object_update_new(summary, json_pack("{s:o, s:o}", "methods", json_text(text->str),
+                                              "references", methods.references));
+}

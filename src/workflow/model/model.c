@@ -1,0 +1,89 @@
+#include "workflow/model/model.h"
+
+#include "io/structure_file.h"
+#include "mm/kernel.h"
+#include "workflow/model/model_hash.h"
+
+enum { LONGEST_METHOD = 100 }; /* bytes */
+
+/* A reference PDB chooses them if there is one, so that runs on several geometries share them. */
+static bool choose_charges(Model *model, const double *x, Log *log, Error *error) {
+    const System *system = model->system;
+    const char *path = system->options.reference;
+    if (!system->region || !system->topology)
+        return fail(error, ERROR_USAGE, "leave it out, or give a topology and a QM region",
+                    "--embedcharge needs both a QM region and a force field");
+    g_autoptr(Structure) reference = path ? structure_read_pdb(path, error) : NULL;
+    if (path && !reference)
+        return false;
+    model->charges =
+        embedding_charges_new(system->topology, system->region, reference ? reference->x : x,
+                              model->options.embedding_cutoff);
+    if (!model->charges->size)
+        log_warning(log, "no MM charge lies within --embedcharge-cutoff of the QM region");
+    return true;
+}
+
+static void name_model(Model *model) {
+    const Level *level = &model->options.level;
+    g_autofree char *method = level->method_is_file
+                                  ? g_path_get_basename(level->method)
+                                  : g_strdup(level->method ? level->method : "Amber");
+    if (model->system->region && model->system->topology)
+        model->embedding = model->charges ? "electrostatic" : "mechanical";
+    g_snprintf(model->name, sizeof model->name,
+               !model->embedding ? "%.*s"
+               : model->charges  ? "ONIOM-EE(%.*s:Amber)"
+                                 : "ONIOM(%.*s:Amber)",
+               LONGEST_METHOD, method);
+    model_compute_hash(model->system, &model->options.level, model->charges,
+                       model->options.without_cmap, model->hash);
+}
+
+Model *model_new(const System *system, const ModelOptions *options, const double *x, Log *log,
+                 Error *error) {
+    g_autoptr(Model) model = g_new(Model, 1);
+    *model = (Model){.system = system, .options = *options};
+    if (options->electrostatic && !choose_charges(model, x, log, error))
+        return NULL;
+    if (options->with_openmm && !system->topology) {
+        error_set(error, ERROR_USAGE, "leave it out, or give a topology with --parm",
+                  "--mm-backend openmm needs a force field");
+        return NULL;
+    }
+    if (system->region &&
+        !level_check(&options->level, model_molecule(model), model->charges != NULL, error))
+        return NULL;
+    name_model(model);
+    return g_steal_pointer(&model);
+}
+
+Model *model_at_level(const Model *model, const Level *level) {
+    Model *other = g_memdup2(model, sizeof *model);
+    other->options.level = *level;
+    other->charges = model->charges ? g_atomic_rc_box_acquire(model->charges) : NULL;
+    name_model(other);
+    return other;
+}
+
+void model_free(Model *model) {
+    if (model)
+        embedding_charges_free(model->charges);
+    g_free(model);
+}
+
+QmMolecule model_molecule(const Model *model) {
+    const System *system = model->system;
+    return (QmMolecule){qm_region_size(system->region), system->region->numbers, system->charge,
+                        system->multiplicity};
+}
+
+void model_announce(const Model *model, const Log *log) {
+    if (model->charges)
+        log_line(log, LOG_MILESTONE, "Level: %s, electrostatic embedding in %d charges",
+                 model->name, model->charges->size);
+    else
+        log_line(log, LOG_MILESTONE, "Level: %s%s", model->name,
+                 model->embedding ? ", mechanical embedding" : "");
+    log_line(log, LOG_DETAIL, "MM kernel: %s", kernels_available()->name);
+}

@@ -1,0 +1,64 @@
+#include "workflow/pipeline/result.h"
+
+const char *const state_labels[N_STATES] = {"R", "TS", "P"};
+const char *const state_stems[N_STATES] = {"reactant", "ts", "product"};
+
+static void clear_check(void *data) {
+    PipelineCheck *check = data;
+    g_free(check->name);
+    g_free(check->detail);
+}
+
+static void clear_timing(void *timing) {
+    g_free(((StageTiming *)timing)->stage);
+}
+
+static void free_step(void *data) {
+    ReactionStep *step = data;
+    g_clear_pointer(&step->imaginary, g_array_unref);
+    g_free(step->irc_directory);
+    frames_free(step->irc);
+    g_free(step->mode);
+    g_clear_pointer(&step->bond_changes, g_array_unref);
+    g_free(step->directory);
+    frames_free(step->states);
+    g_free(step);
+}
+
+PipelineResult pipeline_result_new(void) {
+    PipelineResult result = {g_array_new(FALSE, FALSE, sizeof(PipelineCheck)),
+                             g_array_new(FALSE, FALSE, sizeof(StageTiming)),
+                             .steps = g_ptr_array_new_with_free_func(free_step)};
+    g_array_set_clear_func(result.checks, clear_check);
+    g_array_set_clear_func(result.timings, clear_timing);
+    return result;
+}
+
+void pipeline_result_clear(PipelineResult *result) {
+    g_array_unref(result->checks);
+    g_array_unref(result->timings);
+    g_ptr_array_unref(result->steps);
+    segments_result_clear(&result->path);
+}
+
+ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment) {
+    ReactionStep *step = g_new(ReactionStep, 1);
+    *step = (ReactionStep){.index = index, .segment = segment};
+    g_snprintf(step->tag, sizeof step->tag, "seg_%02d", index);
+    for (int kind = 0; kind < N_ENERGY_KINDS; kind++)
+        for (int state = 0; state < N_STATES; state++)
+            step->energies[kind][state] = NAN;
+    g_ptr_array_add(result->steps, step);
+    return step;
+}
+
+GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind) {
+    g_autoptr(GArray) energies = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < result->steps->len; i++) {
+        const ReactionStep *step = result->steps->pdata[i];
+        if (!step_has_energies(step, kind))
+            return NULL;
+        profile_add_step(energies, step->energies[kind]);
+    }
+    return energies->len ? g_steal_pointer(&energies) : NULL;
+}

@@ -1,0 +1,93 @@
+/* What `mlmm all` found, and the checks that decide whether to believe it. */
+#pragma once
+
+#include "ts/search.h"
+#include "workflow/path/path_splitting.h"
+
+typedef struct {
+    char *name, *detail;
+    bool passed;
+} PipelineCheck;
+
+typedef struct {
+    char *stage;
+    double seconds;
+    int n_gradients;
+    bool restored; /* an earlier run had finished it */
+} StageTiming;
+
+typedef enum { STATE_REACTANT, STATE_TS, STATE_PRODUCT, N_STATES } ReactionState;
+extern const char *const state_labels[N_STATES]; /* "R", "TS", "P" */
+extern const char *const state_stems[N_STATES];  /* of their files */
+
+/* In rising order of merit. */
+typedef enum {
+    ENERGY_POTENTIAL,
+    ENERGY_GIBBS,
+    ENERGY_DFT,
+    ENERGY_GIBBS_DFT,
+    N_ENERGY_KINDS
+} EnergyKind;
+
+/* From the path's start to the reactant that the IRC reaches. */
+typedef struct {
+    double energy;   /* hartree */
+    double rms, max; /* bohr, over the movable atoms outside the core */
+} Drift;
+
+/* One reactive step. Its parts are filled in as far as the run gets. */
+typedef struct {
+    int index;              /* from 1, among all segments */
+    char tag[16];           /* "seg_01" */
+    const Segment *segment; /* NULL if there is only a guess of the transition state */
+
+    bool searched; /* for the transition state */
+    TsMethod method;
+    GArray *imaginary; /* of double, 1/cm; NULL if the modes were not computed */
+
+    /* These four are set once the IRC has been followed. */
+    char *irc_directory;
+    Frames *irc;          /* from the reactant to the product */
+    double *mode;         /* [n_atoms][3]: the imaginary one */
+    GArray *bond_changes; /* of BondChange, between those two */
+    Drift drift;          /* with an IRC and a segment */
+
+    char *directory; /* of the states' files; NULL without states */
+    Frames *states;
+    double energies[N_ENERGY_KINDS][N_STATES]; /* hartree; NAN where there is none */
+} ReactionStep;
+
+static inline bool step_has_energies(const ReactionStep *step, EnergyKind kind) {
+    const double *energies = step->energies[kind];
+    return !isnan(energies[STATE_REACTANT] + energies[STATE_TS] + energies[STATE_PRODUCT]);
+}
+
+/* The number that the run stands for, from the best kind of energy that every step has. */
+typedef struct {
+    bool found;
+    bool of_path; /* from the path's images, and not of any `kind` */
+    EnergyKind kind;
+    int segment;                     /* the index of the rate-limiting one */
+    double barrier, reaction_energy; /* hartree */
+} Headline;
+
+typedef enum { PIPELINE_FAILED, PIPELINE_PARTIAL, PIPELINE_SUCCESS } PipelineStatus;
+
+typedef struct {
+    GArray *checks;      /* of PipelineCheck */
+    GArray *timings;     /* of StageTiming */
+    SegmentsResult path; /* its `whole` is NULL if there is none */
+    GPtrArray *steps;    /* of ReactionStep */
+    bool judged;         /* the rest is set */
+    bool finished;       /* no error cut the run short */
+    Headline headline;
+    PipelineStatus status;
+} PipelineResult;
+
+PipelineResult pipeline_result_new(void);
+void pipeline_result_clear(PipelineResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PipelineResult, pipeline_result_clear)
+
+ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment);
+/* As segments_profile, over the refined steps; NULL unless each has that kind of energy. */
+GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind);
