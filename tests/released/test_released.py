@@ -1,0 +1,155 @@
+"""What users stored with a release opens whole. make_fixtures.py had each release write it."""
+
+import json
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from molecules import read_json
+from support import BIN, summary_of
+
+RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
+# Fields that hold results, wherever they lie in a summary, and how near another processor comes.
+LIMITS = {
+    "energy_hartree": 2e-6,
+    "energies_au": 2e-6,
+    "energies_hartree": 2e-6,
+    "final_energy_hartree": 2e-6,
+    "min_energy_hartree": 2e-6,
+    "energy_first_hartree": 2e-6,
+    "energy_last_hartree": 2e-6,
+    "sum_EE_and_thermal_free_energy_ha": 2e-6,
+    "barrier_kcal": 2e-3,
+    "delta_kcal": 2e-3,
+    "frequencies_cm": 0.1,
+}
+# The upgrade steps of CHANGELOG.md, for the commands that need one.
+RESPELT = {" --opt-mode heavy": " --opt-mode heavy"}
+
+
+def cases_of(release):
+    with tarfile.open(release) as archive:
+        return json.load(archive.extractfile("cases.json"))
+
+
+CASES = {release: cases_of(release) for release in RELEASES}
+
+
+def each_case(kind):
+    return pytest.mark.parametrize(
+        ("release", "folder", "case"),
+        [
+            pytest.param(
+                release, folder, case, id=f"{release.name.removesuffix('.tar.xz')}/{folder}"
+            )
+            for release, cases in CASES.items()
+            for folder, case in cases.items()
+            if folder.startswith(kind)
+        ],
+    )
+
+
+def restore(release, *folders):
+    with tarfile.open(release) as archive:
+        starts = tuple(f"{folder}/" for folder in folders)
+        wanted = (m for m in archive if "/" not in m.name or m.name.startswith(starts))
+        archive.extractall(members=wanted, filter="data")
+
+
+def results(value, place=()):
+    if isinstance(value, dict | list):
+        for key, entry in value.items() if isinstance(value, dict) else enumerate(value):
+            if key in LIMITS and entry is not None:
+                yield (*place, key), entry
+            elif not re.search(r"(^|_)uma$", str(key)):  # a second name of the same values
+                yield from results(entry, (*place, key))
+
+
+def assert_same_results(now, stored):
+    found, expected = dict(results(now)), dict(results(stored))
+    assert expected and now["status"] == stored["status"]
+    for place, value in expected.items():
+        assert found[place] == pytest.approx(value, abs=LIMITS[place[-1]]), place
+
+
+def run(case, flag, folder):
+    """A search that ends short of success has an exit code of its own; `status` is compared."""
+    words = re.sub("|".join(RESPELT), lambda old: RESPELT[old[0]], case["command"]).split()
+    done = subprocess.run([BIN / "mlmm", *words, flag], capture_output=True, text=True, check=False)
+    summary = read_json(folder, "summary.json")
+    assert done.returncode == 0 or summary["status"] == "partial", done.stderr
+    return done.stdout, summary
+
+
+def test_every_kind_of_checkpoint_is_among_them():
+    with tarfile.open(RELEASES[0]) as archive:
+        kinds = set(re.findall(r"/checkpoint/([a-z-]+)-[0-9a-f]{40}", " ".join(archive.getnames())))
+    assert kinds >= {
+        *("minimum", "saddle", "path", "forward", "backward", "point", "stage"),
+        *("hessian", "rough-hessian", "hessian-rows"),
+    }
+
+
+@each_case("finished")
+def test_a_finished_run_is_not_computed_again(release, folder, case):
+    restore(release, folder)
+    stored = read_json(folder, "summary.json")
+    _, summary = run(case, "--resume", folder)
+    assert summary["resumed"]
+    assert summary["n_gradient_calls"] <= case["n_gradient_calls"] < stored["n_gradient_calls"]
+    assert_same_results(summary, stored)
+    stages = [(t["stage"], t.get("restored")) for t in summary.get("timings", [])]
+    assert sorted(stages) == sorted((t["stage"], True) for t in stored.get("timings", []))
+
+
+@each_case("interrupted")
+def test_an_interrupted_run_carries_on_where_it_was(release, folder, case):
+    restore(release, folder)
+    log, summary = run(case, "--resume", folder)
+    stored = case["summary"]
+    cycle = re.search(r"^(?:cycle|forward +step|backward +step) +(\d+)", log, re.MULTILINE)
+    if case["first_cycle"]:
+        assert int(cycle[1]) == case["first_cycle"] > 1
+    else:
+        assert summary["n_hessian_gradient_calls"] == stored["n_hessian_gradient_calls"]
+    assert_same_results(summary, stored)
+
+
+@each_case("arrays")
+def test_the_parts_of_a_job_array_are_merged(release, folder, case):
+    restore(release, folder)
+    _, summary = run(case, "--merge", folder)
+    assert summary["merged"] == case["summary"]["merged"] and summary["merged"]["n_tasks"] == 2
+    assert summary["n_gradient_calls"] <= case["summary"]["n_gradient_calls"]
+    assert_same_results(summary, case["summary"])
+
+
+@each_case("hessians")
+def test_an_irc_starts_from_a_stored_hessian(release, folder, case):
+    restore(release)
+    summary = summary_of(*case["command"].split(), out=folder)
+    assert summary["n_hessian_gradient_calls"] == 0
+    assert_same_results(summary, case["summary"])
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_the_server_and_its_command_show_stored_runs(release, serve):
+    restore(release, "state", "served")
+    answers = read_json("answers.json")
+    assert [answer["status"] for answer in answers] == ["ok", "failed"]
+    server = serve()
+    listed = {run["run_id"]: run["status"] for run in server.call("list_runs")["runs"]}
+    assert listed == {answer["run_id"]: answer["status"] for answer in answers}
+    table = subprocess.check_output([BIN / "retort", "runs"], text=True)
+    for answer in answers:
+        run_id = answer["run_id"]
+        assert server.call("get_run", run_id=run_id) == answer and run_id[:8] in table
+        shown = subprocess.run(
+            [BIN / "retort", "runs", "show", run_id], capture_output=True, check=False
+        )
+        assert json.loads(shown.stdout) == answer
+        log = server.request("resources/read", uri=f"retort://runs/{run_id}/logs/stdout.log")
+        assert log["result"]["contents"][0]["text"].rstrip() == answer["stdout_tail"]
+    assert answers[0]["summary"] == read_json("served/sp/summary.json")
