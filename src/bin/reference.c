@@ -16,8 +16,7 @@ static const struct {
     {"system", options_system},      {"level", options_level},     {"minimiser", options_minimiser},
     {"search", options_search},      {"hessian", options_hessian}, {"curvature", options_curvature},
     {"flattening", options_flatten}, {"bonds", options_bonds},     {"pocket", options_pocket},
-    {"topology", options_topology},  {"sharing", options_sharing}, {"stage", options_stage},
-    {"general", options_general}};
+    {"sharing", options_sharing},    {"stage", options_stage},     {"general", options_general}};
 
 static const char *group_of(const Option *table) {
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
@@ -55,17 +54,34 @@ static void print_groups_of(const Command *command) {
         puts(".");
 }
 
+static bool is_withdrawn(const Option *row) {
+    return !row->flags && !row->yaml && !row->parameter && !row->variable;
+}
+
+static void print_withdrawn(const Command *command) {
+    int n_flags = 0;
+    for (const Option *const *table = command->tables; *table; table++)
+        for (const Option *row = *table; row->key; row++) {
+            g_autofree char *name = option_name(row, false);
+            if (row->flags && is_withdrawn(option_by_key(command, row->key)))
+                printf("%s`%s`", n_flags++ ? ", " : "Of those, it lacks ", name);
+        }
+    if (n_flags)
+        puts(".");
+}
+
 static void print_command(const char *program, const Command *command) {
     printf("\n### %s %s\n\n%s\n", program, command->name, command->summary);
     if (command->tool)
         printf("\nIts tool is `%s`: %s\n", command->tool, command->tool_description);
     print_groups_of(command);
+    print_withdrawn(command);
     if (command->tool_also)
         printf("Of those marked †, the tool has `%s`.\n", command->tool_also);
     if (command->tables[0])
         puts(TABLE_HEAD);
     for (OptionWalk walk = {.command = command}; option_next(&walk);)
-        if (!group_of(command->tables[walk.table - 1]))
+        if (!group_of(command->tables[walk.table - 1]) && !is_withdrawn(walk.row))
             print_row(walk.row);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "options/recorded.h"
 
 #include <string.h>
 
@@ -48,6 +49,7 @@ static GPtrArray *find_tasks(const Job *job) {
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *task = g_build_filename(parts, name, NULL);
         json_auto_t *theirs = load(task, "checkpoint/" IDENTITY);
+        recorded_options_upgrade(theirs, job->settings.command, ours);
         if (json_equal(ours, theirs))
             g_ptr_array_add(tasks, g_steal_pointer(&task));
     }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "options/recorded.h"
 
 #include <glib/gstdio.h>
 
@@ -11,7 +12,7 @@ enum { RECORD_VERSION = 1 };
 /* The options that cannot change a result. */
 #define FREE_TO_CHANGE                                                                             \
     "resume verbose dry_run out_dir out_json show_config print_every mm_threads workers "          \
-    "workers_per_node dump_hess share merge"
+    "dump_hess share merge"
 
 /* A file stands for its content, wherever it lies now. */
 static json_t *identify_value(const json_t *value, bool may_be_file) {
@@ -62,8 +63,9 @@ static const char *first_difference(json_t *a, const json_t *b) {
     return NULL;
 }
 
-static bool check_same_run(const char *path, json_t *now, Error *error) {
+static bool check_same_run(const char *path, const Command *command, json_t *now, Error *error) {
     json_auto_t *before = json_load_file(path, 0, NULL);
+    recorded_options_upgrade(before, command, now);
     json_t *options[] = {json_object_get(now, "options"), json_object_get(before, "options")};
     const char *key = first_difference(now, before);
     if (!key)
@@ -97,7 +99,7 @@ bool run_folder_claim(Job *job, Error *error) {
     job->resumed = settings_bool(&job->settings, "resume") && g_file_test(path, G_FILE_TEST_EXISTS);
     if (job->resumed) {
         log_line(&job->log, LOG_MILESTONE, "Resuming from %s", job->checkpoints);
-        return check_same_run(path, identity, error);
+        return check_same_run(path, job->settings.command, identity, error);
     }
     /* Room is looked for before an earlier run's checkpoints and results make way. */
     return directory_check_room(job->out_dir, error) && directory_create(job->checkpoints, error) &&

@@ -26,7 +26,7 @@ void search_trust_read(const Settings *settings, MinimumOptions *search) {
 }
 
 static void choose_method(const Settings *settings, MinimumOptions *search) {
-    if (words_contain("hess rfo heavy", settings_text(settings, "opt_mode"))) {
+    if (words_contain("hess rfo", settings_text(settings, "opt_mode"))) {
         search->method = MINIMISE_RFO;
         search->update = strcmp(settings_text(settings, "hessian_update"), "bofill") == 0
                              ? UPDATE_BOFILL

@@ -8,7 +8,7 @@
 #include "report/searches.h"
 
 static TsMethod method_named(const char *word) {
-    if (words_contain("grad dimer light", word))
+    if (words_contain("grad dimer", word))
         return TS_DIMER;
     if (words_contain("rsirfo", word))
         return TS_RS_I_RFO;

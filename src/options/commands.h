@@ -9,7 +9,7 @@ extern const Command command_serve, command_runs, command_doctor, command_config
 /* Where and how a calculation runs: the server's defaults, some of which a call may replace. */
 extern const Option options_execution[];
 
-/* Each name has its table, command_<name>, and its function in stages/, run_<name>. */
+/* Each name has its table, command_<name>, and its function in cli/, run_<name>. */
 // clang-format off
 #define MLMM_COMMANDS(X)                                                                           \
     X(fix_altloc) X(add_elem_info) X(mm_parm) X(extract) X(define_layer) X(check) X(oniom_export)  \
@@ -36,9 +36,10 @@ extern const Option options_hessian[];   /* over which atoms; goes with options_
 extern const Option options_flatten[];
 extern const Option options_bonds[];  /* the rule for bond changes */
 extern const Option options_pocket[]; /* which residues an active site takes, and their trimming */
-extern const Option options_topology[]; /* each flag also as --auto-mm-<name>, for `all` */
+extern const Option options_topology[];
+extern const Option options_topology_stage[]; /* the same, as `all` spells them */
 extern const Option options_dft[];
-extern const Option options_dft_stage[]; /* the same as --dft-<name>, for `all` */
+extern const Option options_dft_stage[]; /* the same, as `all` spells them */
 
 #define PRESETS "gau_loose gau gau_tight gau_vtight baker never"
 #define THRESH_ROW(preset)                                                                         \
@@ -51,6 +52,8 @@ extern const Option options_dft_stage[]; /* the same as --dft-<name>, for `all` 
      .choices = PRESETS,                                                                           \
      .help = "Convergence limits on forces and steps.",                                            \
      .brief = "Convergence limits."}
+/* Takes a later table's option from a command that has no use for it: nothing can set this row. */
+#define WITHDRAWN_ROW(its_key, its_type) {.key = (its_key), .type = (its_type)}
 #define OUT_DIR_ROW(directory)                                                                     \
     {.key = "out_dir",                                                                             \
      .type = OPTION_PATH,                                                                          \

@@ -1,24 +1,21 @@
 #include "options/config.h"
 
 #include "base/text.h"
+#include "options/commands.h"
 #include "options/yaml_file.h"
 
 #include <string.h>
-
-/* Sections that belong to commands other than the one reading the file. */
-#define KNOWN_SECTIONS                                                                             \
-    "geom calc opt lbfgs rfo rsirfo hessian_dimer microiter irc freq thermo gs stopt dmf search "  \
-    "bias bond dft"
 
 typedef struct {
     Settings *settings;
     const char *path;
     json_t *typed; /* the keys that the command line gave, which win */
+    json_t *known; /* section -> key -> true, for every command that may share the file */
 } Config;
 
 static const Option *option_by_yaml(const Command *command, const char *name) {
     for (OptionWalk walk = {.command = command}; option_next(&walk);)
-        if (words_contain(walk.row->yaml, name))
+        if (g_strcmp0(walk.row->yaml, name) == 0)
             return walk.row;
     return NULL;
 }
@@ -30,12 +27,43 @@ static bool is_handed_on(const Command *command, const char *name) {
     return false;
 }
 
+static void add_keys(json_t *known, const Command *command) {
+    for (OptionWalk walk = {.command = command}; option_next(&walk);) {
+        if (!walk.row->yaml)
+            continue;
+        g_auto(GStrv) parts = g_strsplit(walk.row->yaml, ".", 2);
+        if (!json_object_get(known, parts[0]))
+            json_object_set_new(known, parts[0], json_object());
+        json_object_set_new(json_object_get(known, parts[0]), parts[1], json_true());
+    }
+}
+
+/* One file serves all the subcommands of `mlmm`; the server's is its own. */
+static json_t *known_keys(const Command *command) {
+    json_t *known = json_object();
+    bool is_mlmm = false;
+    for (const Command *const *other = mlmm_commands; *other; other++) {
+        is_mlmm |= *other == command;
+        add_keys(known, *other);
+    }
+    if (!is_mlmm) {
+        json_object_clear(known);
+        add_keys(known, command);
+    }
+    return known;
+}
+
+static char *hint_among(json_t *names) {
+    GString *hint = g_string_new("take it out, or write one of:");
+    for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+        g_string_append_printf(hint, " %s", json_object_iter_key(at));
+    return g_string_free(hint, FALSE);
+}
+
 static bool reads_section(const Command *command, const char *section) {
-    g_autofree char *prefix = g_strconcat(section, ".", NULL);
-    for (OptionWalk walk = {.command = command}; option_next(&walk);)
-        if (walk.row->yaml && g_str_has_prefix(walk.row->yaml, prefix))
-            return true;
-    return false;
+    json_auto_t *own = json_object();
+    add_keys(own, command);
+    return command->parts || json_object_get(own, section);
 }
 
 /* Gathers the scalars of a list, nested or not. False if it holds anything else. */
@@ -62,38 +90,51 @@ static bool apply(Config *config, const Option *option, const json_t *value, Err
         return true;
     }
     g_autofree char *text = g_strjoinv(",", (char **)texts->pdata);
-    json_auto_t *earlier = settings_given(settings, option->key)
-                               ? json_incref(json_object_get(settings->values, option->key))
-                               : NULL;
-    if (text[0] && !settings_set(settings, option, text, error))
+    return !text[0] || settings_set(settings, option, text, error);
+}
+
+/* A key of another command is passed over: with a warning if this one reads its section. */
+static bool read_key(Config *config, const char *section, const char *key, const json_t *value,
+                     Error *error) {
+    Settings *settings = config->settings;
+    g_autofree char *name = g_strconcat(section, ".", key, NULL);
+    json_t *keys = json_object_get(config->known, section);
+    if (!json_object_get(keys, key)) {
+        g_autofree char *hint = hint_among(keys);
+        return fail(error, ERROR_USAGE, hint, "%s: no such key: %.200s", config->path, name);
+    }
+    const Option *option = option_by_yaml(settings->command, name);
+    if (json_is_null(value) || (option && json_object_get(config->typed, option->key)))
+        return true;
+    if (!option) {
+        g_autofree char *warning = g_strdup_printf("%s: %s has no effect on %s", config->path, name,
+                                                   settings->command->name);
+        if (reads_section(settings->command, section) && !is_handed_on(settings->command, name))
+            json_array_append_new(settings->warnings, json_text(warning));
+        return true;
+    }
+    if (!apply(config, option, value, error)) {
+        error_prefix(error, "%s: %s: ", config->path, name);
         return false;
-    return !earlier || json_equal(earlier, json_object_get(settings->values, option->key)) ||
-           fail(error, ERROR_USAGE, "keep one of the two",
-                "another key gives this setting a different value");
+    }
+    if (settings_given(settings, option->key))
+        json_object_set_new(settings->given, option->key, json_false());
+    return true;
 }
 
 static bool read_section(Config *config, const char *section, json_t *keys, Error *error) {
     const char *key = NULL;
     json_t *value = NULL;
+    if (!json_object_get(config->known, section)) {
+        g_autofree char *hint = hint_among(config->known);
+        return fail(error, ERROR_USAGE, hint, "%s: no such section: %.200s", config->path, section);
+    }
     if (!json_is_object(keys) && !json_is_null(keys))
         return fail(error, ERROR_USAGE, "write `key: value` lines under it, indented",
                     "%s: the section %s is not a mapping", config->path, section);
     json_object_foreach (keys, key, value) {
-        g_autofree char *name = g_strconcat(section, ".", key, NULL);
-        const Option *option = option_by_yaml(config->settings->command, name);
-        if (json_is_null(value) || (option ? json_object_get(config->typed, option->key) != NULL
-                                           : is_handed_on(config->settings->command, name)))
-            continue;
-        if (!option) {
-            g_autofree char *warning = g_strdup_printf("%s: %s has no effect on %s", config->path,
-                                                       name, config->settings->command->name);
-            json_array_append_new(config->settings->warnings, json_text(warning));
-        } else if (!apply(config, option, value, error)) {
-            error_prefix(error, "%s: %s: ", config->path, name);
+        if (!read_key(config, section, key, value, error))
             return false;
-        } else if (settings_given(config->settings, option->key)) {
-            json_object_set_new(config->settings->given, option->key, json_false());
-        }
     }
     return true;
 }
@@ -108,19 +149,13 @@ bool settings_read_config(Settings *settings, const char *path, Error *error) {
         return fail(error, ERROR_USAGE, "start with a section, such as `calc:`",
                     "%s: the top level is not a mapping", path);
     json_auto_t *typed = json_copy(settings->given);
-    Config config = {settings, path, typed};
-    const char *name = NULL;
+    json_auto_t *known = known_keys(settings->command);
+    Config config = {settings, path, typed, known};
+    const char *section = NULL;
     json_t *keys = NULL;
-    json_object_foreach (root, name, keys) {
-        const char *section = strcmp(name, "mlmm") == 0 ? "calc" : name;
-        if (reads_section(settings->command, section) ||
-            (settings->command->parts && words_contain(KNOWN_SECTIONS, section))) {
-            if (!read_section(&config, section, keys, error))
-                return false;
-        } else if (!words_contain(KNOWN_SECTIONS, section)) {
-            g_autofree char *warning = g_strdup_printf("%s: unknown section %s", path, section);
-            json_array_append_new(settings->warnings, json_text(warning));
-        }
+    json_object_foreach (root, section, keys) {
+        if (!read_section(&config, section, keys, error))
+            return false;
     }
     return true;
 }

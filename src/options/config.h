@@ -3,6 +3,6 @@
 
 #include "options/settings.h"
 
-/* Sets the options that were not typed. Sections meant for other commands are passed over; a key
- * that this command does not know, in a section that it reads, gets a warning. */
+/* Sets the options that were not typed. A section or key that no command has is refused. One of
+ * another command is passed over, with a warning if this command reads its section. */
 bool settings_read_config(Settings *settings, const char *path, Error *error);

@@ -19,9 +19,7 @@ static char *describe(const Option *option, const char *sentence, bool with_defa
         g_string_append_printf(text, " In %s.", option->unit);
     if (option->choices)
         g_string_append_printf(text, " One of: %s.", choices);
-    if (option->traits & OPTION_IGNORED)
-        g_string_append(text, " Has no effect.");
-    else if (option->fallback && with_default)
+    if (option->fallback && with_default)
         g_string_append_printf(text, " Default: %s.", option->fallback);
     return g_string_free(text, FALSE);
 }

@@ -21,11 +21,10 @@ enum {
     OPTION_ADVANCED = 1 << 1, /* shown only by --help-advanced */
     OPTION_POSITIVE = 1 << 2,
     OPTION_NOT_NEGATIVE = 1 << 3,
-    OPTION_IGNORED = 1 << 4, /* accepted for old scripts, with a warning; cannot alter a result */
-    OPTION_TOOL_NEEDS = 1 << 5, /* required by the tool, though the command line has a default */
-    OPTION_GROUPED = 1 << 6,    /* a list whose flag takes several words: -i A B C */
-    OPTION_POSITIONAL = 1 << 7, /* a list that also takes the words that follow no flag */
-    OPTION_RARE = 1 << 8,       /* a parameter only of the tools that name it in `tool_also` */
+    OPTION_TOOL_NEEDS = 1 << 4, /* required by the tool, though the command line has a default */
+    OPTION_GROUPED = 1 << 5,    /* a list whose flag takes several words: -i A B C */
+    OPTION_POSITIONAL = 1 << 6, /* a list that also takes the words that follow no flag */
+    OPTION_RARE = 1 << 7,       /* a parameter only of the tools that name it in `tool_also` */
 };
 
 /* Lists inside a row are separated by spaces; the first entry is the usual one. */
@@ -33,9 +32,9 @@ typedef struct {
     const char *key; /* the name that the code asks for */
     OptionType type;
     unsigned traits;
-    const char *flags;     /* "-i --input" */
-    const char *off_flags; /* a boolean's negatives besides --no-<name> */
-    const char *yaml;      /* "calc.model_charge calc.charge" */
+    const char *flags;     /* "-i --input"; a second long one is mlmm-toolkit's */
+    const char *off_flags; /* a boolean's negative besides --no-<name> */
+    const char *yaml;      /* "calc.model_charge" */
     const char *variable;  /* an environment variable that replaces the default */
     /* Its name in the command's MCP tool. A list may have several, which add to it in order;
      * "name[]" is an optional array, and "name?" an optional entry. */
@@ -83,6 +82,6 @@ const Option *option_by_flag(const Command *command, const char *flag, bool *neg
 /* Its parameters in this command's tool, as in the row; NULL if it has none there. */
 const char *option_parameters(const Command *command, const Option *option);
 
-/* The flag to pass or to quote: the first long one (negative if `negated`), else the first YAML
+/* The flag to pass or to quote: the first long one (negative if `negated`), else its YAML
  * key, else its own. The caller frees it. */
 char *option_name(const Option *option, bool negated);

@@ -181,8 +181,6 @@ static bool check_option(Settings *settings, const Option *option, Error *error)
     if (!settings_given(settings, option->key))
         return !(option->traits & OPTION_REQUIRED) ||
                fail(error, ERROR_USAGE, HELP_HINT, "%s is required", name);
-    if (option->traits & OPTION_IGNORED)
-        json_array_append_new(settings->warnings, json_sprintf("%s has no effect", name));
     if (option->needs)
         warn_if_idle(settings, option, name);
     return true;

@@ -2,11 +2,21 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import atom_lines, b_factors, mlmm, pdb_positions, refusal, summary_of, write_lines
+from support import (
+    PROJECT,
+    atom_lines,
+    b_factors,
+    mlmm,
+    pdb_positions,
+    refusal,
+    summary_of,
+    write_lines,
+)
 
 
 def shown(*words, env=None):
@@ -43,7 +53,7 @@ def test_spellings(water):
 
 def test_defaults_then_environment_then_yaml_then_flags(water):
     Path("c.yaml").write_bytes(
-        b"\xef\xbb\xbfmlmm:\r\n  Charge: 2\r\n  backend: gfn2\r\n"
+        b"\xef\xbb\xbfCalc:\r\n  Model_Charge: 2\r\n  backend: gfn2\r\n"
         b"opt: {thresh: baker, max_cycles: 7}\r\nirc: {root: 1}\r\n"
     )
     env = {"MLMM_BACKEND": "gfn1"}
@@ -57,12 +67,64 @@ def test_defaults_then_environment_then_yaml_then_flags(water):
     ]
 
 
-def test_what_has_no_effect_is_said(water):
-    write_lines("c.yaml", ["calc: {uma_task_name: omol}", "clac: {charge: 1}"])
-    warnings = "\n".join(
-        summary_of("sp", "-i", water, "-q", 0, "--config", "c.yaml", "--workers", 2)["warnings"]
-    )
-    assert all(name in warnings for name in ("calc.uma_task_name", "clac", "--workers"))
+def test_retort_warns_of_a_key_that_only_another_command_reads(water):
+    write_lines("c.yaml", ["calc: {hess_cutoff: 3}", "freq: {max_write: 1}"])
+    words = ["-i", water, "-q", 0, "--config", "c.yaml", "--workers", 2, "-s", "[(1,2,1)]"]
+    first, second = summary_of("scan", *words)["warnings"]
+    assert "calc.hess_cutoff has no effect on scan" in first and "--workers" in second
+
+
+@pytest.mark.parametrize(
+    ("command", "theirs", "ours"),
+    [
+        ("sp", "--parm7 --hessian-cutoff --uma-workers", "--parm --hess-cutoff --workers"),
+        ("opt", "--distance-restraint --restraint-k", "--dist-freeze --bias-k"),
+        ("scan2d", "--restraint-k", "--bias-k"),
+        ("path-opt", "--dmf-tol", "--thresh-dmf"),
+        ("dft", "--scf-tol --scf-max-cycles", "--conv-tol --max-cycle"),
+        ("dft", "--dft-grid-level --dft-engine", "--grid-level --engine"),
+        ("all", "--parm7 --scan-restraint-k --dmf-tol", "--parm --scan-bias-k --thresh-dmf"),
+        ("all", "--scf-tol --scf-max-cycles", "--dft-conv-tol --dft-max-cycle"),
+        ("all", "--func-basis --auto-mm-ff-set", "--dft-func-basis --ff-set"),
+        ("define-layer", "--movable-cutoff", "--radius-freeze"),
+        ("oniom-export", "--parm7", "--parm"),
+        ("fix-altloc", "--output", "--out"),
+        ("add-elem-info", "--output", "--out"),
+        ("trj2fig", "--output", "--out"),
+    ],
+)
+def test_mlmm_toolkits_spellings_name_the_same_options(command, theirs, ours):
+    text = mlmm(command, "--help-advanced").stdout
+    for second, first in zip(theirs.split(), ours.split(), strict=True):
+        assert f" {first}, {second} " in text
+        assert "no such option" not in refusal(command, second, code=2)
+
+
+def test_no_option_has_a_third_spelling():
+    commands = re.findall(r"^### mlmm (.*)", (PROJECT / "docs/reference.md").read_text(), re.M)
+    texts = [mlmm(command, "--help-advanced").stdout for command in commands]
+    assert len(texts) > 20 and not re.search(r"^  .*(--[\w-]+, ){2}--", "".join(texts), re.M)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "freq --hess-device cpu",
+        "path-opt --dmf-backend cpu",
+        "sp --workers-per-node 1",
+        "sp --print-every 1",
+        "sp --no-convert-files",
+        "scan --hess-cutoff 3",
+        "all --hess-cutoff 3",
+        "dft -b uma",
+        "dft --workers 2",
+        "bond-summary --device cpu",
+        "define-layer --radius-partial-hessian 3",
+    ],
+)
+def test_a_flag_that_would_have_no_effect_does_not_exist(words):
+    command, flag, *rest = words.split()
+    assert f"no such option: '{flag}'" in refusal(command, flag, *rest, code=2)
 
 
 @pytest.mark.parametrize(
@@ -71,9 +133,13 @@ def test_what_has_no_effect_is_said(water):
         ("calc: [", "line 2"),
         ("- 1", "mapping"),
         ("calc: 3", "calc"),
-        ("calc:\n  charge: 1,5", "calc.charge"),
-        ("calc:\n  charge: 1\n  charge: 2", "line 3"),
-        ("calc: {charge: 0, model_charge: 2}", "different"),
+        ("calc:\n  model_charge: 1,5", "calc.model_charge"),
+        ("calc:\n  model_charge: 1\n  model_charge: 2", "line 3"),
+        ("calc: {charge: 0}", "c.yaml: no such key: calc.charge"),
+        ("calc: {xtb_cmd: }", "calc.xtb_cmd"),
+        ("irc: {max_cylces: 5}", "one of: max_cycles"),
+        ("mlmm: {model_charge: 0}", "no such section: mlmm"),
+        ("slurm: {cpus: 2}", "no such section: slurm"),
         ("a: &a [*a]", "levels"),
         ("opt: {thresh: [gau]}", "opt.thresh"),
         ("calc: {backend: pm6}", "pm6"),
@@ -93,6 +159,8 @@ def test_bad_yaml(water, text, named):
         "-m 1.5",
         "--bias-k nan",
         "--thresh tight",
+        "--opt-mode heavy",
+        "-b xtb",
         "--no-dump=1",
         "-I x",
         "--freeze-atoms 4",
@@ -142,7 +210,7 @@ def test_summaries(water):
     summary = json.loads(text)
     assert text == Path("result_sp/result.json").read_text()
     wanted = {
-        "schema_version": "2.0",
+        "schema_version": "3.0",
         "command": "sp",
         "status": "ok",
         "level": "GFN2-xTB",

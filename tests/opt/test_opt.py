@@ -34,7 +34,7 @@ def distance(i, j):
         "--thresh gau_tight",
         "--thresh baker",
         "--no-microiter",
-        "--opt-mode heavy --no-microiter",
+        "--opt-mode rfo --no-microiter",
         "--movable-cutoff 0",
     ],
 )
@@ -147,7 +147,7 @@ def test_running_out_of_cycles_says_so_and_dumps(peptide):
     assert len(comments) == 3 and float(comments[-1]) == pytest.approx(
         summary["energy_hartree"], abs=1e-9
     )
-    assert Path("out/optimization_all.pdb").read_text().count("ENDMDL") == 3
+    assert Path("out/optimization.pdb").read_text().count("ENDMDL") == 3
     assert list(
         summary_of("opt", *peptide.args, "--max-cycles", 1, "--no-convert-files", out="bare")[
             "files"

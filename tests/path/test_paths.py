@@ -155,3 +155,12 @@ def test_path_search_passes_through_given_intermediates():
         [92.0, 51.75], abs=0.1
     )
     assert "O2-H3" in steps[0]["bond_changes"] and "H3-H4" in steps[-1]["bond_changes"]
+
+
+@pytest.mark.parametrize(("mode", "cycles", "idle"), [("gsm", 2, "dmf"), ("dmf", 3, "gsm")])
+def test_each_method_has_a_limit_of_cycles_of_its_own(mode, cycles, idle):
+    words = ["-i", molecule("hcn"), molecule("hnc"), "-q", 0, "--mep-mode", mode, "--max-nodes", 4]
+    words += ["--max-cycles-gsm", 2, "--max-cycles-dmf", 3, "--max-cycles", 50]
+    summary = summary_of("path-opt", *words)
+    assert summary["n_cycles"] == cycles
+    assert f"--max-cycles-{idle} has no effect with --mep-mode {mode}" in summary["warnings"]

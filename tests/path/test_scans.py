@@ -66,8 +66,7 @@ def test_selectors_spec_files_and_a_free_end(peptide):
     assert summary["stages"][0]["pairs_1based"] == [[oxygen + 1, hydrogen + 1]]
     assert distance(pdb_positions("out/stage_01/result.pdb"), oxygen, hydrogen) < 1.0
     assert (
-        "goes to 1.150"
-        in mlmm("scan", *peptide.args, "-s", spec, "--print-parsed", "-o", "none").stdout
+        "goes to 1.150" in mlmm("scan", *peptide.args, "-s", spec, "--dry-run", "-o", "none").stdout
     )
     assert not Path("none").exists()
 

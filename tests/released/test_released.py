@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from molecules import read_json
-from support import BIN, summary_of
+from support import BIN, refusal, summary_of, write_lines
 
 RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 # Fields that hold results, wherever they lie in a summary, and how near another processor comes.
@@ -26,7 +26,7 @@ LIMITS = {
     "frequencies_cm": 0.1,
 }
 # The upgrade steps of CHANGELOG.md, for the commands that need one.
-RESPELT = {" --opt-mode heavy": " --opt-mode heavy"}
+RESPELT = {" --opt-mode heavy": " --opt-mode hess", " -b xtb": " -b gfn2", " --hess-device cpu": ""}
 
 
 def cases_of(release):
@@ -102,6 +102,18 @@ def test_a_finished_run_is_not_computed_again(release, folder, case):
     assert_same_results(summary, stored)
     stages = [(t["stage"], t.get("restored")) for t in summary.get("timings", [])]
     assert sorted(stages) == sorted((t["stage"], True) for t in stored.get("timings", []))
+
+
+def test_a_run_resumes_after_its_yaml_file_has_lost_a_key_without_effect():
+    restore(RELEASES[0], "finished/opt")
+    record = read_json("finished/opt/checkpoint/run.json")
+    record["options"] |= {"--config": {"sha256": "0" * 64}, "--thresh": "gau"}
+    Path("finished/opt/checkpoint/run.json").write_text(json.dumps(record))
+    words = [*CASES[RELEASES[0]]["finished/opt"]["command"].split(), "--resume", "--config"]
+    other = write_lines("other.yaml", ["opt: {thresh: baker}"])
+    assert "--thresh" in refusal(*words, other, code=2)
+    same = write_lines("same.yaml", ["opt: {thresh: gau}"])
+    assert summary_of(*words, same, out="finished/opt")["n_gradient_calls"] <= 1
 
 
 @each_case("interrupted")

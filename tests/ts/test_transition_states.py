@@ -116,7 +116,7 @@ def test_yaml_settings_of_the_saddle_search():
     ]
     config = write_lines("c.yaml", lines)
     summary = summary_of("tsopt", *words, "--config", config)
-    steps = np.linalg.norm(np.diff(frames_of("out/optimization_all_trj.xyz")[0], axis=0), axis=2)
+    steps = np.linalg.norm(np.diff(frames_of("out/optimization_trj.xyz")[0], axis=0), axis=2)
     assert (usual["thresh"], summary["thresh"]) == (
         "baker",
         "gau_loose",

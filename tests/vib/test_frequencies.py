@@ -129,7 +129,7 @@ def test_a_kept_hessian_serves_its_own_geometry_and_level_alone():
     with np.load("h.npz") as kept:
         arrays = dict(kept)
     assert arrays["hessian"].shape == (9, 9) and list(arrays["active_atoms"]) == [1, 2, 3]
-    assert arrays["energy_ha"] == summary["energy_hartree"] and arrays["format_version"] == 1
+    assert arrays["energy_ha"] == summary["energy_hartree"] and arrays["format_version"] == 2
     np.savez_compressed("again.npz", **arrays)
     computed = summary_of("irc", *words)
     for name in "h.npz", "again.npz":
@@ -147,7 +147,7 @@ def test_a_kept_hessian_serves_its_own_geometry_and_level_alone():
     )
     for change, named in [
         ({"energy_ha": -5.0}, "energy differs"),
-        ({"format_version": 2}, "version 1"),
+        ({"format_version": 3}, "version"),
         ({"active_atoms": np.array([1, 2, 9])}, "active_atoms"),
         ({"hessian": np.full((9, 9), np.nan)}, "not finite"),
         ({"hessian": np.zeros((9, 9), complex)}, "NumPy array"),

@@ -41,11 +41,9 @@ def failed(summary):
 def test_from_two_structures_to_free_energies():
     summary = pipeline(*isomers(), "--tsopt", "--thermo", "--freq-temperature", 500)
     step = summary["post_segments"][0]
-    assert summary["status"] == summary["scientific_status"] == "success" and not failed(summary)
+    assert summary["status"] == "success" and not failed(summary)
     assert summary["pipeline_mode"] == "path-opt" and step["ts_imag"]["n_imag"] == 1
-    assert step["mlip"] == step["uma"] and step["mlip"]["energies_au"][1] == pytest.approx(
-        HCN_SADDLE, abs=2e-7
-    )
+    assert step["mlip"]["energies_au"][1] == pytest.approx(HCN_SADDLE, abs=2e-7)
     free = [
         summary_of(
             "freq", "-i", f"out/segments/seg_01/{name}.xyz", "-q", 0, "--temperature", 500, out="f"
@@ -116,13 +114,11 @@ def test_no_irc_follows_a_saddle_that_is_not_verified():
 
 
 def test_a_second_way_rescues_a_failed_search():
-    config = write_lines("c.yaml", ["rsirfo: {trust_max: 1e-4}", "irc: {bogus: 1}"])
+    config = write_lines("c.yaml", ["rsirfo: {trust_max: 1e-4}"])
     words = [*isomers(), "--tsopt", "--no-climb", "--opt-mode-post", "grad", "--thresh-post", "gau"]
     assert pipeline(*words)["post_segments"][0]["optimizer"] == "Dimer"
     summary = pipeline(*words, "--tsopt-max-cycles", 3, "--config", config, out="slow")
-    assert "irc.bogus has no effect" in summary["warnings"][0] and "second way" in " ".join(
-        summary["warnings"]
-    )
+    assert "second way" in " ".join(summary["warnings"])
     assert read_json("slow/segments/seg_01/retry/ts/result.json")["optimizer"] == "RS-P-RFO"
 
 
@@ -164,6 +160,7 @@ def test_another_stereoisomer_is_not_the_intended_product():
 
 def test_a_short_irc_verifies_nothing_and_old_results_are_set_aside():
     words = ["-i", molecule("hcn_top"), "-q", 0, "--tsopt"]
+    assert failed(pipeline(*words, "--irc-max-cycles", 1, out="flag")) == ["seg_01 IRC"] * 2
     short = pipeline(*words, "--config", write_lines("c.yaml", ["irc: {max_cycles: 1}"]))
     assert failed(short) == ["seg_01 IRC"] * 2 and Path("out/segments/seg_01/ts.xyz").exists()
     lost = pipeline(*words, "--tsopt-max-cycles", 1, "--thermo", "--thresh", "gau_tight")

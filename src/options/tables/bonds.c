@@ -46,11 +46,6 @@ static const Option options[] = {
      .flags = "--json",
      .fallback = "false",
      .help = "Print JSON instead of text."},
-    {.key = "device",
-     .type = OPTION_TEXT,
-     .traits = OPTION_ADVANCED | OPTION_IGNORED,
-     .flags = "--device",
-     .help = "Where PyTorch would compute the distances."},
     {0},
 };
 

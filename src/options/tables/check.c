@@ -24,7 +24,7 @@ const Command command_check = {
     .tool_title = "Check a model",
     .tool_description =
         "Check a model in seconds, before a long calculation: hydrogens, clashes, atom order, "
-        "layers, cut bonds, the ML charge against summary.topology_charge, and electron parity. "
+        "layers, cut bonds, the QM charge against summary.topology_charge, and electron parity. "
         "summary.ml_atoms has the numbers and selectors that scans take, and summary.cost rough "
         "times. summary.status is ok, doubtful (read summary.warnings) or "
         "error (fix summary.faults).",

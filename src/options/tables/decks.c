@@ -20,7 +20,7 @@ static const Option export_options[] = {
     {.key = "parm",
      .type = OPTION_PATH,
      .traits = OPTION_REQUIRED,
-     .flags = "--parm",
+     .flags = "--parm --parm7",
      .yaml = "calc.real_parm7",
      .parameter = "parm7",
      .help = "The Amber topology of the whole system."},
@@ -154,7 +154,7 @@ const Command command_oniom_import = {
     .tool_description =
         "Read a Gaussian ONIOM input (.gjf, .com) or an ORCA QM/MM input (.inp), "
         "from export_oniom_input or written by hand, into an XYZ file at full "
-        "precision and a layered PDB file. A input file holds no names, so give ref_pdb "
+        "precision and a layered PDB file. An input file holds no names, so give ref_pdb "
         "to keep them. summary.charge and summary.spin are those of the QM region, "
         "and summary.layers gives the atom counts. Takes under a second.",
     .tool_reserved = "--out-prefix",

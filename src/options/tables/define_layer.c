@@ -35,28 +35,22 @@ static const Option options[] = {
     {.key = "radius_freeze",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
-     .flags = "--radius-freeze",
+     .flags = "--radius-freeze --movable-cutoff",
      .parameter = "radius_freeze",
      .fallback = "8.0",
      .unit = "Å",
      .help = "Residues with an atom this near the QM region are movable, and the rest frozen."},
-    {.key = "radius_partial_hessian",
-     .type = OPTION_REAL,
-     .traits = OPTION_ADVANCED | OPTION_IGNORED,
-     .flags = "--radius-partial-hessian",
-     .parameter = "radius_partial_hessian",
-     .help = "Kept for old scripts."},
     {0},
 };
 
 const Command command_define_layer = {
     .name = "define-layer",
-    .summary = "Mark the ML, movable and frozen layers in a PDB file's B-factors.",
+    .summary = "Mark the QM, movable and frozen layers in a PDB file's B-factors.",
     .tables = (const Option *const[]){options, options_general, NULL},
     .tool = "define_layer",
     .tool_title = "Define ONIOM layers",
     .tool_description =
-        "Write the layers that ML/MM (ONIOM) calculations need into a PDB file's B-factors: 0 for "
+        "Write the layers that QM/MM (ONIOM) calculations need into a PDB file's B-factors: 0 for "
         "the QM region (the reacting atoms), 10 for movable MM atoms around it, 20 for frozen "
         "ones. Name the QM atoms by model_indices, or by model_pdb from extract_pocket; cut only "
         "single, non-polar bonds such as C-C. The output is the input of check_model and of every "

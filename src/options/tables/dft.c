@@ -1,10 +1,12 @@
 #include "options/commands.h"
 
-/* `mlmm all` has the same rows, with --dft- before each flag. */
-#define DFT_ROWS(PREFIX, TOOL_PARAMETER)                                                           \
+/* `mlmm all` has the same rows. FLAGS takes the flags of `mlmm dft` and those of `mlmm all`. */
+#define OF_DFT(dft, all) (dft)
+#define OF_ALL(dft, all) (all)
+#define DFT_ROWS(FLAGS, TOOL_PARAMETER)                                                            \
     {.key = "dft_func_basis",                                                                      \
      .type = OPTION_TEXT,                                                                          \
-     .flags = PREFIX "func-basis",                                                                 \
+     .flags = FLAGS("--func-basis", "--dft-func-basis --func-basis"),                              \
      .yaml = "dft.func_basis",                                                                     \
      .parameter = (TOOL_PARAMETER),                                                                \
      .fallback = "wb97m-v/def2-tzvpd",                                                             \
@@ -12,14 +14,14 @@
         {.key = "dft_max_cycle",                                                                   \
          .type = OPTION_INT,                                                                       \
          .traits = OPTION_POSITIVE,                                                                \
-         .flags = PREFIX "max-cycle",                                                              \
+         .flags = FLAGS("--max-cycle --scf-max-cycles", "--dft-max-cycle --scf-max-cycles"),       \
          .yaml = "dft.max_cycle",                                                                  \
          .fallback = "100",                                                                        \
          .help = "The most cycles of one attempt at the SCF."},                                    \
         {.key = "dft_conv_tol",                                                                    \
          .type = OPTION_REAL,                                                                      \
          .traits = OPTION_POSITIVE,                                                                \
-         .flags = PREFIX "conv-tol",                                                               \
+         .flags = FLAGS("--conv-tol --scf-tol", "--dft-conv-tol --scf-tol"),                       \
          .yaml = "dft.conv_tol",                                                                   \
          .fallback = "1e-9",                                                                       \
          .unit = "hartree",                                                                        \
@@ -27,13 +29,13 @@
         {.key = "dft_grid_level",                                                                  \
          .type = OPTION_INT,                                                                       \
          .traits = OPTION_NOT_NEGATIVE,                                                            \
-         .flags = PREFIX "grid-level",                                                             \
+         .flags = FLAGS("--grid-level --dft-grid-level", "--dft-grid-level"),                      \
          .yaml = "dft.grid_level",                                                                 \
          .fallback = "3",                                                                          \
          .help = "The integration grid on PySCF's scale, from 0 to 9."},                           \
         {.key = "dft_engine",                                                                      \
          .type = OPTION_CHOICE,                                                                    \
-         .flags = PREFIX "engine",                                                                 \
+         .flags = FLAGS("--engine --dft-engine", "--dft-engine"),                                  \
          .yaml = "dft.engine",                                                                     \
          .choices = "auto gpu cpu",                                                                \
          .fallback = "auto",                                                                       \
@@ -41,7 +43,7 @@
         {.key = "dft_lowmem",                                                                      \
          .type = OPTION_BOOL,                                                                      \
          .traits = OPTION_ADVANCED,                                                                \
-         .flags = PREFIX "lowmem",                                                                 \
+         .flags = FLAGS("--lowmem", "--dft-lowmem"),                                               \
          .yaml = "dft.lowmem",                                                                     \
          .fallback = "true",                                                                       \
          .help = "On a GPU, use the low-memory SCF for closed shells without embedding charges."}, \
@@ -53,31 +55,20 @@
          .help = "A Python that has PySCF, in the place of Retort's own."},                        \
         {0}
 
-const Option options_dft[] = {DFT_ROWS("--", "func_basis")};
-const Option options_dft_stage[] = {DFT_ROWS("--dft-", NULL)};
-
-/* Hides a row of options_level that chooses the high level, which DFT replaces. */
-#define UNUSED(KEY, FLAGS)                                                                         \
-    {.key = (KEY),                                                                                 \
-     .type = OPTION_TEXT,                                                                          \
-     .traits = OPTION_ADVANCED | OPTION_IGNORED,                                                   \
-     .flags = (FLAGS),                                                                             \
-     .help = "Kept for old scripts."}
+const Option options_dft[] = {DFT_ROWS(OF_DFT, "func_basis")};
+const Option options_dft_stage[] = {DFT_ROWS(OF_ALL, NULL)};
 
 static const Option options[] = {
     OUT_DIR_ROW("result_dft"),
-    UNUSED("backend", "-b --backend"),
-    UNUSED("backend_model", "--backend-model"),
-    UNUSED("backend_python", "--backend-python"),
-    UNUSED("precision", "--precision"),
-    UNUSED("calc_file", "--calc-file"),
-    UNUSED("calc_factory", "--calc-file-func-name --calc-factory"),
-    UNUSED("workers", "--workers"),
-    {.key = "convert_files",
-     .type = OPTION_BOOL,
-     .traits = OPTION_ADVANCED | OPTION_IGNORED,
-     .flags = "--convert-files",
-     .help = "Kept for old scripts."},
+    WITHDRAWN_ROW("convert_files", OPTION_BOOL),
+    /* These choose the high level, which DFT replaces. */
+    WITHDRAWN_ROW("backend", OPTION_TEXT),
+    WITHDRAWN_ROW("backend_model", OPTION_TEXT),
+    WITHDRAWN_ROW("backend_python", OPTION_PATH),
+    WITHDRAWN_ROW("precision", OPTION_TEXT),
+    WITHDRAWN_ROW("calc_file", OPTION_PATH),
+    WITHDRAWN_ROW("calc_factory", OPTION_TEXT),
+    WITHDRAWN_ROW("workers", OPTION_INT),
     {0},
 };
 

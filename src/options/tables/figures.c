@@ -10,7 +10,7 @@ static const Option profile_options[] = {
     {.key = "output",
      .type = OPTION_LIST,
      .traits = OPTION_TOOL_NEEDS | OPTION_GROUPED | OPTION_POSITIONAL,
-     .flags = "-o --out",
+     .flags = "-o --out --output",
      .parameter = "output_png",
      .help = "The file to write: .png, .jpg, .jpeg, .svg, .pdf, .html (interactive) or .csv. The "
              "command line takes several, and writes energy.png by default.",

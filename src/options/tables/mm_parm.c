@@ -49,58 +49,64 @@ static const Option options[] = {
     {0},
 };
 
-const Option options_topology[] = {
-    {.key = "ff_set",
-     .type = OPTION_CHOICE,
-     .flags = "--ff-set --auto-mm-ff-set",
-     .parameter = "ff_set",
-     .choices = "ff19SB ff14SB",
-     .fallback = "ff19SB",
-     .help = "The protein force field: ff19SB with OPC3 water, or ff14SB with TIP3P."},
-    {.key = "template",
-     .type = OPTION_LIST,
-     .traits = OPTION_GROUPED,
-     .flags = "--template --auto-mm-template",
-     .parameter = "templates[]",
-     .help = "Your own residue templates (.mol2, .lib, .off, .prepi, .prepc), which win over the "
-             "force field's."},
-    {.key = "frcmod",
-     .type = OPTION_LIST,
-     .traits = OPTION_GROUPED,
-     .flags = "--frcmod --auto-mm-frcmod",
-     .parameter = "frcmods[]",
-     .help = "Your own parameter files, which win over the force field's."},
-    {.key = "ligand_mult",
-     .type = OPTION_TEXT,
-     .traits = OPTION_RARE | OPTION_ADVANCED,
-     .flags = "--ligand-mult --auto-mm-ligand-mult",
-     .parameter = "ligand_mult",
-     .help = "The multiplicities of ligands, as a map. Others are singlets."},
-    {.key = "relax_ligands",
-     .type = OPTION_BOOL,
-     .traits = OPTION_RARE | OPTION_ADVANCED,
-     .flags = "--relax-ligands --auto-mm-relax-ligands",
-     .parameter = "relax_ligands",
-     .fallback = "true",
-     .help = "Take a ligand's charges at its AM1 minimum, as AM1-BCC prescribes. Otherwise they "
-             "are taken at the given geometry, which is far quicker."},
-    {.key = "add_ter",
-     .type = OPTION_BOOL,
-     .traits = OPTION_RARE | OPTION_ADVANCED,
-     .flags = "--add-ter --auto-mm-add-ter",
-     .off_flags = "--no-add-ter --auto-mm-no-add-ter",
-     .parameter = "add_ter",
-     .fallback = "true",
-     .help = "End a chain wherever a residue is not bonded to the next."},
-    {.key = "keep_temp",
-     .type = OPTION_BOOL,
-     .traits = OPTION_RARE | OPTION_ADVANCED,
-     .flags = "--keep-temp --auto-mm-keep-temp",
-     .parameter = "keep_temp",
-     .fallback = "false",
-     .help = "Keep AmberTools' files, in parm7build_* in the working directory."},
-    {0},
-};
+/* `mlmm all` has the same rows, some of them with mlmm-toolkit's spelling too. */
+#define PLAIN(name) ("--" name)
+#define ALSO_AUTO_MM(name) ("--" name " --auto-mm-" name)
+#define TOPOLOGY_ROWS(FLAGS)                                                                       \
+    {.key = "ff_set",                                                                              \
+     .type = OPTION_CHOICE,                                                                        \
+     .flags = FLAGS("ff-set"),                                                                     \
+     .parameter = "ff_set",                                                                        \
+     .choices = "ff19SB ff14SB",                                                                   \
+     .fallback = "ff19SB",                                                                         \
+     .help = "The protein force field: ff19SB with OPC3 water, or ff14SB with TIP3P."},            \
+        {.key = "template",                                                                        \
+         .type = OPTION_LIST,                                                                      \
+         .traits = OPTION_GROUPED,                                                                 \
+         .flags = "--template",                                                                    \
+         .parameter = "templates[]",                                                               \
+         .help =                                                                                   \
+             "Your own residue templates (.mol2, .lib, .off, .prepi, .prepc), which win over the " \
+             "force field's."},                                                                    \
+        {.key = "frcmod",                                                                          \
+         .type = OPTION_LIST,                                                                      \
+         .traits = OPTION_GROUPED,                                                                 \
+         .flags = "--frcmod",                                                                      \
+         .parameter = "frcmods[]",                                                                 \
+         .help = "Your own parameter files, which win over the force field's."},                   \
+        {.key = "ligand_mult",                                                                     \
+         .type = OPTION_TEXT,                                                                      \
+         .traits = OPTION_RARE | OPTION_ADVANCED,                                                  \
+         .flags = FLAGS("ligand-mult"),                                                            \
+         .parameter = "ligand_mult",                                                               \
+         .help = "The multiplicities of ligands, as a map. Others are singlets."},                 \
+        {.key = "relax_ligands",                                                                   \
+         .type = OPTION_BOOL,                                                                      \
+         .traits = OPTION_RARE | OPTION_ADVANCED,                                                  \
+         .flags = "--relax-ligands",                                                               \
+         .parameter = "relax_ligands",                                                             \
+         .fallback = "true",                                                                       \
+         .help =                                                                                   \
+             "Take a ligand's charges at its AM1 minimum, as AM1-BCC prescribes. Otherwise they "  \
+             "are taken at the given geometry, which is far quicker."},                            \
+        {.key = "add_ter",                                                                         \
+         .type = OPTION_BOOL,                                                                      \
+         .traits = OPTION_RARE | OPTION_ADVANCED,                                                  \
+         .flags = FLAGS("add-ter"),                                                                \
+         .parameter = "add_ter",                                                                   \
+         .fallback = "true",                                                                       \
+         .help = "End a chain wherever a residue is not bonded to the next."},                     \
+        {.key = "keep_temp",                                                                       \
+         .type = OPTION_BOOL,                                                                      \
+         .traits = OPTION_RARE | OPTION_ADVANCED,                                                  \
+         .flags = FLAGS("keep-temp"),                                                              \
+         .parameter = "keep_temp",                                                                 \
+         .fallback = "false",                                                                      \
+         .help = "Keep AmberTools' files, in parm7build_* in the working directory."},             \
+        {0}
+
+const Option options_topology[] = {TOPOLOGY_ROWS(PLAIN)};
+const Option options_topology_stage[] = {TOPOLOGY_ROWS(ALSO_AUTO_MM)};
 
 const Command command_mm_parm = {
     .name = "mm-parm",
@@ -110,7 +116,7 @@ const Command command_mm_parm = {
     .tool_also = "ligand_mult relax_ligands add_ter keep_temp",
     .tool_title = "Build an Amber topology",
     .tool_description =
-        "Build the Amber topology (parm7) that ML/MM calculations need, from a PDB or mmCIF file. "
+        "Build the Amber topology (parm7) that QM/MM calculations need, from a PDB or mmCIF file. "
         "For a raw crystal structure set add_h, choose one assembly with chains, leave out "
         "additives with drop, and give every ligand's charge in ligand_charge. Ligands get GAFF2 "
         "types and AM1-BCC charges, which takes up to minutes each; the files in summary.ligands "

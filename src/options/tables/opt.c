@@ -9,7 +9,7 @@ static const Option options[] = {
      .help = "The directory for the results."},
     {.key = "dist_freeze",
      .type = OPTION_LIST,
-     .flags = "--dist-freeze",
+     .flags = "--dist-freeze --distance-restraint",
      .parameter = "dist_freeze",
      .help = "Harmonic distance restraints: \"[(i,j,target),(i,j)]\", or a YAML or JSON file. "
              "Targets are in Å; "
@@ -27,7 +27,7 @@ static const Option options[] = {
     {.key = "bias_k",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
-     .flags = "--bias-k",
+     .flags = "--bias-k --restraint-k",
      .yaml = "bias.k",
      .parameter = "bias_k",
      .fallback = "300",

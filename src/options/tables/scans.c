@@ -20,7 +20,7 @@ static const Option shared_options[] = {
     {.key = "bias_k",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
-     .flags = "--bias-k",
+     .flags = "--bias-k --restraint-k",
      .yaml = "bias.k",
      .fallback = "300",
      .unit = "eV/Å²",
@@ -48,7 +48,7 @@ static const Option shared_options[] = {
      .brief = "Minimise the input first; set it unless that is done."},
     {.key = "dry_run",
      .type = OPTION_BOOL,
-     .flags = "--dry-run --print-parsed",
+     .flags = "--dry-run",
      .fallback = "false",
      .help = "Check the inputs and print the atoms and distances that the scan lists name, but "
              "compute and write nothing."},

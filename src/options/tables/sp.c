@@ -10,18 +10,7 @@ static const Option options[] = {
      .fallback = "false",
      .help = "Compute the Hessian too, as hessian.npy: 3N x 3N, with zeros for the atoms that it "
              "leaves out."},
-    {.key = "print_every",
-     .type = OPTION_INT,
-     .traits = OPTION_ADVANCED | OPTION_IGNORED,
-     .flags = "--print-every",
-     .parameter = "print_every",
-     .help = "Kept for old scripts."},
-    {.key = "convert_files",
-     .type = OPTION_BOOL,
-     .traits = OPTION_ADVANCED | OPTION_IGNORED,
-     .flags = "--convert-files",
-     .parameter = "convert_files",
-     .help = "Kept for old scripts."},
+    WITHDRAWN_ROW("convert_files", OPTION_BOOL),
     {0},
 };
 

@@ -7,9 +7,9 @@ static const Option options[] = {
      .flags = "--opt-mode",
      .parameter = "opt_mode",
      .fallback = "hess",
-     .choices = "hess rsprfo rsirfo trim grad dimer light heavy",
-     .help = "RS-P-RFO (hess, rsprfo, heavy), RS-I-RFO (rsirfo), TRIM (trim) or the dimer method "
-             "(grad, dimer, light).",
+     .choices = "hess rsprfo rsirfo trim grad dimer",
+     .help = "RS-P-RFO (hess, rsprfo), RS-I-RFO (rsirfo), TRIM (trim) or the dimer method "
+             "(grad, dimer).",
      .brief = "RS-P-RFO (hess), or the slower, surer dimer."},
     THRESH_ROW("baker"),
     {.key = "max_cycles",
@@ -83,7 +83,7 @@ static const Option options[] = {
      .yaml = "rsirfo.trust_radius",
      .fallback = "0.10",
      .unit = "bohr",
-     .help = "The farthest that an QM atom moves in the first step."},
+     .help = "The farthest that a QM atom moves in the first step."},
     {.key = "trust_max",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,

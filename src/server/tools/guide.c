@@ -18,15 +18,15 @@ static const char *const root_guide =
 
 static const char *const mlmm_guide =
     "## ML/MM: from an enzyme to a barrier\n\n"
-    "The input is the whole system with hydrogens. B-factors mark the layers: 0 ML (the high "
-    "level), 10 movable, 20 frozen. Atoms count from 1 in file order, and charge is that of the ML "
+    "The input is the whole system with hydrogens. B-factors mark the layers: 0 QM (the high "
+    "level), 10 movable, 20 frozen. Atoms count from 1 in file order, and charge is that of the QM "
     "region alone.\n\n"
     "`run_full_pipeline` does every step below in one run, from a reactant and scan_lists, from a "
     "reactant and a product, or from a guess of the transition state. Set do_tsopt and do_thermo, "
     "or its "
     "barrier is only the top of a path. Step by step:\n\n"
     "1. Repair the PDB file if need be: `fix_altloc`, `add_element_info`.\n"
-    "2. `prepare_amber_topology` makes the parm7; `extract_pocket` chooses an QM region and its "
+    "2. `prepare_amber_topology` makes the parm7; `extract_pocket` chooses a QM region and its "
     "charge; `define_layer` marks the layers, and `check_model` looks for faults and estimates the "
     "cost. Keep cut bonds at least three bonds from reacting "
     "atoms.\n"
@@ -93,7 +93,7 @@ static const McpPrompt mlmm_prompts[] = {
      {{"structure", "The guess, with its layers in the B-factors: a PDB file.", NULL},
       {"topology", "Its Amber parm7 file.", NULL},
       {"charge", "The net charge of the QM region.", NULL}},
-     "Verify the transition state guessed in {structure}, with the topology {topology} and an ML "
+     "Verify the transition state guessed in {structure}, with the topology {topology} and a QM "
      "charge of {charge}. Refine it with find_transition_state. Check with compute_frequencies "
      "that it has exactly one imaginary mode. Follow that with run_irc, minimise both ends with "
      "optimize_geometry, and compare them with detect_bond_changes. Give wait_seconds, and use "

@@ -195,7 +195,7 @@ static void start(McpCall *call, const json_t *arguments, const void *data, void
 void tools_add_mlmm(McpServer *server, MlmmBench *bench) {
     g_string_append(
         server->instructions,
-        "For ML/MM (ONIOM) calculations, run_full_pipeline goes from an enzyme to its barrier, and "
+        "For QM/MM (ONIOM) calculations, run_full_pipeline goes from an enzyme to its barrier, and "
         "the other tools do single steps. Use absolute paths, and read summary.status and "
         "summary.warnings before you report a number. Give long calculations wait_seconds, and "
         "follow a \"running\" answer with get_run. After a failure, hint says what to change.\n");

@@ -121,8 +121,7 @@ static bool read_config(Settings *settings, Error *error) {
                : g_build_filename(g_get_user_config_dir(), "retort", "config.yaml", NULL);
     if (!chosen && !g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    return settings_read_config(settings, path, error) &&
-           refuse_warnings(settings, "see docs/long-runs.md for the keys", error);
+    return settings_read_config(settings, path, error);
 #else
     (void)settings;
     (void)error;

@@ -239,9 +239,8 @@ def test_sessions_that_are_never_ended_take_no_more_room(listen):
 @pytest.mark.parametrize(("mode", "revision"), [("legacy", LEGACY), ("auto", MODERN)])
 def test_python_sdk(listen, water, mode, revision):
     need(importlib.util.find_spec("mcp"), "The Python SDK")
-    from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
-
     import mcp
+    from mcp.client.streamable_http import create_mcp_http_client, streamable_http_client
 
     server = listen()
 

@@ -156,7 +156,7 @@ def test_extra_args_cannot_redirect_results(serve, tool, word):
 
 def test_yaml_is_not_overridden_by_defaults_and_workdir_is_kept(serve, water):
     Path("work").mkdir()
-    Path("work/c.yaml").write_text("opt: {max_cycles: 2}\ncalc: {charge: 0}")
+    Path("work/c.yaml").write_text("opt: {max_cycles: 2}\ncalc: {model_charge: 0}")
     server = serve(command=[BIN / "mlmm-mcp", "--workdir", "work"])
     summary = server.call(
         "optimize_geometry", input_pdb=f"../{water.name}", extra_args=["--config", "c.yaml"]
@@ -221,7 +221,14 @@ def test_every_parameter_of_the_contract_is_passed_on(impostor):
     assert len(contract) == len(
         offered.keys() - {"check_model", "get_run", "list_runs", "cancel_run"}
     )
+    without_effect = {
+        "run_single_point_oniom": ("print_every", "convert_files"),
+        "define_layer": ("radius_partial_hessian",),
+    }
     for tool in contract:
+        gone = without_effect.get(tool["name"], ())
+        assert offered[tool["name"]].keys().isdisjoint(gone)
+        tool["parameters"] = [p for p in tool["parameters"] if p["name"] not in gone]
         assert all(
             offered[tool["name"]][p["name"]]["type"] == p["type"] for p in tool["parameters"]
         )
