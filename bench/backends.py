@@ -1,4 +1,4 @@
-"""What AIMNet2 and its worker cost, and the mutase's saddle with it and with embedding."""
+"""What AIMNet2 and its worker cost, and the mutase's transition state with it, and embedded."""
 
 import json
 import os
@@ -97,7 +97,7 @@ def find_saddle(name: str, layered: Path, *level: str | Path) -> None:
     summary_of(f"{name}-guess", "opt", "-i", start, *words, *restraints)
     saddle = summary_of(f"{name}-saddle", "tsopt", "-i", f"{name}-guess/final_geometry.xyz", *words)
     if saddle["status"] != "converged":
-        raise SystemExit(f"{saddle['level']}: the saddle is {saddle['status']}")
+        raise SystemExit(f"{saddle['level']}: the search is {saddle['status']}")
     barrier = (saddle["energy_hartree"] - reactant["energy_hartree"]) * KCAL_PER_HARTREE
     print(
         f"  {saddle['level']}: one mode at {-saddle['imaginary_frequencies_cm'][0]:.0f}i cm-1,"

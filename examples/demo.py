@@ -68,7 +68,7 @@ def find_barrier(client: Client, minimum: Path, topology: Path) -> None:
 
 
 def mlmm_bench(client: Client, directory: Path) -> None:
-    print("ML/MM: the Claisen rearrangement of chorismate, beside a guanidinium ion in water")
+    print("QM/MM: the Claisen rearrangement of chorismate, beside a guanidinium ion in water")
     structure, topology = droplet.build(directory / "droplet")
     layered = str(directory / "droplet" / "layered.pdb")
     reply = client.call(

@@ -86,8 +86,10 @@ def test_the_readme_lists_every_page_and_the_source_names_none_that_is_missing()
 
 def test_every_flag_that_is_named_exists():
     known = set(re.findall(r"--[\w-]+", PAGES["reference.md"].read_text())) | {"--help"}
+    table = re.search(r"^\| Refused .*?\n\n", prose(PAGES["migrating.md"]), re.M | re.S)[0]
+    refused = set(re.findall(r"--[\w-]+", " ".join(re.findall(r"^\|[^|]*", table, re.M))))
     own = [span for span in spans() if span.startswith(("-", "mlmm ", "retort "))]
-    assert set(re.findall(r"--[\w-]+", " ".join(own))) - OTHER_PROGRAMS_FLAGS <= known
+    assert set(re.findall(r"--[\w-]+", " ".join(own))) - OTHER_PROGRAMS_FLAGS - refused <= known
 
 
 def test_every_block_is_read_as_its_language():

@@ -221,6 +221,8 @@ def test_summaries(water):
         "hessian_path": None,
         "warnings": [],
     }
+    assert summary["model_hash"] and summary["input_file"] and summary["elapsed_seconds"] >= 0
+    assert summary.keys().isdisjoint({"input", "stage", "elapsed", "mlip_backend"})
     assert wanted.items() <= summary.items() and set(summary["environment"]) == {
         "device",
         "cpu",
