@@ -1,5 +1,6 @@
 """What users stored with a release opens whole. make_fixtures.py had each release write it."""
 
+import importlib.util
 import json
 import re
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from molecules import read_json
-from support import BIN, refusal, summary_of, write_lines
+from support import BIN, need, refusal, summary_of, write_lines
 
 RELEASES = sorted(Path(__file__).parent.glob("*.tar.xz"))
 # Fields that hold results, wherever they lie in a summary, and how near another processor comes.
@@ -77,6 +78,7 @@ def assert_same_results(now, stored):
 def run(case, flag, folder):
     """A search that ends short of success has an exit code of its own; `status` is compared."""
     words = re.sub("|".join(RESPELT), lambda old: RESPELT[old[0]], case["command"]).split()
+    need("--dft" not in words or importlib.util.find_spec("pyscf"), "PySCF")
     done = subprocess.run([BIN / "mlmm", *words, flag], capture_output=True, text=True, check=False)
     summary = read_json(folder, "summary.json")
     assert done.returncode == 0 or summary["status"] == "partial", done.stderr
