@@ -1,4 +1,5 @@
 import importlib.util
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -24,7 +25,8 @@ def _in_scratch_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("RETORT_STATE_DIR", str(tmp_path / "state"))
     monkeypatch.delenv("MLMM_BACKEND", raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # the tests themselves fill the cores
+    # One thread unless asked, because the tests themselves fill the cores.
+    monkeypatch.setenv("OMP_NUM_THREADS", os.environ.get("RETORT_TEST_THREADS") or "1")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ typedef struct {
     const bool *movable;      /* the atoms whose gradient is wanted; NULL: every atom */
     bool without_cmap;
     int max_threads; /* 0: as many as OpenMP offers */
-    Kernel kernel;   /* NULL: the fastest that the processor has */
+    Kernel kernel;   /* NULL: the first of kernels_available */
 } ForceFieldOptions;
 
 ForceField *force_field_new(const ForceFieldOptions *options);

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include "base/error.h"
+
 #include <stdalign.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -47,7 +49,11 @@ typedef struct {
     Kernel run;
 } KernelChoice;
 
-/* The kernels that this processor can run, fastest first, ended by one without a name. */
+/* Refuses a RETORT_MM_KERNEL that names no kernel, or one that this processor cannot run. */
+bool kernel_check_choice(Error *error);
+
+/* The kernels that this processor can run, fastest first, ended by one without a name. If
+ * RETORT_MM_KERNEL is set, they start with that one; this aborts where the check above fails. */
 const KernelChoice *kernels_available(void);
 
 double kernel_portable(Block *block, const Partners *partners);
