@@ -6,7 +6,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import BIN, PROJECT, Server, atom_lines, mlmm, need, write_xyz
+from http_client import Endpoint
+from support import BIN, PATIENCE, PROJECT, Server, atom_lines, mlmm, need, write_xyz
 
 PEPTIDE = """
 source leaprc.protein.ff19SB
@@ -42,6 +43,21 @@ def serve(tmp_path):
     for server in servers:
         if server.process.poll() is None:
             assert server.close() == 0, server.log.read_text()[-3000:]
+
+
+@pytest.fixture
+def listen():
+    endpoints = []
+
+    def start(*words, **options):
+        endpoints.append(Endpoint(*words, **options))
+        return endpoints[-1]
+
+    yield start
+    for endpoint in endpoints:
+        endpoint.process.terminate()
+        log = endpoint.process.communicate(timeout=PATIENCE)[1]
+        assert endpoint.process.returncode == 0, log[-3000:]
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,7 @@ import numpy as np
 import parmed
 import pytest
 from amber import leap
+from oracles import openmm_reference
 from scipy.io import netcdf_file
 from support import (
     KCAL,
@@ -19,7 +20,6 @@ from support import (
     write_lines,
     xyz_positions,
 )
-from test_energy import openmm_reference
 
 ALANINE = "source leaprc.protein.ff19SB\ns = sequence {ACE ALA NME}\n"
 

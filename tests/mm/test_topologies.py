@@ -8,8 +8,8 @@ import numpy as np
 import parmed
 import pytest
 from amber import leap
+from oracles import openmm_reference
 from support import KCAL, atom_lines, mlmm, need, refusal, summary_of, xyz_positions
-from test_energy import openmm_reference
 
 BOHR = 0.529177210903
 COULOMB = 332.0637133

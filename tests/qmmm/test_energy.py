@@ -1,47 +1,12 @@
 """Energies and forces against other programs."""
 
-import importlib.util
 import json
-import os
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BOHR, KCAL, atom_lines, need, pdb_positions, summary_of, write_lines, write_xyz
-
-
-def openmm_reference(parm, positions, cmap=True):
-    """Hartree, and forces in hartree/bohr."""
-    need(importlib.util.find_spec("openmm"), "OpenMM")
-    import openmm
-    from openmm import app
-
-    system = app.AmberPrmtopFile(str(parm)).createSystem(rigidWater=False)
-    for force in system.getForces():
-        force.setForceGroup(int(isinstance(force, openmm.CMAPTorsionForce)))
-    context = openmm.Context(
-        system, openmm.VerletIntegrator(1), openmm.Platform.getPlatformByName("Reference")
-    )
-    context.setPositions(positions / 10)
-    context.computeVirtualSites()
-    state = context.getState(getEnergy=True, getForces=True, groups={0, 1} if cmap else {0})
-    return state.getPotentialEnergy()._value / 4.184 / KCAL, state.getForces(
-        asNumpy=True
-    )._value / 41.84 / KCAL * BOHR
-
-
-def xtb_reference(symbols, positions, *options):
-    need(shutil.which("xtb"), "xtb")
-    write_xyz("model.xyz", symbols, positions)
-    subprocess.run(
-        ["xtb", "model.xyz", "--acc", "0.01", "--json", *options],
-        check=True,
-        capture_output=True,
-        env=os.environ | {"OMP_NUM_THREADS": "1"},
-    )
-    return json.loads(Path("xtbout.json").read_text())["total energy"]
+from oracles import openmm_reference, xtb_reference
+from support import BOHR, atom_lines, pdb_positions, summary_of, write_lines, write_xyz
 
 
 def symbols_of(peptide):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from support import BIN, DATA, eventually
-from test_http import listen  # noqa: F401 (a fixture)
 
 pytestmark = pytest.mark.usefixtures("with_root")
 GATED = "import os, time\nprint('so far')\nwhile not os.path.exists('gate'): time.sleep(0.01)\n"
@@ -134,7 +133,7 @@ def test_an_exported_analysis_runs_alone_with_the_same_numbers(serve):
     assert "No such file" in manage(server, "export", path="no/a.py")["error"]
 
 
-def test_over_http_sessions_are_handles_that_nobody_else_sees(listen):  # noqa: F811
+def test_over_http_sessions_are_handles_that_nobody_else_sees(listen):
     server = listen("--max-sessions", "2", "--session-lease", "0")
 
     def new():
