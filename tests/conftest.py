@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from http_client import Endpoint
-from support import BIN, PATIENCE, PROJECT, Server, atom_lines, mlmm, need, write_xyz
+from support import BIN, DATA, PATIENCE, PROJECT, Server, atom_lines, mlmm, need, write_xyz
 
 PEPTIDE = """
 source leaprc.protein.ff19SB
@@ -58,6 +58,11 @@ def listen():
         endpoint.process.terminate()
         log = endpoint.process.communicate(timeout=PATIENCE)[1]
         assert endpoint.process.returncode == 0, log[-3000:]
+
+
+@pytest.fixture(scope="session")
+def with_shared():
+    need(DATA.is_dir(), "The reference data of ../shared/data")
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,7 @@ BOHR = 0.529177210903  # Å
 KCAL = 627.5094740631  # per hartree
 PATIENCE = 120  # seconds; only so that a hang fails
 
-needs_shared = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is not there")
+needs_shared = pytest.mark.usefixtures("with_shared")
 
 
 def need(present, what):

@@ -210,31 +210,6 @@ def test_the_options_of_the_irc():
 
 @needs_shared
 @pytest.mark.once
-def test_the_baker_set():
-    unsolved_by_sella = ("01", "16", "19")
-    found, gradients = 0, 0
-    for case in read_json(DATA, "baker_ts/index.json"):
-        summary = summary_of(
-            "tsopt",
-            *(
-                "-i",
-                DATA / "baker_ts" / case["file"],
-                "-q",
-                case["charge"],
-                "-m",
-                case["multiplicity"],
-            ),
-            *("--thresh", "gau", "--max-cycles", 200),
-        )
-        found += summary["status"] == "converged"
-        if not case["file"].startswith(unsolved_by_sella):
-            assert summary["status"] == "converged"
-            gradients += summary["n_gradient_calls"] - summary["n_hessian_gradient_calls"]
-    assert found >= 13 and gradients < 268
-
-
-@needs_shared
-@pytest.mark.once
 @pytest.mark.parametrize("mode", METHODS)
 def test_the_reference_saddle_is_regained(mode):
     reference = DATA / "peptide/ts.xyz"

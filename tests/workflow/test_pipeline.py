@@ -358,7 +358,8 @@ def test_the_mutase():
     folder = DATA / "chorismate_mutase"
     summary = pipeline(
         *("-i", folder / "substrate_layered.pdb", "--parm", folder / "wt.sp20.top", "-q", -2),
-        *("-s", "[(3741,3762,1.55),(3757,3755,3.0)]", "--tsopt", "--no-convert-files"),
+        *("-s", "[(3741,3762,1.55),(3757,3755,3.0)]", "--tsopt", "--thermo"),
+        "--no-convert-files",
     )
     step = summary["post_segments"][0]
     assert summary["status"] == "success" and summary["n_gradient_calls"] <= 1500
@@ -366,4 +367,6 @@ def test_the_mutase():
         "forms C3741-C3762 (C1-C9 of CHO 232), breaks C3755-O3757 (C5-O7 of CHO 232)"
     )
     assert step["ts_imag"]["frequencies_cm"] == pytest.approx([-520], abs=15)
-    assert step["mlip"]["barrier_kcal"] == pytest.approx(11.9, abs=4)
+    assert step["mlip"]["barrier_kcal"] == pytest.approx(12.2, abs=0.3)
+    assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(11.3, abs=0.3)
+    assert summary["rate_limiting_step"]["barrier_kcal"] == step["gibbs_mlip"]["barrier_kcal"]
