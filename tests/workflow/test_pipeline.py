@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from molecules import HCN_SADDLE, molecule, read_json
+from molecules import HCN_SADDLE, distance, frames_of, molecule, read_json
 from support import (
     BIN,
     DATA,
@@ -229,25 +229,25 @@ def test_it_prepares_a_structure_whose_atoms_tleap_reorders(peptide):
     first = peptide.model[0]
     lines[first : first + 5] = lines[first : first + 5][::-1]  # HG comes first, then OG
     write_lines("raw.pdb", lines)
+    # The ends of the path stay as the scan left them. Minimised, they would be one conformer of
+    # the peptide or two, by the luck of rounding.
     words = [
-        "-i",
-        "raw.pdb",
-        "-c",
-        "SER",
-        "-r",
-        0,
-        "-s",
-        f"[({first + 1},{first + 2},1.1)]",
-        "-o",
-        "out",
+        *("-i", "raw.pdb", "-c", "SER", "-r", 0, "-s", f"[({first + 1},{first + 2},1.1)]"),
+        *("--no-preopt", "--no-scan-endopt", "--scan-relax-max-cycles", 10),
+        *("--max-nodes", 2, "--max-cycles", 1, "-o", "out"),
     ]
     mlmm(*words, "--dry-run")
     assert not Path("out").exists()
-    done = mlmm(*words, code=1)  # the stretched bond springs back, so there is no path
+    done = mlmm(*words)
     assert (
         re.search(r"\(HG of SER 2\) to atom \d+ \(OG of SER 2\)", done.stdout)
         and "another order" in done.stderr
     )
+    names = [line[12:20].split() for line in atom_lines("out/mm_parm/raw.pdb")]
+    oxygen, hydrogen = names.index(["OG", "SER"]), names.index(["HG", "SER"])
+    assert oxygen < hydrogen
+    ends = frames_of("out/mep_trj.xyz")[0][[0, -1]]
+    assert distance(ends, oxygen, hydrogen) == pytest.approx([0.96, 1.1], abs=0.03)
     assert {line[17:20] for line in atom_lines("out/ml_region.pdb")} >= {"SER"}
     assert all(
         Path("out", name).exists() for name in ("mm_parm/raw.parm7", "layered/raw_layered.pdb")
