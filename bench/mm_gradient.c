@@ -12,9 +12,9 @@
 
 enum { N_REPEATS = 20, N_HESSIANS = 3 };
 
-static double time_gradient(const ForceFieldOptions *plan, const double *x, double *energy) {
-    g_autoptr(ForceField) field = force_field_new(plan);
-    g_autofree double *gradient = g_new(double, 3 * (size_t)plan->topology->n_atoms);
+static double time_gradient(const ForceFieldOptions *options, const double *x, double *energy) {
+    g_autoptr(ForceField) field = force_field_new(options);
+    g_autofree double *gradient = g_new(double, 3 * (size_t)options->topology->n_atoms);
     double least = INFINITY;
     for (int i = 0; i < N_REPEATS; i++) {
         double started = system_seconds();
@@ -24,12 +24,12 @@ static double time_gradient(const ForceFieldOptions *plan, const double *x, doub
     return least;
 }
 
-static double time_hessian(const ForceFieldOptions *plan, const double *x) {
-    g_autoptr(ForceField) field = force_field_new(plan);
-    g_autofree int *slot = g_new(int, plan->topology->n_atoms);
+static double time_hessian(const ForceFieldOptions *options, const double *x) {
+    g_autoptr(ForceField) field = force_field_new(options);
+    g_autofree int *slot = g_new(int, options->topology->n_atoms);
     int count = 0;
-    for (int i = 0; i < plan->topology->n_atoms; i++)
-        slot[i] = plan->movable[i] ? count++ : -1;
+    for (int i = 0; i < options->topology->n_atoms; i++)
+        slot[i] = options->movable[i] ? count++ : -1;
     size_t dimension = 3 * (size_t)count;
     g_autofree double *hessian = g_new0(double, dimension *dimension);
     double least = INFINITY;
@@ -58,10 +58,10 @@ int main(int argc, char **argv) {
         time_hessian(&(ForceFieldOptions){.topology = topology, .movable = movable}, structure->x);
     for (const KernelChoice *kernel = kernels_available(); kernel->name; kernel++) {
         double energy = 0;
-        ForceFieldOptions plan = {.topology = topology, .kernel = kernel->run};
-        double all = time_gradient(&plan, structure->x, &energy);
-        plan.movable = movable;
-        double layered = time_gradient(&plan, structure->x, &energy);
+        ForceFieldOptions options = {.topology = topology, .kernel = kernel->run};
+        double all = time_gradient(&options, structure->x, &energy);
+        options.movable = movable;
+        double layered = time_gradient(&options, structure->x, &energy);
         printf("{\"kernel\": \"%s\", \"all\": %g, \"layered\": %g, \"hessian\": %g, "
                "\"energy_hartree\": %.10f}\n",
                kernel->name, all, layered, hessian, energy);

@@ -4,10 +4,10 @@
 
 typedef struct {
     Vec first, second;
-} Pair;
+} VecPair;
 
-static Pair arms_of(const ExtraPoint *point, const double *x) {
-    Pair arms = {0};
+static VecPair arms_of(const ExtraPoint *point, const double *x) {
+    VecPair arms = {0};
     for (int k = 1; k < point->n_parents; k++) {
         Vec bond = vec_between(x, point->parents[0], point->parents[k]);
         arms.first = vec_add(arms.first, vec_scale(point->arms[0][k - 1], bond));
@@ -21,21 +21,22 @@ static Vec part_across(Vec v, Vec unit) {
 }
 
 /* The axes of AXES_BISECTING, before they are brought to unit length. */
-static Pair bisectors(Pair arms) {
+static VecPair bisectors(VecPair arms) {
     Vec a = vec_unit(arms.first);
     Vec b = vec_unit(arms.second);
-    return (Pair){vec_scale(-1, vec_add(a, b)), vec_sub(b, a)};
+    return (VecPair){vec_scale(-1, vec_add(a, b)), vec_sub(b, a)};
 }
 
-static Pair axes_of(Axes kind, Pair arms) {
+static VecPair axes_of(Axes kind, VecPair arms) {
     if (kind == AXES_PLAIN)
         return arms;
     if (kind == AXES_BISECTING) {
-        Pair axes = bisectors(arms);
-        return (Pair){vec_unit(axes.first), vec_unit(axes.second)};
+        VecPair axes = bisectors(arms);
+        return (VecPair){vec_unit(axes.first), vec_unit(axes.second)};
     }
     Vec u = vec_unit(arms.first);
-    return (Pair){u, kind == AXES_SQUARE ? vec_unit(part_across(arms.second, u)) : (Vec){0, 0, 0}};
+    return (VecPair){u,
+                     kind == AXES_SQUARE ? vec_unit(part_across(arms.second, u)) : (Vec){0, 0, 0}};
 }
 
 /* Turns a gradient by the direction of v into one by v. */
@@ -44,33 +45,34 @@ static Vec through_unit(Vec v, Vec gradient) {
 }
 
 /* Turns a gradient by the point's position into one by its arms: axes_of, run backwards. */
-static Pair by_arms(const ExtraPoint *point, Pair arms, Vec gradient) {
-    Pair axes = axes_of(point->axes, arms);
+static VecPair by_arms(const ExtraPoint *point, VecPair arms, Vec gradient) {
+    VecPair axes = axes_of(point->axes, arms);
     Vec twist = vec_scale(point->place.z, gradient);
     Vec by_u = vec_add(vec_scale(point->place.x, gradient), vec_cross(axes.second, twist));
     Vec by_v = vec_add(vec_scale(point->place.y, gradient), vec_cross(twist, axes.first));
     if (point->axes == AXES_PLAIN)
-        return (Pair){by_u, by_v};
+        return (VecPair){by_u, by_v};
     if (point->axes == AXES_SINGLE)
-        return (Pair){through_unit(arms.first, by_u), {0, 0, 0}};
+        return (VecPair){through_unit(arms.first, by_u), {0, 0, 0}};
     if (point->axes == AXES_SQUARE) {
         Vec by_b =
             part_across(through_unit(part_across(arms.second, axes.first), by_v), axes.first);
         /* As a tips towards v, v tips away from u; as it leaves the plane, v turns about u. */
         by_u = vec_sub(by_u, vec_scale(vec_dot(by_v, axes.first), axes.second));
         by_u = vec_sub(by_u, vec_scale(vec_dot(arms.second, axes.first), by_b));
-        return (Pair){through_unit(arms.first, by_u), by_b};
+        return (VecPair){through_unit(arms.first, by_u), by_b};
     }
-    Pair raw = bisectors(arms);
+    VecPair raw = bisectors(arms);
     by_u = through_unit(raw.first, by_u);
     by_v = through_unit(raw.second, by_v);
-    return (Pair){through_unit(arms.first, vec_scale(-1, vec_add(by_u, by_v))),
-                  through_unit(arms.second, vec_sub(by_v, by_u))};
+    return (VecPair){through_unit(arms.first, vec_scale(-1, vec_add(by_u, by_v))),
+                     through_unit(arms.second, vec_sub(by_v, by_u))};
 }
 
 /* What a gradient by the point's position amounts to on each parent. */
-static void share_out(const ExtraPoint *point, Pair arms, Vec gradient, Vec shares[MOST_PARENTS]) {
-    Pair by = by_arms(point, arms, gradient);
+static void share_out(const ExtraPoint *point, VecPair arms, Vec gradient,
+                      Vec shares[MOST_PARENTS]) {
+    VecPair by = by_arms(point, arms, gradient);
     shares[0] = gradient;
     for (int k = 1; k < point->n_parents; k++) {
         shares[k] = vec_add(vec_scale(point->arms[0][k - 1], by.first),
@@ -82,7 +84,7 @@ static void share_out(const ExtraPoint *point, Pair arms, Vec gradient, Vec shar
 void extra_points_place(const GArray *points, double *x) {
     for (guint i = 0; i < extra_points_count(points); i++) {
         const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
-        Pair axes = axes_of(point->axes, arms_of(point, x));
+        VecPair axes = axes_of(point->axes, arms_of(point, x));
         vec_put(x, point->atom, vec_at(x, point->parents[0]));
         vec_accumulate(x, point->atom, point->place.x, axes.first);
         vec_accumulate(x, point->atom, point->place.y, axes.second);
@@ -110,17 +112,17 @@ void extra_point_shares(const ExtraPoint *point, const double *x, Tensor shares[
     }
 }
 
-static Pair arms_moved(const ExtraPoint *point, Pair arms, int parent, Vec step) {
+static VecPair arms_moved(const ExtraPoint *point, VecPair arms, int parent, Vec step) {
     double weights[2] = {0, 0};
     for (int arm = 0; arm < 2; arm++)
         for (int k = 1; k < point->n_parents; k++)
             weights[arm] += point->arms[arm][k - 1] * ((k == parent) - (parent == 0));
-    return (Pair){vec_add(arms.first, vec_scale(weights[0], step)),
-                  vec_add(arms.second, vec_scale(weights[1], step))};
+    return (VecPair){vec_add(arms.first, vec_scale(weights[0], step)),
+                     vec_add(arms.second, vec_scale(weights[1], step))};
 }
 
 /* The rows of one parent, from central differences of the shares of a fixed gradient. */
-static void add_rows(const ExtraPoint *point, Pair arms, Vec gradient, int parent,
+static void add_rows(const ExtraPoint *point, VecPair arms, Vec gradient, int parent,
                      const HessianView *hessian) {
     Tensor blocks[MOST_PARENTS];
     for (int axis = 0; axis < 3; axis++) {

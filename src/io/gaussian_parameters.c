@@ -118,10 +118,10 @@ static char *torsion_numbers(Table *table, const GPtrArray *terms) {
 }
 
 /* The type of the link atom that stands in for `host` as seen from `inner`, or NULL. */
-static const char *link_type(const OniomInputOptions *options, int inner, int host) {
+static const char *link_type(const OniomInputOptions *options, int q1, int m1) {
     for (const OniomInputLink *link = options->links; link < options->links + options->n_links;
          link++)
-        if (link->q1 == inner && link->m1 == host)
+        if (link->q1 == q1 && link->m1 == m1)
             return gaussian_link_type(options, link);
     return NULL;
 }
@@ -156,19 +156,19 @@ static void add_path(Table *table, const int *path, int count) {
 }
 
 /* Visits each path of two to four atoms that starts with the `count` given, in one direction. */
-static void walk(Table *table, int path[4], int count) {
+static void extend_path(Table *table, int path[4], int count) {
     if (count > 1 && path[0] < path[count - 1])
         add_path(table, path, count);
     for (int i = 0; count < 4 && i < graph_degree(table->bonds, path[count - 1]); i++) {
         path[count] = graph_neighbours(table->bonds, path[count - 1])[i];
         if (path[count] != path[0] && (count < 2 || path[count] != path[count - 2]))
-            walk(table, path, count + 1);
+            extend_path(table, path, count + 1);
     }
 }
 
 static void add_paths(Table *table) {
     for (int atom = 0; atom < table->bonds->n_nodes; atom++)
-        walk(table, (int[4]){atom}, 1);
+        extend_path(table, (int[4]){atom}, 1);
 }
 
 static void add_impropers(Table *table) {

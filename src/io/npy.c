@@ -85,9 +85,9 @@ typedef struct {
     size_t width; /* bytes in one value */
     size_t rows, columns;
     bool by_column;
-} Layout;
+} NpyLayout;
 
-static bool parse_header(const char *header, Layout *layout) {
+static bool parse_header(const char *header, NpyLayout *layout) {
     g_autoptr(GRegex) form =
         g_regex_new("'descr': *'[<|]([fiS])(\\d{1,6})', *'fortran_order': *(True|False), *"
                     "'shape': *\\( *(\\d{0,9}),? *(\\d{0,9}),? *\\)",
@@ -96,17 +96,18 @@ static bool parse_header(const char *header, Layout *layout) {
     if (!g_regex_match(form, header, 0, &match))
         return false;
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
-    *layout = (Layout){parts[1][0], g_ascii_strtoull(parts[2], NULL, 10),
-                       parts[4][0] ? g_ascii_strtoull(parts[4], NULL, 10) : 1,
-                       parts[5][0] ? g_ascii_strtoull(parts[5], NULL, 10) : 1, parts[3][0] == 'T'};
+    *layout =
+        (NpyLayout){parts[1][0], g_ascii_strtoull(parts[2], NULL, 10),
+                    parts[4][0] ? g_ascii_strtoull(parts[4], NULL, 10) : 1,
+                    parts[5][0] ? g_ascii_strtoull(parts[5], NULL, 10) : 1, parts[3][0] == 'T'};
     if (layout->kind != 'S')
         return layout->width == 8 || (layout->width == 4 && layout->kind == 'f');
     bool is_one = layout->rows == 1 && layout->columns == 1;
-    *layout = (Layout){'S', 1, 1, layout->width, false};
+    *layout = (NpyLayout){'S', 1, 1, layout->width, false};
     return is_one;
 }
 
-static double value_at(const char *bytes, const Layout *layout) {
+static double value_at(const char *bytes, const NpyLayout *layout) {
     union {
         double real;
         float single;
@@ -124,7 +125,7 @@ GArray *npy_parse(const char *bytes, size_t size, const char *name, Error *error
     size_t start = known ? PREAMBLE_BYTES + (guchar)bytes[8] + 256 * (size_t)(guchar)bytes[9] : 0;
     g_autofree char *header =
         known && start <= size ? g_strndup(bytes + PREAMBLE_BYTES, start - PREAMBLE_BYTES) : NULL;
-    Layout layout;
+    NpyLayout layout;
     if (!header || !parse_header(header, &layout) ||
         layout.rows * layout.columns * layout.width != size - start) {
         error_set(error, ERROR_INPUT, HINT, "%s is not a whole NumPy array of up to two axes",

@@ -16,9 +16,9 @@ typedef struct {
     GString *keywords; /* everything but comments and the geometry */
     GArray *atoms;     /* of DeckAtom */
     bool in_bohr;
-} Reader;
+} OrcaReader;
 
-static bool next_line(Reader *reader, Span *line) {
+static bool next_line(OrcaReader *reader, Span *line) {
     while (lines_next(&reader->lines, line)) {
         *line = span_trim(span_next_field(line, '#'));
         if (line->length)
@@ -27,7 +27,7 @@ static bool next_line(Reader *reader, Span *line) {
     return false;
 }
 
-static bool read_rows(Reader *reader, Error *error) {
+static bool read_rows(OrcaReader *reader, Error *error) {
     for (Span line; next_line(reader, &line);) {
         if (span_starts_with(line, "*"))
             return true;
@@ -42,7 +42,7 @@ static bool read_rows(Reader *reader, Error *error) {
     return fail(error, ERROR_INPUT, GEOMETRY_HINT, "the geometry has no closing *");
 }
 
-static bool read_named_file(Reader *reader, Span name, Error *error) {
+static bool read_named_file(OrcaReader *reader, Span name, Error *error) {
     g_autofree char *directory = g_path_get_dirname(reader->path);
     g_autofree char *base = g_canonicalize_filename(directory, NULL);
     g_autofree char *file = g_strndup(name.data, name.length);
@@ -64,7 +64,7 @@ static bool read_named_file(Reader *reader, Span name, Error *error) {
     return structure != NULL;
 }
 
-static bool read_geometry(Reader *reader, Span line, OniomInput *oniom_input, Error *error) {
+static bool read_geometry(OrcaReader *reader, Span line, OniomInput *oniom_input, Error *error) {
     Span rest = span_slice(line, 1, SIZE_MAX);
     Span kind = span_next_word(&rest);
     if (span_to_int(span_next_word(&rest), &oniom_input->charge) &&
@@ -78,7 +78,7 @@ static bool read_geometry(Reader *reader, Span line, OniomInput *oniom_input, Er
                 SPAN_ARG(line));
 }
 
-static bool read_lines(Reader *reader, OniomInput *oniom_input, Error *error) {
+static bool read_lines(OrcaReader *reader, OniomInput *oniom_input, Error *error) {
     for (Span line; next_line(reader, &line) && !span_is(line, "$new_job");)
         if (!span_starts_with(line, "*"))
             g_string_append_printf(reader->keywords, "%.*s\n", (int)line.length, line.data);
@@ -89,7 +89,7 @@ static bool read_lines(Reader *reader, OniomInput *oniom_input, Error *error) {
     return reader->atoms->len || fail(error, ERROR_INPUT, GEOMETRY_HINT, "there is no geometry");
 }
 
-static bool mark_range(Reader *reader, Span word, Layer layer) {
+static bool mark_range(OrcaReader *reader, Span word, Layer layer) {
     Span rest = word;
     int first = 0;
     bool valid = span_to_int(span_next_field(&rest, ':'), &first);
@@ -102,7 +102,8 @@ static bool mark_range(Reader *reader, Span word, Layer layer) {
     return true;
 }
 
-static bool mark_list(Reader *reader, const char *keyword, Layer layer, bool *found, Error *error) {
+static bool mark_list(OrcaReader *reader, const char *keyword, Layer layer, bool *found,
+                      Error *error) {
     g_autofree char *pattern = g_strdup_printf("\\b%s[\\s=]*((?:\\{[^}]*\\}\\s*)+)", keyword);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
@@ -123,7 +124,7 @@ OniomInput *orca_parse(const GString *text, const char *path, Error *error) {
     g_autoptr(GString) keywords = g_string_new("");
     g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(OniomInputAtom));
     g_autoptr(OniomInput) oniom_input = oniom_input_new(text);
-    Reader reader = {path, lines_of(text), keywords, atoms, false};
+    OrcaReader reader = {path, lines_of(text), keywords, atoms, false};
     if (!read_lines(&reader, oniom_input, error)) {
         error_prefix(error, "%s, line %zu: ", path, MAX(reader.lines.number, 1));
         return NULL;

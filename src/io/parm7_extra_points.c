@@ -22,12 +22,12 @@ typedef struct {
     int points[MOST_BONDED_POINTS];
     double to_point[MOST_BONDED_POINTS];
     int n_points;
-} Site;
+} AtomBonds;
 
 typedef struct {
     const Topology *topology;
     const Atom *atoms;
-    Site *sites;
+    AtomBonds *sites;
     int *n_frames; /* by atom: how many place it */
     GArray *points;
 } Survey;
@@ -91,7 +91,7 @@ static bool read_listed_frames(Sections *sections, Survey *survey) {
 }
 
 static void note_bond(Survey *survey, int atom, int partner, double length) {
-    Site *site = &survey->sites[atom];
+    AtomBonds *site = &survey->sites[atom];
     if (survey->atoms[partner].number) {
         if (site->n_partners < MOST_PARTNERS)
             site->partners[site->n_partners] = partner;
@@ -128,22 +128,23 @@ static void note_water_angles(Survey *survey) {
             survey->atoms[angle->atoms[2]].number == HYDROGEN)
             survey->sites[angle->atoms[1]].half_angle = angle->harmonic.rest / 2;
     }
-    for (Site *site = survey->sites; site < survey->sites + survey->topology->n_atoms; site++) {
-        const Site *first = &survey->sites[site->partners[0]];
+    for (AtomBonds *site = survey->sites; site < survey->sites + survey->topology->n_atoms;
+         site++) {
+        const AtomBonds *first = &survey->sites[site->partners[0]];
         if (site->n_hydrogens == 2 && first->n_hydrogens == 1)
             site->half_angle = asin(first->to_hydrogen / (2 * site->to_hydrogen));
     }
 }
 
 static bool is_water(const Survey *survey, int atom) {
-    const Site *site = &survey->sites[atom];
+    const AtomBonds *site = &survey->sites[atom];
     return survey->atoms[atom].number == OXYGEN && site->n_partners == 2 &&
            site->n_hydrogens == 2 && site->half_angle > 0 && site->half_angle < G_PI / 2;
 }
 
 /* Each of these gives the first point's frame, for a bond of unit length. */
 
-static ExtraPoint water_frame(const Site *site) {
+static ExtraPoint water_frame(const AtomBonds *site) {
     double tilt = site->n_points == 2 ? G_PI - HALF_TETRAHEDRAL : 0;
     double along = cos(tilt) / (2 * site->to_hydrogen * cos(site->half_angle));
     double across = sin(tilt) / (site->to_hydrogen * site->to_hydrogen * sin(2 * site->half_angle));
@@ -156,7 +157,7 @@ static ExtraPoint water_frame(const Site *site) {
 }
 
 /* One point lies on the bisector. Two complete a tetrahedron, or on sulfur stand upright. */
-static ExtraPoint bent_frame(const Site *site, bool sulfur) {
+static ExtraPoint bent_frame(const AtomBonds *site, bool sulfur) {
     double tilt = site->n_hydrogens == 2 ? G_PI : 0;
     if (site->n_points == 2)
         tilt = sulfur ? G_PI / 2 : HALF_TETRAHEDRAL;
@@ -169,7 +170,7 @@ static ExtraPoint bent_frame(const Site *site, bool sulfur) {
 }
 
 /* The arms reach from the oxygen to the middles of its carbon's other two bonds. */
-static ExtraPoint carbonyl_frame(const Site *site, int oxygen, const Site *carbon) {
+static ExtraPoint carbonyl_frame(const AtomBonds *site, int oxygen, const AtomBonds *carbon) {
     double tilt = site->n_points == 2 ? G_PI / 3 : 0;
     int first = carbon->partners[carbon->partners[0] == oxygen ? 1 : 0];
     int second = carbon->partners[carbon->partners[2] == oxygen ? 1 : 2];
@@ -184,8 +185,8 @@ static ExtraPoint carbonyl_frame(const Site *site, int oxygen, const Site *carbo
 /* Without parents if there is none. Amber places a sigma hole only on an aryl or vinyl halogen, as
  * if that were a carbonyl oxygen; on any other it can only mean the line of the bond. */
 static ExtraPoint frame_of(const Survey *survey, int atom) {
-    const Site *site = &survey->sites[atom];
-    const Site *partner = &survey->sites[site->partners[0]];
+    const AtomBonds *site = &survey->sites[atom];
+    const AtomBonds *partner = &survey->sites[site->partners[0]];
     const char *type = survey->topology->type_names ? survey->topology->type_names[atom] : "";
     if (is_water(survey, atom))
         return water_frame(site);
@@ -201,7 +202,7 @@ static ExtraPoint frame_of(const Survey *survey, int atom) {
 
 /* The second point is the first one's mirror image. */
 static void add_bonded_points(Survey *survey, int atom) {
-    const Site *site = &survey->sites[atom];
+    const AtomBonds *site = &survey->sites[atom];
     ExtraPoint frame = frame_of(survey, atom);
     frame.parents[0] = atom;
     for (int i = 0; frame.n_parents && i < site->n_points; i++) {
@@ -238,7 +239,7 @@ static void drop_terms(const Survey *survey, TermKind kind) {
 
 bool parm7_find_extra_points(Parm7 *file) {
     Structure *names = file->topology->names;
-    g_autofree Site *sites = g_new0(Site, names->n_atoms);
+    g_autofree AtomBonds *sites = g_new0(AtomBonds, names->n_atoms);
     g_autofree int *n_frames = g_new0(int, names->n_atoms);
     names->extra_points = g_array_new(FALSE, FALSE, sizeof(ExtraPoint));
     Survey survey = {file->topology, names->atoms, sites, n_frames, names->extra_points};

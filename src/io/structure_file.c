@@ -24,7 +24,7 @@ static Structure *parse_cif(const GString *text, const char *path, Error *error)
     return structure;
 }
 
-static Structure *parse_deck(const GString *text, const char *path, Error *error) {
+static Structure *parse_oniom_input(const GString *text, const char *path, Error *error) {
     g_autoptr(OniomInput) oniom_input = words_contain(ORCA_SUFFIXES, path_suffix(path))
                                             ? orca_parse(text, path, error)
                                             : gaussian_parse(text, path, error);
@@ -40,7 +40,7 @@ Structure *structure_read(const char *path, Error *error) {
         {CIF_SUFFIXES, parse_cif},
         {".xyz", xyz_parse},
         {".rst7 .rst .restrt .inpcrd .crd", restart_parse},
-        {GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, parse_deck},
+        {GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, parse_oniom_input},
     };
     g_autoptr(GString) bytes = file_read(path, error);
     if (!bytes)

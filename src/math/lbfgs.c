@@ -2,21 +2,21 @@
 
 #include "math/vector.h"
 
-#define LONGEST_STEP 0.4     /* bohr, in any coordinate */
-#define ENERGY_NOISE 1e-12   /* hartree */
-#define SUFFICIENT_FALL 1e-4 /* Armijo's constant */
+#define LONGEST_STEP 0.4         /* bohr, in any coordinate */
+#define ENERGY_NOISE 1e-12       /* hartree */
+#define SUFFICIENT_DECREASE 1e-4 /* Armijo's constant */
 
 enum { MEMORY = 24, MAX_BACKTRACKS = 20 };
 
 typedef struct {
     double *s, *y;
     double sy;
-} Secant;
+} CorrectionPair;
 
 struct Lbfgs {
     size_t n;
-    Secant memory[MEMORY];
-    int n_learnt; /* the newest is at (n_learnt - 1) % MEMORY */
+    CorrectionPair memory[MEMORY];
+    int n_pairs; /* the newest is at (n_learnt - 1) % MEMORY */
     double *gradient, *step, *trial, *trial_gradient;
 };
 
@@ -28,7 +28,7 @@ Lbfgs *lbfgs_new(size_t dimension) {
                      .trial = vector_new(dimension),
                      .trial_gradient = vector_new(dimension)};
     for (int i = 0; i < MEMORY; i++)
-        lbfgs->memory[i] = (Secant){vector_new(dimension), vector_new(dimension), 0};
+        lbfgs->memory[i] = (CorrectionPair){vector_new(dimension), vector_new(dimension), 0};
     return lbfgs;
 }
 
@@ -48,20 +48,19 @@ void lbfgs_free(Lbfgs *lbfgs) {
 static void choose_step(Lbfgs *lbfgs, const LbfgsOptions *options) {
     size_t n = lbfgs->n;
     double *step = lbfgs->step;
-    double shares[MEMORY];
-    int oldest = MAX(lbfgs->n_learnt - MEMORY, 0);
+    double alpha[MEMORY];
+    int oldest = MAX(lbfgs->n_pairs - MEMORY, 0);
     vector_assign(n, step, lbfgs->gradient);
-    for (int i = lbfgs->n_learnt - 1; i >= oldest; i--) {
-        const Secant *secant = &lbfgs->memory[i % MEMORY];
-        shares[i % MEMORY] = vector_dot(n, secant->s, step) / secant->sy;
-        vector_add(n, step, -shares[i % MEMORY], secant->y);
+    for (int i = lbfgs->n_pairs - 1; i >= oldest; i--) {
+        const CorrectionPair *pair = &lbfgs->memory[i % MEMORY];
+        alpha[i % MEMORY] = vector_dot(n, pair->s, step) / pair->sy;
+        vector_add(n, step, -alpha[i % MEMORY], pair->y);
     }
     if (options->precondition)
         options->precondition(options->preconditioner, step);
-    for (int i = oldest; i < lbfgs->n_learnt; i++) {
-        const Secant *secant = &lbfgs->memory[i % MEMORY];
-        vector_add(n, step, shares[i % MEMORY] - vector_dot(n, secant->y, step) / secant->sy,
-                   secant->s);
+    for (int i = oldest; i < lbfgs->n_pairs; i++) {
+        const CorrectionPair *pair = &lbfgs->memory[i % MEMORY];
+        vector_add(n, step, alpha[i % MEMORY] - vector_dot(n, pair->y, step) / pair->sy, pair->s);
     }
     vector_scale(n, step, -1);
 }
@@ -81,7 +80,7 @@ static bool line_search(Lbfgs *lbfgs, const LbfgsOptions *options, const double 
         vector_add(n, lbfgs->trial, 1, lbfgs->step);
         double reached = options->function(lbfgs->trial, lbfgs->trial_gradient, options->context);
         double rise = reached - *energy;
-        if (rise <= SUFFICIENT_FALL * slope ||
+        if (rise <= SUFFICIENT_DECREASE * slope ||
             (rise < ENERGY_NOISE && vector_dot(n, lbfgs->step, lbfgs->trial_gradient) < -slope)) {
             *energy = reached;
             return true;
@@ -96,16 +95,16 @@ static void accept_trial(Lbfgs *lbfgs, double *x) {
     double sy = vector_dot(n, lbfgs->step, lbfgs->trial_gradient) -
                 vector_dot(n, lbfgs->step, lbfgs->gradient);
     if (sy > 0) {
-        Secant *secant = &lbfgs->memory[lbfgs->n_learnt++ % MEMORY];
-        vector_assign(n, secant->s, lbfgs->step);
-        vector_subtract(n, secant->y, lbfgs->trial_gradient, lbfgs->gradient);
-        secant->sy = sy;
+        CorrectionPair *pair = &lbfgs->memory[lbfgs->n_pairs++ % MEMORY];
+        vector_assign(n, pair->s, lbfgs->step);
+        vector_subtract(n, pair->y, lbfgs->trial_gradient, lbfgs->gradient);
+        pair->sy = sy;
     }
     vector_assign(n, x, lbfgs->trial);
     vector_assign(n, lbfgs->gradient, lbfgs->trial_gradient);
 }
 
-static double farthest(size_t n, const double *a, const double *b) {
+static double max_difference(size_t n, const double *a, const double *b) {
     double largest = 0;
     for (size_t i = 0; i < n; i++)
         largest = MAX(largest, fabs(a[i] - b[i]));
@@ -117,7 +116,8 @@ int lbfgs_minimise(Lbfgs *lbfgs, const LbfgsOptions *options, double *x) {
     g_autofree double *start = vector_copy(n, x);
     double energy = options->function(x, lbfgs->gradient, options->context);
     int n_steps = 0;
-    while (n_steps < options->max_steps && farthest(n, x, start) < options->max_displacement) {
+    while (n_steps < options->max_steps &&
+           max_difference(n, x, start) < options->max_displacement) {
         choose_step(lbfgs, options);
         if (n_steps > 0 && vector_largest(n, lbfgs->gradient) <= options->force_limit &&
             vector_largest(n, lbfgs->step) <= options->step_limit)
@@ -125,8 +125,8 @@ int lbfgs_minimise(Lbfgs *lbfgs, const LbfgsOptions *options, double *x) {
         if (line_search(lbfgs, options, x, &energy)) {
             accept_trial(lbfgs, x);
             n_steps++;
-        } else if (lbfgs->n_learnt > 0) {
-            lbfgs->n_learnt = 0;
+        } else if (lbfgs->n_pairs > 0) {
+            lbfgs->n_pairs = 0;
         } else {
             break;
         }

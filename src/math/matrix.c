@@ -65,14 +65,14 @@ double basis_extend(size_t n, double *basis, size_t count) {
 }
 
 void matrix_set_aside(size_t n, double *a, const double *basis, size_t count) {
-    g_autofree double *image = vector_new(n);
+    g_autofree double *product = vector_new(n);
     double above = 1;
     for (size_t i = 0; count && i < n; i++)
         above = fmax(above, 2 * cblas_dasum((int)n, a + i * n, 1)); /* Gershgorin */
     for (const double *v = basis; v < basis + count * n; v += n) {
-        matrix_apply(n, a, v, image);
-        vector_add(n, image, -(vector_dot(n, v, image) + above) / 2, v);
-        matrix_add_outer(n, a, -1, v, image);
+        matrix_apply(n, a, v, product);
+        vector_add(n, product, -(vector_dot(n, v, product) + above) / 2, v);
+        matrix_add_outer(n, a, -1, v, product);
     }
 }
 
@@ -91,13 +91,14 @@ Spectrum *spectrum_new(size_t n, double *a, Error *error) {
     G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
     g_autoptr(Spectrum) s = g_new(Spectrum, 1);
     *s = (Spectrum){n, vector_new(n), a, vector_new(n), vector_new(n), vector_new(n)};
-    if (!solved(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, s->diagonal, s->beside,
-                               s->scales),
+    if (!solved(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, s->diagonal,
+                               s->subdiagonal, s->scales),
                 error))
         return NULL;
-    g_autofree double *beside = vector_copy(n, s->beside);
+    g_autofree double *subdiagonal = vector_copy(n, s->subdiagonal);
     vector_assign(n, s->values, s->diagonal);
-    return solved(LAPACKE_dsterf((int)n, s->values, beside), error) ? g_steal_pointer(&s) : NULL;
+    return solved(LAPACKE_dsterf((int)n, s->values, subdiagonal), error) ? g_steal_pointer(&s)
+                                                                         : NULL;
 }
 
 void spectrum_free(Spectrum *spectrum) {
@@ -105,21 +106,21 @@ void spectrum_free(Spectrum *spectrum) {
     g_free(spectrum->reflectors);
     g_free(spectrum->scales);
     g_free(spectrum->diagonal);
-    g_free(spectrum->beside);
+    g_free(spectrum->subdiagonal);
     g_free(spectrum);
 }
 
 double *spectrum_vectors(const Spectrum *spectrum, size_t count, Error *error) {
     int n = (int)spectrum->n;
     g_autofree double *diagonal = vector_copy(spectrum->n, spectrum->diagonal);
-    g_autofree double *beside = vector_copy(spectrum->n, spectrum->beside);
+    g_autofree double *subdiagonal = vector_copy(spectrum->n, spectrum->subdiagonal);
     g_autofree double *values = vector_new(spectrum->n);
     g_autofree double *vectors = matrix_new(count, spectrum->n);
     g_autofree lapack_int *support = g_new(lapack_int, 2 * spectrum->n);
     lapack_int found = 0;
     bool ok =
-        !count || (solved(LAPACKE_dstevr(LAPACK_COL_MAJOR, 'V', 'I', n, diagonal, beside, 0, 0, 1,
-                                         (int)count, 0, &found, values, vectors, n, support),
+        !count || (solved(LAPACKE_dstevr(LAPACK_COL_MAJOR, 'V', 'I', n, diagonal, subdiagonal, 0, 0,
+                                         1, (int)count, 0, &found, values, vectors, n, support),
                           error) &&
                    solved(LAPACKE_dormtr(LAPACK_COL_MAJOR, 'L', 'L', 'N', n, (int)count,
                                          spectrum->reflectors, n, spectrum->scales, vectors, n),

@@ -35,7 +35,7 @@ bool matrix_diagonalise(size_t n, double *a, double *values, Error *error);
 typedef struct {
     size_t n;
     double *values; /* rising */
-    double *reflectors, *scales, *diagonal, *beside;
+    double *reflectors, *scales, *diagonal, *subdiagonal;
 } Spectrum;
 
 /* Takes ownership of the matrix. */

@@ -53,7 +53,7 @@ void principal_moments(const double *x, const double *masses, const int *atoms, 
 }
 
 /* Does turning about this axis move the set? */
-static bool turns(const double *x, const AtomSet *set, Vec centre, Vec axis) {
+static bool rotation_moves(const double *x, const AtomSet *set, Vec centre, Vec axis) {
     double squares = 0;
     for (int i = 0; i < set->size; i++) {
         Vec velocity = vec_cross(axis, vec_sub(vec_at(x, set->atoms[i]), centre));
@@ -64,25 +64,26 @@ static bool turns(const double *x, const AtomSet *set, Vec centre, Vec axis) {
 
 size_t rigid_motions(int n_atoms, const double *x, const bool *free, const AtomSet *set,
                      const double *scales, double *basis) {
-    g_autofree int *held = g_new(int, n_atoms);
-    int n_held = 0;
+    g_autofree int *frozen = g_new(int, n_atoms);
+    int n_frozen = 0;
     for (int atom = 0; atom < n_atoms; atom++)
         if (!free[atom])
-            held[n_held++] = atom;
-    Inertia frame =
-        n_held ? inertia_of(x, NULL, held, n_held) : inertia_of(x, NULL, set->atoms, set->size);
+            frozen[n_frozen++] = atom;
+    Inertia frame = n_frozen ? inertia_of(x, NULL, frozen, n_frozen)
+                             : inertia_of(x, NULL, set->atoms, set->size);
     size_t n = atom_set_dimension(set);
     size_t count = 0;
-    for (int motion = n_held ? 3 : 0; motion < MAX_RIGID_MOTIONS; motion++) {
+    for (int motion = n_frozen ? 3 : 0; motion < MAX_RIGID_MOTIONS; motion++) {
         Vec axis = vec_at(frame.axes[motion % 3], 0);
-        bool turning = motion >= 3;
-        if (turning && ((n_held && frame.moments[motion % 3] > n_held * ON_A_LINE * ON_A_LINE) ||
-                        !turns(x, set, frame.centre, axis)))
+        bool is_rotation = motion >= 3;
+        if (is_rotation &&
+            ((n_frozen && frame.moments[motion % 3] > n_frozen * ON_A_LINE * ON_A_LINE) ||
+             !rotation_moves(x, set, frame.centre, axis)))
             continue;
         for (int i = 0; i < set->size; i++) {
             Vec arm = vec_sub(vec_at(x, set->atoms[i]), frame.centre);
             vec_put(basis + count * n, i,
-                    vec_scale(scales ? scales[i] : 1, turning ? vec_cross(axis, arm) : axis));
+                    vec_scale(scales ? scales[i] : 1, is_rotation ? vec_cross(axis, arm) : axis));
         }
         count += basis_extend(n, basis, count) > 1e-3;
     }

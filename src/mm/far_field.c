@@ -9,7 +9,7 @@
 
 typedef struct {
     Vec surveyed; /* where it was when the lists were made */
-    Vec anchor;
+    Vec centre;
     Vec slope;
     Tensor curvature;
 } Series;
@@ -44,7 +44,7 @@ void far_field_free(FarField *field) {
     g_free(field);
 }
 
-static bool is_near(const Pairs *pairs, const BlockOptions *block, int frozen) {
+static bool is_near(const Pairs *pairs, const BlockLayout *block, int frozen) {
     for (int site = block->first; site < block->first + block->count; site++) {
         Vec d = vec_sub(pairs_position(pairs, site), pairs_position(pairs, frozen));
         if (vec_dot(d, d) < NEAR_RADIUS * NEAR_RADIUS)
@@ -73,7 +73,7 @@ static Tensor sum_curvature(const Pairs *pairs, int site, const int *far, size_t
     return tensor_symmetric(diagonal, mixed);
 }
 
-static bool has_drifted(const FarField *field, const BlockOptions *block) {
+static bool has_drifted(const FarField *field, const BlockLayout *block) {
     for (int site = block->first; site < block->first + block->count; site++)
         if (vec_norm(vec_sub(pairs_position(field->pairs, site), field->series[site].surveyed)) >
             DRIFT_LIMIT)
@@ -83,7 +83,7 @@ static bool has_drifted(const FarField *field, const BlockOptions *block) {
 
 static void survey(FarField *field, int b) {
     const Pairs *pairs = field->pairs;
-    const BlockOptions *block = &pairs->blocks[b];
+    const BlockLayout *block = &pairs->blocks[b];
     g_autofree int *far = g_new(int, pairs->n_sites);
     size_t n_far = 0;
     g_array_set_size(field->near[b], 0);
@@ -98,7 +98,7 @@ static void survey(FarField *field, int b) {
     }
 }
 
-double far_field_anchor(FarField *field, bool frozen_moved, double *gradient) {
+double far_field_expand(FarField *field, bool frozen_moved, double *gradient) {
     Pairs *pairs = field->pairs;
     if (pairs->n_movable == pairs->n_sites)
         return pairs_movable_energy(pairs, NULL, gradient);
@@ -112,7 +112,7 @@ double far_field_anchor(FarField *field, bool frozen_moved, double *gradient) {
     field->energy = energy - pairs_movable_energy(pairs, field->near, near);
     for (int site = 0; site < pairs->n_movable; site++) {
         int atom = pairs->atom_of[site];
-        field->series[site].anchor = pairs_position(pairs, site);
+        field->series[site].centre = pairs_position(pairs, site);
         field->series[site].slope = vec_sub(vec_at(whole, atom), vec_at(near, atom));
         vec_accumulate(gradient, atom, 1, vec_at(whole, atom));
         vec_put(whole, atom, (Vec){0, 0, 0});
@@ -126,7 +126,7 @@ double far_field_energy(FarField *field, double *gradient) {
     double energy = field->energy;
     for (int site = 0; site < pairs->n_movable; site++) {
         const Series *series = &field->series[site];
-        Vec shift = vec_sub(pairs_position(pairs, site), series->anchor);
+        Vec shift = vec_sub(pairs_position(pairs, site), series->centre);
         Vec change = {vec_dot(series->curvature.row[0], shift),
                       vec_dot(series->curvature.row[1], shift),
                       vec_dot(series->curvature.row[2], shift)};

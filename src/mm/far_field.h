@@ -12,5 +12,5 @@ void far_field_free(FarField *field);
 
 /* Both stand in for pairs_movable_energy, at the positions last given to the Pairs. The first is
  * exact, and moves the anchor there; pass `frozen_moved` if a frozen atom did since the last. */
-double far_field_anchor(FarField *field, bool frozen_moved, double *gradient);
+double far_field_expand(FarField *field, bool frozen_moved, double *gradient);
 double far_field_energy(FarField *field, double *gradient);

@@ -131,8 +131,8 @@ static double begin(ForceField *field, const double *given, double *gradient) {
         field->far_is_stale = true;
     }
     field->gradient = gradient;
-    pairs->errand = add_bonded;
-    pairs->errand_context = field;
+    pairs->side_task = add_bonded;
+    pairs->side_task_context = field;
     return field->frozen_energy + induction_energy(pairs, field->ions, gradient);
 }
 
@@ -150,10 +150,10 @@ double force_field_evaluate(ForceField *field, const double *x, double *gradient
     return energy + finish(field, gradient);
 }
 
-static double with_far_field(ForceField *field, const double *x, bool anchor, double *gradient) {
+static double with_far_field(ForceField *field, const double *x, bool exact, double *gradient) {
     double energy = begin(field, x, gradient);
-    energy += anchor || field->far_is_stale
-                  ? far_field_anchor(field->far, field->far_is_stale, gradient)
+    energy += exact || field->far_is_stale
+                  ? far_field_expand(field->far, field->far_is_stale, gradient)
                   : far_field_energy(field->far, gradient);
     field->far_is_stale = false;
     return energy + finish(field, gradient);
@@ -205,7 +205,7 @@ void force_field_add_hessian(ForceField *field, const double *x, const int *slot
         pairs_movable_energy(field->pairs, NULL, gradient);
         add_through_extra_points(field, gradient, &view);
     } else {
-        field->pairs->errand = NULL;
+        field->pairs->side_task = NULL;
         add_terms(field, &view);
     }
 }

@@ -6,9 +6,9 @@
 /* Moves what the point's three rows (or columns) hold onto its parents'. `stride` steps from one
  * of those to the next, and `pace` along them. */
 static void fold(const ExtraPoint *point, const Tensor *shares, const HessianView *hessian,
-                 size_t stride, size_t pace) {
+                 size_t stride, size_t line_stride) {
     for (size_t i = 0; i < hessian->dimension; i++) {
-        double *line = hessian->values + i * pace;
+        double *line = hessian->values + i * line_stride;
         const double *from = line + 3 * (size_t)hessian->slot[point->atom] * stride;
         for (int k = 0; k < point->n_parents; k++) {
             if (hessian->slot[point->parents[k]] < 0)

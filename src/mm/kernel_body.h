@@ -30,11 +30,11 @@ typedef struct {
     Lanes energy, gx, gy, gz;
     const BlockCoefficients *coefficients;
     int first; /* lane of the block */
-} Sweep;
+} LaneSweep;
 
 /* One pair is a chain of about a hundred cycles of dependent instructions, longer than the
  * processor looks ahead. So `width` partners go through it side by side, stage after stage. */
-ALWAYS_INLINE void meet(Sweep *s, const Partners *partners, const int *j, size_t width,
+ALWAYS_INLINE void meet(LaneSweep *s, const Partners *partners, const int *j, size_t width,
                         bool both_ways) {
     Lanes dx[SIDE_BY_SIDE];
     Lanes dy[SIDE_BY_SIDE];
@@ -78,12 +78,12 @@ ALWAYS_INLINE void meet(Sweep *s, const Partners *partners, const int *j, size_t
 
 /* Inlined twice, so that `both_ways` costs nothing inside the loop. */
 ALWAYS_INLINE double sweep(Block *block, int first, Partners partners, bool both_ways) {
-    Sweep s = {.x = load(block->x + first),
-               .y = load(block->y + first),
-               .z = load(block->z + first),
-               .q = load(block->q + first),
-               .coefficients = block->coefficients,
-               .first = first};
+    LaneSweep s = {.x = load(block->x + first),
+                   .y = load(block->y + first),
+                   .z = load(block->z + first),
+                   .q = load(block->q + first),
+                   .coefficients = block->coefficients,
+                   .first = first};
     size_t n = 0;
     for (; n + SIDE_BY_SIDE <= partners.count; n += SIDE_BY_SIDE)
         meet(&s, &partners, partners.list + n, SIDE_BY_SIDE, both_ways);

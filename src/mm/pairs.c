@@ -14,16 +14,16 @@ struct Chunk {
     BlockCoefficients *coefficients;
 };
 
-static void hide(BlockOptions *block, int site, unsigned lanes) {
+static void hide(BlockLayout *block, int site, unsigned lanes) {
     Hidden hidden = {site, (uint8_t)lanes};
     g_array_append_val(block->hidden, hidden);
 }
 
-static BlockOptions plan_block(const Pairs *pairs, int first, int end, const int *site_of,
-                               const bool *omitted) {
+static BlockLayout lay_out_block(const Pairs *pairs, int first, int end, const int *site_of,
+                                 const bool *omitted) {
     const Graph *excluded = pairs->topology->excluded;
-    BlockOptions block = {first, MIN(BLOCK_SIZE, end - first),
-                          g_array_new(FALSE, FALSE, sizeof(Hidden))};
+    BlockLayout block = {first, MIN(BLOCK_SIZE, end - first),
+                         g_array_new(FALSE, FALSE, sizeof(Hidden))};
     unsigned omitted_lanes = 0;
     for (int lane = 0; lane < block.count; lane++) {
         int atom = pairs->atom_of[first + lane];
@@ -41,15 +41,15 @@ static BlockOptions plan_block(const Pairs *pairs, int first, int end, const int
     return block;
 }
 
-static void plan_blocks(Pairs *pairs, const int *site_of, const bool *omitted) {
-    pairs->blocks = g_new(BlockOptions, pairs->n_sites / BLOCK_SIZE + 2);
+static void lay_out_blocks(Pairs *pairs, const int *site_of, const bool *omitted) {
+    pairs->blocks = g_new(BlockLayout, pairs->n_sites / BLOCK_SIZE + 2);
     for (int first = 0; first < pairs->n_movable; first += BLOCK_SIZE)
         pairs->blocks[pairs->n_blocks++] =
-            plan_block(pairs, first, pairs->n_movable, site_of, omitted);
+            lay_out_block(pairs, first, pairs->n_movable, site_of, omitted);
     pairs->n_movable_blocks = pairs->n_blocks;
     for (int first = pairs->n_movable; first < pairs->n_sites; first += BLOCK_SIZE)
         pairs->blocks[pairs->n_blocks++] =
-            plan_block(pairs, first, pairs->n_sites, site_of, omitted);
+            lay_out_block(pairs, first, pairs->n_sites, site_of, omitted);
 }
 
 static void add_sites(Pairs *pairs, const bool *present, const bool *movable, bool wanted,
@@ -85,7 +85,7 @@ Pairs *pairs_new(const Topology *topology, const bool *present, const bool *omit
     add_sites(pairs, present, movable, true, site_of);
     pairs->n_movable = pairs->n_sites;
     add_sites(pairs, present, movable, false, site_of);
-    plan_blocks(pairs, site_of, omitted);
+    lay_out_blocks(pairs, site_of, omitted);
     pairs->chunks = g_aligned_alloc0(N_CHUNKS, sizeof(Chunk), alignof(Chunk));
     for (Chunk *chunk = pairs->chunks; chunk < pairs->chunks + N_CHUNKS; chunk++) {
         chunk->gradient =
@@ -134,16 +134,15 @@ bool pairs_place_frozen(Pairs *pairs, const double *x) {
     return place(pairs, x, pairs->n_movable, pairs->n_sites);
 }
 
-static void load_block(const Pairs *pairs, const BlockOptions *options, Chunk *chunk,
-                       Block *block) {
+static void load_block(const Pairs *pairs, const BlockLayout *layout, Chunk *chunk, Block *block) {
     const Topology *topology = pairs->topology;
     *block = (Block){.coefficients = chunk->coefficients};
     for (int lane = 0; lane < BLOCK_SIZE; lane++) {
-        bool used = lane < options->count;
+        bool used = lane < layout->count;
         Site site =
-            used ? pairs->sites[options->first + lane] : (Site){NOWHERE, NOWHERE, NOWHERE, 0};
+            used ? pairs->sites[layout->first + lane] : (Site){NOWHERE, NOWHERE, NOWHERE, 0};
         size_t row =
-            used ? (size_t)pairs->types[options->first + lane] * (size_t)topology->n_types : 0;
+            used ? (size_t)pairs->types[layout->first + lane] * (size_t)topology->n_types : 0;
         block->x[lane] = site.x;
         block->y[lane] = site.y;
         block->z[lane] = site.z;
@@ -155,41 +154,41 @@ static void load_block(const Pairs *pairs, const BlockOptions *options, Chunk *c
     }
 }
 
-static void mark_hidden(const BlockOptions *options, uint8_t *by_site, bool on) {
-    for (guint i = 0; i < options->hidden->len; i++) {
-        Hidden hidden = g_array_index(options->hidden, Hidden, i);
+static void mark_hidden(const BlockLayout *layout, uint8_t *by_site, bool on) {
+    for (guint i = 0; i < layout->hidden->len; i++) {
+        Hidden hidden = g_array_index(layout->hidden, Hidden, i);
         by_site[hidden.site] = on ? by_site[hidden.site] | hidden.lanes : 0;
     }
 }
 
-static void sum_block(const Pairs *pairs, const BlockOptions *options, const GArray *near,
+static void sum_block(const Pairs *pairs, const BlockLayout *layout, const GArray *near,
                       Chunk *chunk) {
     Block block;
-    load_block(pairs, options, chunk, &block);
-    mark_hidden(options, chunk->hidden, true);
+    load_block(pairs, layout, chunk, &block);
+    mark_hidden(layout, chunk->hidden, true);
     Partners partners = {pairs->sites, pairs->types, chunk->hidden, NULL, 0, NULL};
-    int first_frozen = MAX(options->first, pairs->n_movable);
+    int first_frozen = MAX(layout->first, pairs->n_movable);
     partners.list = near ? (const int *)near->data : pairs->in_order + first_frozen;
     partners.count = near ? near->len : (size_t)(pairs->n_sites - first_frozen);
     chunk->energy += pairs->kernel(&block, &partners);
-    if (options->first < pairs->n_movable) {
-        partners.list = pairs->in_order + options->first;
-        partners.count = (size_t)(pairs->n_movable - options->first);
+    if (layout->first < pairs->n_movable) {
+        partners.list = pairs->in_order + layout->first;
+        partners.count = (size_t)(pairs->n_movable - layout->first);
         partners.gradient = chunk->gradient;
         chunk->energy += pairs->kernel(&block, &partners);
-        for (int lane = 0; lane < options->count; lane++) {
-            double *g = chunk->gradient[options->first + lane];
+        for (int lane = 0; lane < layout->count; lane++) {
+            double *g = chunk->gradient[layout->first + lane];
             g[0] += block.gx[lane];
             g[1] += block.gy[lane];
             g[2] += block.gz[lane];
         }
     }
-    mark_hidden(options, chunk->hidden, false);
+    mark_hidden(layout, chunk->hidden, false);
 }
 
 static void sum_chunk(Pairs *pairs, int c, int first, int end, GArray *const *near) {
     if (c < 0) {
-        pairs->errand(pairs->errand_context);
+        pairs->side_task(pairs->side_task_context);
         return;
     }
     Chunk *chunk = &pairs->chunks[c];
@@ -202,7 +201,7 @@ static void sum_chunk(Pairs *pairs, int c, int first, int end, GArray *const *ne
 /* Where searches run side by side, the chunks are tasks, so that one that has finished helps. */
 static double sum_blocks(Pairs *pairs, int first, int end, GArray *const *near) {
     bool shared = pairs->n_threads > 1 && end - first >= FEWEST_BLOCKS_TO_THREAD;
-    int from = pairs->errand ? -1 : 0;
+    int from = pairs->side_task ? -1 : 0;
     if (shared && omp_in_parallel()) {
         for (int c = from; c < N_CHUNKS; c++) {
 #pragma omp task
@@ -214,7 +213,7 @@ static double sum_blocks(Pairs *pairs, int first, int end, GArray *const *near) 
         for (int c = from; c < N_CHUNKS; c++)
             sum_chunk(pairs, c, first, end, near);
     }
-    pairs->errand = NULL;
+    pairs->side_task = NULL;
     double energy = 0;
     for (int c = 0; c < N_CHUNKS; c++)
         energy += pairs->chunks[c].energy;

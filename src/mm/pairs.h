@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     int first, count; /* its sites */
     GArray *hidden;   /* of Hidden: the pairs that have no term */
-} BlockOptions;
+} BlockLayout;
 
 typedef struct Chunk Chunk;
 
@@ -32,11 +32,11 @@ typedef struct {
     int *types;
     int *in_order; /* 0, 1, 2, ...: a range of sites as a list */
     int n_blocks, n_movable_blocks;
-    BlockOptions *blocks;
+    BlockLayout *blocks;
     Chunk *chunks;
     /* If set, one thread of the next sum does this first, while the others start on the pairs. */
-    void (*errand)(void *context);
-    void *errand_context;
+    void (*side_task)(void *context);
+    void *side_task_context;
 } Pairs;
 
 static inline Vec pairs_position(const Pairs *pairs, int site) {

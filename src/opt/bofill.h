@@ -5,7 +5,7 @@
 
 /* The Hessian gains weight (u v' + v u') for each of the three pairs. */
 typedef struct {
-    double miss_miss, miss_step, step_step;
+    double residual_residual, residual_step, step_step;
 } Bofill;
 
 /* From the three dot products. */

@@ -31,17 +31,17 @@ size_t internals_size(const Internals *internals);
 const double *internals_constants(const Internals *internals);
 
 /* B v and B' q, at the centre. */
-void internals_push(const Internals *internals, const double *compact, double *q);
-void internals_pull(const Internals *internals, const double *q, double *compact);
+void internals_apply_b(const Internals *internals, const double *compact, double *q);
+void internals_apply_b_transposed(const Internals *internals, const double *q, double *compact);
 /* Of all the gradients in q that give this Cartesian one, the one that loads each coordinate by
  * its stiffness: K B (B' K B)^-1 g. */
-void internals_load(Internals *internals, const double *compact, double *q);
+void internals_gradient_to_q(Internals *internals, const double *compact, double *q);
 
 /* Goes to x, [n_atoms][3], and writes q(x) - q(centre). */
-void internals_visit(Internals *internals, const double *x, double *shift);
+void internals_displacement(Internals *internals, const double *x, double *shift);
 /* Turns a gradient in q into a Cartesian one, at the x last visited. */
-void internals_pull_there(Internals *internals, const double *q, double *compact);
+void internals_gradient_to_x(Internals *internals, const double *q, double *compact);
 
 /* Moves the modelled atoms of x from the centre by a step that is straight in q, and starts out as
  * the compact Cartesian `step`. */
-void internals_follow(Internals *internals, const double *step, double *x);
+void internals_back_transform(Internals *internals, const double *step, double *x);

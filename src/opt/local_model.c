@@ -11,8 +11,8 @@
 #define FRAGMENT_STIFFNESS 0.004
 #define EMBEDDED_STIFFNESS 0.04
 
-Local *local_new(Potential *potential, bool split, Coordinates coordinates) {
-    Local *local = g_new0(Local, 1);
+LocalModel *local_model_new(Potential *potential, bool split, Coordinates coordinates) {
+    LocalModel *local = g_new0(LocalModel, 1);
     local->potential = potential;
     local->split = split && potential_has_low_level(potential);
     local->coordinates = coordinates;
@@ -23,25 +23,25 @@ Local *local_new(Potential *potential, bool split, Coordinates coordinates) {
     return local;
 }
 
-void local_free(Local *local) {
+void local_model_free(LocalModel *local) {
     atom_set_free(local->modelled);
     g_array_unref(local->primitives);
     g_free(local->diagonal);
     g_free(local);
 }
 
-static void anchor(Local *local, Point low_level) {
+static void anchor(LocalModel *local, Point low_level) {
     if (local->split)
         local->potential->ops->low_level_exact(local->potential, &low_level);
     local->low_level_energy = low_level.energy;
 }
 
-void local_anchor(Local *local, const double *x) {
+void local_model_centre(LocalModel *local, const double *x) {
     g_autofree double *gradient = vector_new(3 * (size_t)local->potential->n_atoms);
     anchor(local, (Point){x, 0, gradient});
 }
 
-Sample local_sample(Local *local, const double *x, const double *gradient) {
+Sample local_model_sample(LocalModel *local, const double *x, const double *gradient) {
     size_t n = 3 * (size_t)local->potential->n_atoms;
     size_t dimension = atom_set_dimension(local->modelled);
     g_autofree double *rest = vector_new(n);
@@ -53,7 +53,8 @@ Sample local_sample(Local *local, const double *x, const double *gradient) {
     return sample;
 }
 
-QuadraticOptions local_plan(Local *local, const double *x, const GArray *samples, Update update) {
+QuadraticOptions local_model_quadratic(LocalModel *local, const double *x, const GArray *samples,
+                                       Update update) {
     const Potential *potential = local->potential;
     bool embedded = !local->split && potential_has_low_level(potential);
     bool contacts = local->coordinates != COORDINATES_TRIC;

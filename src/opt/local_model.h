@@ -14,18 +14,19 @@ typedef struct {
     GArray *primitives; /* of the last plan */
     double *diagonal;
     double low_level_energy; /* at the anchor */
-} Local;
+} LocalModel;
 
 /* A potential without a low level is never split. */
-Local *local_new(Potential *potential, bool split, Coordinates coordinates);
-void local_free(Local *local);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Local, local_free)
+LocalModel *local_model_new(Potential *potential, bool split, Coordinates coordinates);
+void local_model_free(LocalModel *local);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalModel, local_model_free)
 
 /* Anchors the low level at x. */
-void local_anchor(Local *local, const double *x);
+void local_model_centre(LocalModel *local, const double *x);
 /* The modelled part's gradient at x, from the whole one. Leaves the low level anchored there. */
-Sample local_sample(Local *local, const double *x, const double *gradient);
+Sample local_model_sample(LocalModel *local, const double *x, const double *gradient);
 
 /* The model about x, which is where the last of `samples` that is no probe was taken. It holds
  * until the next plan is made. */
-QuadraticOptions local_plan(Local *local, const double *x, const GArray *samples, Update update);
+QuadraticOptions local_model_quadratic(LocalModel *local, const double *x, const GArray *samples,
+                                       Update update);

@@ -26,18 +26,18 @@ typedef struct {
     double wall;      /* hartree / bohr^2 */
     double *x;        /* [n_atoms][3] */
     double *gradient; /* [n_atoms][3] */
-    Preconditioner *stiffness;
+    Preconditioner *preconditioner;
     /* A free molecule's turns and shifts, which the model would otherwise drift along. */
     double *rigid;
     size_t n_rigid;
-} StandIn;
+} Surrogate;
 
-static Vec moved(const StandIn *surface, int atom) {
+static Vec displacement(const Surrogate *surface, int atom) {
     return vec_sub(vec_at(surface->x, atom), vec_at(surface->options->model.internals.x, atom));
 }
 
 /* The predicted change of energy at surface->x, with its gradient. */
-static double predict(StandIn *surface) {
+static double predict(Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
     Point low_level = {surface->x, options->low_level_energy, surface->gradient};
     if (options->use_low_level)
@@ -49,7 +49,7 @@ static double predict(StandIn *surface) {
            quadratic_evaluate(surface->model, surface->x, surface->gradient);
 }
 
-static double biased(StandIn *surface) {
+static double biased(Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
     double change = predict(surface);
     return options->bias
@@ -59,24 +59,25 @@ static double biased(StandIn *surface) {
 
 /* change / (1 + s's), where s is the modelled atoms' step. Its minimum solves the RFO eigenproblem.
  */
-static double make_rational(const StandIn *surface, double change, double *compact_gradient) {
+static double make_rational(const Surrogate *surface, double change, double *compact_gradient) {
     const AtomSet *set = surface->options->model.internals.set;
     double denominator = 1;
     for (int i = 0; i < set->size; i++)
-        denominator += vec_dot(moved(surface, set->atoms[i]), moved(surface, set->atoms[i]));
+        denominator +=
+            vec_dot(displacement(surface, set->atoms[i]), displacement(surface, set->atoms[i]));
     double ratio = change / denominator;
     for (int i = 0; i < set->size; i++)
         vec_accumulate(compact_gradient, surface->movable->slot[set->atoms[i]], -2 * ratio,
-                       moved(surface, set->atoms[i]));
+                       displacement(surface, set->atoms[i]));
     vector_scale(atom_set_dimension(surface->movable), compact_gradient, 1 / denominator);
     return ratio;
 }
 
-static double add_walls(const StandIn *surface, double *compact_gradient) {
+static double add_walls(const Surrogate *surface, double *compact_gradient) {
     const AtomSet *set = surface->options->model.internals.set;
     double energy = 0;
     for (int i = 0; i < set->size; i++) {
-        Vec shift = moved(surface, set->atoms[i]);
+        Vec shift = displacement(surface, set->atoms[i]);
         double depth = vec_norm(shift) - STEP_WALL_AT * surface->options->trust;
         if (depth <= 0)
             continue;
@@ -91,7 +92,7 @@ static double add_walls(const StandIn *surface, double *compact_gradient) {
 }
 
 static double objective(const double *compact_x, double *compact_gradient, void *context) {
-    StandIn *surface = context;
+    Surrogate *surface = context;
     atom_set_scatter(surface->movable, compact_x, surface->x);
     double value = biased(surface);
     atom_set_gather(surface->movable, surface->gradient, compact_gradient);
@@ -104,7 +105,7 @@ static double objective(const double *compact_x, double *compact_gradient, void 
 }
 
 /* Stiff enough for the largest force at the start to stop short of the trust radius. */
-static double wall_stiffness(StandIn *surface) {
+static double wall_stiffness(Surrogate *surface) {
     const AtomSet *set = surface->options->model.internals.set;
     double largest = 1e-3;
     biased(surface);
@@ -114,14 +115,14 @@ static double wall_stiffness(StandIn *surface) {
 }
 
 static void precondition(void *context, double *vector) {
-    const StandIn *surface = context;
+    const Surrogate *surface = context;
     size_t n = atom_set_dimension(surface->movable);
     basis_project_out(n, surface->rigid, surface->n_rigid, vector);
-    preconditioner_solve(surface->stiffness, vector);
+    preconditioner_solve(surface->preconditioner, vector);
     basis_project_out(n, surface->rigid, surface->n_rigid, vector);
 }
 
-static Preconditioner *new_stiffness(const StandIn *surface) {
+static Preconditioner *new_preconditioner(const Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
     if (!options->use_low_level)
         return preconditioner_new(options->model.internals.set, options->model.internals.primitives,
@@ -135,11 +136,11 @@ static Preconditioner *new_stiffness(const StandIn *surface) {
 }
 
 /* Relaxes in rounds, until anchoring the low level afresh no longer matters. */
-static int descend(StandIn *surface) {
+static int minimise_surrogate(Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
     size_t n = atom_set_dimension(surface->movable);
     g_autoptr(Lbfgs) lbfgs = lbfgs_new(n);
-    surface->stiffness = new_stiffness(surface);
+    surface->preconditioner = new_preconditioner(surface);
     g_autofree double *x = vector_new(n);
     g_autofree double *shift = vector_new(n);
     LbfgsOptions round = {objective,
@@ -167,24 +168,25 @@ static int descend(StandIn *surface) {
             options->potential->ops->low_level_exact(options->potential,
                                                      &(Point){surface->x, 0, surface->gradient});
         if (vector_largest(n, shift) > MAX_DISPLACEMENT / 2) {
-            preconditioner_free(surface->stiffness);
-            surface->stiffness = new_stiffness(surface);
+            preconditioner_free(surface->preconditioner);
+            surface->preconditioner = new_preconditioner(surface);
         }
     }
 }
 
 /* The wall is soft, so this is what makes the trust radius a bound. Returns the farthest move. */
-static double confine(StandIn *surface) {
+static double enforce_trust_radius(Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
-    double reach = 0;
+    double step_length = 0;
     for (int i = 0; i < options->model.internals.set->size; i++) {
         int atom = options->model.internals.set->atoms[i];
-        double length = vec_norm(moved(surface, atom));
+        double length = vec_norm(displacement(surface, atom));
         if (length > options->trust)
-            vec_accumulate(surface->x, atom, options->trust / length - 1, moved(surface, atom));
-        reach = fmax(reach, fmin(length, options->trust));
+            vec_accumulate(surface->x, atom, options->trust / length - 1,
+                           displacement(surface, atom));
+        step_length = fmax(step_length, fmin(length, options->trust));
     }
-    return reach;
+    return step_length;
 }
 
 StepPrediction microiterate(const MicroiterationOptions *options, double *next) {
@@ -196,65 +198,65 @@ StepPrediction microiterate(const MicroiterationOptions *options, double *next) 
     g_autofree double *gradient = vector_new(n);
     vector_assign(n, next, options->model.internals.x);
     g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, atom_set_dimension(movable));
-    StandIn surface = {options, movable, quadratic_new(&options->model), 0, next, gradient, NULL,
-                       rigid,   0};
-    if (options->pinned)
+    Surrogate surface = {options, movable, quadratic_new(&options->model), 0, next, gradient, NULL,
+                         rigid,   0};
+    if (options->remove_rigid_motions)
         surface.n_rigid =
             rigid_motions(potential->n_atoms, next, potential->movable, movable, NULL, rigid);
     surface.wall = wall_stiffness(&surface);
-    StepPrediction forecast;
-    forecast.n_micro_steps = descend(&surface);
-    forecast.reach = confine(&surface);
-    forecast.energy_change = predict(&surface);
+    StepPrediction prediction;
+    prediction.n_micro_steps = minimise_surrogate(&surface);
+    prediction.step_length = enforce_trust_radius(&surface);
+    prediction.energy_change = predict(&surface);
     quadratic_free(surface.model);
-    preconditioner_free(surface.stiffness);
-    return forecast;
+    preconditioner_free(surface.preconditioner);
+    return prediction;
 }
 
-MicroiterationOptions microiteration_options(Local *local, const Minimum *state,
-                                             const MinimumOptions *settings, const double *forces) {
+MicroiterationOptions microiteration_options(LocalModel *local, const Minimum *state,
+                                             const MinimumOptions *options, const double *forces) {
     return (MicroiterationOptions){
         .potential = local->potential,
         .use_low_level = local->split,
         .low_level_energy = local->low_level_energy,
-        .model = local_plan(local, state->x, state->samples, settings->update),
-        .pinned = !local->split,
-        .rational = settings->method == MINIMISE_RFO,
+        .model = local_model_quadratic(local, state->x, state->samples, options->update),
+        .remove_rigid_motions = !local->split,
+        .rational = options->method == MINIMISE_RFO,
         .trust = state->trust,
-        .force_limit = minimum_micro_limit(settings, local->modelled, forces),
-        .max_micro_steps = local->split ? settings->max_micro_steps : MOST_MODEL_STEPS,
-        .cancelled = settings->cancelled};
+        .force_limit = minimum_micro_limit(options, local->modelled, forces),
+        .max_micro_steps = local->split ? options->max_micro_steps : MOST_MODEL_STEPS,
+        .cancelled = options->cancelled};
 }
 
 void microiteration_step(const MicroiterationOptions *options, Minimum *state) {
-    StepPrediction forecast = microiterate(options, state->next);
-    state->forecast = forecast.energy_change;
-    state->reach = forecast.reach;
-    state->n_micro_steps += options->use_low_level ? forecast.n_micro_steps : 0;
+    StepPrediction prediction = microiterate(options, state->next);
+    state->forecast = prediction.energy_change;
+    state->step_length = prediction.step_length;
+    state->n_micro_steps += options->use_low_level ? prediction.n_micro_steps : 0;
 }
 
 int microiterate_environment(Potential *potential, double *x, double force_limit,
-                             const MinimumOptions *settings) {
+                             const MinimumOptions *options) {
     size_t n = 3 * (size_t)potential->n_atoms;
     g_autofree bool *outside = g_new(bool, potential->n_atoms);
     for (int atom = 0; atom < potential->n_atoms; atom++)
         outside[atom] = !potential->core[atom];
-    g_autoptr(AtomSet) nobody = atom_set_new(potential->n_atoms, outside, potential->core);
+    g_autoptr(AtomSet) no_atoms = atom_set_new(potential->n_atoms, outside, potential->core);
     g_autoptr(GArray) no_primitives = g_array_new(FALSE, FALSE, sizeof(Primitive));
     g_autofree double *start = vector_copy(n, x);
     g_autofree double *gradient = vector_new(n);
     Point low_level = {start, 0, gradient};
     potential->ops->low_level_exact(potential, &low_level);
-    MicroiterationOptions options = {
+    MicroiterationOptions relaxation = {
         .potential = potential,
         .use_low_level = true,
         .low_level_energy = low_level.energy,
-        .model = {.internals = {COORDINATES_CARTESIAN, potential->n_atoms, nobody, no_primitives,
+        .model = {.internals = {COORDINATES_CARTESIAN, potential->n_atoms, no_atoms, no_primitives,
                                 NULL, start}},
         .moving = outside,
         .trust = 1,
         .force_limit = force_limit,
-        .max_micro_steps = settings->max_micro_steps,
-        .cancelled = settings->cancelled};
-    return microiterate(&options, x).n_micro_steps;
+        .max_micro_steps = options->max_micro_steps,
+        .cancelled = options->cancelled};
+    return microiterate(&relaxation, x).n_micro_steps;
 }

@@ -23,17 +23,18 @@ typedef struct {
      */
     double (*bias)(const double *x, double *gradient, void *context);
     void *bias_context;
-    bool pinned;        /* leave out the turns and shifts of the whole that frozen atoms allow */
-    bool rational;      /* minimise the rational function of Banerjee et al. 1985 instead */
-    double trust;       /* bohr: the farthest that a modelled atom may move */
-    double force_limit; /* hartree / bohr: how well to relax */
+    bool remove_rigid_motions; /* leave out the turns and shifts of the whole that frozen atoms
+                                  allow */
+    bool rational;             /* minimise the rational function of Banerjee et al. 1985 instead */
+    double trust;              /* bohr: the farthest that a modelled atom may move */
+    double force_limit;        /* hartree / bohr: how well to relax */
     int max_micro_steps;
     bool (*cancelled)(void); /* may be NULL */
 } MicroiterationOptions;
 
 typedef struct {
     double energy_change; /* that the surrogate predicts */
-    double reach;         /* bohr: the farthest that a modelled atom moves */
+    double step_length;   /* bohr: the farthest that a modelled atom moves */
     int n_micro_steps;
 } StepPrediction;
 
@@ -41,11 +42,11 @@ typedef struct {
 StepPrediction microiterate(const MicroiterationOptions *options, double *next);
 
 /* The plan for a search's next step. `forces` is the gradient that has to vanish. */
-MicroiterationOptions microiteration_options(Local *local, const Minimum *state,
-                                             const MinimumOptions *settings, const double *forces);
+MicroiterationOptions microiteration_options(LocalModel *local, const Minimum *state,
+                                             const MinimumOptions *options, const double *forces);
 /* Proposes it as state->next. */
 void microiteration_step(const MicroiterationOptions *options, Minimum *state);
 
 /* Relaxes the movable atoms outside the core on the low level. Returns the steps taken. */
 int microiterate_environment(Potential *potential, double *x, double force_limit,
-                             const MinimumOptions *settings);
+                             const MinimumOptions *options);

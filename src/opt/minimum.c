@@ -10,15 +10,15 @@
 /* One cycle's view of the problem. */
 typedef struct {
     Minimum *state;
-    Local *local;
-    const MinimumOptions *settings;
+    LocalModel *local;
+    const MinimumOptions *options;
 } MinimumCycle;
 
-void minimum_remember(Minimum *state, const Local *local, const MinimumOptions *settings,
-                      Sample sample) {
+void minimum_add_sample(Minimum *state, const LocalModel *local, const MinimumOptions *options,
+                        Sample sample) {
     state->sample_dimension = atom_set_dimension(local->modelled);
     g_array_append_val(state->samples, sample);
-    while (state->samples->len - 1 > (guint)settings->memory)
+    while (state->samples->len - 1 > (guint)options->memory)
         g_array_remove_index(state->samples, 0);
 }
 
@@ -32,20 +32,20 @@ void minimum_accept(Minimum *state, const Point *point) {
 void minimum_restart(Minimum *state, const double *x) {
     vector_assign(3 * (size_t)state->n_atoms, state->next, x);
     state->status = MINIMUM_RUNNING;
-    state->reach = 0;
+    state->step_length = 0;
 }
 
-static void remember(MinimumCycle *cycle, const double *x, const double *gradient) {
-    minimum_remember(cycle->state, cycle->local, cycle->settings,
-                     local_sample(cycle->local, x, gradient));
+static void add_sample(MinimumCycle *cycle, const double *x, const double *gradient) {
+    minimum_add_sample(cycle->state, cycle->local, cycle->options,
+                       local_model_sample(cycle->local, x, gradient));
 }
 
-static void adjust_trust(Minimum *state, const MinimumOptions *settings, double change) {
+static void adjust_trust(Minimum *state, const MinimumOptions *options, double change) {
     if (change > ENERGY_RESOLUTION + 0.25 * state->forecast)
-        state->trust = fmax(fmax(state->reach / 2, state->trust / 4), settings->trust_min);
+        state->trust = fmax(fmax(state->step_length / 2, state->trust / 4), options->trust_min);
     else if (change < ENERGY_RESOLUTION + 0.75 * state->forecast &&
-             state->reach > 0.7 * state->trust)
-        state->trust = fmin(2 * state->trust, settings->trust_max);
+             state->step_length > 0.7 * state->trust)
+        state->trust = fmin(2 * state->trust, options->trust_max);
 }
 
 /* Evaluates the proposed geometry, and moves there unless the step is to be taken back. */
@@ -56,39 +56,39 @@ static bool try_next(MinimumCycle *cycle, double *change, Error *error) {
     Point point = {state->next, 0, gradient};
     if (!potential_evaluate(cycle->local->potential, &point, 1, error))
         return false;
-    bool first = state->n_cycles++ == 0 || state->reach == 0;
-    bool stuck = state->trust <= cycle->settings->trust_min;
+    bool first = state->n_cycles++ == 0 || state->step_length == 0;
+    bool stuck = state->trust <= cycle->options->trust_min;
     *change = first ? INFINITY : point.energy - state->energy;
     if (first)
-        state->trust = cycle->settings->trust_start;
+        state->trust = cycle->options->trust_start;
     else
-        adjust_trust(state, cycle->settings, *change);
-    remember(cycle, state->next, gradient);
-    if (first || !cycle->settings->reject_uphill || *change <= ENERGY_RESOLUTION) {
+        adjust_trust(state, cycle->options, *change);
+    add_sample(cycle, state->next, gradient);
+    if (first || !cycle->options->reject_uphill || *change <= ENERGY_RESOLUTION) {
         minimum_accept(state, &point);
         return true;
     }
-    remember(cycle, state->x, state->gradient);
+    add_sample(cycle, state->x, state->gradient);
     g_array_append_val(state->energies, state->energy);
     return !stuck || fail(error, ERROR_ZERO_STEP, "try the other --opt-mode, or --no-reject-uphill",
                           "even the shortest step raises the energy, in cycle %d", state->n_cycles);
 }
 
-double minimum_micro_limit(const MinimumOptions *settings, const AtomSet *modelled,
+double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelled,
                            const double *gradient) {
-    double force = fmax(settings->preset->limits.max_force, 1e-7);
+    double force = fmax(options->preset->limits.max_force, 1e-7);
     double scale =
-        fmin(1, settings->preset->limits.max_step / (4 * force)); /* baker's are tighter */
+        fmin(1, options->preset->limits.max_step / (4 * force)); /* baker's are tighter */
     force *= fmax(scale, 0.25);
     for (int i = 0; i < modelled->size; i++)
         force = fmax(force, vec_norm(vec_at(gradient, modelled->atoms[i])));
     double limit = MICRO_FRACTION * fmin(force, 0.03);
-    return settings->micro_preset ? fmin(limit, settings->micro_preset->limits.rms_force) : limit;
+    return options->micro_preset ? fmin(limit, options->micro_preset->limits.rms_force) : limit;
 }
 
-static bool on_plateau(const Minimum *state, const MinimumOptions *settings) {
-    guint window = (guint)MAX(settings->plateau_window, 2);
-    if (!settings->plateau_window || state->energies->len < window)
+static bool on_plateau(const Minimum *state, const MinimumOptions *options) {
+    guint window = (guint)MAX(options->plateau_window, 2);
+    if (!options->plateau_window || state->energies->len < window)
         return false;
     double lowest = INFINITY;
     double highest = -INFINITY;
@@ -96,12 +96,13 @@ static bool on_plateau(const Minimum *state, const MinimumOptions *settings) {
         lowest = fmin(lowest, g_array_index(state->energies, double, i));
         highest = fmax(highest, g_array_index(state->energies, double, i));
     }
-    return highest - lowest < settings->plateau_range;
+    return highest - lowest < options->plateau_range;
 }
 
-bool minimum_judge(Minimum *state, const Potential *potential, const MinimumOptions *settings,
-                   double change, bool cut_short, Error *error) {
-    if (!carry_on(settings->cancelled, error))
+bool minimum_test_convergence(Minimum *state, const Potential *potential,
+                              const MinimumOptions *options, double change, bool restricted,
+                              Error *error) {
+    if (!carry_on(options->cancelled, error))
         return false;
     size_t n = 3 * (size_t)state->n_atoms;
     g_autofree double *step = vector_new(n);
@@ -111,34 +112,35 @@ bool minimum_judge(Minimum *state, const Potential *potential, const MinimumOpti
         return fail(error, ERROR_SEARCH, "look for atoms that clash",
                     "the step of cycle %d is not finite", state->n_cycles);
     /* A step that the trust radius cut short does not show that the minimum is near. */
-    cut_short &= state->trust > settings->trust_min;
-    if (!cut_short && preset_is_met(settings->preset, state->measures, change))
+    restricted &= state->trust > options->trust_min;
+    if (!restricted && preset_is_met(options->preset, state->measures, change))
         state->status = MINIMUM_CONVERGED;
-    else if (on_plateau(state, settings))
+    else if (on_plateau(state, options))
         state->status = MINIMUM_STALLED;
-    else if (state->n_cycles >= settings->max_cycles)
+    else if (state->n_cycles >= options->max_cycles)
         state->status = MINIMUM_OUT_OF_CYCLES;
-    else if (sqrt(vector_dot(n, step, step)) < settings->min_step &&
-             settings->preset->limits.max_force > 0 &&
-             !preset_is_met(settings->preset, state->measures, 0))
+    else if (sqrt(vector_dot(n, step, step)) < options->min_step &&
+             options->preset->limits.max_force > 0 &&
+             !preset_is_met(options->preset, state->measures, 0))
         return fail(error, ERROR_ZERO_STEP, "try the other --opt-mode, or a looser --thresh",
                     "the step has shrunk to zero in cycle %d, before convergence", state->n_cycles);
     return true;
 }
 
-bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *settings,
+bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *options,
                    Error *error) {
-    g_autoptr(Local) local = local_new(potential, settings->microiterations, settings->coordinates);
+    g_autoptr(LocalModel) local =
+        local_model_new(potential, options->microiterations, options->coordinates);
     if (state->n_atoms != potential->n_atoms ||
         (state->n_cycles && state->sample_dimension != atom_set_dimension(local->modelled)))
         return fail(error, ERROR_INPUT, "start the search afresh",
                     "the saved search belongs to other atoms or settings");
-    MinimumCycle cycle = {state, local, settings};
+    MinimumCycle cycle = {state, local, options};
     double change = 0;
     if (!try_next(&cycle, &change, error))
         return false;
-    MicroiterationOptions options = microiteration_options(local, state, settings, state->gradient);
-    microiteration_step(&options, state);
-    return minimum_judge(state, potential, settings, change,
-                         state->reach > STEP_WALL_AT * state->trust, error);
+    MicroiterationOptions step = microiteration_options(local, state, options, state->gradient);
+    microiteration_step(&step, state);
+    return minimum_test_convergence(state, potential, options, change,
+                                    state->step_length > STEP_WALL_AT * state->trust, error);
 }

@@ -47,10 +47,10 @@ typedef struct {
     double *x; /* the last geometry accepted */
     double energy;
     double *gradient;
-    Measures measures; /* of that gradient, and of the step from there to `next` */
-    double *next;      /* the geometry that the next cycle evaluates */
-    double forecast;   /* the change of energy expected there */
-    double reach;      /* the farthest that a modelled atom moves to get there; 0 after a jump */
+    Measures measures;  /* of that gradient, and of the step from there to `next` */
+    double *next;       /* the geometry that the next cycle evaluates */
+    double forecast;    /* the change of energy expected there */
+    double step_length; /* the farthest that a modelled atom moves to get there; 0 after a jump */
     double trust;
     GArray *energies; /* of double: `energy` after each cycle */
     size_t sample_dimension;
@@ -63,23 +63,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Minimum, minimum_free)
 
 /* Call while state->status is MINIMUM_RUNNING. After a failure, state->x is still the last good
  * geometry, unless n_cycles is 0. */
-bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *settings,
+bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *options,
                    Error *error);
 
 /* Carries on from x, with what has been learnt and the cycles that have been counted. */
 void minimum_restart(Minimum *state, const double *x);
 
 /* The parts of a cycle that other searches share. */
-void minimum_remember(Minimum *state, const Local *local, const MinimumOptions *settings,
-                      Sample sample);
+void minimum_add_sample(Minimum *state, const LocalModel *local, const MinimumOptions *options,
+                        Sample sample);
 void minimum_accept(Minimum *state, const Point *point);
 /* How well to relax the low level (hartree / bohr), while the whole gradient is as given. */
-double minimum_micro_limit(const MinimumOptions *settings, const AtomSet *modelled,
+double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelled,
                            const double *gradient);
 /* Sets the measures and the status, once `next` is known. `change` is that of the energy over the
  * last step; `cut_short` says that the trust radius limited the coming one. */
-bool minimum_judge(Minimum *state, const Potential *potential, const MinimumOptions *settings,
-                   double change, bool cut_short, Error *error);
+bool minimum_test_convergence(Minimum *state, const Potential *potential,
+                              const MinimumOptions *options, double change, bool restricted,
+                              Error *error);
 
 /* To restore a state, start from one that was made for the same geometry. */
 void minimum_archive(Archive *archive, const Potential *potential, Minimum *state);

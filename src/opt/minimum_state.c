@@ -44,8 +44,8 @@ static void archive_samples(Archive *archive, Minimum *state) {
 
 void minimum_archive(Archive *archive, const Potential *potential, Minimum *state) {
     Measures *m = &state->measures;
-    double *numbers[] = {&state->energy, &state->forecast, &state->reach, &state->trust,
-                         &m->max_force,  &m->rms_force,    &m->max_step,  &m->rms_step};
+    double *numbers[] = {&state->energy, &state->forecast, &state->step_length, &state->trust,
+                         &m->max_force,  &m->rms_force,    &m->max_step,        &m->rms_step};
     state->status = (MinimumStatus)archive_int(archive, (int)state->status);
     state->n_cycles = archive_int(archive, state->n_cycles);
     state->n_micro_steps = archive_int(archive, state->n_micro_steps);

@@ -4,7 +4,7 @@
 #include "chem/graph.h"
 #include "chem/primitive.h"
 
-#define BOND_REACH 1.3       /* times the sum of covalent radii */
+#define BOND_CUTOFF 1.3      /* times the sum of covalent radii */
 #define WEAKEST_CONTACT 1e-3 /* hartree / bohr^2 */
 #define OUT_OF_PLANE 0.02    /* hartree / radian^2 */
 
@@ -32,7 +32,7 @@ static Graph *find_bonds(const Guess *guess, const GArray *core) {
         for (guint j = 0; j < i; j++) {
             Edge edge = {g_array_index(core, int, i), g_array_index(core, int, j)};
             if (atom_distance(guess->x, edge.a, edge.b) <
-                BOND_REACH * covalent_length(guess, edge.a, edge.b))
+                BOND_CUTOFF * covalent_length(guess, edge.a, edge.b))
                 g_array_append_val(edges, edge);
         }
     return graph_new(guess->potential->n_atoms, edges);

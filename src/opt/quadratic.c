@@ -29,7 +29,7 @@ struct Quadratic {
     double *slope; /* the gradient in q at the centre */
     GArray *corrections;
     GPtrArray *storage;
-    double *shift, *pull, *compact; /* scratch */
+    double *shift, *gradient_q, *compact; /* scratch */
 };
 
 static void clear_sample(void *sample) {
@@ -76,16 +76,16 @@ static void update_bfgs(Quadratic *model, const double *s, double *y, const doub
     double expected = vector_dot(n, s, hs);
     double seen = vector_dot(n, s, y);
     if (seen < SOFTEST_UPDATE * expected) {
-        double share = (1 - SOFTEST_UPDATE) * expected / (expected - seen);
-        vector_scale(n, y, share);
-        vector_add(n, y, 1 - share, hs);
+        double theta = (1 - SOFTEST_UPDATE) * expected / (expected - seen);
+        vector_scale(n, y, theta);
+        vector_add(n, y, 1 - theta, hs);
         seen = SOFTEST_UPDATE * expected;
     }
     correct(model, 0.5 / seen, y, y);
     correct(model, -0.5 / expected, hs, hs);
 }
 
-static double *stiffened(Quadratic *model, const double *s) {
+static double *times_constants(Quadratic *model, const double *s) {
     double *ks = new_q(model);
     for (size_t i = 0; i < model->n_q; i++)
         ks[i] = internals_constants(model->internals)[i] * s[i];
@@ -95,19 +95,19 @@ static double *stiffened(Quadratic *model, const double *s) {
 /* With lengths measured by the constants, so that a miss is blamed on the stiff coordinates. */
 static void update_bofill(Quadratic *model, const double *s, double *y, const double *hs) {
     size_t n = model->n_q;
-    double *miss = y;
-    const double *ks = stiffened(model, s);
-    vector_add(n, miss, -1, hs);
+    double *residual = y;
+    const double *ks = times_constants(model, s);
+    vector_add(n, residual, -1, hs);
     double mm = 0;
     for (size_t i = 0; i < n; i++)
-        mm += miss[i] * miss[i] / internals_constants(model->internals)[i];
-    Bofill weights = bofill_weights(vector_dot(n, s, ks), vector_dot(n, miss, s), mm);
-    correct(model, weights.miss_miss, miss, miss);
-    correct(model, weights.miss_step, miss, ks);
+        mm += residual[i] * residual[i] / internals_constants(model->internals)[i];
+    Bofill weights = bofill_weights(vector_dot(n, s, ks), vector_dot(n, residual, s), mm);
+    correct(model, weights.residual_residual, residual, residual);
+    correct(model, weights.residual_step, residual, ks);
     correct(model, weights.step_step, ks, ks);
 }
 
-static void learn_step(Quadratic *model, Secant step) {
+static void update_from_step(Quadratic *model, Secant step) {
     double *hs = new_q(model);
     bool bfgs = model->options.update == UPDATE_BFGS;
     apply_hessian(model, step.s, hs);
@@ -117,22 +117,22 @@ static void learn_step(Quadratic *model, Secant step) {
 
 /* The least change, measured by the constants, that fits this probe and still fits the `earlier`
  * ones of the same place. Those are kept as a Secant of s and K s / s'Ks. */
-static void learn_probe(Quadratic *model, Secant probe, GArray *earlier) {
+static void update_from_probe(Quadratic *model, Secant probe, GArray *earlier) {
     size_t n = model->n_q;
-    double *miss = probe.y;
-    apply_hessian(model, probe.s, model->pull);
-    vector_add(n, miss, -1, model->pull);
+    double *residual = probe.y;
+    apply_hessian(model, probe.s, model->gradient_q);
+    vector_add(n, residual, -1, model->gradient_q);
     for (guint i = 0; i < earlier->len; i++) {
         Secant other = g_array_index(earlier, Secant, i);
         vector_add(n, probe.s, -vector_dot(n, other.y, probe.s), other.s);
     }
-    Secant dual = {probe.s, stiffened(model, probe.s)};
+    Secant dual = {probe.s, times_constants(model, probe.s)};
     double size = vector_dot(n, dual.s, dual.y);
     if (size < 1e-12)
         return;
     vector_scale(n, dual.y, 1 / size);
-    correct(model, 1, miss, dual.y);
-    correct(model, -0.5 * vector_dot(n, miss, probe.s), dual.y, dual.y);
+    correct(model, 1, residual, dual.y);
+    correct(model, -0.5 * vector_dot(n, residual, probe.s), dual.y, dual.y);
     g_array_append_val(earlier, dual);
 }
 
@@ -141,21 +141,21 @@ static void learn_probe(Quadratic *model, Secant probe, GArray *earlier) {
 static void refine(Quadratic *model, const Sample *sample, double *y) {
     size_t n = model->n_q;
     double last_size = INFINITY;
-    vector_assign(n, model->pull, y);
+    vector_assign(n, model->gradient_q, y);
     for (int round = 0; round < MOST_REFINEMENTS; round++) {
-        vector_add(n, model->pull, 1, model->slope);
-        internals_pull_there(model->internals, model->pull, model->compact);
+        vector_add(n, model->gradient_q, 1, model->slope);
+        internals_gradient_to_x(model->internals, model->gradient_q, model->compact);
         vector_subtract(model->n_x, model->compact, sample->gradient, model->compact);
-        internals_load(model->internals, model->compact, model->shift);
+        internals_gradient_to_q(model->internals, model->compact, model->shift);
         double size = 0;
         for (size_t i = 0; i < n; i++)
             size += model->shift[i] * model->shift[i] / internals_constants(model->internals)[i];
         if (size > last_size)
             return;
         last_size = size;
-        vector_subtract(n, y, model->pull, model->slope);
-        vector_assign(n, model->pull, y);
-        vector_add(n, model->pull, 1, model->shift);
+        vector_subtract(n, y, model->gradient_q, model->slope);
+        vector_assign(n, model->gradient_q, y);
+        vector_add(n, model->gradient_q, 1, model->shift);
     }
 }
 
@@ -163,15 +163,15 @@ static void refine(Quadratic *model, const Sample *sample, double *y) {
 static Secant transport(Quadratic *model, const Sample *sample, double *x) {
     Secant secant = {new_q(model), new_q(model)};
     atom_set_scatter(model->options.internals.set, sample->x, x);
-    internals_visit(model->internals, x, secant.s);
-    internals_pull_there(model->internals, model->slope, model->compact);
+    internals_displacement(model->internals, x, secant.s);
+    internals_gradient_to_x(model->internals, model->slope, model->compact);
     vector_subtract(model->n_x, model->compact, sample->gradient, model->compact);
-    internals_load(model->internals, model->compact, secant.y);
+    internals_gradient_to_q(model->internals, model->compact, secant.y);
     refine(model, sample, secant.y);
     return secant;
 }
 
-static void learn_at_once(Quadratic *model) {
+static void fit_samples(Quadratic *model) {
     const QuadraticOptions *options = &model->options;
     size_t n = model->n_q;
     size_t size = options->n_samples * n;
@@ -207,7 +207,7 @@ static Secant difference(const Quadratic *model, Secant out, Secant a, Secant b)
     return out;
 }
 
-static void learn_in_turn(Quadratic *model) {
+static void update_in_turn(Quadratic *model) {
     const QuadraticOptions *options = &model->options;
     g_autofree double *x =
         vector_copy(3 * (size_t)options->internals.n_atoms, options->internals.x);
@@ -217,9 +217,9 @@ static void learn_in_turn(Quadratic *model) {
          sample++) {
         Secant here = transport(model, sample, x);
         if (last.s && sample->is_probe)
-            learn_probe(model, difference(model, here, here, last), probes);
+            update_from_probe(model, difference(model, here, here, last), probes);
         else if (last.s)
-            learn_step(model, difference(model, last, here, last));
+            update_from_step(model, difference(model, last, here, last));
         if (!sample->is_probe) {
             last = here;
             g_array_set_size(probes, 0);
@@ -237,11 +237,11 @@ Quadratic *quadratic_new(const QuadraticOptions *options) {
     model->n_q = internals_size(model->internals);
     model->slope = new_q(model);
     model->shift = new_q(model);
-    model->pull = new_q(model);
+    model->gradient_q = new_q(model);
     model->compact = new_q(model);
-    internals_load(model->internals, options->gradient, model->slope);
+    internals_gradient_to_q(model->internals, options->gradient, model->slope);
     if (options->n_samples)
-        (options->update == UPDATE_FIT ? learn_at_once : learn_in_turn)(model);
+        (options->update == UPDATE_FIT ? fit_samples : update_in_turn)(model);
     return model;
 }
 
@@ -261,28 +261,28 @@ Internals *quadratic_internals(const Quadratic *model) {
 double quadratic_evaluate(Quadratic *model, const double *x, double *gradient) {
     const AtomSet *set = model->options.internals.set;
     size_t n = model->n_q;
-    internals_visit(model->internals, x, model->shift);
-    apply_hessian(model, model->shift, model->pull);
-    double energy =
-        vector_dot(n, model->shift, model->slope) + vector_dot(n, model->shift, model->pull) / 2;
-    vector_add(n, model->pull, 1, model->slope);
-    internals_pull_there(model->internals, model->pull, model->compact);
+    internals_displacement(model->internals, x, model->shift);
+    apply_hessian(model, model->shift, model->gradient_q);
+    double energy = vector_dot(n, model->shift, model->slope) +
+                    vector_dot(n, model->shift, model->gradient_q) / 2;
+    vector_add(n, model->gradient_q, 1, model->slope);
+    internals_gradient_to_x(model->internals, model->gradient_q, model->compact);
     for (int i = 0; i < set->size; i++)
         vec_accumulate(gradient, set->atoms[i], 1, vec_at(model->compact, i));
     return energy;
 }
 
 /* Subtracts the second derivatives of q, each times the other gradient's load on it. */
-static void add_curving(Quadratic *model, const double *other, double *hessian) {
+static void add_coordinate_curvature(Quadratic *model, const double *other, double *hessian) {
     const double step = 1e-6;
     const InternalsOptions *internals = &model->options.internals;
     g_autofree double *x = vector_copy(3 * (size_t)internals->n_atoms, internals->x);
-    internals_load(model->internals, other, model->pull);
+    internals_gradient_to_q(model->internals, other, model->gradient_q);
     for (size_t row = 0; row < model->n_x; row++) {
         size_t index = 3 * (size_t)internals->set->atoms[row / 3] + row % 3;
         x[index] += step;
-        internals_visit(model->internals, x, model->shift);
-        internals_pull_there(model->internals, model->pull, model->compact);
+        internals_displacement(model->internals, x, model->shift);
+        internals_gradient_to_x(model->internals, model->gradient_q, model->compact);
         x[index] = internals->x[index];
         vector_add(model->n_x, model->compact, -1, other);
         vector_add(model->n_x, hessian + row * model->n_x, -1 / step, model->compact);
@@ -293,12 +293,13 @@ void quadratic_hessian(Quadratic *model, const double *other, double *hessian) {
     g_autofree double *unit = vector_new(model->n_x);
     for (size_t row = 0; row < model->n_x; row++) {
         unit[row] = 1;
-        internals_push(model->internals, unit, model->shift);
-        apply_hessian(model, model->shift, model->pull);
-        internals_pull(model->internals, model->pull, hessian + row * model->n_x);
+        internals_apply_b(model->internals, unit, model->shift);
+        apply_hessian(model, model->shift, model->gradient_q);
+        internals_apply_b_transposed(model->internals, model->gradient_q,
+                                     hessian + row * model->n_x);
         unit[row] = 0;
     }
     if (other)
-        add_curving(model, other, hessian);
+        add_coordinate_curvature(model, other, hessian);
     matrix_symmetrise(model->n_x, hessian);
 }

@@ -15,4 +15,4 @@ void tric_free(TricFragments *fragments);
 /* Overwrites the fragments' entries of the compact displacement with those coordinates at x. */
 void tric_displace(TricFragments *fragments, const double *x, double *shift);
 /* Turns a compact gradient in them into a Cartesian one, at the x last given. */
-void tric_pull_back(const TricFragments *fragments, double *gradient);
+void tric_gradient_to_x(const TricFragments *fragments, double *gradient);

@@ -13,12 +13,12 @@
 /* In spacings: how far an image may move in one visit, and lie from its even place. */
 #define MAX_DISPLACEMENT 0.8
 #define SLACK 0.5
-#define TORN 3.5 /* spacings */
-#define KINK 0.6 /* the short cut past an image, over the way through it */
+#define LONGEST_GAP 3.5 /* spacings */
+#define KINK 0.6        /* the short cut past an image, over the way through it */
 
 enum { STEPS_PER_VISIT = 3 };
 /* After these the images keep their places, for at a cliff they would be put back for ever. */
-enum { RESPACED_SWEEPS = 15 };
+enum { REPARAMETRISED_SWEEPS = 15 };
 
 Path *path_new(int n_atoms, const double *first, const double *last, int n_inner) {
     Path *path = g_new(Path, 1);
@@ -63,7 +63,7 @@ int path_top(const Path *path) {
 
 static bool is_short(const PathCycle *cycle) {
     int last = cycle->path->n_nodes - 1;
-    return metric_rms(cycle->tools.metric, walk_of(cycle, 0)->x, walk_of(cycle, last)->x) <
+    return metric_rms(cycle->tools.metric, node_state(cycle, 0)->x, node_state(cycle, last)->x) <
            LEAST_SPACING * last;
 }
 
@@ -80,20 +80,20 @@ static bool find_frontiers(const Path *path, int frontier[2]) {
 
 /* Relaxes an image until it has settled, its RMS force is below `enough`, or it has taken `most`
  * steps. `hold` gets its post. */
-static bool relax_image(PathCycle *cycle, Node *node, NodeConstraint hold, double enough, int most,
-                        Error *error) {
+static bool relax_node(PathCycle *cycle, Node *node, NodeConstraint constraint, double enough,
+                       int most, Error *error) {
     Minimum *state = node->state;
-    g_autofree double *post = vector_copy(3 * (size_t)state->n_atoms, state->x);
-    hold.post = post;
+    g_autofree double *origin = vector_copy(3 * (size_t)state->n_atoms, state->x);
+    constraint.origin = origin;
     for (int step = 0; step < most; step++) {
-        node_propose(state, &hold, &cycle->tools);
-        node->settled = preset_is_met(cycle->tools.settings->preset, state->measures, 0);
+        node_propose(state, &constraint, &cycle->tools);
+        node->settled = preset_is_met(cycle->tools.options->preset, state->measures, 0);
         if (node->settled || state->measures.rms_force < enough)
             break;
         if (!node_evaluate(state, &cycle->tools, error))
             return false;
-        if (hold.anchors[0] && metric_distance(cycle->tools.metric, state->x, post, NULL) >
-                                   0.9 * hold.max_displacement)
+        if (constraint.neighbours[0] && metric_distance(cycle->tools.metric, state->x, origin,
+                                                        NULL) > 0.9 * constraint.max_displacement)
             break;
     }
     return true;
@@ -101,32 +101,34 @@ static bool relax_image(PathCycle *cycle, Node *node, NodeConstraint hold, doubl
 
 /* Adds an image to the lower side, so that the two meet near the top. It relaxes at a fixed
  * distance from the other side's last, so that they do meet. */
-static bool add_image(PathCycle *cycle, const int frontier[2], bool relaxed, Error *error) {
-    int side = walk_of(cycle, frontier[1])->energy < walk_of(cycle, frontier[0])->energy;
-    const Minimum *parent = walk_of(cycle, frontier[side]);
-    const double *goal = walk_of(cycle, frontier[!side])->x;
+static bool add_node(PathCycle *cycle, const int frontier[2], bool relaxed, Error *error) {
+    int side = node_state(cycle, frontier[1])->energy < node_state(cycle, frontier[0])->energy;
+    const Minimum *parent = node_state(cycle, frontier[side]);
+    const double *goal = node_state(cycle, frontier[!side])->x;
     double fraction = 1.0 / (frontier[1] - frontier[0]);
     Node *node = &cycle->path->nodes[frontier[side] + (side ? -1 : 1)];
     g_autofree double *guess = vector_new(3 * (size_t)parent->n_atoms);
     interpolate(cycle->tools.metric, parent->x, goal, fraction, guess);
     node->state = node_copy(parent);
-    NodeConstraint hold = {.anchors = {goal, parent->x},
-                           .sphere = true,
-                           .max_displacement = fraction * gap(cycle, frontier[0], frontier[1])};
-    bool ok = node_move(node->state, guess, &cycle->tools, error) &&
-              (!relaxed || relax_image(cycle, node, hold, GROWTH_FORCE, STEPS_PER_VISIT, error));
+    NodeConstraint constraint = {.neighbours = {goal, parent->x},
+                                 .sphere = true,
+                                 .max_displacement =
+                                     fraction * node_distance(cycle, frontier[0], frontier[1])};
+    bool ok =
+        node_move(node->state, guess, &cycle->tools, error) &&
+        (!relaxed || relax_node(cycle, node, constraint, GROWTH_FORCE, STEPS_PER_VISIT, error));
     node->settled = false;
     return ok;
 }
 
 /* The string gains two images; any other path gets all that it lacks. */
 static bool grow(PathCycle *cycle, Error *error) {
-    const PathOptions *settings = cycle->settings;
-    bool gradually = settings->method == PATH_GROWING_STRING && !is_short(cycle) &&
-                     cycle->path->n_cycles < settings->node.max_cycles;
+    const PathOptions *options = cycle->options;
+    bool gradually = options->method == PATH_GROWING_STRING && !is_short(cycle) &&
+                     cycle->path->n_cycles < options->node.max_cycles;
     int frontier[2];
     for (int n = 0; (!gradually || n < 2) && find_frontiers(cycle->path, frontier); n++)
-        if (!add_image(cycle, frontier, gradually, error))
+        if (!add_node(cycle, frontier, gradually, error))
             return false;
     return true;
 }
@@ -137,11 +139,12 @@ static bool visit(PathCycle *cycle, int index, Error *error) {
     if (node->fixed || node->settled)
         return true;
     int n_before = node->state->n_cycles;
-    NodeConstraint hold = path_constraint(path, index, cycle->tools.metric, cycle->settings);
-    if (hold.anchors[0])
-        hold.max_displacement =
-            MAX_DISPLACEMENT * sqrt(gap(cycle, index - 1, index) * gap(cycle, index, index + 1));
-    if (!relax_image(cycle, node, hold, 0, STEPS_PER_VISIT, error))
+    NodeConstraint constraint = path_constraint(path, index, cycle->tools.metric, cycle->options);
+    if (constraint.neighbours[0])
+        constraint.max_displacement =
+            MAX_DISPLACEMENT *
+            sqrt(node_distance(cycle, index - 1, index) * node_distance(cycle, index, index + 1));
+    if (!relax_node(cycle, node, constraint, 0, STEPS_PER_VISIT, error))
         return false;
     if (node->state->n_cycles > n_before) {
 #pragma omp critical(path_neighbours)
@@ -190,9 +193,10 @@ static bool sweep(PathCycle *cycle, Error *error) {
 static Minimum *node_at(PathCycle *cycle, double place, Error *error) {
     int near = (int)round(place);
     int far = place > near ? near + 1 : MAX(near - 1, 0);
-    g_autoptr(Minimum) state = node_copy(walk_of(cycle, near));
+    g_autoptr(Minimum) state = node_copy(node_state(cycle, near));
     g_autofree double *guess = vector_new(3 * (size_t)state->n_atoms);
-    interpolate(cycle->tools.metric, state->x, walk_of(cycle, far)->x, fabs(place - near), guess);
+    interpolate(cycle->tools.metric, state->x, node_state(cycle, far)->x, fabs(place - near),
+                guess);
     return node_move(state, guess, &cycle->tools, error) ? g_steal_pointer(&state) : NULL;
 }
 
@@ -200,14 +204,15 @@ static Minimum *node_at(PathCycle *cycle, double place, Error *error) {
  * for length of the path, so it is put back between its neighbours. */
 static bool straighten(PathCycle *cycle, Error *error) {
     Path *path = cycle->path;
-    g_autofree double *guess = vector_new(3 * (size_t)walk_of(cycle, 0)->n_atoms);
+    g_autofree double *guess = vector_new(3 * (size_t)node_state(cycle, 0)->n_atoms);
     for (int i = 1; i < path->n_nodes - 1; i++) {
         if (path->nodes[i].fixed ||
-            gap(cycle, i - 1, i + 1) > KINK * (gap(cycle, i - 1, i) + gap(cycle, i, i + 1)))
+            node_distance(cycle, i - 1, i + 1) >
+                KINK * (node_distance(cycle, i - 1, i) + node_distance(cycle, i, i + 1)))
             continue;
-        interpolate(cycle->tools.metric, walk_of(cycle, i - 1)->x, walk_of(cycle, i + 1)->x, 0.5,
-                    guess);
-        if (!node_move(walk_of(cycle, i), guess, &cycle->tools, error))
+        interpolate(cycle->tools.metric, node_state(cycle, i - 1)->x, node_state(cycle, i + 1)->x,
+                    0.5, guess);
+        if (!node_move(node_state(cycle, i), guess, &cycle->tools, error))
             return false;
         unsettle_around(path, i);
     }
@@ -218,7 +223,7 @@ static bool replace_every_other(PathCycle *cycle, int half, void *context, Error
     const Path *path = cycle->path;
     Minimum **moved = context;
     for (int i = 1 + half; i < path->n_nodes - 1; i += 2) {
-        double place = path_place(path, i, cycle->tools.metric, cycle->settings);
+        double place = path_place(path, i, cycle->tools.metric, cycle->options);
         if (path->nodes[i].fixed || fabs(place - i) <= SLACK)
             continue;
         moved[i] = node_at(cycle, place, error);
@@ -229,7 +234,7 @@ static bool replace_every_other(PathCycle *cycle, int half, void *context, Error
 }
 
 /* Puts back the images that have strayed from even spacing. */
-static bool respace(PathCycle *cycle, Error *error) {
+static bool reparametrise(PathCycle *cycle, Error *error) {
     Path *path = cycle->path;
     g_autofree Minimum **moved = g_new0(Minimum *, path->n_nodes);
     bool ok = in_halves(cycle, replace_every_other, (void *)moved, error);
@@ -243,44 +248,46 @@ static bool respace(PathCycle *cycle, Error *error) {
 }
 
 /* Is one gap so long that a barrier could lie unseen in it? */
-static bool is_torn(const PathCycle *cycle) {
+static bool has_gap(const PathCycle *cycle) {
     int n_gaps = cycle->path->n_nodes - 1;
     double whole = 0;
     double longest = 0;
     for (int i = 0; i < n_gaps; i++) {
-        whole += gap(cycle, i, i + 1);
-        longest = fmax(longest, gap(cycle, i, i + 1));
+        whole += node_distance(cycle, i, i + 1);
+        longest = fmax(longest, node_distance(cycle, i, i + 1));
     }
-    return longest > TORN * whole / n_gaps;
+    return longest > LONGEST_GAP * whole / n_gaps;
 }
 
-static bool may_respace(const PathCycle *cycle) {
-    return sweeps_done(cycle->path) <= (is_torn(cycle) ? 3 : 1) * RESPACED_SWEEPS;
+static bool may_reparametrise(const PathCycle *cycle) {
+    return sweeps_done(cycle->path) <= (has_gap(cycle) ? 3 : 1) * REPARAMETRISED_SWEEPS;
 }
 
 static bool refine(PathCycle *cycle, Error *error) {
-    return (!may_respace(cycle) || (straighten(cycle, error) && respace(cycle, error))) &&
+    return (!may_reparametrise(cycle) ||
+            (straighten(cycle, error) && reparametrise(cycle, error))) &&
            sweep(cycle, error) && path_climb_if_due(cycle, error);
 }
 
 static bool evaluate_ends(PathCycle *cycle, Error *error) {
     for (int end = 0; end < 2; end++) {
         Node *node = &cycle->path->nodes[end * (cycle->path->n_nodes - 1)];
-        node->fixed = !cycle->settings->free_ends[end];
+        node->fixed = !cycle->options->free_ends[end];
         if (!node_evaluate(node->state, &cycle->tools, error))
             return false;
     }
     return true;
 }
 
-bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOptions *settings,
+bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOptions *options,
                 Error *error) {
-    g_autoptr(Local) local =
-        local_new(potential, settings->node.microiterations, settings->node.coordinates);
+    g_autoptr(LocalModel) local =
+        local_model_new(potential, options->node.microiterations, options->node.coordinates);
     g_autoptr(Metric) metric = metric_new(potential);
-    g_autoptr(Local) beside = twin ? local_new(twin, local->split, local->coordinates) : NULL;
-    NodeTools second = {beside, metric, &settings->node};
-    PathCycle cycle = {path, settings, {local, metric, &settings->node}, twin ? &second : NULL};
+    g_autoptr(LocalModel) beside =
+        twin ? local_model_new(twin, local->split, local->coordinates) : NULL;
+    NodeTools second = {beside, metric, &options->node};
+    PathCycle cycle = {path, options, {local, metric, &options->node}, twin ? &second : NULL};
     int frontier[2];
     if (path->n_cycles++ == 0 && !evaluate_ends(&cycle, error))
         return false;
@@ -290,13 +297,13 @@ bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOpt
     /* A path of greatest flux passes beside the transition state, so it is not relaxed again around
      * it. */
     bool finished =
-        is_settled(path) || (settings->method == PATH_MAXFLUX && path->climb == CLIMB_DONE);
-    bool torn = !growing && finished && is_torn(&cycle);
-    if (growing ? is_short(&cycle) : finished && !torn)
+        is_settled(path) || (options->method == PATH_MAXFLUX && path->climb == CLIMB_DONE);
+    bool gapped = !growing && finished && has_gap(&cycle);
+    if (growing ? is_short(&cycle) : finished && !gapped)
         path->status = MINIMUM_CONVERGED;
-    else if (torn && !may_respace(&cycle))
+    else if (gapped && !may_reparametrise(&cycle))
         path->status = MINIMUM_STALLED;
-    else if (path->n_cycles >= settings->node.max_cycles)
+    else if (path->n_cycles >= options->node.max_cycles)
         path->status = MINIMUM_OUT_OF_CYCLES;
     return true;
 }

@@ -48,7 +48,7 @@ void path_archive(Archive *archive, const Potential *potential, Path *path);
 
 /* Call while path->status is MINIMUM_RUNNING. After the last cycle every image exists. `twin` is a
  * clone of the potential for a second thread, or NULL. */
-bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOptions *settings,
+bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOptions *options,
                 Error *error);
 
 /* The index of the highest image that exists, ends included. */

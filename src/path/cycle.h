@@ -5,17 +5,18 @@
 
 typedef struct {
     Path *path;
-    const PathOptions *settings;
+    const PathOptions *options;
     NodeTools tools;
     const NodeTools *second; /* for another thread; may be NULL */
 } PathCycle;
 
-static inline Minimum *walk_of(const PathCycle *cycle, int index) {
+static inline Minimum *node_state(const PathCycle *cycle, int index) {
     return cycle->path->nodes[index].state;
 }
 
-static inline double gap(const PathCycle *cycle, int a, int b) {
-    return metric_distance(cycle->tools.metric, walk_of(cycle, a)->x, walk_of(cycle, b)->x, NULL);
+static inline double node_distance(const PathCycle *cycle, int a, int b) {
+    return metric_distance(cycle->tools.metric, node_state(cycle, a)->x, node_state(cycle, b)->x,
+                           NULL);
 }
 
 static inline void unsettle_around(Path *path, int index) {

@@ -5,14 +5,15 @@
 #include "math/superposition.h"
 #include "math/vector.h"
 
-#define TETHER 2e-4 /* pulls towards the straight line, which fixes what distances leave open */
-#define NUDGE 0.02  /* bohr: lets an atom off a line of symmetry that leads through another */
+#define LINE_RESTRAINT                                                                             \
+    2e-4           /* pulls towards the straight line, which fixes what distances leave open */
+#define NUDGE 0.02 /* bohr: lets an atom off a line of symmetry that leads through another */
 
 /* Holds the result on its plane between the two. Mirror images have the same distances, so without
  * this it would be one or the other. */
-#define ON_PLANE 0.5
+#define PLANE_RESTRAINT 0.5
 
-#define REACH 3.5
+#define PAIR_CUTOFF 3.5
 /* The weights of the squared displacements, with and without superposing the two cores first. */
 #define SHAPE_WEIGHT 0.25
 #define PLACE_WEIGHT 0.0025
@@ -60,9 +61,9 @@ double metric_rms(const Metric *metric, const double *x, const double *other) {
 
 /* Falls with slope -1 at a bond's length, and smoothly to nothing at REACH times that. */
 static double closeness(double r, double bond, double *slope) {
-    double left = fmax(REACH - r / bond, 0) / (REACH - 1);
+    double left = fmax(PAIR_CUTOFF - r / bond, 0) / (PAIR_CUTOFF - 1);
     *slope = -left * left * left;
-    return -*slope * left * bond * (REACH - 1) / 4;
+    return -*slope * left * bond * (PAIR_CUTOFF - 1) / 4;
 }
 
 /* Returns the square of the pair's change, and adds half its gradient. */
@@ -112,8 +113,8 @@ double *metric_tangent(const Metric *metric, const double *before, const double 
     return tangent;
 }
 
-double metric_rise(const Metric *metric, const double *x, const double *gradient,
-                   const double *other) {
+double metric_linear_energy_change(const Metric *metric, const double *x, const double *gradient,
+                                   const double *other) {
     size_t n = atom_set_dimension(metric->core);
     g_autofree double *compact = vector_new(2 * n);
     difference(metric, x, other, compact);
@@ -135,22 +136,23 @@ static double add_pair(const Transit *t, int slot, int other, double *gradient) 
     double wanted = (1 - t->fraction) * atom_distance(t->from, atoms[0], other) +
                     t->fraction * atom_distance(t->to, atoms[0], other);
     Vec d[2];
-    double miss = geometry_stretch(t->x, atoms, d) - wanted;
+    double residual = geometry_stretch(t->x, atoms, d) - wanted;
     double weight = 8 / (wanted * wanted * wanted * wanted);
-    vec_accumulate(gradient, slot, weight * miss, d[0]);
+    vec_accumulate(gradient, slot, weight * residual, d[0]);
     if (t->metric->core->slot[other] >= 0)
-        vec_accumulate(gradient, t->metric->core->slot[other], weight * miss, d[1]);
-    return weight * miss * miss / 2;
+        vec_accumulate(gradient, t->metric->core->slot[other], weight * residual, d[1]);
+    return weight * residual * residual / 2;
 }
 
 static double add_plane(const Transit *t, double *gradient) {
     size_t n = atom_set_dimension(t->metric->core);
     double behind = metric_distance(t->metric, t->x, t->from, t->away[0]);
     double ahead = metric_distance(t->metric, t->x, t->to, t->away[1]);
-    double miss = (behind * behind - ahead * ahead) / (2 * t->span) - (t->fraction - 0.5) * t->span;
-    vector_add(n, gradient, ON_PLANE * miss * behind / t->span, t->away[0]);
-    vector_add(n, gradient, -ON_PLANE * miss * ahead / t->span, t->away[1]);
-    return ON_PLANE * miss * miss / 2;
+    double residual =
+        (behind * behind - ahead * ahead) / (2 * t->span) - (t->fraction - 0.5) * t->span;
+    vector_add(n, gradient, PLANE_RESTRAINT * residual * behind / t->span, t->away[0]);
+    vector_add(n, gradient, -PLANE_RESTRAINT * residual * ahead / t->span, t->away[1]);
+    return PLANE_RESTRAINT * residual * residual / 2;
 }
 
 static double misfit(const double *compact_x, double *gradient, void *context) {
@@ -160,8 +162,8 @@ static double misfit(const double *compact_x, double *gradient, void *context) {
     size_t n = atom_set_dimension(core);
     atom_set_scatter(core, compact_x, t->x);
     vector_subtract(n, gradient, compact_x, t->straight);
-    double sum = TETHER * vector_dot(n, gradient, gradient) / 2;
-    vector_scale(n, gradient, TETHER);
+    double sum = LINE_RESTRAINT * vector_dot(n, gradient, gradient) / 2;
+    vector_scale(n, gradient, LINE_RESTRAINT);
     for (int other = 0; other < potential->n_atoms; other++)
         for (int slot = core->slot[other] + 1; potential->core[other] && slot < core->size; slot++)
             sum += add_pair(t, slot, other, gradient);

@@ -30,8 +30,8 @@ double *metric_tangent(const Metric *metric, const double *before, const double 
                        const double *after);
 
 /* How far the energy would rise from x to `other`, if the core's gradient stayed as it is at x. */
-double metric_rise(const Metric *metric, const double *x, const double *gradient,
-                   const double *other);
+double metric_linear_energy_change(const Metric *metric, const double *x, const double *gradient,
+                                   const double *other);
 
 /* Writes `from` with its core `fraction` of the way to that of `to`. The distances between atoms
  * are interpolated, not the positions (linear synchronous transit, Halgren and Lipscomb 1977), so

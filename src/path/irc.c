@@ -15,7 +15,7 @@ enum { TRUSTED_STEPS = 10 };
 enum { MOST_RETREATS = 3 };
 /* The Hessian is positive definite on the near side of a shoulder too, so it is looked at only when
  * the gradient has gone on shrinking for this many steps. */
-enum { CALM_STEPS = 5 };
+enum { SMALL_GRADIENT_STEPS = 5 };
 
 /* The low level plus one expansion of the high level, or a blend of two. */
 typedef struct {
@@ -52,20 +52,20 @@ static Hessian *copy_for_core(const Potential *potential, const Hessian *high_le
     return copy;
 }
 
-Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *high_level,
-             const double *direction, double curvature, const IrcOptions *settings) {
+Irc *irc_new(Potential *potential, const Point *ts, const Hessian *high_level,
+             const double *direction, double curvature, const IrcOptions *options) {
     size_t n = 3 * (size_t)potential->n_atoms;
     Irc *state = g_new(Irc, 1);
-    *state = (Irc){.x = vector_copy(n, saddle->x),
-                   .energy = saddle->energy,
-                   .next = vector_copy(n, saddle->x),
-                   .corrected = vector_copy(n, saddle->x),
-                   .high_level = expand(potential, saddle, copy_for_core(potential, high_level)),
+    *state = (Irc){.x = vector_copy(n, ts->x),
+                   .energy = ts->energy,
+                   .next = vector_copy(n, ts->x),
+                   .corrected = vector_copy(n, ts->x),
+                   .high_level = expand(potential, ts, copy_for_core(potential, high_level)),
                    .hessian_at = -TRUSTED_STEPS};
-    vector_add(n, state->next,
-               fmin(sqrt(-2 * settings->first_fall / curvature),
-                    LONGEST_FIRST_STEP * settings->step_length),
-               direction);
+    vector_add(
+        n, state->next,
+        fmin(sqrt(-2 * options->first_fall / curvature), LONGEST_FIRST_STEP * options->step_length),
+        direction);
     return state;
 }
 
@@ -82,11 +82,11 @@ void irc_free(Irc *state) {
 void irc_archive(Archive *archive, const Potential *potential, Irc *state) {
     size_t n = atom_set_dimension(state->high_level.hessian->set);
     double *numbers[] = {&state->energy, &state->measures.rms_force, &state->high_level.energy,
-                         &state->pace.speed, &state->pace.stiffest};
+                         &state->integrator.speed, &state->integrator.max_curvature};
     state->status = (IrcStatus)archive_int(archive, (int)state->status);
     state->n_steps = archive_int(archive, state->n_steps);
     state->n_retreats = archive_int(archive, state->n_retreats);
-    state->n_calm = archive_int(archive, state->n_calm);
+    state->n_small_gradients = archive_int(archive, state->n_small_gradients);
     state->has_been_steep = archive_int(archive, state->has_been_steep);
     state->hessian_at = archive_int(archive, state->hessian_at);
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
@@ -112,7 +112,7 @@ static double taylor(const Expansion *expansion, const double *x, double *shift,
 }
 
 /* The distance-weighted interpolant, with weights 1 / distance^2. */
-static double costly_energy(const IrcSurrogate *surface, double *gradient) {
+static double high_level_energy(const IrcSurrogate *surface, double *gradient) {
     size_t n = atom_set_dimension(surface->first->hessian->set);
     g_autofree double *storage = vector_new(3 * n);
     double *shift[] = {storage, storage + n};
@@ -123,12 +123,12 @@ static double costly_energy(const IrcSurrogate *surface, double *gradient) {
     double excess = taylor(surface->second, surface->x, shift[1], other) - energy;
     double near = vector_dot(n, shift[0], shift[0]);
     double sum = near + vector_dot(n, shift[1], shift[1]) + 1e-30;
-    double share = near / sum;
-    vector_scale(n, gradient, 1 - share);
-    vector_add(n, gradient, share, other);
-    vector_add(n, gradient, 2 * excess * (1 - share) / sum, shift[0]);
-    vector_add(n, gradient, -2 * excess * share / sum, shift[1]);
-    return energy + share * excess;
+    double weight = near / sum;
+    vector_scale(n, gradient, 1 - weight);
+    vector_add(n, gradient, weight, other);
+    vector_add(n, gradient, 2 * excess * (1 - weight) / sum, shift[0]);
+    vector_add(n, gradient, -2 * excess * weight / sum, shift[1]);
+    return energy + weight * excess;
 }
 
 /* An updated Hessian does not know that a free molecule feels no net force or torque. */
@@ -157,7 +157,7 @@ static double surface_energy(const double *compact_x, double *compact_gradient, 
     if (potential_has_low_level(surface->potential))
         surface->potential->ops->low_level_approximate(surface->potential, &low_level);
     atom_set_gather(surface->movable, surface->gradient, compact_gradient);
-    double energy = low_level.energy + costly_energy(surface, high_level);
+    double energy = low_level.energy + high_level_energy(surface, high_level);
     for (int i = 0; i < core->size; i++)
         vec_accumulate(compact_gradient, surface->movable->slot[core->atoms[i]], 1,
                        vec_at(high_level, i));
@@ -168,28 +168,28 @@ static double surface_energy(const double *compact_x, double *compact_gradient, 
 
 /* Moves x by one step: with one expansion as the predictor, with two as the corrector. */
 static void integrate(Potential *potential, const Expansion *first, const Expansion *second,
-                      double length, IntegratorState *pace, double *x) {
+                      double length, IntegratorState *integrator, double *x) {
     g_autoptr(AtomSet) movable =
         atom_set_new(potential->n_atoms, potential->movable, potential->movable);
     size_t n = atom_set_dimension(movable);
     g_autofree double *gradient = vector_new(3 * (size_t)potential->n_atoms);
-    g_autofree double *mobility = vector_new(n);
+    g_autofree double *inverse_masses = vector_new(n);
     g_autofree double *compact = vector_new(n);
     for (size_t i = 0; i < n; i++)
-        mobility[i] = 1 / element_mass(potential->numbers[movable->atoms[i / 3]]);
+        inverse_masses[i] = 1 / element_mass(potential->numbers[movable->atoms[i / 3]]);
     IrcSurrogate surface = {potential, movable, first, second, x, gradient};
     atom_set_gather(movable, x, compact);
-    irc_integrate(&(IntegratorOptions){n, surface_energy, &surface, mobility, second != NULL},
-                  length, pace, compact);
+    irc_integrate(&(IntegratorOptions){n, surface_energy, &surface, inverse_masses, second != NULL},
+                  length, integrator, compact);
     atom_set_scatter(movable, compact, x);
 }
 
-static double stride_of(const Irc *state, const IrcOptions *settings) {
-    return ldexp(settings->step_length, -state->n_retreats);
+static double current_step_length(const Irc *state, const IrcOptions *options) {
+    return ldexp(options->step_length, -state->n_retreats);
 }
 
 /* Teaches an expansion's Hessian the gradient of another. */
-static void learn(Expansion *expansion, const Expansion *other) {
+static void update_hessian(Expansion *expansion, const Expansion *other) {
     size_t n = atom_set_dimension(expansion->hessian->set);
     g_autofree double *s = vector_new(n);
     g_autofree double *y = vector_new(n);
@@ -199,15 +199,15 @@ static void learn(Expansion *expansion, const Expansion *other) {
 }
 
 /* Keeps the point, and corrects the path up to it. */
-static void arrive(Irc *state, Potential *potential, const IrcOptions *settings,
-                   const Point *point) {
+static void accept_point(Irc *state, Potential *potential, const IrcOptions *options,
+                         const Point *point) {
     size_t size = 3 * (size_t)potential->n_atoms;
     Expansion old = state->high_level;
     state->high_level = expand(potential, point, copy_for_core(potential, old.hessian));
-    learn(&state->high_level, &old);
+    update_hessian(&state->high_level, &old);
     if (state->n_steps++)
-        integrate(potential, &old, &state->high_level, stride_of(state, settings), &state->pace,
-                  state->corrected);
+        integrate(potential, &old, &state->high_level, current_step_length(state, options),
+                  &state->integrator, state->corrected);
     else
         vector_assign(size, state->corrected, point->x);
     clear_expansion(&old);
@@ -217,12 +217,12 @@ static void arrive(Irc *state, Potential *potential, const IrcOptions *settings,
     state->energy = point->energy;
 }
 
-static bool renew_hessian(Irc *state, Potential *potential, const IrcOptions *settings,
+static bool renew_hessian(Irc *state, Potential *potential, const IrcOptions *options,
                           Error *error) {
     if (state->hessian_at == state->n_steps)
         return true;
     Hessian *fresh =
-        hessian_high_level(potential, state->x, potential->movable, &settings->hessian, error);
+        hessian_high_level(potential, state->x, potential->movable, &options->hessian, error);
     if (!fresh)
         return false;
     hessian_free(state->high_level.hessian);
@@ -238,12 +238,12 @@ static bool looks_convex(const Irc *state, Potential *potential) {
 }
 
 /* Only a computed Hessian may end the branch. */
-static bool test_curvature(Irc *state, Potential *potential, const IrcOptions *settings, bool flat,
+static bool test_curvature(Irc *state, Potential *potential, const IrcOptions *options, bool flat,
                            Error *error) {
     if (!flat && state->n_steps - state->hessian_at < TRUSTED_STEPS &&
         !looks_convex(state, potential))
         return true;
-    if (!renew_hessian(state, potential, settings, error))
+    if (!renew_hessian(state, potential, options, error))
         return false;
     if (looks_convex(state, potential))
         state->status = IRC_SMALL_GRADIENT;
@@ -253,35 +253,36 @@ static bool test_curvature(Irc *state, Potential *potential, const IrcOptions *s
 }
 
 /* `easing` says that the gradient is smaller than a step ago. */
-static bool judge(Irc *state, Potential *potential, const IrcOptions *settings, double fall,
-                  bool easing, Error *error) {
-    bool gentle = state->measures.rms_force <= settings->rms_gradient;
-    bool flat = fall <= settings->energy_change;
-    state->has_been_steep |= !gentle;
-    state->n_calm = gentle && easing && state->has_been_steep ? state->n_calm + 1 : 0;
-    if (settings->positive_definite) {
-        if ((flat || state->n_calm > CALM_STEPS) &&
-            !test_curvature(state, potential, settings, flat, error))
+static bool test_convergence(Irc *state, Potential *potential, const IrcOptions *options,
+                             double fall, bool shrinking, Error *error) {
+    bool small = state->measures.rms_force <= options->rms_gradient;
+    bool flat = fall <= options->energy_change;
+    state->has_been_steep |= !small;
+    state->n_small_gradients =
+        small && shrinking && state->has_been_steep ? state->n_small_gradients + 1 : 0;
+    if (options->positive_definite) {
+        if ((flat || state->n_small_gradients > SMALL_GRADIENT_STEPS) &&
+            !test_curvature(state, potential, options, flat, error))
             return false;
-    } else if (state->n_calm || flat) {
-        state->status = state->n_calm ? IRC_SMALL_GRADIENT : IRC_FLAT;
+    } else if (state->n_small_gradients || flat) {
+        state->status = state->n_small_gradients ? IRC_SMALL_GRADIENT : IRC_FLAT;
     }
-    if (state->status == IRC_RUNNING && state->n_steps >= settings->max_steps)
+    if (state->status == IRC_RUNNING && state->n_steps >= options->max_steps)
         state->status = IRC_OUT_OF_STEPS;
     return true;
 }
 
 /* A rise may only mean that the step was too long for the Hessian. That learns from it, and a
  * shorter one is tried. */
-static void retreat(Irc *state, Potential *potential, const IrcOptions *settings,
-                    const Point *point) {
+static void reject_step(Irc *state, Potential *potential, const IrcOptions *options,
+                        const Point *point) {
     size_t n = 3 * (size_t)potential->n_atoms;
     if (++state->n_retreats > MOST_RETREATS) {
         state->status = IRC_UPHILL;
         return;
     }
     Expansion there = expand(potential, point, copy_for_core(potential, state->high_level.hessian));
-    learn(&state->high_level, &there);
+    update_hessian(&state->high_level, &there);
     clear_expansion(&there);
     if (!state->n_steps) {
         vector_scale(n, state->next, 0.5);
@@ -290,38 +291,39 @@ static void retreat(Irc *state, Potential *potential, const IrcOptions *settings
     }
     vector_assign(n, state->corrected, state->x);
     vector_assign(n, state->next, state->x);
-    integrate(potential, &state->high_level, NULL, stride_of(state, settings), &state->pace,
-              state->next);
+    integrate(potential, &state->high_level, NULL, current_step_length(state, options),
+              &state->integrator, state->next);
 }
 
-bool irc_step(Irc *state, Potential *potential, const IrcOptions *settings, Error *error) {
+bool irc_step(Irc *state, Potential *potential, const IrcOptions *options, Error *error) {
     size_t n = 3 * (size_t)potential->n_atoms;
     g_autofree double *gradient = vector_new(n);
     Point point = {state->next, 0, gradient};
-    if (!carry_on(settings->hessian.cancelled, error) ||
+    if (!carry_on(options->hessian.cancelled, error) ||
         !potential_evaluate(potential, &point, 1, error))
         return false;
     double fall = state->energy - point.energy;
     if (fall < 0) {
-        retreat(state, potential, settings, &point);
+        reject_step(state, potential, options, &point);
         /* With a small gradient, that no step leads down only means that this is the bottom. */
         bool bottom = state->status == IRC_UPHILL && state->n_steps &&
-                      state->measures.rms_force <= settings->rms_gradient;
-        return !bottom || judge(state, potential, settings, 0, true, error);
+                      state->measures.rms_force <= options->rms_gradient;
+        return !bottom || test_convergence(state, potential, options, 0, true, error);
     }
     double last_force = state->measures.rms_force;
-    arrive(state, potential, settings, &point);
+    accept_point(state, potential, options, &point);
     fall = ldexp(fall, state->n_retreats);
     state->n_retreats = 0;
-    if (!judge(state, potential, settings, fall, state->measures.rms_force < last_force, error))
+    if (!test_convergence(state, potential, options, fall, state->measures.rms_force < last_force,
+                          error))
         return false;
     if (state->status != IRC_RUNNING)
         return true;
-    if (settings->hessian_every && state->n_steps % settings->hessian_every == 0 &&
-        !renew_hessian(state, potential, settings, error))
+    if (options->hessian_every && state->n_steps % options->hessian_every == 0 &&
+        !renew_hessian(state, potential, options, error))
         return false;
     vector_assign(n, state->next, state->corrected);
-    integrate(potential, &state->high_level, NULL, settings->step_length, &state->pace,
+    integrate(potential, &state->high_level, NULL, options->step_length, &state->integrator,
               state->next);
     return true;
 }

@@ -46,21 +46,21 @@ typedef struct {
     double *next;         /* the geometry that the next step evaluates */
     double *corrected;    /* the point of the path that `next` was predicted from */
     Expansion high_level; /* about x */
-    IntegratorState pace;
+    IntegratorState integrator;
     bool has_been_steep;
-    int n_calm;     /* steps in a row with a small and shrinking gradient */
-    int hessian_at; /* the step at which it was last computed */
+    int n_small_gradients; /* steps in a row with a small and shrinking gradient */
+    int hessian_at;        /* the step at which it was last computed */
 } Irc;
 
 /* `direction` is [n_atoms][3] and of unit length, with that curvature (below 0). `costly` is the
  * high level's Hessian at the transition state, over every movable core atom. */
-Irc *irc_new(Potential *potential, const Point *saddle, const Hessian *high_level,
-             const double *direction, double curvature, const IrcOptions *settings);
+Irc *irc_new(Potential *potential, const Point *ts, const Hessian *high_level,
+             const double *direction, double curvature, const IrcOptions *options);
 void irc_free(Irc *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Irc, irc_free)
 
 /* Call while state->status is IRC_RUNNING. It spends one gradient, and a Hessian now and then. */
-bool irc_step(Irc *state, Potential *potential, const IrcOptions *settings, Error *error);
+bool irc_step(Irc *state, Potential *potential, const IrcOptions *options, Error *error);
 
 /* To restore a state, start from a new one for the same transition state. */
 void irc_archive(Archive *archive, const Potential *potential, Irc *state);

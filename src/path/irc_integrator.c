@@ -3,16 +3,16 @@
 #include "math/vector.h"
 
 /* That of 5,600 wavenumbers, above any bond's. It is raised if a stride turns out unstable. */
-#define STIFFEST 1.2
+#define MAX_CURVATURE 1.2
 #define LONGEST_TIME 3000.0
 #define ENERGY_NOISE 1e-10 /* hartree */
 
-enum { STRIDES = 2, MOST_STRIDES = 12 };
+enum { SUPER_STEPS = 2, MOST_SUPER_STEPS = 12 };
 
 static double velocity_at(const IntegratorOptions *options, const double *x, double *velocity) {
     double energy = options->function(x, velocity, options->context);
     for (size_t i = 0; i < options->n; i++)
-        velocity[i] *= -options->mobility[i];
+        velocity[i] *= -options->inverse_masses[i];
     return energy;
 }
 
@@ -22,10 +22,10 @@ static double weight(const IntegratorOptions *options, int stage) {
 }
 
 /* One sequence over `time` from x, where the velocity is v. */
-static void stride(const IntegratorOptions *options, double time, double stiffest, const double *x,
-                   const double *v, double *out) {
+static void super_step(const IntegratorOptions *options, double time, double max_curvature,
+                       const double *x, const double *v, double *out) {
     size_t n = options->n;
-    double needed = options->second_order ? 2 * time * stiffest + 2 : time * stiffest;
+    double needed = options->second_order ? 2 * time * max_curvature + 2 : time * max_curvature;
     int s = (int)ceil((sqrt(1 + 4 * needed) - 1) / 2 + 1e-9);
     double dt = time * (options->second_order ? 4.0 / (s * s + s - 2) : 2.0 / (s * s + s));
     g_autofree double *older = vector_copy(n, x);
@@ -46,7 +46,7 @@ static void stride(const IntegratorOptions *options, double time, double stiffes
     }
 }
 
-void irc_integrate(const IntegratorOptions *options, double length, IntegratorState *pace,
+void irc_integrate(const IntegratorOptions *options, double length, IntegratorState *integrator,
                    double *x) {
     size_t n = options->n;
     g_autofree double *storage = vector_new(4 * n);
@@ -55,23 +55,23 @@ void irc_integrate(const IntegratorOptions *options, double length, IntegratorSt
     double *trial_v = storage + 2 * n;
     double *move = storage + 3 * n;
     double energy = velocity_at(options, x, v);
-    if (pace->stiffest == 0)
-        *pace = (IntegratorState){vector_norm(n, v), STIFFEST};
+    if (integrator->max_curvature == 0)
+        *integrator = (IntegratorState){vector_norm(n, v), MAX_CURVATURE};
     double left = length;
-    for (int i = 0; i < MOST_STRIDES && left > 0.02 * length; i++) {
+    for (int i = 0; i < MOST_SUPER_STEPS && left > 0.02 * length; i++) {
         /* A little too far, for the last stride can be cut back but not drawn out. */
-        double aim = 1.1 * fmin(left, length / (double)STRIDES);
-        double time = fmin(aim / pace->speed, LONGEST_TIME);
-        stride(options, time, pace->stiffest, x, v, trial);
+        double aim = 1.1 * fmin(left, length / (double)SUPER_STEPS);
+        double time = fmin(aim / integrator->speed, LONGEST_TIME);
+        super_step(options, time, integrator->max_curvature, x, v, trial);
         double reached = velocity_at(options, trial, trial_v);
         vector_subtract(n, move, trial, x);
         double gone = vector_norm(n, move);
         if (!(reached <= energy + ENERGY_NOISE && gone < 3 * aim)) {
-            pace->speed = 4 * aim / time;
-            pace->stiffest *= reached <= energy ? 1 : 1.2;
+            integrator->speed = 4 * aim / time;
+            integrator->max_curvature *= reached <= energy ? 1 : 1.2;
             continue;
         }
-        pace->speed = fmax(gone / time, pace->speed / 4);
+        integrator->speed = fmax(gone / time, integrator->speed / 4);
         vector_add(n, x, gone > left ? left / gone : 1, move);
         left -= gone;
         vector_assign(n, v, trial_v);

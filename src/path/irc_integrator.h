@@ -11,16 +11,16 @@ typedef struct {
     size_t n;
     double (*function)(const double *x, double *gradient, void *context);
     void *context;
-    const double *mobility; /* by coordinate: 1 / mass, in 1 / u */
+    const double *inverse_masses; /* by coordinate: 1 / mass, in 1 / u */
     bool second_order;
 } IntegratorOptions;
 
 /* What one descent learns for the next. Start it zeroed. */
 typedef struct {
-    double speed;    /* bohr per unit of time */
-    double stiffest; /* a bound on the mass-weighted curvatures, hartree / (bohr^2 u) */
+    double speed;         /* bohr per unit of time */
+    double max_curvature; /* a bound on the mass-weighted curvatures, hartree / (bohr^2 u) */
 } IntegratorState;
 
 /* Moves x by `length` (bohr, not mass-weighted), or less if a minimum comes first. */
-void irc_integrate(const IntegratorOptions *options, double length, IntegratorState *pace,
+void irc_integrate(const IntegratorOptions *options, double length, IntegratorState *integrator,
                    double *x);

@@ -16,19 +16,19 @@ typedef struct {
  * them. Each may also pull with a constant force. With no geometries the image is free. Distances
  * are the ruler's. */
 typedef struct {
-    const double *anchors[2];
+    const double *neighbours[2];
     bool sphere;
     double tension[2]; /* hartree / bohr */
     /* It also stays within `max_displacement` of `post`: its neighbours say little about the path
      * beyond. */
-    const double *post;
+    const double *origin;
     double max_displacement;
 } NodeConstraint;
 
 typedef struct {
-    Local *local;
+    LocalModel *local;
     const Metric *metric;
-    const MinimumOptions *settings;
+    const MinimumOptions *options;
 } NodeTools;
 
 /* Spends a gradient at state->next, and moves there. */
@@ -36,6 +36,6 @@ bool node_evaluate(Minimum *state, const NodeTools *tools, Error *error);
 /* The same at x, after relaxing the environment. */
 bool node_move(Minimum *state, const double *x, const NodeTools *tools, Error *error);
 /* Sets state->next and state->measures, whose forces are those across the path. */
-void node_propose(Minimum *state, const NodeConstraint *hold, const NodeTools *tools);
+void node_propose(Minimum *state, const NodeConstraint *constraint, const NodeTools *tools);
 /* An image at the same place, with the same knowledge of the surface. */
 Minimum *node_copy(const Minimum *state);

@@ -6,13 +6,13 @@ static double energy(const Path *path, int index) {
     return path->nodes[index].state->energy;
 }
 
-static double gap(const Path *path, const Metric *metric, int a, int b) {
+static double node_distance(const Path *path, const Metric *metric, int a, int b) {
     return metric_distance(metric, path->nodes[a].state->x, path->nodes[b].state->x, NULL);
 }
 
 /* How much the segment after an image counts for in the spacing. */
-static double density(const Path *path, int index, const PathOptions *settings) {
-    if (!settings->crowd_the_top)
+static double density(const Path *path, int index, const PathOptions *options) {
+    if (!options->crowd_the_top)
         return 1;
     double lowest = INFINITY;
     for (int i = 0; i < path->n_nodes; i++)
@@ -22,7 +22,7 @@ static double density(const Path *path, int index, const PathOptions *settings) 
     return 1 + 2 * share * share;
 }
 
-double path_place(const Path *path, int index, const Metric *metric, const PathOptions *settings) {
+double path_place(const Path *path, int index, const Metric *metric, const PathOptions *options) {
     int first = index;
     int last = index;
     while (first > 0 && !path->nodes[first].fixed)
@@ -32,7 +32,7 @@ double path_place(const Path *path, int index, const Metric *metric, const PathO
     g_autofree double *lengths = g_new0(double, path->n_nodes);
     double whole = 0;
     for (int i = first; i < last; i++)
-        whole += lengths[i] = gap(path, metric, i, i + 1) * density(path, i, settings);
+        whole += lengths[i] = node_distance(path, metric, i, i + 1) * density(path, i, options);
     double left = whole * (index - first) / MAX(last - first, 1);
     for (int i = first; i < last; left -= lengths[i++])
         if (left < lengths[i])
@@ -53,7 +53,7 @@ double path_flux_barrier(const Path *path, const Metric *metric, double beta) {
     double top = energy(path, path_top(path));
     double sum = 0;
     for (int i = 0; i + 1 < path->n_nodes; i++)
-        sum += gap(path, metric, i, i + 1) *
+        sum += node_distance(path, metric, i, i + 1) *
                mean_growth(beta * (energy(path, i + 1) - energy(path, i)),
                            beta * (top - energy(path, i)));
     return top + log(sum) / beta;
@@ -61,34 +61,34 @@ double path_flux_barrier(const Path *path, const Metric *metric, double beta) {
 
 /* The gradient of path_flux_barrier by one image is a positive multiple of that image's own
  * gradient plus these two pulls towards its neighbours. */
-static void add_tension(NodeConstraint *hold, const Path *path, int index, const Metric *metric,
-                        double beta) {
+static void add_tension(NodeConstraint *constraint, const Path *path, int index,
+                        const Metric *metric, double beta) {
     double rise[2];
     for (int side = 0; side < 2; side++)
         rise[side] = beta * (energy(path, index - 1 + 2 * side) - energy(path, index));
     double scale = fmax(0, fmax(rise[0], rise[1]));
     double multiple = 1e-12;
     for (int side = 0; side < 2; side++)
-        multiple +=
-            beta * gap(path, metric, index, index - 1 + 2 * side) * near_growth(rise[side], scale);
+        multiple += beta * node_distance(path, metric, index, index - 1 + 2 * side) *
+                    near_growth(rise[side], scale);
     for (int side = 0; side < 2; side++)
-        hold->tension[side] = mean_growth(rise[side], scale) / multiple;
+        constraint->tension[side] = mean_growth(rise[side], scale) / multiple;
 }
 
 NodeConstraint path_constraint(const Path *path, int index, const Metric *metric,
-                               const PathOptions *settings) {
+                               const PathOptions *options) {
     if (index == 0 || index == path->n_nodes - 1)
         return (NodeConstraint){0};
     const double *before = path->nodes[index - 1].state->x;
     const double *after = path->nodes[index + 1].state->x;
-    NodeConstraint hold = {.anchors = {before, after}};
+    NodeConstraint constraint = {.neighbours = {before, after}};
     bool rises_back = energy(path, index - 1) > energy(path, index);
     bool rises_on = energy(path, index + 1) > energy(path, index);
-    if (settings->method == PATH_MAXFLUX)
-        add_tension(&hold, path, index, metric, settings->beta);
+    if (options->method == PATH_MAXFLUX)
+        add_tension(&constraint, path, index, metric, options->beta);
     else if (rises_on && !rises_back)
-        hold = (NodeConstraint){.anchors = {after, before}, .sphere = true};
+        constraint = (NodeConstraint){.neighbours = {after, before}, .sphere = true};
     else
-        hold.sphere = rises_back && !rises_on;
-    return hold;
+        constraint.sphere = rises_back && !rises_on;
+    return constraint;
 }

@@ -4,8 +4,8 @@
 #include "path/chain.h"
 
 NodeConstraint path_constraint(const Path *path, int index, const Metric *metric,
-                               const PathOptions *settings);
+                               const PathOptions *options);
 
 /* Where the image belongs, for even spacing between the fixed ones: 3.25 is a quarter of the way
  * from image 3 to image 4. */
-double path_place(const Path *path, int index, const Metric *metric, const PathOptions *settings);
+double path_place(const Path *path, int index, const Metric *metric, const PathOptions *options);

@@ -8,7 +8,7 @@ static double choose_plane(const DimerOptions *options, const double *axis, cons
                            double curvature, double *across) {
     for (size_t k = 0; k < options->n; k++)
         across[k] = (curvature * axis[k] - change[k]) /
-                    (fabs(options->stiffness[k]) + fabs(curvature) + 1e-12);
+                    (fabs(options->curvatures[k]) + fabs(curvature) + 1e-12);
     basis_project_out(options->n, axis, 1, across);
     return vector_normalise(options->n, across);
 }
@@ -21,7 +21,7 @@ bool dimer_rotate(const DimerOptions *options, double *axis, double *curvature, 
     if (!options->product(axis, change, options->context, error))
         return false;
     *curvature = vector_dot(n, axis, change);
-    for (int turn = 0; turn < options->max_turns; turn++) {
+    for (int rotation = 0; rotation < options->max_rotations; rotation++) {
         if (choose_plane(options, axis, change, *curvature, across) < options->least_angle)
             break;
         if (!options->product(across, change_across, options->context, error))

@@ -10,9 +10,9 @@ typedef struct {
     /* The change of gradient per unit length along a direction. */
     bool (*product)(const double *direction, double *change, void *context, Error *error);
     void *context;
-    const double *stiffness; /* rough curvatures, which precondition the torque */
-    double least_angle;      /* radians: a smaller turn is not worth a gradient */
-    int max_turns;
+    const double *curvatures; /* rough curvatures, which precondition the torque */
+    double least_angle;       /* radians: a smaller turn is not worth a gradient */
+    int max_rotations;
 } DimerOptions;
 
 /* Turns `axis`, which has unit length, and gives the curvature along it. */

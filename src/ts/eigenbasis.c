@@ -9,7 +9,7 @@
 
 #define BOND_CONSTANT 0.3 /* hartree / bohr^2: a coordinate this stiff has weight 1 */
 
-static void add_model(Hessian *whole, const Local *local, const QuadraticOptions *options,
+static void add_model(Hessian *whole, const LocalModel *local, const QuadraticOptions *options,
                       Quadratic *model, const double *gradient) {
     size_t n = atom_set_dimension(local->modelled);
     g_autofree double *values = matrix_new(n, n);
@@ -21,7 +21,7 @@ static void add_model(Hessian *whole, const Local *local, const QuadraticOptions
 }
 
 /* B' W B over the modelled atoms, and 1 for the others' Cartesians. */
-static void add_metric(Hessian *metric, const Local *local, const Internals *internals) {
+static void add_metric(Hessian *metric, const LocalModel *local, const Internals *internals) {
     size_t n = atom_set_dimension(local->modelled);
     size_t whole = atom_set_dimension(metric->set);
     g_autofree double *values = matrix_new(n, n);
@@ -32,10 +32,10 @@ static void add_metric(Hessian *metric, const Local *local, const Internals *int
         weights[i] = sqrt(internals_constants(internals)[i] / BOND_CONSTANT);
     for (size_t row = 0; row < n; row++) {
         unit[row] = 1;
-        internals_push(internals, unit, q);
+        internals_apply_b(internals, unit, q);
         for (size_t i = 0; i < internals_size(internals); i++)
             q[i] *= weights[i];
-        internals_pull(internals, q, values + row * n);
+        internals_apply_b_transposed(internals, q, values + row * n);
         unit[row] = 0;
     }
     hessian_add(metric, 1, &(Hessian){local->modelled, values});
@@ -80,7 +80,7 @@ static bool find_modes(Eigenbasis *eigenbasis, const Potential *potential, const
     return true;
 }
 
-Eigenbasis *eigenbasis_new(const Local *local, const QuadraticOptions *options,
+Eigenbasis *eigenbasis_new(const LocalModel *local, const QuadraticOptions *options,
                            const double *gradient, const Hessian *low_level, Error *error) {
     g_autoptr(Eigenbasis) eigenbasis = g_new0(Eigenbasis, 1);
     eigenbasis->set = low_level ? low_level->set : local->modelled;

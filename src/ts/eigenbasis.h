@@ -20,7 +20,7 @@ typedef struct {
 
 /* `gradient` is the whole one at the plan's centre. `cheap` is over the modelled atoms at least,
  * and must outlive the result; it is NULL if there is no low level. */
-Eigenbasis *eigenbasis_new(const Local *local, const QuadraticOptions *options,
+Eigenbasis *eigenbasis_new(const LocalModel *local, const QuadraticOptions *options,
                            const double *gradient, const Hessian *low_level, Error *error);
 void eigenbasis_free(Eigenbasis *eigenbasis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Eigenbasis, eigenbasis_free)

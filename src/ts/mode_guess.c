@@ -10,7 +10,7 @@
 #define ADMIXTURE 0.3
 
 /* From forces along the modes to the unit displacement that they cause. */
-static void yield(const Eigenbasis *eigenbasis, double *amounts) {
+static void force_to_displacement(const Eigenbasis *eigenbasis, double *amounts) {
     for (size_t k = 0; k < eigenbasis->n_modes; k++)
         amounts[k] /= fabs(eigenbasis->curvatures[k]) + 1e-4;
     vector_normalise(eigenbasis->n_modes, amounts);
@@ -25,8 +25,8 @@ static double brokenness(const Primitive *primitive, const int *numbers, const d
     return exp(-pow((ratio - HALF_BROKEN) / HALF_BROKEN_WIDTH, 2));
 }
 
-static void pull_apart(const Eigenbasis *eigenbasis, const Primitive *primitive, const double *x,
-                       double *amounts) {
+static void stretch_response(const Eigenbasis *eigenbasis, const Primitive *primitive,
+                             const double *x, double *amounts) {
     g_autofree double *force = vector_new(eigenbasis->n);
     Vec d[4];
     primitive_value(primitive, x, d);
@@ -34,11 +34,11 @@ static void pull_apart(const Eigenbasis *eigenbasis, const Primitive *primitive,
         if (eigenbasis->set->slot[primitive->atoms[end]] >= 0)
             vec_put(force, eigenbasis->set->slot[primitive->atoms[end]], d[end]);
     eigenbasis_slopes(eigenbasis, force, amounts);
-    yield(eigenbasis, amounts);
+    force_to_displacement(eigenbasis, amounts);
 }
 
 /* Each bond goes the way that agrees with the most broken one. */
-static void add_bonds(const Eigenbasis *eigenbasis, const Local *local, const double *x,
+static void add_bonds(const Eigenbasis *eigenbasis, const LocalModel *local, const double *x,
                       double *amounts) {
     const Primitive *first = (const Primitive *)local->primitives->data;
     const Primitive *end = first + local->primitives->len;
@@ -48,18 +48,18 @@ static void add_bonds(const Eigenbasis *eigenbasis, const Local *local, const do
         lead = brokenness(primitive, numbers, x) > brokenness(lead, numbers, x) ? primitive : lead;
     g_autofree double *led = vector_new(eigenbasis->n_modes);
     g_autofree double *part = vector_new(eigenbasis->n_modes);
-    pull_apart(eigenbasis, lead, x, led);
+    stretch_response(eigenbasis, lead, x, led);
     for (const Primitive *primitive = first; primitive < end; primitive++) {
         double weight = brokenness(primitive, numbers, x);
         if (weight < 0.01)
             continue;
-        pull_apart(eigenbasis, primitive, x, part);
+        stretch_response(eigenbasis, primitive, x, part);
         vector_add(eigenbasis->n_modes, amounts,
                    copysign(weight, vector_dot(eigenbasis->n_modes, part, led)), part);
     }
 }
 
-void mode_guess(const Eigenbasis *eigenbasis, const Local *local, const double *x,
+void mode_guess(const Eigenbasis *eigenbasis, const LocalModel *local, const double *x,
                 double *amounts) {
     size_t m = eigenbasis->n_modes;
     g_autofree double *part = vector_copy(m, eigenbasis->slopes);
@@ -67,12 +67,12 @@ void mode_guess(const Eigenbasis *eigenbasis, const Local *local, const double *
     vector_scale(m, amounts, 0);
     if (local->primitives->len)
         add_bonds(eigenbasis, local, x, amounts);
-    yield(eigenbasis, part);
+    force_to_displacement(eigenbasis, part);
     vector_add(m, amounts, copysign(ADMIXTURE, vector_dot(m, amounts, part)), part);
     vector_normalise(m, amounts);
     for (size_t i = 0; i < eigenbasis->n; i++)
         scatter[i] = sin((double)(i * i + 1));
     eigenbasis_resolve(eigenbasis, scatter, part);
-    yield(eigenbasis, part);
+    force_to_displacement(eigenbasis, part);
     vector_add(m, amounts, ADMIXTURE, part);
 }

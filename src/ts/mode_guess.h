@@ -5,4 +5,5 @@
 
 /* Writes amounts of the terrain's modes. They move the bonds that are half broken, and a little of
  * everything else, so that no symmetry of the geometry can hide the mode. */
-void mode_guess(const Eigenbasis *eigenbasis, const Local *local, const double *x, double *amounts);
+void mode_guess(const Eigenbasis *eigenbasis, const LocalModel *local, const double *x,
+                double *amounts);

@@ -41,32 +41,32 @@ static void shifted_step(Modes modes, double gap, double *step) {
         step[k] = -modes.slopes[k] / (modes.curvatures[k] - floor + gap);
 }
 
-static void rational_step(Modes modes, double alpha, double *step) {
+static void rfo_minimisation_step(Modes modes, double alpha, double *step) {
     shifted_step(modes, rational_gap(modes, floor_of(modes), alpha), step);
 }
 
-static void partitioned_step(Modes image, size_t up, double alpha, double *step) {
+static void rs_p_rfo_step(Modes image, size_t up, double alpha, double *step) {
     double curvature = image.curvatures[up];
     double slope = image.slopes[up];
     image.curvatures[up] = 1;
     image.slopes[up] = 0;
-    rational_step(image, alpha, step);
+    rfo_minimisation_step(image, alpha, step);
     image.curvatures[up] = curvature;
     image.slopes[up] = slope;
-    rational_step((Modes){1, &curvature, &slope}, alpha, step + up);
+    rfo_minimisation_step((Modes){1, &curvature, &slope}, alpha, step + up);
 }
 
 /* Across the axis, the Newton step for the sizes of the curvatures. */
 static void dimer_step(const RfoStepOptions *options, double damping, double *step) {
-    double pull = 0;
-    double give = 0;
+    double axis_force = 0;
+    double axis_compliance = 0;
     for (size_t k = 0; k < options->n; k++) {
         step[k] = 1 / (fabs(options->curvatures[k]) + damping + 1e-12);
-        pull += options->axis[k] * step[k] * options->slopes[k];
-        give += options->axis[k] * step[k] * options->axis[k];
+        axis_force += options->axis[k] * step[k] * options->slopes[k];
+        axis_compliance += options->axis[k] * step[k] * options->axis[k];
     }
     for (size_t k = 0; k < options->n; k++)
-        step[k] *= pull / give * options->axis[k] - options->slopes[k];
+        step[k] *= axis_force / axis_compliance * options->axis[k] - options->slopes[k];
     double along = vector_dot(options->n, options->axis, options->slopes);
     vector_add(options->n, step, along / (fmax(-options->axis_curvature, 0) + damping + 1e-12),
                options->axis);
@@ -74,9 +74,9 @@ static void dimer_step(const RfoStepOptions *options, double damping, double *st
 
 static void damped_step(const RfoStepOptions *options, Modes image, double damping, double *step) {
     if (options->method == TS_RS_P_RFO)
-        partitioned_step(image, options->followed, 1 + damping, step);
+        rs_p_rfo_step(image, options->followed, 1 + damping, step);
     else if (options->method == TS_RS_I_RFO)
-        rational_step(image, 1 + damping, step);
+        rfo_minimisation_step(image, 1 + damping, step);
     else if (options->method == TS_TRIM)
         shifted_step(image, damping + 1e-30, step);
     else

@@ -10,7 +10,7 @@
 #define LEAST_SHIFT 1e-4
 #define GREATEST_SHIFT 1e3
 
-enum { MOST_FOLLOWERS = 900 };
+enum { MOST_RESPONDING_ATOMS = 900 };
 
 typedef struct {
     double distance;
@@ -26,25 +26,25 @@ static int by_distance(const void *first, const void *second) {
 bool *core_neighbourhood(const Potential *potential, const double *x, int most) {
     g_autoptr(AtomSet) core = atom_set_new(potential->n_atoms, potential->core, potential->core);
     bool *mask = g_memdup2(potential->core, (size_t)potential->n_atoms * sizeof *mask);
-    g_autoptr(GArray) followers = g_array_new(FALSE, FALSE, sizeof(NearAtom));
+    g_autoptr(GArray) environment = g_array_new(FALSE, FALSE, sizeof(NearAtom));
     for (int atom = 0; atom < potential->n_atoms; atom++) {
         if (!potential->movable[atom] || potential->core[atom])
             continue;
-        NearAtom follower = {INFINITY, atom};
+        NearAtom near = {INFINITY, atom};
         for (int i = 0; i < core->size; i++)
-            follower.distance = fmin(follower.distance, atom_distance(x, atom, core->atoms[i]));
-        g_array_append_val(followers, follower);
+            near.distance = fmin(near.distance, atom_distance(x, atom, core->atoms[i]));
+        g_array_append_val(environment, near);
     }
-    g_array_sort(followers, by_distance);
-    for (guint i = 0; i < MIN(followers->len, (guint)most); i++)
-        mask[g_array_index(followers, NearAtom, i).atom] = true;
+    g_array_sort(environment, by_distance);
+    for (guint i = 0; i < MIN(environment->len, (guint)most); i++)
+        mask[g_array_index(environment, NearAtom, i).atom] = true;
     return mask;
 }
 
 /* Slots: the followers, then the core. Returns the number of followers. */
 static int assign_slots(const Potential *potential, const AtomSet *core, const double *x,
                         int *slot) {
-    g_autofree bool *near = core_neighbourhood(potential, x, MOST_FOLLOWERS);
+    g_autofree bool *near = core_neighbourhood(potential, x, MOST_RESPONDING_ATOMS);
     int count = 0;
     for (int atom = 0; atom < potential->n_atoms; atom++)
         slot[atom] = near[atom] && !potential->core[atom] ? count++ : -1;

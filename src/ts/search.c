@@ -17,12 +17,12 @@
 #define NEW_IF_CONCAVE 0.2
 #define NEW_IF_CONVEX 0.1
 
-enum { MOST_PROBES = 12, MOST_DIMER_TURNS = 4, CYCLES_WHILE_LOST = 3 };
+enum { MOST_PROBES = 12, MOST_DIMER_ROTATIONS = 4, CYCLES_WHILE_LOST = 3 };
 
 typedef struct {
     TsSearch *state;
-    const TsSearchOptions *settings;
-    Local *local;
+    const TsSearchOptions *options;
+    LocalModel *local;
     const Hessian *low_level;
     Eigenbasis *eigenbasis;
     double *direction; /* scratch, compact */
@@ -58,49 +58,49 @@ void ts_search_archive(Archive *archive, const Potential *potential, TsSearch *s
     minimum_archive(archive, potential, state->base);
     archive_movable(archive, potential, state->mode);
     archive_double(archive, &state->curvature);
-    archive_double(archive, &state->swing);
+    archive_double(archive, &state->gross_change);
     state->probed_at = archive_int(archive, state->probed_at);
 }
 
-static bool follows(const TsCycle *cycle) {
-    return cycle->local->split && cycle->settings->base.microiterations;
+static bool microiterates(const TsCycle *cycle) {
+    return cycle->local->split && cycle->options->base.microiterations;
 }
 
 static void relax_next(TsCycle *cycle) {
     Minimum *base = cycle->state->base;
-    const MinimumOptions *settings = &cycle->settings->base;
-    if (follows(cycle))
+    const MinimumOptions *options = &cycle->options->base;
+    if (microiterates(cycle))
         base->n_micro_steps += microiterate_environment(
             cycle->local->potential, base->next,
-            minimum_micro_limit(settings, cycle->local->modelled, base->gradient), settings);
+            minimum_micro_limit(options, cycle->local->modelled, base->gradient), options);
 }
 
-static void adjust_trust(TsSearch *state, const MinimumOptions *settings, double change) {
+static void adjust_trust(TsSearch *state, const MinimumOptions *options, double change) {
     Minimum *base = state->base;
-    double miss = fabs(change - base->forecast) - ENERGY_RESOLUTION;
-    if (miss > 0.75 * state->swing)
-        base->trust = fmax(fmax(base->reach * 0.6, base->trust / 4), settings->trust_min);
-    else if (miss < 0.3 * state->swing && base->reach > 0.7 * base->trust)
-        base->trust = fmin(1.5 * base->trust, settings->trust_max);
+    double residual = fabs(change - base->forecast) - ENERGY_RESOLUTION;
+    if (residual > 0.75 * state->gross_change)
+        base->trust = fmax(fmax(base->step_length * 0.6, base->trust / 4), options->trust_min);
+    else if (residual < 0.3 * state->gross_change && base->step_length > 0.7 * base->trust)
+        base->trust = fmin(1.5 * base->trust, options->trust_max);
 }
 
-static bool move_on(TsCycle *cycle, double *change, Error *error) {
+static bool evaluate_next(TsCycle *cycle, double *change, Error *error) {
     Minimum *base = cycle->state->base;
     size_t n = 3 * (size_t)base->n_atoms;
     g_autofree double *gradient = vector_new(n);
     Point point = {base->next, 0, gradient};
-    if (base->reach == 0)
+    if (base->step_length == 0)
         relax_next(cycle);
     if (!potential_evaluate(cycle->local->potential, &point, 1, error))
         return false;
-    bool first = base->n_cycles++ == 0 || base->reach == 0;
+    bool first = base->n_cycles++ == 0 || base->step_length == 0;
     *change = first ? INFINITY : point.energy - base->energy;
     if (first)
-        base->trust = cycle->settings->base.trust_start;
+        base->trust = cycle->options->base.trust_start;
     else
-        adjust_trust(cycle->state, &cycle->settings->base, *change);
-    minimum_remember(base, cycle->local, &cycle->settings->base,
-                     local_sample(cycle->local, base->next, gradient));
+        adjust_trust(cycle->state, &cycle->options->base, *change);
+    minimum_add_sample(base, cycle->local, &cycle->options->base,
+                       local_model_sample(cycle->local, base->next, gradient));
     minimum_accept(base, &point);
     return true;
 }
@@ -112,10 +112,10 @@ static bool refresh_low_level(TsCycle *cycle, Error *error) {
     g_autofree double *moved = vector_new(n);
     vector_subtract(n, moved, state->base->x, state->low_level_x);
     if (cycle->local->split &&
-        (!state->low_level || !follows(cycle) || vector_largest(n, moved) > STALE_AFTER)) {
+        (!state->low_level || !microiterates(cycle) || vector_largest(n, moved) > STALE_AFTER)) {
         hessian_free(state->low_level);
         vector_assign(n, state->low_level_x, state->base->x);
-        state->low_level = follows(cycle)
+        state->low_level = microiterates(cycle)
                                ? schur_complement(potential, state->base->x, error)
                                : hessian_low_level(potential, state->base->x, potential->movable);
     }
@@ -123,13 +123,13 @@ static bool refresh_low_level(TsCycle *cycle, Error *error) {
     return state->low_level || !cycle->local->split;
 }
 
-static bool survey(TsCycle *cycle, Error *error) {
+static bool build_eigenbasis(TsCycle *cycle, Error *error) {
     Minimum *base = cycle->state->base;
     eigenbasis_free(cycle->eigenbasis);
-    QuadraticOptions options =
-        local_plan(cycle->local, base->x, base->samples, cycle->settings->base.update);
+    QuadraticOptions model =
+        local_model_quadratic(cycle->local, base->x, base->samples, cycle->options->base.update);
     cycle->eigenbasis =
-        eigenbasis_new(cycle->local, &options, base->gradient, cycle->low_level, error);
+        eigenbasis_new(cycle->local, &model, base->gradient, cycle->low_level, error);
     return cycle->eigenbasis && (cycle->eigenbasis->n_modes ||
                                  fail(error, ERROR_USAGE, "freeze fewer atoms",
                                       "nothing can move, so there is no transition state"));
@@ -147,7 +147,7 @@ static size_t followed_mode(TsCycle *cycle) {
     if (!resolve_mode(cycle, amounts))
         return 0;
     size_t count = cycle->eigenbasis->n_modes;
-    if (!cycle->settings->track_mode) {
+    if (!cycle->options->track_mode) {
         count = 1;
         while (count < cycle->eigenbasis->n_modes && cycle->eigenbasis->curvatures[count] < 0)
             count++;
@@ -171,7 +171,7 @@ static bool probe(TsCycle *cycle, const double *direction, double *scale, Error 
     vector_assign(n, x, base->x);
     for (int i = 0; i < modelled->size; i++)
         vec_accumulate(x, modelled->atoms[i], *scale, vec_at(part, i));
-    if (!carry_on(cycle->settings->base.cancelled, error) ||
+    if (!carry_on(cycle->options->base.cancelled, error) ||
         !potential_high_level(cycle->local->potential, &(Point){x, 0, gradient}, 1, error))
         return false;
     Sample sample = {vector_new(dimension), vector_new(dimension), true};
@@ -194,7 +194,7 @@ static bool find_mode(TsCycle *cycle, Error *error) {
     for (size_t count = 0; count < MIN(MOST_PROBES, m);) {
         double scale = 0;
         eigenbasis_combine(cycle->eigenbasis, basis + count * m, probed + count * n);
-        if (!probe(cycle, probed + count * n, &scale, error) || !survey(cycle, error))
+        if (!probe(cycle, probed + count * n, &scale, error) || !build_eigenbasis(cycle, error))
             return false;
         count++;
         for (size_t j = 0; j < count; j++) {
@@ -227,12 +227,12 @@ static bool dimer_product(const double *amounts, double *change, void *context, 
     const Sample *sample = &g_array_index(base->samples, Sample, base->samples->len - 1);
     size_t n = 3 * (size_t)base->n_atoms;
     g_autofree double *x = vector_copy(n, base->x);
-    g_autofree double *miss = vector_new(n);
+    g_autofree double *residual = vector_new(n);
     atom_set_scatter(modelled, sample->x, x);
-    quadratic_evaluate(eigenbasis->model, x, miss);
+    quadratic_evaluate(eigenbasis->model, x, residual);
     for (int i = 0; i < modelled->size; i++)
-        vec_accumulate(miss, modelled->atoms[i], -1, vec_at(sample->gradient, i));
-    atom_set_gather(eigenbasis->set, miss, cycle->direction);
+        vec_accumulate(residual, modelled->atoms[i], -1, vec_at(sample->gradient, i));
+    atom_set_gather(eigenbasis->set, residual, cycle->direction);
     eigenbasis_slopes(eigenbasis, cycle->direction, change);
     for (size_t k = 0; k < eigenbasis->n_modes; k++)
         change[k] = eigenbasis->curvatures[k] * amounts[k] - change[k] / scale;
@@ -248,24 +248,24 @@ static void keep_mode(TsCycle *cycle, const double *amounts) {
 static bool choose_axis(TsCycle *cycle, size_t followed, double *axis, Error *error) {
     const Eigenbasis *eigenbasis = cycle->eigenbasis;
     TsSearch *state = cycle->state;
-    bool dimer = cycle->settings->method == TS_DIMER;
+    bool dimer = cycle->options->method == TS_DIMER;
     if (!dimer || state->probed_at == state->base->n_cycles) {
         axis[followed] = 1;
         state->curvature = eigenbasis->curvatures[followed];
         keep_mode(cycle, axis);
         return true;
     }
-    DimerOptions options = {eigenbasis->n_modes,    dimer_product,     cycle,
-                            eigenbasis->curvatures, DIMER_LEAST_ANGLE, MOST_DIMER_TURNS};
+    DimerOptions rotation = {eigenbasis->n_modes,    dimer_product,     cycle,
+                             eigenbasis->curvatures, DIMER_LEAST_ANGLE, MOST_DIMER_ROTATIONS};
     resolve_mode(cycle, axis);
-    if (!dimer_rotate(&options, axis, &state->curvature, error))
+    if (!dimer_rotate(&rotation, axis, &state->curvature, error))
         return false;
     keep_mode(cycle, axis);
     return true;
 }
 
 /* The farthest that an atom moves. */
-static double step_length(const double *amounts, void *context) {
+static double max_atom_displacement(const double *amounts, void *context) {
     TsCycle *cycle = context;
     double farthest = 0;
     eigenbasis_combine(cycle->eigenbasis, amounts, cycle->direction);
@@ -278,24 +278,24 @@ static void take_step(TsCycle *cycle, const double *amounts) {
     const Eigenbasis *eigenbasis = cycle->eigenbasis;
     Minimum *base = cycle->state->base;
     size_t n = 3 * (size_t)base->n_atoms;
-    base->reach = step_length(amounts, cycle);
-    base->forecast = cycle->state->swing = 0;
+    base->step_length = max_atom_displacement(amounts, cycle);
+    base->forecast = cycle->state->gross_change = 0;
     for (size_t k = 0; k < eigenbasis->n_modes; k++) {
         double part =
             amounts[k] * (eigenbasis->slopes[k] + eigenbasis->curvatures[k] * amounts[k] / 2);
         base->forecast += part;
-        cycle->state->swing += fabs(part);
+        cycle->state->gross_change += fabs(part);
     }
     g_autofree double *straight = vector_new(n);
     atom_set_scatter(eigenbasis->set, cycle->direction, straight);
     vector_assign(n, base->next, base->x);
     vector_add(n, base->next, 1, straight);
     atom_set_gather(cycle->local->modelled, straight, cycle->direction);
-    internals_follow(quadratic_internals(eigenbasis->model), cycle->direction, base->next);
+    internals_back_transform(quadratic_internals(eigenbasis->model), cycle->direction, base->next);
     relax_next(cycle);
 }
 
-static bool propose_next(TsCycle *cycle, bool *cut_short, Error *error) {
+static bool propose_next(TsCycle *cycle, bool *restricted, Error *error) {
     const Eigenbasis *eigenbasis = cycle->eigenbasis;
     g_autofree double *axis = vector_new(eigenbasis->n_modes);
     g_autofree double *amounts = vector_new(eigenbasis->n_modes);
@@ -307,58 +307,58 @@ static bool propose_next(TsCycle *cycle, bool *cut_short, Error *error) {
     for (size_t k = 0; k < eigenbasis->n_modes; k++)
         if (k != followed)
             eigenbasis->curvatures[k] = fabs(eigenbasis->curvatures[k]);
-    RfoStepOptions options = {cycle->settings->method,
-                              eigenbasis->n_modes,
-                              eigenbasis->curvatures,
-                              eigenbasis->slopes,
-                              followed,
-                              axis,
-                              cycle->state->curvature,
-                              step_length,
-                              cycle,
-                              cycle->state->base->trust};
-    *cut_short = rfo_step(&options, amounts);
+    RfoStepOptions step = {cycle->options->method,
+                           eigenbasis->n_modes,
+                           eigenbasis->curvatures,
+                           eigenbasis->slopes,
+                           followed,
+                           axis,
+                           cycle->state->curvature,
+                           max_atom_displacement,
+                           cycle,
+                           cycle->state->base->trust};
+    *restricted = rfo_step(&step, amounts);
     take_step(cycle, amounts);
     return true;
 }
 
 static bool orient(TsCycle *cycle, Error *error) {
-    if (!cycle->settings->orient_by_core || !cycle->low_level)
+    if (!cycle->options->orient_by_core || !cycle->low_level)
         return find_mode(cycle, error);
     cycle->low_level = NULL;
-    if (!survey(cycle, error) || !find_mode(cycle, error))
+    if (!build_eigenbasis(cycle, error) || !find_mode(cycle, error))
         return false;
     atom_set_scatter(cycle->eigenbasis->set,
                      cycle->eigenbasis->modes + followed_mode(cycle) * cycle->eigenbasis->n,
                      cycle->state->mode);
     cycle->low_level = cycle->state->low_level;
-    return survey(cycle, error);
+    return build_eigenbasis(cycle, error);
 }
 
 static bool needs_probes(TsCycle *cycle) {
     const TsSearch *state = cycle->state;
     int since = state->base->n_cycles - state->probed_at;
-    bool lost = cycle->settings->method != TS_DIMER &&
+    bool lost = cycle->options->method != TS_DIMER &&
                 cycle->eigenbasis->curvatures[followed_mode(cycle)] >= 0;
-    return !state->probed_at || since >= cycle->settings->probe_every ||
+    return !state->probed_at || since >= cycle->options->probe_every ||
            (lost && since >= CYCLES_WHILE_LOST);
 }
 
 static bool run_cycle(TsCycle *cycle, Error *error) {
     double change = 0;
-    bool cut_short = false;
-    return move_on(cycle, &change, error) && refresh_low_level(cycle, error) &&
-           survey(cycle, error) && (!needs_probes(cycle) || orient(cycle, error)) &&
-           propose_next(cycle, &cut_short, error) &&
-           minimum_judge(cycle->state->base, cycle->local->potential, &cycle->settings->base,
-                         change, cut_short, error);
+    bool restricted = false;
+    return evaluate_next(cycle, &change, error) && refresh_low_level(cycle, error) &&
+           build_eigenbasis(cycle, error) && (!needs_probes(cycle) || orient(cycle, error)) &&
+           propose_next(cycle, &restricted, error) &&
+           minimum_test_convergence(cycle->state->base, cycle->local->potential,
+                                    &cycle->options->base, change, restricted, error);
 }
 
-bool ts_search_cycle(TsSearch *state, Potential *potential, const TsSearchOptions *settings,
+bool ts_search_cycle(TsSearch *state, Potential *potential, const TsSearchOptions *options,
                      Error *error) {
-    g_autoptr(Local) local = local_new(potential, true, settings->base.coordinates);
+    g_autoptr(LocalModel) local = local_model_new(potential, true, options->base.coordinates);
     g_autofree double *direction = vector_new(3 * (size_t)potential->n_atoms);
-    TsCycle cycle = {.state = state, .settings = settings, .local = local, .direction = direction};
+    TsCycle cycle = {.state = state, .options = options, .local = local, .direction = direction};
     bool ok = run_cycle(&cycle, error);
     eigenbasis_free(cycle.eigenbasis);
     return ok;

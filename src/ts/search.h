@@ -24,11 +24,11 @@ typedef struct {
 /* All that the search knows between cycles. */
 typedef struct {
     Minimum *base;
-    double *mode;       /* [n_atoms][3]: the direction followed; zero if there is none yet */
-    double curvature;   /* along it, as far as it is known */
-    double swing;       /* the rises and falls that make up base->forecast, without their signs */
-    int probed_at;      /* the cycle */
-    Hessian *low_level; /* and where it was computed, [n_atoms][3] */
+    double *mode;        /* [n_atoms][3]: the direction followed; zero if there is none yet */
+    double curvature;    /* along it, as far as it is known */
+    double gross_change; /* the rises and falls that make up base->forecast, without their signs */
+    int probed_at;       /* the cycle */
+    Hessian *low_level;  /* and where it was computed, [n_atoms][3] */
     double *low_level_x;
 } TsSearch;
 
@@ -41,7 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TsSearch, ts_search_free)
 void ts_search_restart(TsSearch *state, const double *x, const double *mode);
 
 /* As minimum_cycle. MINIMUM_CONVERGED means a stationary point; only a Hessian tells its kind. */
-bool ts_search_cycle(TsSearch *state, Potential *potential, const TsSearchOptions *settings,
+bool ts_search_cycle(TsSearch *state, Potential *potential, const TsSearchOptions *options,
                      Error *error);
 
 /* As minimum_archive. */

@@ -295,12 +295,12 @@ bool hessian_check_size(int n_atoms, const bool *wanted, Error *error) {
 
 void hessian_update(Hessian *hessian, const double *s, const double *y) {
     size_t n = atom_set_dimension(hessian->set);
-    g_autofree double *miss = vector_new(n);
-    matrix_apply(n, hessian->values, s, miss);
-    vector_subtract(n, miss, y, miss);
-    Bofill weights =
-        bofill_weights(vector_dot(n, s, s), vector_dot(n, miss, s), vector_dot(n, miss, miss));
-    matrix_add_outer(n, hessian->values, weights.miss_miss, miss, miss);
-    matrix_add_outer(n, hessian->values, weights.miss_step, miss, s);
+    g_autofree double *residual = vector_new(n);
+    matrix_apply(n, hessian->values, s, residual);
+    vector_subtract(n, residual, y, residual);
+    Bofill weights = bofill_weights(vector_dot(n, s, s), vector_dot(n, residual, s),
+                                    vector_dot(n, residual, residual));
+    matrix_add_outer(n, hessian->values, weights.residual_residual, residual, residual);
+    matrix_add_outer(n, hessian->values, weights.residual_step, residual, s);
     matrix_add_outer(n, hessian->values, weights.step_step, s, s);
 }

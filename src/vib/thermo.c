@@ -22,10 +22,10 @@ static void add_mode(Thermo *sum, double wavenumber, double kt) {
     double oscillator = u * occupation - log1p(-exp(-u));
     double moment = 1 / (2 * quantum + 1 / ROTOR_INERTIA);
     double rotor = 0.5 + 0.5 * log(2 * G_PI * moment * kt);
-    double share = 1 / (1 + pow(ROTOR_WAVENUMBER / wavenumber, 4));
+    double weight = 1 / (1 + pow(ROTOR_WAVENUMBER / wavenumber, 4));
     sum->zero_point += quantum / 2;
     sum->energy += quantum * (0.5 + occupation);
-    sum->entropy += share * oscillator + (1 - share) * rotor;
+    sum->entropy += weight * oscillator + (1 - weight) * rotor;
     sum->heat_capacity += u * u * occupation * (1 + occupation);
 }
 

@@ -83,7 +83,8 @@ Topology *random_topology(int n_atoms, guint32 seed) {
     return topology;
 }
 
-double gradient_error(Surface surface, void *context, int n_atoms, const double *x, double step) {
+double gradient_error(EnergyFunction surface, void *context, int n_atoms, const double *x,
+                      double step) {
     size_t n = 3 * (size_t)n_atoms;
     g_autofree double *moved = g_memdup2(x, n * sizeof *x);
     g_autofree double *gradient = g_new0(double, n);

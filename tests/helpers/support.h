@@ -15,11 +15,12 @@
  * off-diagonal Lennard-Jones table. Its positions are topology->names->x. */
 Topology *random_topology(int n_atoms, guint32 seed);
 
-typedef double (*Surface)(const double *x, double *gradient, void *context);
+typedef double (*EnergyFunction)(const double *x, double *gradient, void *context);
 
 /* The largest difference between the gradient and central differences of the energy. */
-double gradient_error(Surface surface, void *context, int n_atoms, const double *x, double step);
-/* A Surface whose context is a Potential. */
+double gradient_error(EnergyFunction surface, void *context, int n_atoms, const double *x,
+                      double step);
+/* An EnergyFunction whose context is a Potential. */
 double potential_surface(const double *x, double *gradient, void *potential);
 
 enum { N_CLONED_POINTS = 12 };

@@ -65,9 +65,9 @@ static bool *random_mask(int n, double share, guint32 seed) {
     return mask;
 }
 
-static double evaluate(ForceFieldOptions plan, double *gradient) {
-    g_autoptr(ForceField) field = force_field_new(&plan);
-    return force_field_evaluate(field, plan.topology->names->x, gradient);
+static double evaluate(ForceFieldOptions options, double *gradient) {
+    g_autoptr(ForceField) field = force_field_new(&options);
+    return force_field_evaluate(field, options.topology->names->x, gradient);
 }
 
 static void each_term_matches_finite_differences(void **state) {
@@ -91,17 +91,17 @@ static void each_term_matches_finite_differences(void **state) {
 
 /* Against central differences of the gradient, relative to the largest element. The slots run
  * backwards over the atoms of `wanted`. */
-static double hessian_error(ForceFieldOptions plan, const bool *wanted) {
+static double hessian_error(ForceFieldOptions options, const bool *wanted) {
     const double step = 1e-6;
-    int n_atoms = plan.topology->n_atoms;
-    double *x = plan.topology->names->x;
+    int n_atoms = options.topology->n_atoms;
+    double *x = options.topology->names->x;
     g_autofree int *slot = g_new0(int, n_atoms);
     size_t n = 0;
     for (int atom = n_atoms - 1; atom >= 0; atom--) {
         slot[atom] = !wanted || wanted[atom] ? (int)(n / 3) : -1;
         n += slot[atom] < 0 ? 0 : 3;
     }
-    g_autoptr(ForceField) field = force_field_new(&plan);
+    g_autoptr(ForceField) field = force_field_new(&options);
     g_autofree double *gradient = g_new(double, 3 * (size_t)n_atoms);
     g_autofree double *differences = g_new0(double, n *n);
     for (int i = 0; i < 3 * n_atoms; i++)
@@ -131,7 +131,7 @@ static void each_hessian_matches_finite_differences(void **state) {
         }
 }
 
-static void the_hessian_follows_the_plan(void **state) {
+static void the_hessian_follows_the_masks(void **state) {
     (void)state;
     enum { N = 70 };
     for (guint32 seed = 1; seed <= 4; seed++) {
@@ -140,8 +140,8 @@ static void the_hessian_follows_the_plan(void **state) {
         g_autofree bool *omitted = random_mask(N, 0.6, 20 + seed);
         g_autofree bool *movable = random_mask(N, 0.7, 30 + seed);
         g_autofree bool *wanted = random_mask(N, 0.4, 30 + seed);
-        ForceFieldOptions plan = {topology, only, omitted, movable, seed % 2, 0, NULL};
-        assert_true(hessian_error(plan, wanted) < 1e-7);
+        ForceFieldOptions options = {topology, only, omitted, movable, seed % 2, 0, NULL};
+        assert_true(hessian_error(options, wanted) < 1e-7);
     }
 }
 
@@ -153,17 +153,17 @@ static void extra_points_follow_their_parents(void **state) {
         add_extra_points(topology);
         add_induction(topology);
         g_autofree bool *movable = random_mask(N, 0.6, 30 + seed);
-        ForceFieldOptions plan = {.topology = topology};
-        g_autoptr(ForceField) field = force_field_new(&plan);
+        ForceFieldOptions options = {.topology = topology};
+        g_autoptr(ForceField) field = force_field_new(&options);
         double whole[3 * N];
         double part[3 * N];
         assert_true(gradient_error(exact_surface, field, N, topology->names->x, 1e-6) < 1e-6);
-        double energy = evaluate(plan, whole);
-        plan.movable = movable;
-        assert_true(fabs(evaluate(plan, part) - energy) < 1e-10);
+        double energy = evaluate(options, whole);
+        options.movable = movable;
+        assert_true(fabs(evaluate(options, part) - energy) < 1e-10);
         for (int i = 0; i < 3 * N; i++)
             assert_true(fabs(part[i] - (movable[i / 3] ? whole[i] : 0)) < 1e-10);
-        assert_true(hessian_error(plan, movable) < 1e-7);
+        assert_true(hessian_error(options, movable) < 1e-7);
     }
 }
 
@@ -215,11 +215,11 @@ static void every_kernel_matches_a_plain_sum(void **state) {
         g_autofree double *gradient = g_new0(double, 3 * (size_t)n);
         double energy = plain_pair_sum(topology, omitted, movable, expected);
         for (const KernelChoice *kernel = kernels_available(); kernel->name; kernel++) {
-            ForceFieldOptions plan = {.topology = topology,
-                                      .omitted = omitted,
-                                      .movable = movable,
-                                      .kernel = kernel->run};
-            assert_true(fabs(evaluate(plan, gradient) - energy) < 1e-12);
+            ForceFieldOptions options = {.topology = topology,
+                                         .omitted = omitted,
+                                         .movable = movable,
+                                         .kernel = kernel->run};
+            assert_true(fabs(evaluate(options, gradient) - energy) < 1e-12);
             assert_true(largest_difference(gradient, expected, 3 * (size_t)n) < 1e-13);
         }
     }
@@ -266,7 +266,7 @@ static void moving_a_frozen_atom_is_noticed(void **state) {
     assert_true(fabs(force_field_evaluate(field, topology->names->x, gradient) - expected) < 1e-12);
 }
 
-static void held_far_field_is_exact_to_second_order(void **state) {
+static void the_far_field_is_exact_to_second_order(void **state) {
     (void)state;
     enum { N = 340, N_MOVABLE = 20 };
     g_autoptr(Topology) topology = random_topology(N, 6);
@@ -276,13 +276,13 @@ static void held_far_field_is_exact_to_second_order(void **state) {
         force_field_new(&(ForceFieldOptions){.topology = topology, .movable = movable});
     double *x = topology->names->x;
     double exact[3 * N];
-    double held[3 * N];
+    double approximate[3 * N];
     double errors[3];
     force_field_exact(field, x, exact);
     for (int step = 0; step < 3; step++) {
         force_field_evaluate(field, x, exact);
-        force_field_approximate(field, x, held);
-        errors[step] = largest_difference(exact, held, G_N_ELEMENTS(held));
+        force_field_approximate(field, x, approximate);
+        errors[step] = largest_difference(exact, approximate, G_N_ELEMENTS(approximate));
         for (int i = 0; i < 3 * N_MOVABLE; i++)
             x[i] += 0.1 * sin(i);
     }
@@ -294,14 +294,14 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_term_matches_finite_differences),
         cmocka_unit_test(each_hessian_matches_finite_differences),
-        cmocka_unit_test(the_hessian_follows_the_plan),
+        cmocka_unit_test(the_hessian_follows_the_masks),
         cmocka_unit_test(extra_points_follow_their_parents),
         cmocka_unit_test(a_straight_angle_has_a_hessian),
         cmocka_unit_test(every_kernel_matches_a_plain_sum),
         cmocka_unit_test(model_and_rest_add_up_to_the_whole),
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(moving_a_frozen_atom_is_noticed),
-        cmocka_unit_test(held_far_field_is_exact_to_second_order),
+        cmocka_unit_test(the_far_field_is_exact_to_second_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,7 +40,7 @@ static bool evaluate_cluster(Potential *self, Point *points, size_t n_points, Er
 static const PotentialOps cluster_ops = {.evaluate = evaluate_cluster};
 static Potential cluster = {&cluster_ops, N, carbons, everything, everything, 0};
 
-static MinimumOptions settings_for(MinimumMethod method, Update update, Coordinates coordinates) {
+static MinimumOptions options_for(MinimumMethod method, Update update, Coordinates coordinates) {
     return (MinimumOptions){.method = method,
                             .update = update,
                             .memory = 7,
@@ -53,20 +53,20 @@ static MinimumOptions settings_for(MinimumMethod method, Update update, Coordina
                             .min_step = 1e-8};
 }
 
-static void run(Minimum *state, const MinimumOptions *settings, int until_cycle) {
+static void run(Minimum *state, const MinimumOptions *options, int until_cycle) {
     Error error;
     while (state->status == MINIMUM_RUNNING && state->n_cycles < until_cycle)
-        assert_true(minimum_cycle(state, &cluster, settings, &error));
+        assert_true(minimum_cycle(state, &cluster, options, &error));
 }
 
 static void every_method_finds_the_octahedron(void **unused) {
     (void)unused;
     for (int variant = 0; variant < 12; variant++) {
-        MinimumOptions settings =
-            settings_for(variant < 4 ? MINIMISE_LBFGS : MINIMISE_RFO,
-                         variant < 8 ? UPDATE_BFGS : UPDATE_BOFILL, (Coordinates)(variant % 4));
+        MinimumOptions options =
+            options_for(variant < 4 ? MINIMISE_LBFGS : MINIMISE_RFO,
+                        variant < 8 ? UPDATE_BFGS : UPDATE_BOFILL, (Coordinates)(variant % 4));
         g_autoptr(Minimum) state = minimum_new(N, start);
-        run(state, &settings, G_MAXINT);
+        run(state, &options, G_MAXINT);
         assert_int_equal(state->status, MINIMUM_CONVERGED);
         assert_true(fabs(state->energy / WELL + 12.712062) <
                     1e-6); /* the known minimum of six atoms */
@@ -79,15 +79,15 @@ static void archive_state(Archive *archive, void *state) {
 
 static void a_saved_search_resumes_to_the_same_bits(void **unused) {
     (void)unused;
-    MinimumOptions settings = settings_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
+    MinimumOptions options = options_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
     g_autoptr(GString) bytes = g_string_new("");
     g_autoptr(Minimum) straight = minimum_new(N, start);
     g_autoptr(Minimum) resumed = minimum_new(N, start);
-    run(straight, &settings, 3);
+    run(straight, &options, 3);
     archive_state(&(Archive){.bytes = bytes}, straight);
     archive_state(&(Archive){.bytes = bytes, .reading = true}, resumed);
-    run(straight, &settings, G_MAXINT);
-    run(resumed, &settings, G_MAXINT);
+    run(straight, &options, G_MAXINT);
+    run(resumed, &options, G_MAXINT);
     assert_true(straight->n_cycles > 5);
     assert_int_equal(resumed->n_cycles, straight->n_cycles);
     assert_memory_equal(resumed->x, straight->x, sizeof start);
@@ -100,14 +100,14 @@ static void rejecting_uphill_steps_never_raises_the_energy(void **unused) {
     (void)unused;
     double rise[2] = {0, 0};
     for (int reject = 0; reject < 2; reject++) {
-        MinimumOptions settings = settings_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
-        settings.trust_start = settings.trust_max = 2;
-        settings.reject_uphill = reject;
+        MinimumOptions options = options_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
+        options.trust_start = options.trust_max = 2;
+        options.reject_uphill = reject;
         double swollen[DIMENSION];
         for (int i = 0; i < DIMENSION; i++)
             swollen[i] = 1.5 * start[i];
         g_autoptr(Minimum) state = minimum_new(N, swollen);
-        run(state, &settings, G_MAXINT);
+        run(state, &options, G_MAXINT);
         assert_int_equal(state->status, MINIMUM_CONVERGED);
         for (guint i = 1; i < state->energies->len; i++)
             rise[reject] = fmax(rise[reject], g_array_index(state->energies, double, i) -
@@ -155,7 +155,7 @@ static void steps_solve_their_defining_equations(void **unused) {
     for (int i = 0; i < DIMENSION; i++)
         gradient[i] = 0.01 * sin(i);
     for (int rational = 0; rational < 2; rational++) {
-        MicroiterationOptions plan = {
+        MicroiterationOptions options = {
             .potential = &cluster,
             .model = {{COORDINATES_CARTESIAN, N, set, primitives, diagonal, start},
                       UPDATE_BFGS,
@@ -168,14 +168,14 @@ static void steps_solve_their_defining_equations(void **unused) {
             .max_micro_steps = 1000};
         double step[DIMENSION];
         double residual[DIMENSION];
-        microiterate(&plan, step);
+        microiterate(&options, step);
         vector_add(DIMENSION, step, -1, start);
         apply_primitives(primitives, step, residual);
         vector_add(DIMENSION, residual, -rational * vector_dot(DIMENSION, gradient, step), step);
         vector_add(DIMENSION, residual, 1, gradient);
         assert_true(vector_largest(DIMENSION, residual) < 1e-9);
-        plan.trust = 0.01;
-        assert_true(microiterate(&plan, step).reach <= 0.01);
+        options.trust = 0.01;
+        assert_true(microiterate(&options, step).step_length <= 0.01);
     }
 }
 

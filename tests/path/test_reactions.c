@@ -22,8 +22,8 @@ static double length_of(const double *step, void *unused) {
 
 /* Each step solves (curvature - shift) step = -slope; this gives each mode's shift. */
 static void find_shifts(TsMethod method, double trust, double *step, double *shifts) {
-    RfoStepOptions plan = {method, N, curvatures, slopes, 0, NULL, 0, length_of, NULL, trust};
-    assert_int_equal(rfo_step(&plan, step), trust < 1);
+    RfoStepOptions options = {method, N, curvatures, slopes, 0, NULL, 0, length_of, NULL, trust};
+    assert_int_equal(rfo_step(&options, step), trust < 1);
     for (int k = 0; k < N; k++)
         shifts[k] = curvatures[k] + slopes[k] / step[k];
     assert_true(fabs(shifts[1] - shifts[2]) < 1e-8 && fabs(shifts[1] - shifts[3]) < 1e-8);
@@ -62,8 +62,8 @@ static void a_dimer_turns_to_the_lowest_mode_from_gradients_alone(void **unused)
     double curvature = 0;
     int count = 0;
     Error error;
-    DimerOptions plan = {N, multiply, &count, (double[]){1, 1, 1, 1}, 1e-5, 50};
-    assert_true(dimer_rotate(&plan, axis, &curvature, &error));
+    DimerOptions options = {N, multiply, &count, (double[]){1, 1, 1, 1}, 1e-5, 50};
+    assert_true(dimer_rotate(&options, axis, &curvature, &error));
     assert_true(fabs(curvature - curvatures[0]) < 1e-8 && fabs(axis[0]) > 1 - 1e-8 && count < 30);
     double step[N]; /* and then climbs that mode, and descends the others */
     rfo_step(
@@ -92,11 +92,11 @@ typedef double (*Height)(Vec p);
 typedef struct {
     Potential base;
     Height height;
-} Landscape;
+} ModelSurface;
 
 static bool evaluate(Potential *self, Point *points, size_t n_points, Error *error) {
     (void)error;
-    Height height = ((Landscape *)self)->height;
+    Height height = ((ModelSurface *)self)->height;
     for (Point *point = points; point < points + n_points; point++) {
         point->energy = height(vec_at(point->x, 0));
         for (int k = 0; k < SIZE; k++) {
@@ -109,11 +109,11 @@ static bool evaluate(Potential *self, Point *points, size_t n_points, Error *err
     return true;
 }
 
-static Landscape landscape(Height height) {
+static ModelSurface model_surface(Height height) {
     static const PotentialOps ops = {.evaluate = evaluate};
     static const int carbons[N_ATOMS] = {CARBON, CARBON, CARBON, CARBON};
     static const bool first[N_ATOMS] = {true};
-    return (Landscape){{&ops, N_ATOMS, carbons, first, first, 0}, height};
+    return (ModelSurface){{&ops, N_ATOMS, carbons, first, first, 0}, height};
 }
 
 #define AT(X, Y) ((double[SIZE]){(X), (Y), 0, 50, 0, 0, 0, 50, 0, 0, 0, 50})
@@ -131,18 +131,17 @@ static double shouldered(Vec p) {
     return 0.02 * fall + 0.2 * (p.y * p.y + p.z * p.z);
 }
 
-static Irc *run_irc(Landscape *eigenbasis, const double *saddle, IrcOptions settings,
-                    GArray *visited) {
+static Irc *run_irc(ModelSurface *surface, const double *ts, IrcOptions options, GArray *visited) {
     double gradient[SIZE];
-    Point point = {saddle, 0, gradient};
+    Point point = {ts, 0, gradient};
     Error error;
-    evaluate(&eigenbasis->base, &point, 1, &error);
-    g_autoptr(Hessian) hessian = hessian_high_level(
-        &eigenbasis->base, saddle, eigenbasis->base.movable, &settings.hessian, &error);
-    Irc *state = irc_new(&eigenbasis->base, &point, hessian, (double[SIZE]){1}, hessian->values[0],
-                         &settings);
+    evaluate(&surface->base, &point, 1, &error);
+    g_autoptr(Hessian) hessian =
+        hessian_high_level(&surface->base, ts, surface->base.movable, &options.hessian, &error);
+    Irc *state =
+        irc_new(&surface->base, &point, hessian, (double[SIZE]){1}, hessian->values[0], &options);
     while (state->status == IRC_RUNNING) {
-        assert_true(irc_step(state, &eigenbasis->base, &settings, &error));
+        assert_true(irc_step(state, &surface->base, &options, &error));
         if (visited)
             g_array_append_vals(visited, state->x, 3);
     }
@@ -151,12 +150,12 @@ static Irc *run_irc(Landscape *eigenbasis, const double *saddle, IrcOptions sett
 
 /* How far p lies from the path of steepest descent, integrated in tiny steps. */
 static double off_the_descent(Vec p) {
-    Landscape eigenbasis = landscape(curved);
+    ModelSurface surface = model_surface(curved);
     double *x = AT(copysign(1e-3, p.x), 0.6);
     double gradient[SIZE];
     double nearest = INFINITY;
     for (int i = 0; i < 4000; i++) {
-        evaluate(&eigenbasis.base, &(Point){x, 0, gradient}, 1, NULL);
+        evaluate(&surface.base, &(Point){x, 0, gradient}, 1, NULL);
         vector_add(3, x, -5e-4 / vector_norm(3, gradient), gradient);
         nearest = fmin(nearest, vec_norm(vec_sub(p, vec_at(x, 0))));
     }
@@ -165,11 +164,11 @@ static double off_the_descent(Vec p) {
 
 static void the_irc_is_the_path_of_steepest_descent(void **unused) {
     (void)unused;
-    Landscape eigenbasis = landscape(curved);
+    ModelSurface surface = model_surface(curved);
     g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(double));
-    IrcOptions settings = {
+    IrcOptions options = {
         .step_length = 0.1, .max_steps = 100, .first_fall = 1e-4, .rms_gradient = 1e-4};
-    g_autoptr(Irc) state = run_irc(&eigenbasis, AT(0, 0.6), settings, visited);
+    g_autoptr(Irc) state = run_irc(&surface, AT(0, 0.6), options, visited);
     assert_true(state->status == IRC_SMALL_GRADIENT && fabs(state->x[0] - 1) < 0.01 &&
                 state->n_steps > 10);
     for (guint i = 0; i < visited->len / 3; i++)
@@ -178,17 +177,17 @@ static void the_irc_is_the_path_of_steepest_descent(void **unused) {
 
 static void a_positive_definite_hessian_is_not_found_on_a_shoulder(void **unused) {
     (void)unused;
-    Landscape eigenbasis = landscape(shouldered);
-    IrcOptions settings = {
+    ModelSurface surface = model_surface(shouldered);
+    IrcOptions options = {
         .step_length = 0.1, .max_steps = 100, .first_fall = 1e-4, .rms_gradient = 1e-3};
-    g_autoptr(Irc) plain = run_irc(&eigenbasis, AT(0, 0), settings, NULL);
-    settings.positive_definite = true;
-    g_autoptr(Irc) strict = run_irc(&eigenbasis, AT(0, 0), settings, NULL);
+    g_autoptr(Irc) plain = run_irc(&surface, AT(0, 0), options, NULL);
+    options.positive_definite = true;
+    g_autoptr(Irc) strict = run_irc(&surface, AT(0, 0), options, NULL);
     assert_true(plain->status == IRC_SMALL_GRADIENT && fabs(plain->x[0] - 1) < 0.3);
     assert_true(strict->status == IRC_SMALL_GRADIENT && fabs(strict->x[0] - 3) < 0.05);
 }
 
-static PathOptions path_settings(PathMethod method) {
+static PathOptions path_options(PathMethod method) {
     static const Preset tight = {"tight", {2e-5, 2e-5, INFINITY, INFINITY}, INFINITY};
     return (PathOptions){.method = method,
                          .node = {.memory = 7,
@@ -206,19 +205,19 @@ static bool grown(const Path *path, int node) {
 
 static void a_string_grows_from_both_ends_onto_the_steepest_descent(void **unused) {
     (void)unused;
-    Landscape eigenbasis = landscape(curved);
-    PathOptions settings = path_settings(PATH_GROWING_STRING);
-    settings.climb = true;
-    g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), settings.n_inner);
+    ModelSurface surface = model_surface(curved);
+    PathOptions options = path_options(PATH_GROWING_STRING);
+    options.climb = true;
+    g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), options.n_inner);
     Error error;
     while (path->status == MINIMUM_RUNNING) {
-        assert_true(path_cycle(path, &eigenbasis.base, NULL, &settings, &error));
+        assert_true(path_cycle(path, &surface.base, NULL, &options, &error));
         if (path->n_cycles == 3)
             assert_true(grown(path, 1) && grown(path, 15) && !grown(path, 8));
     }
     assert_true(path->status == MINIMUM_CONVERGED && path->climb == CLIMB_DONE);
     assert_true(fabs(path->nodes[path_top(path)].state->energy - 0.03) < 1e-6);
-    for (int i = 1; i <= settings.n_inner; i++)
+    for (int i = 1; i <= options.n_inner; i++)
         assert_true(off_the_descent(vec_at(path->nodes[i].state->x, 0)) < 0.03);
 }
 
@@ -229,19 +228,19 @@ static double two_hills(Vec p) {
 }
 
 static double top_of_two_hills(PathMethod method, bool climb) {
-    Landscape eigenbasis = landscape(two_hills);
-    PathOptions settings = path_settings(method);
-    settings.n_inner = 7;
-    settings.climb = climb;
-    g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), settings.n_inner);
+    ModelSurface surface = model_surface(two_hills);
+    PathOptions options = path_options(method);
+    options.n_inner = 7;
+    options.climb = climb;
+    g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), options.n_inner);
     Error error;
     while (path->status == MINIMUM_RUNNING)
-        assert_true(path_cycle(path, &eigenbasis.base, NULL, &settings, &error));
+        assert_true(path_cycle(path, &surface.base, NULL, &options, &error));
     assert_int_equal(path->status, MINIMUM_CONVERGED);
     return path->nodes[path_top(path)].state->x[0];
 }
 
-static void a_lesser_peak_may_hide_the_highest_saddle(void **unused) {
+static void a_lesser_peak_may_hide_the_highest_transition_state(void **unused) {
     (void)unused;
     for (PathMethod method = PATH_GROWING_STRING; method <= PATH_MAXFLUX; method++) {
         assert_true(top_of_two_hills(method, false) < 0);
@@ -251,23 +250,23 @@ static void a_lesser_peak_may_hide_the_highest_saddle(void **unused) {
 
 static void no_sideways_move_lowers_the_flux_barrier_of_maxflux(void **unused) {
     (void)unused;
-    Landscape eigenbasis = landscape(curved);
-    PathOptions settings = path_settings(PATH_MAXFLUX);
-    g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), settings.n_inner);
-    g_autoptr(Metric) metric = metric_new(&eigenbasis.base);
+    ModelSurface surface = model_surface(curved);
+    PathOptions options = path_options(PATH_MAXFLUX);
+    g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), options.n_inner);
+    g_autoptr(Metric) metric = metric_new(&surface.base);
     Error error;
     while (path->status == MINIMUM_RUNNING)
-        assert_true(path_cycle(path, &eigenbasis.base, NULL, &settings, &error));
+        assert_true(path_cycle(path, &surface.base, NULL, &options, &error));
     assert_int_equal(path->status, MINIMUM_CONVERGED);
-    double least = path_flux_barrier(path, metric, settings.beta);
-    for (int trial = 0; trial < 2 * settings.n_inner; trial++) {
+    double least = path_flux_barrier(path, metric, options.beta);
+    for (int trial = 0; trial < 2 * options.n_inner; trial++) {
         const Node *node = &path->nodes[1 + trial / 2];
         Minimum kept = *node->state;
         Vec along = vec_sub(vec_at(node[1].state->x, 0), vec_at(node[-1].state->x, 0));
         double side = (trial % 2 ? 0.003 : -0.003) / vec_norm(along);
         node->state->x = AT(kept.x[0] - side * along.y, kept.x[1] + side * along.x);
         node->state->energy = curved(vec_at(node->state->x, 0));
-        assert_true(path_flux_barrier(path, metric, settings.beta) > least);
+        assert_true(path_flux_barrier(path, metric, options.beta) > least);
         *node->state = kept;
     }
     /* At a finite temperature it cuts the corner, and so passes beside the saddle. */
@@ -283,7 +282,7 @@ int main(void) {
         cmocka_unit_test(the_irc_is_the_path_of_steepest_descent),
         cmocka_unit_test(a_positive_definite_hessian_is_not_found_on_a_shoulder),
         cmocka_unit_test(a_string_grows_from_both_ends_onto_the_steepest_descent),
-        cmocka_unit_test(a_lesser_peak_may_hide_the_highest_saddle),
+        cmocka_unit_test(a_lesser_peak_may_hide_the_highest_transition_state),
         cmocka_unit_test(no_sideways_move_lowers_the_flux_barrier_of_maxflux),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
