@@ -3,15 +3,6 @@
 
 #include "chem/geometry.h"
 
-static inline Vec vec_unit(Vec v) {
-    return vec_scale(1 / vec_norm(v), v);
-}
-
-/* Some vector at right angles to the unit vector u. */
-static inline Vec vec_any_normal(Vec u) {
-    return vec_cross(u, fabs(u.x) < 0.5 ? (Vec){1, 0, 0} : (Vec){0, 1, 0});
-}
-
 typedef struct {
     Vec row[3];
 } Tensor;

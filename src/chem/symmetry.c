@@ -1,8 +1,12 @@
 #include "chem/symmetry.h"
 
+#include "chem/geometry.h"
 #include "chem/units.h"
 #include "math/superposition.h"
 #include "math/vector.h"
+
+#include <glib.h>
+#include <stdbool.h>
 
 #define TOLERANCE (0.02 * BOHR_PER_ANGSTROM)
 

@@ -1,7 +1,8 @@
 #include "io/oniom_input.h"
 
 #include "base/file.h"
-#include "io/structure_file.h"
+#include "io/pdb.h"
+#include "io/xyz.h"
 
 #include <string.h>
 
@@ -51,7 +52,11 @@ static bool read_named_file(OrcaReader *reader, Span name, Error *error) {
     if (!words_contain(".xyz .pdb", path_suffix(path)))
         return fail(error, ERROR_INPUT, GEOMETRY_HINT, "%s is neither an .xyz nor a .pdb file",
                     path);
-    g_autoptr(Structure) structure = structure_read(path, error);
+    g_autoptr(GString) text = file_read_text(path, error);
+    if (!text)
+        return false;
+    g_autoptr(Structure) structure =
+        (words_contain(".xyz", path_suffix(path)) ? xyz_parse : pdb_parse)(text, path, error);
     for (int i = 0; structure && i < structure->n_atoms; i++) {
         OniomInputAtom atom = {.number = structure->atoms[i].number, .layer = LAYER_FROZEN};
         if (!atom.number)

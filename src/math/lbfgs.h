@@ -2,7 +2,8 @@
  * to evaluate: the microiterations. */
 #pragma once
 
-#include "opt/preconditioner.h"
+#include <glib.h>
+#include <stdbool.h>
 
 typedef struct {
     double (*function)(const double *x, double *gradient, void *context);

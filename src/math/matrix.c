@@ -87,6 +87,11 @@ bool matrix_diagonalise(size_t n, double *a, double *values, Error *error) {
            solved(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)n, a, (int)n, values), error);
 }
 
+void matrix_diagonalise_small(int n, double *a, double *values) {
+    double work[16];
+    LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', n, a, n, values, work, G_N_ELEMENTS(work));
+}
+
 Spectrum *spectrum_new(size_t n, double *a, Error *error) {
     G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
     g_autoptr(Spectrum) s = g_new(Spectrum, 1);

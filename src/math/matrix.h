@@ -31,6 +31,9 @@ void matrix_set_aside(size_t n, double *a, const double *basis, size_t count);
 /* Every eigenvalue, rising. The eigenvectors replace the matrix. */
 bool matrix_diagonalise(size_t n, double *a, double *values, Error *error);
 
+/* The same for a finite matrix of at most four rows, without allocating. */
+void matrix_diagonalise_small(int n, double *a, double *values);
+
 /* Every eigenvalue, but eigenvectors only on request, which for a few is three times faster. */
 typedef struct {
     size_t n;

@@ -3,6 +3,7 @@
 #include "chem/primitive.h"
 #include "math/lbfgs.h"
 #include "math/vector.h"
+#include "opt/preconditioner.h"
 #include "opt/tric.h"
 
 enum { MOST_FITTING_STEPS = 100 };

@@ -1,10 +1,11 @@
 #include "opt/microiteration.h"
 
 #include "chem/primitive.h"
+#include "chem/rigid_motions.h"
 #include "math/lbfgs.h"
 #include "math/matrix.h"
-#include "math/superposition.h"
 #include "math/vector.h"
+#include "opt/preconditioner.h"
 
 /* Stands in for the nonbonded contacts that the primitives leave out, in hartree / bohr^2. */
 #define CONTACT_STIFFNESS 0.004

@@ -6,7 +6,7 @@
  * has only the high level to learn, a rearrangement of the environment does not spoil it. */
 #pragma once
 
-#include "opt/minimum.h"
+#include "opt/minimum_state.h"
 
 /* A modelled atom meets a soft wall at this fraction of the trust radius. */
 #define STEP_WALL_AT 0.8

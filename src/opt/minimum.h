@@ -2,85 +2,9 @@
  * the next geometry (step.h). Convergence is judged on the exact gradient only. */
 #pragma once
 
-#include "base/checkpoint.h"
-#include "opt/convergence.h"
-#include "opt/local_model.h"
-
-/* Energies that differ by less say nothing about a step, for the SCF converges no further. */
-#define ENERGY_RESOLUTION 5e-8
-
-typedef enum {
-    MINIMISE_LBFGS, /* the Newton step of a model that remembers the last few steps */
-    MINIMISE_RFO,   /* the rational-function step of one that remembers all of a usual run */
-} MinimumMethod;
-
-typedef struct {
-    MinimumMethod method;
-    Update update;
-    int memory; /* steps */
-    Coordinates coordinates;
-    bool microiterations;
-    const Preset *preset;
-    const Preset *micro_preset; /* NULL: follow `preset` */
-    int max_cycles, max_micro_steps;
-    double trust_start, trust_min, trust_max; /* bohr, for each atom */
-    double min_step;                          /* bohr */
-    bool reject_uphill;
-    int plateau_window;      /* cycles; 0: never stop on a plateau */
-    double plateau_range;    /* hartree */
-    bool (*cancelled)(void); /* may be NULL */
-} MinimumOptions;
-
-typedef enum {
-    MINIMUM_RUNNING,
-    MINIMUM_CONVERGED,
-    MINIMUM_OUT_OF_CYCLES,
-    MINIMUM_STALLED
-} MinimumStatus;
-
-/* All that a minimisation knows between cycles. Arrays are [n_atoms][3], in atomic units. */
-typedef struct {
-    int n_atoms;
-    MinimumStatus status;
-    int n_cycles;
-    int n_micro_steps;
-    double *x; /* the last geometry accepted */
-    double energy;
-    double *gradient;
-    Measures measures;  /* of that gradient, and of the step from there to `next` */
-    double *next;       /* the geometry that the next cycle evaluates */
-    double forecast;    /* the change of energy expected there */
-    double step_length; /* the farthest that a modelled atom moves to get there; 0 after a jump */
-    double trust;
-    GArray *energies; /* of double: `energy` after each cycle */
-    size_t sample_dimension;
-    GArray *samples; /* of Sample: the modelled part's gradients, oldest first */
-} Minimum;
-
-Minimum *minimum_new(int n_atoms, const double *x);
-void minimum_free(Minimum *state);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Minimum, minimum_free)
+#include "opt/minimum_state.h"
 
 /* Call while state->status is MINIMUM_RUNNING. After a failure, state->x is still the last good
  * geometry, unless n_cycles is 0. */
 bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *options,
                    Error *error);
-
-/* Carries on from x, with what has been learnt and the cycles that have been counted. */
-void minimum_restart(Minimum *state, const double *x);
-
-/* The parts of a cycle that other searches share. */
-void minimum_add_sample(Minimum *state, const LocalModel *local, const MinimumOptions *options,
-                        Sample sample);
-void minimum_accept(Minimum *state, const Point *point);
-/* How well to relax the low level (hartree / bohr), while the whole gradient is as given. */
-double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelled,
-                           const double *gradient);
-/* Sets the measures and the status, once `next` is known. `change` is that of the energy over the
- * last step; `cut_short` says that the trust radius limited the coming one. */
-bool minimum_test_convergence(Minimum *state, const Potential *potential,
-                              const MinimumOptions *options, double change, bool restricted,
-                              Error *error);
-
-/* To restore a state, start from one that was made for the same geometry. */
-void minimum_archive(Archive *archive, const Potential *potential, Minimum *state);

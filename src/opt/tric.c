@@ -1,6 +1,7 @@
 #include "opt/tric.h"
 
 #include "chem/primitive.h"
+#include "chem/rigid_motions.h"
 #include "math/superposition.h"
 
 /* A fragment whose least moment is below this (bohr^2) is too like a line to have a turn. */

@@ -1,5 +1,4 @@
-/* The climbing image. */
-#include "path/cycle.h"
+#include "path/climbing_image.h"
 
 #include "ts/search.h"
 

@@ -1,7 +1,7 @@
 /* What the parts of a path's cycle share. */
 #pragma once
 
-#include "path/chain.h"
+#include "path/chain_state.h"
 
 typedef struct {
     Path *path;
@@ -15,8 +15,7 @@ static inline Minimum *node_state(const PathCycle *cycle, int index) {
 }
 
 static inline double node_distance(const PathCycle *cycle, int a, int b) {
-    return metric_distance(cycle->tools.metric, node_state(cycle, a)->x, node_state(cycle, b)->x,
-                           NULL);
+    return path_distance(cycle->path, cycle->tools.metric, a, b);
 }
 
 static inline void unsettle_around(Path *path, int index) {
@@ -35,5 +34,11 @@ static inline int sweeps_done(const Path *path) {
     return path->n_cycles - path->n_nodes / 2;
 }
 
-/* Takes peaks of the path to their transition states, if it is time to, and sets path->climb. */
-bool path_climb_if_due(PathCycle *cycle, Error *error);
+/* Relaxes a node for a few steps, or until it has settled or its RMS force is below `enough`. The
+ * constraint's origin is where the node starts. */
+bool path_relax_node(PathCycle *cycle, Node *node, NodeConstraint constraint, double enough,
+                     Error *error);
+
+/* Does both halves of some work, at once if there is a second potential. */
+bool path_in_halves(PathCycle *cycle, bool (*work)(PathCycle *, int half, void *, Error *),
+                    void *context, Error *error);

@@ -1,6 +1,7 @@
 #include "path/interpolate.h"
 
 #include "chem/element.h"
+#include "chem/geometry.h"
 #include "math/lbfgs.h"
 #include "math/superposition.h"
 #include "math/vector.h"

@@ -2,7 +2,7 @@
 
 #include "chem/element.h"
 #include "chem/geometry.h"
-#include "math/superposition.h"
+#include "chem/rigid_motions.h"
 #include "math/vector.h"
 #include "opt/frames.h"
 #include "vib/vibrations.h"

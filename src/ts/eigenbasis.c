@@ -1,8 +1,8 @@
 #include "ts/eigenbasis.h"
 
 #include "chem/geometry.h"
+#include "chem/rigid_motions.h"
 #include "math/matrix.h"
-#include "math/superposition.h"
 #include "math/vector.h"
 
 #include <lapacke.h>

@@ -1,8 +1,8 @@
 #include "vib/thermo.h"
 
 #include "chem/element.h"
+#include "chem/rigid_motions.h"
 #include "chem/symmetry.h"
-#include "math/superposition.h"
 #include "math/vector.h"
 
 /* CODATA 2018, in atomic units, where Planck's constant is 2 pi. */

@@ -1,7 +1,7 @@
 #include "vib/vibrations.h"
 
 #include "chem/element.h"
-#include "math/superposition.h"
+#include "chem/rigid_motions.h"
 #include "math/vector.h"
 
 #include <lapacke.h>
