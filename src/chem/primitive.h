@@ -10,8 +10,8 @@ typedef enum {
     PRIMITIVE_STRETCH,
     PRIMITIVE_BEND,
     PRIMITIVE_TORSION,
-    /* The Cartesian components of the sum of the two unit bond vectors at atoms[1], which stand
-     * in for an angle that is nearly straight. */
+    /* The Cartesian components of the sum of the two unit bond vectors at atoms[1], which replace
+     * an angle that is nearly straight. */
     PRIMITIVE_STRAIGHT_X,
     PRIMITIVE_STRAIGHT_Y,
     PRIMITIVE_STRAIGHT_Z,

@@ -3,7 +3,7 @@
 #include "math/matrix.h"
 #include "math/superposition.h"
 
-/* Atoms within this RMS distance (bohr) of a line cannot be turned about it. It is well above what
+/* Atoms within this RMS distance (bohr) of a line have no rotation about it. It is well above what
  * a minimisation leaves of a bend in a linear molecule, and far below any real one. */
 #define ON_A_LINE 0.02
 
@@ -33,7 +33,7 @@ void principal_moments(const double *x, const double *masses, const int *atoms, 
     vec_put(moments, 0, vec_at(inertia_of(x, masses, atoms, count).moments, 0));
 }
 
-/* Does turning about this axis move the set? */
+/* Does a rotation about this axis move the set? */
 static bool rotation_moves(const double *x, const AtomSet *set, Vec centre, Vec axis) {
     double squares = 0;
     for (int i = 0; i < set->size; i++) {

@@ -6,7 +6,7 @@
 enum { MAX_RIGID_MOTIONS = 6 };
 
 /* The rigid motions of the whole system that move no atom outside `free`: six if every atom is
- * free, three about one held atom, one about a line of them. Writes them over `set` as orthonormal
+ * free, three about one fixed atom, one about a line of them. Writes them over `set` as orthonormal
  * rows of `basis`, each atom's part times its entry in `scales` (by place in the set; NULL for 1),
  * and returns how many there are. */
 size_t rigid_motions(int n_atoms, const double *x, const bool *free, const AtomSet *set,

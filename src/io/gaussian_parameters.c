@@ -117,7 +117,7 @@ static char *torsion_numbers(Table *table, const GPtrArray *terms) {
     return g_string_free(g_string_append(numbers, " 1.0"), FALSE);
 }
 
-/* The type of the link atom that stands in for `host` as seen from `inner`, or NULL. */
+/* The type of the link atom that replaces M1 in the bond from Q1, or NULL. */
 static const char *link_type(const OniomInputOptions *options, int q1, int m1) {
     for (const OniomInputLink *link = options->links; link < options->links + options->n_links;
          link++)
@@ -126,7 +126,8 @@ static const char *link_type(const OniomInputOptions *options, int q1, int m1) {
     return NULL;
 }
 
-/* A link atom's angles and torsions are those of its host, so that they cancel in ONIOM. */
+/* A link atom's angles and torsions are those of the M1 atom that it replaces, so that they cancel
+ * in ONIOM. */
 static bool take_link_types(const OniomInputOptions *options, const int *path, int count,
                             const char **types) {
     bool has_link = false;

@@ -24,7 +24,7 @@ OniomInput *orca_parse(const GString *text, const char *path, Error *error);
 void oniom_input_free(OniomInput *oniom_input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OniomInput, oniom_input_free)
 
-/* A input file holds no names, so it carries this digest of them, by which a reference file is
+/* An input file holds no names, so it carries this digest of them, by which a reference file is
  * known to be in the same order: "atom-order-v1:" and half the SHA-256 of every atom's names. */
 char *oniom_input_digest(const Structure *structure);
 
@@ -39,7 +39,7 @@ typedef struct {
 
 /* With the digest that the text has. */
 OniomInput *oniom_input_new(const GString *text);
-/* From a GArray of DeckAtom. */
+/* From a GArray of OniomInputAtom. */
 void oniom_input_set_atoms(OniomInput *oniom_input, const GArray *atoms, bool in_bohr);
 /* The element at the start of a label such as C12, Cl-CL--1.0 or 6; 0 for none, or a ghost. */
 int oniom_input_element(Span label);

@@ -1,3 +1,4 @@
+/* L-BFGS with a backtracking line search. */
 #include "math/lbfgs.h"
 
 #include "math/vector.h"
@@ -16,7 +17,7 @@ typedef struct {
 struct Lbfgs {
     size_t n;
     CorrectionPair memory[MEMORY];
-    int n_pairs; /* the newest is at (n_learnt - 1) % MEMORY */
+    int n_pairs; /* the newest is at (n_pairs - 1) % MEMORY */
     double *gradient, *step, *trial, *trial_gradient;
 };
 
@@ -65,8 +66,8 @@ static void choose_step(Lbfgs *lbfgs, const LbfgsOptions *options) {
     vector_scale(n, step, -1);
 }
 
-/* Shortens the step until it leads down. Near the bottom, where energies differ only by rounding,
- * the slope decides instead. */
+/* Shortens the step until the energy falls enough. Near the minimum, where energies differ only by
+ * rounding, the slope decides instead. */
 static bool line_search(Lbfgs *lbfgs, const LbfgsOptions *options, const double *x,
                         double *energy) {
     size_t n = lbfgs->n;
@@ -85,7 +86,7 @@ static bool line_search(Lbfgs *lbfgs, const LbfgsOptions *options, const double 
             *energy = reached;
             return true;
         }
-        shrink = fmin(fmax(-slope / (2 * (rise - slope)), 0.1), 0.5); /* the parabola's bottom */
+        shrink = fmin(fmax(-slope / (2 * (rise - slope)), 0.1), 0.5); /* the parabola's minimum */
     }
     return false;
 }

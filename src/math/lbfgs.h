@@ -1,5 +1,5 @@
-/* Preconditioned L-BFGS (Liu and Nocedal 1989) with a line search, for functions that are cheap
- * to evaluate: the microiterations. */
+/* Preconditioned L-BFGS (Liu and Nocedal 1989) with a line search, for functions whose gradient is
+ * fast: microiterations, back-transformations and interpolations. */
 #pragma once
 
 #include <glib.h>
@@ -8,8 +8,8 @@
 typedef struct {
     double (*function)(const double *x, double *gradient, void *context);
     void *context;
-    void (*precondition)(void *preconditioner,
-                         double *vector); /* from a force to a step, or NULL */
+    /* Turns a force into a step. May be NULL. */
+    void (*precondition)(void *preconditioner, double *vector);
     void *preconditioner;
     double force_limit;      /* done when no gradient component is above this... */
     double step_limit;       /* ...and no component of the next step above this */
@@ -24,5 +24,5 @@ Lbfgs *lbfgs_new(size_t dimension);
 void lbfgs_free(Lbfgs *lbfgs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lbfgs, lbfgs_free)
 
-/* Moves x downhill, by at least one step if there is a way down. Returns the steps taken. */
+/* Minimises from x, by at least one step if one lowers the function. Returns the steps taken. */
 int lbfgs_minimise(Lbfgs *lbfgs, const LbfgsOptions *options, double *x);

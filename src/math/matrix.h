@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 
-/* LAPACK's threads would fight OpenMP's, so it has one, but from here to the end of the block if
- * the matrix is large: `g_auto(WideAlgebra) wide = wide_algebra(n);` */
+/* LAPACK's threads would compete with OpenMP's, so it normally has one. For a large matrix,
+ * `g_auto(WideAlgebra) wide = wide_algebra(n);` gives it all of them to the end of the block. */
 typedef bool WideAlgebra;
 WideAlgebra wide_algebra(size_t n);
 void wide_algebra_end(const WideAlgebra *wide);

@@ -36,8 +36,7 @@ static inline double *sparse_cholesky_row(const SparseCholesky *matrix, size_t r
     return matrix->values + (matrix->end[row] - 1 - row);
 }
 
-/* The one entry that serves both (i, j) and (j, i), by stored indices. It must be in the pattern.
- */
+/* The entry for both (i, j) and (j, i), by stored indices. It must be in the pattern. */
 static inline double *sparse_cholesky_entry(const SparseCholesky *matrix, size_t i, size_t j) {
     return i > j ? sparse_cholesky_row(matrix, i) + j : sparse_cholesky_row(matrix, j) + i;
 }

@@ -1,3 +1,4 @@
+/* Kabsch superposition, by Horn's quaternion method. */
 #include "math/superposition.h"
 
 #include "math/matrix.h"
@@ -31,7 +32,8 @@ Placement superpose(const double *x, const double *target, const int *atoms, int
         s[1] = vec_add(s[1], vec_scale(a.y, b));
         s[2] = vec_add(s[2], vec_scale(a.z, b));
     }
-    /* The slight bias picks the least turn where the atoms lie on a line and leave it open. */
+    /* The slight bias picks the smallest rotation where the atoms lie on a line and leave it
+     * open. */
     double horn[4][4] = {
         {s[0].x + s[1].y + s[2].z + 1e-10, s[1].z - s[2].y, s[2].x - s[0].z, s[0].y - s[1].x},
         {0, s[0].x - s[1].y - s[2].z, s[0].y + s[1].x, s[2].x + s[0].z},

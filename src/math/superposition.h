@@ -1,4 +1,4 @@
-/* Turning and shifting without changing shape. Positions are [n_atoms][3]. */
+/* The optimal superposition of two geometries, [n_atoms][3]. */
 #pragma once
 
 #include "math/vec3.h"

@@ -18,7 +18,7 @@ struct FarField {
     Pairs *pairs;
     GArray **near;  /* by movable block: frozen sites */
     Series *series; /* by movable site */
-    double energy;  /* at the anchor */
+    double energy;  /* at the centre */
     double *scratch[2];
 };
 

@@ -31,7 +31,7 @@ static bool *mask_or(const bool *mask, int n_atoms, bool fallback) {
     return copy;
 }
 
-/* Whatever the plan says of an extra point, it goes with its owner, and moves with any parent. */
+/* Whatever the masks say of an extra point, it goes with its owner, and moves with any parent. */
 static void follow_parents(const GArray *points, bool *only, bool *omitted, bool *movable) {
     for (guint i = 0; i < extra_points_count(points); i++) {
         const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
@@ -116,7 +116,7 @@ static void add_bonded(void *context) {
 }
 
 /* Everything but the bonded, Coulomb and 12-6 terms that have a movable atom. The first of those
- * are left as an errand to the sum over pairs that must follow, and `finish` returns them. */
+ * are left as a side task to the sum over pairs that must follow, and `finish` returns them. */
 static double begin(ForceField *field, const double *given, double *gradient) {
     Pairs *pairs = field->pairs;
     size_t size = 3 * (size_t)field->topology->n_atoms * sizeof *gradient;

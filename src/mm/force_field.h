@@ -28,7 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForceField, force_field_free)
 double force_field_evaluate(ForceField *field, const double *x, double *gradient);
 /* The same, and centres force_field_approximate on x. */
 double force_field_exact(ForceField *field, const double *x, double *gradient);
-/* Several times faster, with distant frozen atoms held (far_field.h). Good near the anchor. */
+/* Several times faster, with a Taylor series for distant frozen atoms (far_field.h). Good near the
+ * last exact evaluation. */
 double force_field_approximate(ForceField *field, const double *x, double *gradient);
 
 /* Adds the second derivatives to `hessian`, [dimension][dimension], both triangles. `slot` gives
@@ -37,5 +38,5 @@ double force_field_approximate(ForceField *field, const double *x, double *gradi
 void force_field_add_hessian(ForceField *field, const double *x, const int *slot, size_t dimension,
                              double *hessian);
 
-/* Appends the Springs of the terms that have a movable atom. */
+/* Appends the Primitives of the terms that have a movable atom. */
 void force_field_primitives(const ForceField *field, const double *x, GArray *primitives);

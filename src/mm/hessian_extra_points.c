@@ -3,8 +3,8 @@
 
 #include "chem/extra_points.h"
 
-/* Moves what the point's three rows (or columns) hold onto its parents'. `stride` steps from one
- * of those to the next, and `pace` along them. */
+/* Moves what the point's three rows (or columns) hold onto its parents'. `stride` steps from one of
+ * those to the next, and `line_stride` along them. */
 static void fold(const ExtraPoint *point, const Tensor *shares, const HessianView *hessian,
                  size_t stride, size_t line_stride) {
     for (size_t i = 0; i < hessian->dimension; i++) {

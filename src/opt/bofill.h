@@ -1,5 +1,5 @@
 /* The Hessian update of Bofill 1994: the symmetric rank-one and Powell updates, mixed by the angle
- * between the step s and the miss m, which is the change of gradient less the one expected. It
+ * between the step s and the residual m, which is the change of gradient less the one expected. It
  * lets the Hessian be indefinite. */
 #pragma once
 

@@ -190,7 +190,8 @@ static double misfit(const double *compact_x, double *gradient, void *context) {
     return vector_dot(internals->n_q, fit->residual, fit->strain) / 2;
 }
 
-/* Redundant coordinates cannot all take their values, so the stiff ones get their way. */
+/* Redundant coordinates cannot all reach their targets, so this is a least-squares fit, weighted by
+ * the force constants. */
 void internals_back_transform(Internals *internals, const double *step, double *x) {
     g_autofree double *storage = vector_new(3 * internals->n_q);
     g_autofree double *compact_x = vector_new(internals->n_x);

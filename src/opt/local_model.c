@@ -5,8 +5,8 @@
 #include "opt/model_hessian.h"
 
 /* Constants of the modelled atoms' Cartesians, in hartree / bohr^2. The high level alone is nearly
- * free to turn and shift. They stand for the contacts of fragments where those have no primitives,
- * and for the environment's where the model includes it. */
+ * free to rotate and translate. They stand for the contacts of fragments where those have no
+ * primitives, and for the environment's where the model includes it. */
 #define FREE_STIFFNESS 2e-4
 #define FRAGMENT_STIFFNESS 0.004
 #define EMBEDDED_STIFFNESS 0.04
@@ -30,7 +30,7 @@ void local_model_free(LocalModel *local) {
     g_free(local);
 }
 
-static void anchor(LocalModel *local, Point low_level) {
+static void evaluate_low_level(LocalModel *local, Point low_level) {
     if (local->split)
         local->potential->ops->low_level_exact(local->potential, &low_level);
     local->low_level_energy = low_level.energy;
@@ -38,14 +38,14 @@ static void anchor(LocalModel *local, Point low_level) {
 
 void local_model_centre(LocalModel *local, const double *x) {
     g_autofree double *gradient = vector_new(3 * (size_t)local->potential->n_atoms);
-    anchor(local, (Point){x, 0, gradient});
+    evaluate_low_level(local, (Point){x, 0, gradient});
 }
 
 Sample local_model_sample(LocalModel *local, const double *x, const double *gradient) {
     size_t n = 3 * (size_t)local->potential->n_atoms;
     size_t dimension = atom_set_dimension(local->modelled);
     g_autofree double *rest = vector_new(n);
-    anchor(local, (Point){x, 0, rest});
+    evaluate_low_level(local, (Point){x, 0, rest});
     vector_subtract(n, rest, gradient, rest);
     Sample sample = {vector_new(dimension), vector_new(dimension), false};
     atom_set_gather(local->modelled, x, sample.x);

@@ -1,3 +1,4 @@
+/* Microiterations: L-BFGS on the surrogate surface, within a trust radius. */
 #include "opt/microiteration.h"
 
 #include "chem/primitive.h"
@@ -7,9 +8,10 @@
 #include "math/vector.h"
 #include "opt/preconditioner.h"
 
-/* Stands in for the nonbonded contacts that the primitives leave out, in hartree / bohr^2. */
+/* Replaces the nonbonded contacts that the primitives leave out, in hartree / bohr^2. */
 #define CONTACT_STIFFNESS 0.004
-/* The low level is anchored again, and the preconditioner rebuilt, after this far (bohr). */
+/* The low level is evaluated exactly again, and the preconditioner rebuilt, after this far
+ * (bohr). */
 #define MAX_DISPLACEMENT 1.0
 /* Steps are converged to this multiple of the force limit, as in the presets (bohr^2 / hartree). */
 #define STEP_PER_FORCE 4.0
@@ -17,7 +19,7 @@
 #define HARDENING 10.0
 
 enum { STEPS_PER_ROUND = 500 };
-/* Far from its centre the model has kinks, where a descent can crawl for ever. */
+/* Far from its centre the model has kinks, where L-BFGS can crawl for ever. */
 enum { MOST_MODEL_STEPS = 2000 };
 
 typedef struct {
@@ -28,7 +30,7 @@ typedef struct {
     double *x;        /* [n_atoms][3] */
     double *gradient; /* [n_atoms][3] */
     Preconditioner *preconditioner;
-    /* A free molecule's turns and shifts, which the model would otherwise drift along. */
+    /* A free molecule's rotations and translations, which the model would otherwise drift along. */
     double *rigid;
     size_t n_rigid;
 } Surrogate;
@@ -58,8 +60,7 @@ static double biased(Surrogate *surface) {
                : change;
 }
 
-/* change / (1 + s's), where s is the modelled atoms' step. Its minimum solves the RFO eigenproblem.
- */
+/* change / (1 + s's) for the modelled atoms' step s. Its minimum solves the RFO eigenproblem. */
 static double make_rational(const Surrogate *surface, double change, double *compact_gradient) {
     const AtomSet *set = surface->options->model.internals.set;
     double denominator = 1;
@@ -136,7 +137,7 @@ static Preconditioner *new_preconditioner(const Surrogate *surface) {
     return preconditioner_new(surface->movable, primitives, diagonal, surface->x);
 }
 
-/* Relaxes in rounds, until anchoring the low level afresh no longer matters. */
+/* Relaxes in rounds, until a new exact evaluation of the low level no longer matters. */
 static int minimise_surrogate(Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
     size_t n = atom_set_dimension(surface->movable);

@@ -1,9 +1,9 @@
-/* One step of a minimisation: the lowest point of a surrogate surface, which is the potential's
- * low level, exact, plus a quadratic model of the rest.
+/* One step of a minimisation: the lowest point of a surrogate surface, which is the potential's low
+ * level, exact, plus a quadratic model of the rest.
  *
- * All movable atoms relax together on it. That is the microiteration of Vreven et al. 2003, with
- * the environment's response folded into the core's step (Vreven et al. 2006); and since the model
- * has only the high level to learn, a rearrangement of the environment does not spoil it. */
+ * All movable atoms relax together on it. That is the microiteration scheme of Vreven et al. 2003,
+ * with the environment's response folded into the core's step (Vreven et al. 2006); and since the
+ * model has only the high level to learn, a rearrangement of the environment does not spoil it. */
 #pragma once
 
 #include "opt/minimum_state.h"
@@ -13,18 +13,17 @@
 
 typedef struct {
     Potential *potential;
-    /* If true, the potential must be anchored at the centre, where its low level has
-     * `cheap_energy`. If false, the model stands for the whole energy. */
+    /* If true, the potential must have had its low level evaluated exactly at the model's centre,
+     * with the result `low_level_energy`. If false, the model stands for the whole energy. */
     bool use_low_level;
     double low_level_energy;
     QuadraticOptions model;
     const bool *moving; /* by atom; NULL: every movable one */
-    /* A further energy to lower, which the forecast leaves out; it adds its gradient. May be NULL.
-     */
+    /* A further energy to minimise, which adds its gradient and is not in the prediction. May be
+     * NULL. */
     double (*bias)(const double *x, double *gradient, void *context);
     void *bias_context;
-    bool remove_rigid_motions; /* leave out the turns and shifts of the whole that frozen atoms
-                                  allow */
+    bool remove_rigid_motions; /* those that the frozen atoms allow */
     bool rational;             /* minimise the rational function of Banerjee et al. 1985 instead */
     double trust;              /* bohr: the farthest that a modelled atom may move */
     double force_limit;        /* hartree / bohr: how well to relax */
@@ -41,10 +40,10 @@ typedef struct {
 /* Writes the geometry after the step to `next`, [n_atoms][3]. */
 StepPrediction microiterate(const MicroiterationOptions *options, double *next);
 
-/* The plan for a search's next step. `forces` is the gradient that has to vanish. */
+/* The options for a search's next step. `forces` is the gradient that has to vanish. */
 MicroiterationOptions microiteration_options(LocalModel *local, const Minimum *state,
                                              const MinimumOptions *options, const double *forces);
-/* Proposes it as state->next. */
+/* Proposes that step as state->next. */
 void microiteration_step(const MicroiterationOptions *options, Minimum *state);
 
 /* Relaxes the movable atoms outside the core on the low level. Returns the steps taken. */

@@ -56,7 +56,7 @@ bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *o
     if (state->n_atoms != potential->n_atoms ||
         (state->n_cycles && state->sample_dimension != atom_set_dimension(local->modelled)))
         return fail(error, ERROR_INPUT, "start the search afresh",
-                    "the saved search belongs to other atoms or settings");
+                    "the saved search belongs to other atoms or options");
     MinimumCycle cycle = {state, local, options};
     double change = 0;
     if (!try_next(&cycle, &change, error))

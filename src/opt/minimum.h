@@ -1,5 +1,5 @@
 /* Minimisation, one cycle at a time: each cycle spends one gradient of the potential, and proposes
- * the next geometry (step.h). Convergence is judged on the exact gradient only. */
+ * the next geometry (microiteration.h). Convergence is judged on the exact gradient only. */
 #pragma once
 
 #include "opt/minimum_state.h"

@@ -10,8 +10,8 @@
 #define ENERGY_RESOLUTION 5e-8
 
 typedef enum {
-    MINIMISE_LBFGS, /* the Newton step of a model that remembers the last few steps */
-    MINIMISE_RFO,   /* the rational-function step of one that remembers all of a usual run */
+    MINIMISE_LBFGS, /* the Newton step of a model updated from the last few steps */
+    MINIMISE_RFO,   /* the RFO step of a model updated from all of a usual run */
 } MinimumMethod;
 
 typedef struct {
@@ -50,7 +50,7 @@ typedef struct {
     Measures measures;  /* of that gradient, and of the step from there to `next` */
     double *next;       /* the geometry that the next cycle evaluates */
     double forecast;    /* the change of energy expected there */
-    double step_length; /* the farthest that a modelled atom moves to get there; 0 after a jump */
+    double step_length; /* the farthest that a modelled atom moves; 0 after a restart */
     double trust;
     GArray *energies; /* of double: `energy` after each cycle */
     size_t sample_dimension;
@@ -72,7 +72,7 @@ void minimum_accept(Minimum *state, const Point *point);
 double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelled,
                            const double *gradient);
 /* Sets the measures and the status, once `next` is known. `change` is that of the energy over the
- * last step; `cut_short` says that the trust radius limited the coming one. */
+ * last step; `restricted` says that the trust radius limited the coming one. */
 bool minimum_test_convergence(Minimum *state, const Potential *potential,
                               const MinimumOptions *options, double change, bool restricted,
                               Error *error);

@@ -20,8 +20,7 @@ static double covalent_length(const Guess *guess, int a, int b) {
            element_radius(guess->potential->numbers[b]);
 }
 
-/* How much longer than a single bond, in bohr; bounded, so that a clash gives no absurd constant.
- */
+/* The length beyond a single bond, in bohr; bounded, so that a clash gives no absurd constant. */
 static double excess(const Guess *guess, int a, int b) {
     return fmax(atom_distance(guess->x, a, b) - covalent_length(guess, a, b), -0.8);
 }

@@ -92,7 +92,8 @@ static double *times_constants(Quadratic *model, const double *s) {
     return ks;
 }
 
-/* With lengths measured by the constants, so that a miss is blamed on the stiff coordinates. */
+/* With lengths measured by the constants, so that a residual goes mostly to the stiff
+ * coordinates. */
 static void update_bofill(Quadratic *model, const double *s, double *y, const double *hs) {
     size_t n = model->n_q;
     double *residual = y;
@@ -136,8 +137,8 @@ static void update_from_probe(Quadratic *model, Secant probe, GArray *earlier) {
     g_array_append_val(earlier, dual);
 }
 
-/* `transport` loads the coordinates as they are at the centre. This corrects its change of gradient
- * for how they have turned at the sample, which was visited last, for as long as that helps. */
+/* `transport` transforms the gradient with the B matrix of the centre. This corrects y for the B
+ * matrix at the sample, which must be the last displacement's, for as long as that converges. */
 static void refine(Quadratic *model, const Sample *sample, double *y) {
     size_t n = model->n_q;
     double last_size = INFINITY;
@@ -272,7 +273,7 @@ double quadratic_evaluate(Quadratic *model, const double *x, double *gradient) {
     return energy;
 }
 
-/* Subtracts the second derivatives of q, each times the other gradient's load on it. */
+/* Subtracts the second derivatives of q, each times the other gradient's component in q. */
 static void add_coordinate_curvature(Quadratic *model, const double *other, double *hessian) {
     const double step = 1e-6;
     const InternalsOptions *internals = &model->options.internals;

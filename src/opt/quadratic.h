@@ -1,7 +1,7 @@
-/* A second-order model of an energy about the centre of a chart. Its Hessian in q is the chart's
- * constants, corrected by quasi-Newton updates from earlier gradients.
+/* A second-order model of an energy in internal coordinates q, about their centre. Its Hessian in q
+ * is the diagonal of force constants, corrected by quasi-Newton updates from earlier gradients.
  *
- * Being quadratic in q and not in x, it stays good while groups turn, and a step found on it is a
+ * Being quadratic in q and not in x, it stays good while groups rotate, and a step found on it is a
  * step in internal coordinates that needs no back-transformation. */
 #pragma once
 
@@ -11,7 +11,8 @@
 typedef struct {
     double *x;
     double *gradient;
-    /* A probe lies close beside the last sample that is none, and measures the curvature there. */
+    /* A probe lies close beside the last sample that is not a probe, and measures the curvature
+     * there. */
     bool is_probe;
 } Sample;
 
@@ -40,7 +41,7 @@ Internals *quadratic_internals(const Quadratic *model);
  * [n_atoms][3]. */
 double quadratic_evaluate(Quadratic *model, const double *x, double *gradient);
 
-/* Writes the second derivatives along the paths of chart_follow, by their first Cartesian step.
- * Those paths curve, so a further energy that has the compact gradient `other` (NULL for none)
- * adds a term to its own Cartesian Hessian; that term is included here. */
+/* Writes the second derivatives along the paths of internals_back_transform, by their first
+ * Cartesian step. Those paths curve, so a further energy that has the compact gradient `other`
+ * (NULL for none) adds a term to its own Cartesian Hessian; that term is included here. */
 void quadratic_hessian(Quadratic *model, const double *other, double *hessian);

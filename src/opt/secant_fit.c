@@ -12,7 +12,7 @@
 #define GRADIENT_VARIANCE 1e-11 /* what an SCF leaves */
 #define LEAST_WEIGHT 1e-6
 
-/* Writes the scaled steps and misses, each over its standard deviation. */
+/* Writes the scaled steps and residuals, each over its standard deviation. */
 static void whiten(const SecantFit *fit, const double *scale, double *steps, double *residuals) {
     size_t n = fit->n;
     for (size_t row = 0; row < fit->n_steps * n; row += n) {
@@ -30,7 +30,7 @@ static void whiten(const SecantFit *fit, const double *scale, double *steps, dou
     }
 }
 
-/* Writes the eigenvalues and eigenvectors u of A = sum s s', and R u for R = sum miss s'. */
+/* Writes the eigenvalues and eigenvectors u of A = sum s s', and R u for R = sum residual s'. */
 static size_t decompose(const SecantFit *fit, const double *steps, const double *residuals,
                         double *weights, double *u, double *ru) {
     size_t n = fit->n;
@@ -38,7 +38,7 @@ static size_t decompose(const SecantFit *fit, const double *steps, const double 
     g_autofree double *overlaps = matrix_new(m, m);
     cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)m, (int)m, (int)n, 1, steps, (int)n,
                 steps, (int)n, 0, overlaps, (int)m);
-    Error ignored; /* steps that are not finite teach nothing, and the search reports them */
+    Error ignored; /* steps that are not finite are left out, and the search reports them */
     if (!matrix_diagonalise(m, overlaps, weights, &ignored))
         return 0;
     size_t rank = 0;

@@ -1,8 +1,8 @@
-/* The change to a guessed Hessian that best explains many steps at once.
+/* A multisecant update: the change to a guessed Hessian that best explains many steps at once.
  *
- * A quasi-Newton update believes its last step fully, and on the way to a transition state, where
+ * A quasi-Newton update fits its last step exactly, and on the way to a transition state, where
  * curvatures change sign, that invents modes. Here each step counts for less the farther off it was
- * taken: in suitably scaled coordinates the change D minimises |D|^2 + sum |D s - miss|^2 /
+ * taken: in suitably scaled coordinates the change D minimises |D|^2 + sum |D s - residual|^2 /
  * variance, with a variance that grows as the squares of the step and of its distance. Probes
  * beside the centre are then met almost exactly. */
 #pragma once
@@ -17,6 +17,6 @@ typedef struct {
     const double *s, *y, *middle;
 } SecantFit;
 
-/* D is the sum of u v' + v u' over as many rows of u and v, [n_steps][n] and zeroed, as returned.
- */
+/* Writes rows of u and v, which are [n_steps][n] and zeroed, and returns how many. D is the sum of
+ * u v' + v u' over those. */
 size_t secant_fit(const SecantFit *fit, double *u, double *v);

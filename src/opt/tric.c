@@ -1,10 +1,12 @@
+/* TRIC: the translations and rotations of fragments, and their derivatives. */
 #include "opt/tric.h"
 
 #include "chem/primitive.h"
 #include "chem/rigid_motions.h"
 #include "math/superposition.h"
 
-/* A fragment whose least moment is below this (bohr^2) is too like a line to have a turn. */
+/* A fragment whose least moment is below this (bohr^2) is too like a line to have a rotation
+ * vector. */
 #define LEAST_MOMENT 0.3
 
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
 struct TricFragments {
     const AtomSet *set;
     const double *centre, *last;
-    GArray *list; /* of Body */
+    GArray *list; /* of Fragment */
 };
 
 static int root_of(int *parent, int slot) {
@@ -99,7 +101,7 @@ void tric_displace(TricFragments *fragments, const double *x, double *shift) {
     }
 }
 
-/* A gradient by the rotation vector, as one by a small further turn in the fragment's frame. */
+/* A gradient by the rotation vector, as one by a small further rotation in the fragment's frame. */
 static Vec unwind(Vec rotation_vector, Vec torque) {
     double angle = vec_norm(rotation_vector);
     double second = angle < 1e-3 ? 1.0 / 12 : (1 - angle / 2 / tan(angle / 2)) / (angle * angle);
@@ -116,7 +118,7 @@ static Vec solve(const Vec a[3], Vec b) {
 }
 
 /* The best fit keeps the sum of (arm then) x (arm now) at zero. Differentiating that gives how the
- * turn follows the atoms. */
+ * rotation follows the atoms. */
 static void fragment_gradient_to_x(const TricFragments *fragments, const Fragment *fragment,
                                    double *gradient) {
     static const Vec axes[] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};

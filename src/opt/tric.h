@@ -1,7 +1,7 @@
-/* The translation and rotation coordinates of Wang and Song 2016. Each bonded fragment's
- * displacement is told as a shift, a turn (a rotation vector) and what is left in its own frame.
- * To first order that is the Cartesian displacement, but it stays linear while the fragment turns.
- */
+/* TRIC, the translation-rotation internal coordinates of Wang and Song 2016. Each bonded fragment's
+ * displacement is split into a translation, a rotation vector and what is left in its own frame. To
+ * first order that is the Cartesian displacement, but it stays linear while the fragment
+ * rotates. */
 #pragma once
 
 #include "chem/atom_set.h"

@@ -9,7 +9,7 @@
 /* In spacings: how far a node may move in one visit. */
 #define MAX_DISPLACEMENT 0.8
 
-/* A free end has none. */
+/* A free end has no constraint. */
 static NodeConstraint constraint_on(const PathCycle *cycle, int index) {
     const Path *path = cycle->path;
     if (index == 0 || index == path->n_nodes - 1)
@@ -47,7 +47,7 @@ static bool sweep_side(PathCycle *cycle, int side, void *top, Error *error) {
     return true;
 }
 
-/* Outwards from the top, for each image hangs from its higher neighbour. */
+/* Outwards from the top, for each node's constraint depends on its higher neighbour. */
 static bool sweep(PathCycle *cycle, Error *error) {
     int top = path_top(cycle->path);
     return visit(cycle, top, error) && path_in_halves(cycle, sweep_side, &top, error);
@@ -83,8 +83,7 @@ bool path_cycle(Path *path, Potential *potential, Potential *twin, const PathOpt
     bool growing = growing_string_is_growing(path);
     if (!(growing ? growing_string_grow(&cycle, error) : refine(&cycle, error)))
         return false;
-    /* A path of greatest flux passes beside the transition state, so it is not relaxed again around
-     * it. */
+    /* A path of greatest flux passes beside the transition state, so the climb ends it. */
     bool finished =
         is_settled(path) || (options->method == PATH_MAXFLUX && path->climb == CLIMB_DONE);
     bool gapped = !growing && finished && path_has_gap(&cycle);

@@ -3,24 +3,17 @@
 
 #include "path/node.h"
 
-typedef enum {
-    /* The growing string (Peters et al. 2004): images are added from both ends, and each has no
-     * force across the line to its higher neighbour (Henkelman and Jonsson 2000). */
-    PATH_GROWING_STRING,
-    /* Direct MaxFlux (Koda and Saito 2024): a whole guess is bent until path_flux_barrier is
-     * least. */
-    PATH_MAXFLUX,
-} PathMethod;
+typedef enum { PATH_GROWING_STRING, PATH_MAXFLUX } PathMethod;
 
 typedef struct {
     PathMethod method;
     MinimumOptions node; /* its preset and max_cycles are the path's */
-    int n_inner;         /* images between the ends */
+    int n_inner;         /* nodes between the ends */
     bool free_ends[2];
-    bool crowd_the_top; /* space the images more closely where the energy is high */
+    bool crowd_the_top; /* space the nodes more closely where the energy is high */
     bool climb;
-    double climb_rms; /* hartree / bohr: the top image climbs once its force is below this */
-    double beta;
+    double climb_rms; /* hartree / bohr: the top node climbs once its force is below this */
+    double beta;      /* of MaxFlux, in 1 / hartree */
 } PathOptions;
 
 typedef enum { CLIMB_NOT_YET, CLIMB_DONE, CLIMB_FAILED } Climb;
@@ -41,7 +34,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Path, path_free)
 /* To restore a path, start from a new one between the same ends. */
 void path_archive(Archive *archive, const Potential *potential, Path *path);
 
-/* The index of the highest image that exists, ends included. */
+/* The index of the highest node that exists, ends included. */
 int path_top(const Path *path);
 
 static inline double node_energy(const Path *path, int index) {

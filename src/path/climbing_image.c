@@ -36,7 +36,7 @@ static bool is_known(const PathCycle *cycle, const Minimum *ts) {
     return false;
 }
 
-/* The top image goes up the path and down across it (Henkelman, Uberuaga and Jonsson 2000). That
+/* The top node goes up the path and down across it (Henkelman, Uberuaga and Jonsson 2000). That
  * is a transition state search on the image surface that starts along the tangent. */
 static bool climb_once(PathCycle *cycle, int top, bool keep_to_tangent, Error *error) {
     Path *path = cycle->path;
@@ -79,8 +79,8 @@ static bool climb(PathCycle *cycle, int top, Error *error) {
             climb_once(cycle, top, true, error));
 }
 
-/* If the image is a peak, how high the transition state beside it could be, by the energies of its
- * neighbours and by its slope towards them. Else minus infinity. */
+/* If the node is a peak, how high the transition state beside it could be, by the energies of its
+ * neighbours and by its slope towards them. Otherwise minus infinity. */
 static double ceiling_of(const PathCycle *cycle, int index) {
     const Minimum *state = node_state(cycle, index);
     double headroom = 0;
@@ -95,8 +95,8 @@ static double ceiling_of(const PathCycle *cycle, int index) {
     return state->energy + headroom;
 }
 
-/* The highest peak that is yet to climb and whose transition state could be the path's highest, or
- * -1. */
+/* Of the peaks that have not climbed, the highest whose transition state could be above every node,
+ * or -1. */
 static int next_peak(const PathCycle *cycle) {
     const Path *path = cycle->path;
     double top = node_state(cycle, path_top(path))->energy;
@@ -108,7 +108,7 @@ static int next_peak(const PathCycle *cycle) {
     return peak;
 }
 
-/* The top image may try early. The last attempts wait for the path to settle. */
+/* The top node may try early. The last attempts wait for the path to settle. */
 bool path_climb_if_due(PathCycle *cycle, Error *error) {
     Path *path = cycle->path;
     const PathOptions *options = cycle->options;

@@ -14,7 +14,7 @@ bool growing_string_is_short(const PathCycle *cycle) {
            LEAST_SPACING * last;
 }
 
-/* The last image grown from each end. False if they have met. */
+/* The last node grown from each end. False if they have met. */
 static bool find_frontiers(const Path *path, int frontier[2]) {
     frontier[0] = 0;
     frontier[1] = path->n_nodes - 1;
@@ -30,7 +30,7 @@ bool growing_string_is_growing(const Path *path) {
     return find_frontiers(path, frontier);
 }
 
-/* Adds an image to the lower side, so that the two meet near the top. It relaxes at a fixed
+/* Adds a node to the lower side, so that the two meet near the top. It relaxes at a fixed
  * distance from the other side's last, so that they do meet. */
 static bool add_node(PathCycle *cycle, const int frontier[2], bool relaxed, Error *error) {
     int side = node_state(cycle, frontier[1])->energy < node_state(cycle, frontier[0])->energy;

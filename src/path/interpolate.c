@@ -10,8 +10,8 @@
     2e-4           /* pulls towards the straight line, which fixes what distances leave open */
 #define NUDGE 0.02 /* bohr: lets an atom off a line of symmetry that leads through another */
 
-/* Holds the result on its plane between the two. Mirror images have the same distances, so without
- * this it would be one or the other. */
+/* Restrains the result to its plane between the two. Mirror images have the same distances, so
+ * without this it would be one or the other. */
 #define PLANE_RESTRAINT 0.5
 
 #define PAIR_CUTOFF 3.5

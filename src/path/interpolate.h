@@ -1,5 +1,6 @@
-/* Distances and first guesses between two geometries, [n_atoms][3], judged on the movable core
- * atoms. If no atom is held, turning and shifting the whole count for nothing. */
+/* The metric of a path: distances and first guesses between two geometries, [n_atoms][3], judged on
+ * the movable core atoms. If no atom is frozen, rotations and translations of the whole count for
+ * nothing. */
 #pragma once
 
 #include "chem/atom_set.h"
@@ -8,7 +9,7 @@
 typedef struct {
     const Potential *potential;
     AtomSet *core, *whole_core; /* without and with its frozen atoms */
-    bool floats;                /* no atom is held */
+    bool floats;                /* no atom is frozen */
 } Metric;
 
 Metric *metric_new(const Potential *potential);
@@ -20,8 +21,8 @@ double metric_rms(const Metric *metric, const double *x, const double *other);
 
 /* How far a reaction has gone between them, in bohr: the change of the distances between near
  * atoms, in which a bond's counts fully (after Zhu, Thompson and Martinez 2019), and the change of
- * shape. A shift or turn of the whole core counts for little, or a substrate would advance by
- * sliding in its pocket. `away`, unless NULL, gets the compact gradient at x. */
+ * shape. A translation or rotation of the whole core counts for little, or a substrate would
+ * advance by sliding in its pocket. `away`, unless NULL, gets the compact gradient at x. */
 double metric_distance(const Metric *metric, const double *x, const double *other, double *away);
 
 /* The direction, [n_atoms][3], at x of a path that comes from `before` and goes on to `after`. The

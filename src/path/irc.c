@@ -10,7 +10,7 @@
 #define LONGEST_FIRST_STEP 3.0 /* step lengths */
 #define NOISE_WAVENUMBER 5.0   /* 1/cm: a Hessian cannot tell the sign of a softer mode */
 
-/* An updated Hessian that says "not yet" is believed for this many steps. */
+/* An updated Hessian that is not positive definite is trusted for this many steps. */
 enum { TRUSTED_STEPS = 10 };
 enum { MOST_RETREATS = 3 };
 /* The Hessian is positive definite on the near side of a shoulder too, so it is looked at only when
@@ -25,7 +25,7 @@ typedef struct {
     double *x, *gradient; /* [n_atoms][3] */
 } IrcSurrogate;
 
-/* Anchors the low level at the point. Takes ownership of the Hessian. */
+/* Centres the low level on the point. Takes ownership of the Hessian. */
 static Expansion expand(Potential *potential, const Point *point, Hessian *hessian) {
     size_t size = 3 * (size_t)potential->n_atoms;
     size_t n = atom_set_dimension(hessian->set);
@@ -188,7 +188,7 @@ static double current_step_length(const Irc *state, const IrcOptions *options) {
     return ldexp(options->step_length, -state->n_retreats);
 }
 
-/* Teaches an expansion's Hessian the gradient of another. */
+/* Updates an expansion's Hessian from the gradient of another. */
 static void update_hessian(Expansion *expansion, const Expansion *other) {
     size_t n = atom_set_dimension(expansion->hessian->set);
     g_autofree double *s = vector_new(n);
@@ -252,7 +252,7 @@ static bool test_curvature(Irc *state, Potential *potential, const IrcOptions *o
     return true;
 }
 
-/* `easing` says that the gradient is smaller than a step ago. */
+/* `shrinking` says that the gradient is smaller than a step ago. */
 static bool test_convergence(Irc *state, Potential *potential, const IrcOptions *options,
                              double fall, bool shrinking, Error *error) {
     bool small = state->measures.rms_force <= options->rms_gradient;
@@ -272,8 +272,8 @@ static bool test_convergence(Irc *state, Potential *potential, const IrcOptions 
     return true;
 }
 
-/* A rise may only mean that the step was too long for the Hessian. That learns from it, and a
- * shorter one is tried. */
+/* A rise may only mean that the step was too long for the Hessian. The Hessian is updated from it,
+ * and a shorter step is tried. */
 static void reject_step(Irc *state, Potential *potential, const IrcOptions *options,
                         const Point *point) {
     size_t n = 3 * (size_t)potential->n_atoms;
@@ -305,7 +305,7 @@ bool irc_step(Irc *state, Potential *potential, const IrcOptions *options, Error
     double fall = state->energy - point.energy;
     if (fall < 0) {
         reject_step(state, potential, options, &point);
-        /* With a small gradient, that no step leads down only means that this is the bottom. */
+        /* With a small gradient, a rise on every step only means that this is the minimum. */
         bool bottom = state->status == IRC_UPHILL && state->n_steps &&
                       state->measures.rms_force <= options->rms_gradient;
         return !bottom || test_convergence(state, potential, options, 0, true, error);

@@ -14,7 +14,7 @@ typedef struct {
     double first_fall; /* hartree: the energy that the step off the transition state aims to lose */
     double rms_gradient;    /* hartree / bohr */
     double energy_change;   /* hartree */
-    bool positive_definite; /* a small gradient ends the branch only where all curvature is up */
+    bool positive_definite; /* a small gradient ends the branch only at such a Hessian */
     int hessian_every;      /* steps; 0: only update it */
     HessianOptions hessian;
 } IrcOptions;
@@ -52,8 +52,8 @@ typedef struct {
     int hessian_at;        /* the step at which it was last computed */
 } Irc;
 
-/* `direction` is [n_atoms][3] and of unit length, with that curvature (below 0). `costly` is the
- * high level's Hessian at the transition state, over every movable core atom. */
+/* `direction` is [n_atoms][3] and of unit length, with that curvature (below 0). `high_level` is
+ * the high level's Hessian at the transition state, over every movable core atom. */
 Irc *irc_new(Potential *potential, const Point *ts, const Hessian *high_level,
              const double *direction, double curvature, const IrcOptions *options);
 void irc_free(Irc *state);

@@ -2,7 +2,7 @@
 
 #include "math/vector.h"
 
-/* That of 5,600 wavenumbers, above any bond's. It is raised if a stride turns out unstable. */
+/* That of 5,600 wavenumbers, above any bond's. It is raised if a super-step turns out unstable. */
 #define MAX_CURVATURE 1.2
 #define LONGEST_TIME 3000.0
 #define ENERGY_NOISE 1e-10 /* hartree */
@@ -21,7 +21,7 @@ static double weight(const IntegratorOptions *options, int stage) {
     return options->second_order ? (j * j + j - 2) / (2 * j * (j + 1)) : 1;
 }
 
-/* One sequence over `time` from x, where the velocity is v. */
+/* One super-step over `time` from x, where the velocity is v. */
 static void super_step(const IntegratorOptions *options, double time, double max_curvature,
                        const double *x, const double *v, double *out) {
     size_t n = options->n;
@@ -59,7 +59,7 @@ void irc_integrate(const IntegratorOptions *options, double length, IntegratorSt
         *integrator = (IntegratorState){vector_norm(n, v), MAX_CURVATURE};
     double left = length;
     for (int i = 0; i < MOST_SUPER_STEPS && left > 0.02 * length; i++) {
-        /* A little too far, for the last stride can be cut back but not drawn out. */
+        /* A little too far, for the last super-step can be cut back but not drawn out. */
         double aim = 1.1 * fmin(left, length / (double)SUPER_STEPS);
         double time = fmin(aim / integrator->speed, LONGEST_TIME);
         super_step(options, time, integrator->max_curvature, x, v, trial);

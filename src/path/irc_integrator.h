@@ -1,7 +1,9 @@
-/* Follows dx/dt = -gradient / mass for a given distance, on a surface that is cheap to evaluate.
+/* The IRC integrator. It follows dx/dt = -gradient / mass for a given distance, on a surrogate
+ * surface.
  *
- * Bond stretches make that equation stiff, so Euler steps are taken in the Legendre sequences of
- * Meyer, Balsara and Aslam 2014, in which s of them go as far as about s^2 plain ones. */
+ * Bond stretches make that equation stiff, so Euler steps are taken in the Runge-Kutta-Legendre
+ * super-steps of Meyer, Balsara and Aslam 2014, in which s of them go as far as about s^2 plain
+ * ones. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +17,7 @@ typedef struct {
     bool second_order;
 } IntegratorOptions;
 
-/* What one descent learns for the next. Start it zeroed. */
+/* The estimates that one call hands to the next. Start it zeroed. */
 typedef struct {
     double speed;         /* bohr per unit of time */
     double max_curvature; /* a bound on the mass-weighted curvatures, hartree / (bohr^2 u) */

@@ -22,8 +22,8 @@ double path_flux_barrier(const Path *path, const Metric *metric, double beta) {
     return top + log(sum) / beta;
 }
 
-/* The gradient of path_flux_barrier by one image is a positive multiple of that image's own
- * gradient plus these two pulls towards its neighbours. */
+/* The gradient of path_flux_barrier by one node is a positive multiple of that node's own gradient
+ * plus these two tensions towards its neighbours. */
 NodeConstraint maxflux_constraint(const Path *path, int index, const Metric *metric, double beta) {
     double rise[2];
     for (int side = 0; side < 2; side++)

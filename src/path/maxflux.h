@@ -7,7 +7,7 @@
 /* The inverse temperature of MaxFlux, 10 / eV, in 1 / hartree. */
 #define MAXFLUX_BETA 272.11386
 
-/* ln(integral of exp(beta E) along the path) / beta, with E linear between images. */
+/* ln(integral of exp(beta E) along the path) / beta, with E linear between nodes. */
 double path_flux_barrier(const Path *path, const Metric *metric, double beta);
 
 /* The constraint under which relaxing an inner node lowers path_flux_barrier. */

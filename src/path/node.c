@@ -7,7 +7,7 @@
 #define RESTRAINT_CONSTANT 2.0 /* hartree / bohr^2 */
 
 #define ROUGH_FORCE 1e-3 /* hartree / bohr: enough for an environment that relaxes again soon */
-/* An image moves with its neighbours, so its steps need less polish than a minimisation's. */
+/* A node moves with its neighbours, so its steps need less polish than a minimisation's. */
 #define LAXITY 4
 #define LEAST_TRUST 0.02 /* bohr */
 /* As shares of D: how far a plane may lie from the middle, and the least radius of a sphere. */
@@ -19,7 +19,7 @@ typedef struct {
     const Metric *metric;
     double span;       /* D */
     double target;     /* of u */
-    double multiplier; /* the force along u that balances the slope where the image is */
+    double multiplier; /* the force along u that balances the slope at the node */
     double stiffness;
     double *away[2], *along, *force; /* compact: the gradients of r, of u and of the tension */
 } Bias;
@@ -64,8 +64,9 @@ static double add_bias(const double *x, double *gradient, void *context) {
     return energy + (beyond > 0 ? RESTRAINT_CONSTANT * beyond * beyond / 2 : 0);
 }
 
-/* An image is held where it is, unless it has crept up to a neighbour. Images would otherwise pair
- * off, leave a barrier unseen between two pairs, and have no direction to each other. */
+/* A node is constrained to where it is, unless it has crept up to a neighbour. Nodes would
+ * otherwise pair off, leave a barrier unseen between two pairs, and have no direction to each
+ * other. */
 static double constraint_target(const Bias *bias, double u) {
     double share = u / bias->span;
     if (bias->constraint->sphere)
@@ -73,7 +74,7 @@ static double constraint_target(const Bias *bias, double u) {
     return fabs(share) > OFF_CENTRE ? copysign(OFF_CENTRE / 3 * bias->span, u) : u;
 }
 
-/* Turns the image's gradient into its part across the path. */
+/* Turns the node's gradient into its part across the path. */
 static void project_out_tangent(Bias *bias, const double *x, double *gradient) {
     const AtomSet *core = bias->metric->core;
     size_t n = atom_set_dimension(core);
@@ -155,8 +156,8 @@ Minimum *node_copy(const Minimum *state) {
     size_t n = copy->sample_dimension = state->sample_dimension;
     for (guint i = 0; i < state->samples->len; i++) {
         Sample sample = g_array_index(state->samples, Sample, i);
-        if (sample.is_probe) /* a climb's, which would teach a model that must stay convex otherwise
-                              */
+        /* A climb's probes have negative curvature, and a node's model must stay convex. */
+        if (sample.is_probe)
             continue;
         sample.x = vector_copy(n, sample.x);
         sample.gradient = vector_copy(n, sample.gradient);

@@ -1,5 +1,5 @@
-/* One geometry of a path, and how it relaxes while its neighbours hold it in its place. Each step
- * is that of a minimisation (step.h), so the environment relaxes with it. */
+/* One geometry of a path, and how it relaxes while its neighbours constrain it. Each step is that
+ * of a minimisation (microiteration.h), so the environment relaxes with it. */
 #pragma once
 
 #include "opt/minimum.h"
@@ -11,15 +11,15 @@ typedef struct {
     bool settled; /* within the limits, for as long as its neighbours stay */
 } Node;
 
-/* The image keeps its value of a coordinate u, made from its distances r to two geometries: r[0] if
+/* The node keeps its value of a coordinate u, made from its distances r to two neighbours: r[0] if
  * `sphere`, and else (r[0]^2 - r[1]^2) / 2 D, which is a plane across the line of length D between
- * them. Each may also pull with a constant force. With no geometries the image is free. Distances
- * are the ruler's. */
+ * them. Each may also pull with a constant force. With no neighbours the node is free. Distances
+ * are the Metric's. */
 typedef struct {
     const double *neighbours[2];
     bool sphere;
     double tension[2]; /* hartree / bohr */
-    /* It also stays within `max_displacement` of `post`: its neighbours say little about the path
+    /* It also stays within `max_displacement` of `origin`: its neighbours say little about the path
      * beyond. */
     const double *origin;
     double max_displacement;
@@ -37,5 +37,5 @@ bool node_evaluate(Minimum *state, const NodeTools *tools, Error *error);
 bool node_move(Minimum *state, const double *x, const NodeTools *tools, Error *error);
 /* Sets state->next and state->measures, whose forces are those across the path. */
 void node_propose(Minimum *state, const NodeConstraint *constraint, const NodeTools *tools);
-/* An image at the same place, with the same knowledge of the surface. */
+/* A node at the same place, with the same knowledge of the surface. */
 Minimum *node_copy(const Minimum *state);

@@ -8,7 +8,7 @@
 
 enum { REPARAMETRISED_SWEEPS = 15 };
 
-/* How much the segment after an image counts for in the spacing. */
+/* How much the segment after a node counts for in the spacing. */
 static double density(const Path *path, int index, const PathOptions *options) {
     if (!options->crowd_the_top)
         return 1;
@@ -41,7 +41,7 @@ static double path_place(const Path *path, int index, const Metric *metric,
     return last;
 }
 
-/* A new image at a place between two present ones, made from the nearer. */
+/* A new node at a place between two present ones, made from the nearer. */
 static Minimum *node_at(PathCycle *cycle, double place, Error *error) {
     int near = (int)round(place);
     int far = place > near ? near + 1 : MAX(near - 1, 0);
@@ -52,7 +52,7 @@ static Minimum *node_at(PathCycle *cycle, double place, Error *error) {
     return node_move(state, guess, &cycle->tools, error) ? g_steal_pointer(&state) : NULL;
 }
 
-/* Where images crowd into a valley, one may step aside to keep its distance. That detour would pass
+/* Where nodes crowd into a valley, one may step aside to keep its distance. That detour would pass
  * for length of the path, so it is put back between its neighbours. */
 static bool straighten(PathCycle *cycle, Error *error) {
     Path *path = cycle->path;

@@ -3,7 +3,7 @@
 #include "math/matrix.h"
 #include "math/vector.h"
 
-/* Writes the direction to turn in, and returns roughly how far. */
+/* Writes the direction to rotate in, and returns roughly how far. */
 static double choose_plane(const DimerOptions *options, const double *axis, const double *change,
                            double curvature, double *across) {
     for (size_t k = 0; k < options->n; k++)

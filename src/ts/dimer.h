@@ -1,5 +1,5 @@
-/* The rotation of the dimer method (Henkelman and Jonsson 1999): two nearby geometries turn about
- * their midpoint until their axis is the direction of lowest curvature. Each turn costs one
+/* The rotation of the dimer method (Henkelman and Jonsson 1999): two nearby geometries rotate about
+ * their midpoint until their axis is the direction of lowest curvature. Each rotation costs one
  * gradient, from which the curvature in its whole plane follows (Heyden, Bell and Keil 2005). */
 #pragma once
 
@@ -11,9 +11,9 @@ typedef struct {
     bool (*product)(const double *direction, double *change, void *context, Error *error);
     void *context;
     const double *curvatures; /* rough curvatures, which precondition the torque */
-    double least_angle;       /* radians: a smaller turn is not worth a gradient */
+    double least_angle;       /* radians: a smaller rotation is not worth a gradient */
     int max_rotations;
 } DimerOptions;
 
-/* Turns `axis`, which has unit length, and gives the curvature along it. */
+/* Rotates `axis`, which has unit length, and gives the curvature along it. */
 bool dimer_rotate(const DimerOptions *options, double *axis, double *curvature, Error *error);

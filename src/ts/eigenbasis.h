@@ -1,8 +1,9 @@
-/* The surface about one geometry as a transition state search sees it: independent modes, each with
- * a slope and a curvature. The Hessian is the model's, for the high level, plus the low level's.
+/* The Hessian's eigenbasis at one geometry, in which a transition state search takes its step:
+ * independent modes, each with a slope and a curvature. The Hessian is the model's, for the high
+ * level, plus the low level's.
  *
- * Lengths are measured in the chart's coordinates, not in Cartesians, so that the lowest mode is
- * not simply the turn of the longest arm. Rigid motions are left out. */
+ * Lengths are measured in internal coordinates, not in Cartesians, so that the lowest mode is not
+ * simply the rotation of the longest lever arm. Rigid motions are left out. */
 #pragma once
 
 #include "opt/local_model.h"
@@ -15,11 +16,11 @@ typedef struct {
     double *curvatures; /* rising */
     double *slopes;
     double *modes; /* [n_modes][n]: compact Cartesian directions */
-    double *duals; /* [n_modes][n]: what picks each mode's share out of such a direction */
+    double *duals; /* [n_modes][n]: the dual basis, which gives each mode's amount */
 } Eigenbasis;
 
-/* `gradient` is the whole one at the plan's centre. `cheap` is over the modelled atoms at least,
- * and must outlive the result; it is NULL if there is no low level. */
+/* `gradient` is the whole one at the model's centre. `low_level` is over the modelled atoms at
+ * least, and must outlive the result; it is NULL if there is no low level. */
 Eigenbasis *eigenbasis_new(const LocalModel *local, const QuadraticOptions *options,
                            const double *gradient, const Hessian *low_level, Error *error);
 void eigenbasis_free(Eigenbasis *eigenbasis);

@@ -1,3 +1,5 @@
+/* The RS-P-RFO, RS-I-RFO, TRIM and dimer steps. A bisection on one parameter restricts each to the
+ * trust radius. */
 #include "ts/rfo.h"
 
 #include "math/vector.h"
@@ -7,7 +9,7 @@
 
 enum { BISECTIONS = 50 };
 
-/* The image surface's. */
+/* The curvatures and slopes of the image surface, on which the followed mode's are negated. */
 typedef struct {
     size_t n;
     double *curvatures, *slopes;

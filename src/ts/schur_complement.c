@@ -1,3 +1,4 @@
+/* The Schur complement of the environment's block of the Hessian, by Cholesky factorisation. */
 #include "ts/schur_complement.h"
 
 #include "chem/geometry.h"
@@ -41,7 +42,8 @@ bool *core_neighbourhood(const Potential *potential, const double *x, int most) 
     return mask;
 }
 
-/* Slots: the followers, then the core. Returns the number of followers. */
+/* The slots are the environment's nearest atoms, then the core. Returns the number of the
+ * former. */
 static int assign_slots(const Potential *potential, const AtomSet *core, const double *x,
                         int *slot) {
     g_autofree bool *near = core_neighbourhood(potential, x, MOST_RESPONDING_ATOMS);

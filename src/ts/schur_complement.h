@@ -1,6 +1,6 @@
-/* The low level's Hessian for the core when the environment follows it and stays relaxed: the
- * Schur complement H_cc - H_ce H_ee^-1 H_ec (Vreven et al. 2006). It only guides steps, so the
- * environment beyond the nearest atoms is held, which bounds the cost. */
+/* The low level's Hessian for the core when the environment follows it and stays relaxed: the Schur
+ * complement H_cc - H_ce H_ee^-1 H_ec (Vreven et al. 2006). It only guides steps, so the
+ * environment beyond the nearest atoms is fixed, which bounds the cost. */
 #pragma once
 
 #include "vib/hessian.h"

@@ -11,7 +11,7 @@
 #include "ts/schur_complement.h"
 
 #define PROBE_LENGTH 0.004 /* bohr, for the atom that moves most */
-#define STALE_AFTER 0.2    /* bohr: the cheap Hessian is made again once an atom is this far off */
+#define STALE_AFTER 0.2    /* bohr: an atom's move that outdates the low level's Hessian */
 #define DIMER_LEAST_ANGLE 0.1
 /* Probing ends once less than this of the mode is unprobed. */
 #define NEW_IF_CONCAVE 0.2
@@ -53,7 +53,7 @@ void ts_search_restart(TsSearch *state, const double *x, const double *mode) {
     state->probed_at = 0;
 }
 
-/* The cheap Hessian is simply made again. */
+/* The low level's Hessian is not stored, but computed again. */
 void ts_search_archive(Archive *archive, const Potential *potential, TsSearch *state) {
     minimum_archive(archive, potential, state->base);
     archive_movable(archive, potential, state->mode);
@@ -155,8 +155,8 @@ static size_t followed_mode(TsCycle *cycle) {
     return cblas_idamax((int)count, amounts, 1);
 }
 
-/* Spends a gradient beside the present geometry, along the modelled atoms' part of `direction`,
- * and returns the sample's distance as a multiple of that. */
+/* Spends a gradient beside the present geometry, along the modelled atoms' part of `direction`, and
+ * gives the distance as a multiple of that in `scale`. */
 static bool probe(TsCycle *cycle, const double *direction, double *scale, Error *error) {
     Minimum *base = cycle->state->base;
     const AtomSet *modelled = cycle->local->modelled;
@@ -212,8 +212,8 @@ static bool find_mode(TsCycle *cycle, Error *error) {
     return true;
 }
 
-/* Always a true difference of gradients. The model's own answer, once it has learnt the probe, is
- * just that, with the low level added. */
+/* Always a true difference of gradients. The model's own answer, once it is updated from the probe,
+ * is just that, with the low level added. */
 static bool dimer_product(const double *amounts, double *change, void *context, Error *error) {
     TsCycle *cycle = context;
     Minimum *base = cycle->state->base;

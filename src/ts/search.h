@@ -1,9 +1,9 @@
-/* The search for a first-order saddle, one cycle at a time.
+/* The search for a transition state, one cycle at a time.
  *
  * No full high-level Hessian is computed. A few probes find the lowest mode iteratively (Hermes et
- * al. 2019), and the steps teach the model the rest. With microiterations a step moves the core,
- * knowing how the environment responds (response.h), and the environment then relaxes; without
- * them it moves every atom. */
+ * al. 2019), and the steps update the rest of the model Hessian. With microiterations a step moves
+ * the core, knowing how the environment responds (schur_complement.h), and the environment then
+ * relaxes; without them it moves every atom. */
 #pragma once
 
 #include "opt/minimum.h"
@@ -26,9 +26,9 @@ typedef struct {
     Minimum *base;
     double *mode;        /* [n_atoms][3]: the direction followed; zero if there is none yet */
     double curvature;    /* along it, as far as it is known */
-    double gross_change; /* the rises and falls that make up base->forecast, without their signs */
+    double gross_change; /* base->forecast, with every mode's part counted as positive */
     int probed_at;       /* the cycle */
-    Hessian *low_level;  /* and where it was computed, [n_atoms][3] */
+    Hessian *low_level;  /* its Hessian, and where that was computed, [n_atoms][3] */
     double *low_level_x;
 } TsSearch;
 

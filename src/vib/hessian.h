@@ -1,7 +1,7 @@
-/* Second derivatives of a potential: analytic for its low level, and by differences of the
- * gradient for the costly one. Only core atoms are displaced, and link atoms follow them, so the
- * result is exact for any rule that places those. With electrostatic embedding the block among the
- * other atoms lacks only their coupling through the core's polarisation. */
+/* Second derivatives of a potential: analytic for its low level, and by differences of the gradient
+ * for the high level. Only core atoms are displaced, and link atoms follow them, so the result is
+ * exact for any rule that places those. With electrostatic embedding the block among the other
+ * atoms lacks only their coupling through the core's polarisation. */
 #pragma once
 
 #include "base/checkpoint.h"
@@ -43,7 +43,7 @@ Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted
                        const HessianOptions *options, Error *error);
 
 /* Computes a task's share of the central differences of hessian_high_level, and leaves it among the
- * checkpoints, where that function takes it up. The plan must not be one-sided. */
+ * checkpoints, where that function takes it up. The options must not be one-sided. */
 bool hessian_array_task(Potential *potential, const double *x, const bool *wanted,
                         const HessianOptions *options, ArrayTask share, Error *error);
 

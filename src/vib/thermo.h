@@ -1,5 +1,5 @@
 /* Thermochemistry of harmonic vibrations, with the entropy of the low ones blended into that of a
- * free rotor (quasi-RRHO, Grimme 2012). A system with no held atom is an ideal gas, and also
+ * free rotor (quasi-RRHO, Grimme 2012). A system with no fixed atom is an ideal gas, and also
  * translates and rotates. */
 #pragma once
 

@@ -29,7 +29,8 @@ static double *prepare(Vibrations *v, const Potential *potential, const double *
                       .root_masses = vector_new(n / 3)};
     for (int i = 0; i < v->set->size; i++)
         v->root_masses[i] = sqrt(element_mass(potential->numbers[v->set->atoms[i]]));
-    /* Sites without mass, such as a water's fourth, follow their atoms and hold nothing. */
+    /* Sites without mass, such as a water's fourth, follow their atoms and do not count as
+     * fixed. */
     for (int atom = 0; atom < potential->n_atoms; atom++)
         active[atom] |= potential->numbers[atom] == 0;
     g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, n);

@@ -1,6 +1,6 @@
-/* Normal modes from a Hessian over some of the atoms, the others being held (partial-Hessian
- * analysis, Li and Jensen 2002), with standard atomic weights. Only the rigid motions that the held
- * atoms allow are taken out. */
+/* Normal modes from a Hessian over some of the atoms, the others being fixed (partial-Hessian
+ * analysis, Li and Jensen 2002), with standard atomic weights. Only the rigid motions that the
+ * fixed atoms allow are taken out. */
 #pragma once
 
 #include "math/matrix.h"

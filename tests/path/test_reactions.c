@@ -86,7 +86,7 @@ static void the_fit_believes_a_near_step_more_than_a_far_one(void **unused) {
                 fabs(u[0] * v[1] + u[1] * v[0] - 0.1) < 1e-3);
 }
 
-/* One carbon atom in a landscape; three far atoms are held, so that nothing counts as rigid. */
+/* One carbon atom on a model surface; three far atoms are frozen, so that no motion is rigid. */
 enum { N_ATOMS = 4, SIZE = 3 * N_ATOMS };
 typedef double (*Height)(Vec p);
 typedef struct {
@@ -118,13 +118,13 @@ static ModelSurface model_surface(Height height) {
 
 #define AT(X, Y) ((double[SIZE]){(X), (Y), 0, 50, 0, 0, 0, 50, 0, 0, 0, 50})
 
-/* Minima at x = -1 and 1, and a saddle at (0, 0.6), in a curved valley. */
+/* Minima at x = -1 and 1, and a transition state at (0, 0.6), in a curved valley. */
 static double curved(Vec p) {
     return 0.03 * pow(p.x * p.x - 1, 2) + 0.15 * pow(p.y - 0.6 * (1 - p.x * p.x), 2) +
            0.2 * p.z * p.z;
 }
 
-/* From a saddle at 0 the slope all but vanishes about x = 1, and the minimum is at 3. */
+/* From a transition state at 0 the slope all but vanishes about x = 1, and the minimum is at 3. */
 static double shouldered(Vec p) {
     double x = p.x;
     double fall = pow(x, 5) / 5 - 5 * pow(x, 4) / 4 + 7.02 * pow(x, 3) / 3 - 3.06 * x * x / 2;
@@ -269,7 +269,7 @@ static void no_sideways_move_lowers_the_flux_barrier_of_maxflux(void **unused) {
         assert_true(path_flux_barrier(path, metric, options.beta) > least);
         *node->state = kept;
     }
-    /* At a finite temperature it cuts the corner, and so passes beside the saddle. */
+    /* At a finite temperature it cuts the corner, and so passes beside the transition state. */
     const Minimum *top = path->nodes[path_top(path)].state;
     assert_true(top->x[1] < 0.6 * (1 - top->x[0] * top->x[0]) - 0.005);
 }
