@@ -189,6 +189,18 @@ def test_a_deck_written_by_hand():
     assert "0:2" in refusal("oniom-import", "-i", "a.inp")
 
 
+def test_an_orca_input_file_may_name_its_geometry(peptide, water):
+    for kind, path, x in (
+        ("xyzfile", water, xyz_positions(water)),
+        ("pdbfile", peptide.plain, pdb_positions(peptide.plain)),
+    ):
+        write_lines("a.inp", ["%qmmm QMAtoms {0:2} end end", f'* {kind} 0 1 "{path}"'])
+        mlmm("oniom-import", "-i", "a.inp")
+        assert xyz_positions("a.xyz") == pytest.approx(x)
+    write_lines("a.inp", ["* xyzfile 0 1 absent.xyz"])
+    assert "absent.xyz" in refusal("oniom-import", "-i", "a.inp")
+
+
 def test_frozen_and_ghost_atoms_of_a_cluster():
     rows = ["O -1 0 0 0", "H -1 1.1 0 0", "H 0 -0.3 1 0"]
     write_lines("a.gjf", ["# opt", "", "water", "", "0 1", *rows, ""])
