@@ -1,6 +1,7 @@
 """mlmm all, its report, and resuming."""
 
 import importlib.util
+import os
 import random
 import re
 import shutil
@@ -259,6 +260,16 @@ def start(*words):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
 
 
+def finished_stages(heads):
+    """All but the last. With several threads, the IRC's ends and the frequencies each run side by
+    side, so none of the last such group need have finished."""
+    if heads and os.environ["OMP_NUM_THREADS"] != "1":
+        for group in ("_end", "/freq/"):
+            if group in heads[-1]:
+                return [head for head in heads if group not in head]
+    return heads[:-1]
+
+
 def test_killed_at_random_it_reaches_the_same_barrier():
     words = [
         "all",
@@ -282,7 +293,7 @@ def test_killed_at_random_it_reaches_the_same_barrier():
             lines += run.stdout.readlines()
         heads = [line.strip() for line in lines if line.startswith("== ") and "earlier" not in line]
         assert not set(heads) & set(started)  # what finished is not run again
-        started += heads[:-1]
+        started += finished_stages(heads)
         if any(line.startswith("Report") for line in lines):
             break
     summary = pipeline(*words[1:], "--resume")
