@@ -74,8 +74,7 @@ if(RETORT_MLMM)
   retort_layer(prep USES io)
   retort_layer(workflow USES path prep)
   include(src/report/layer.cmake)
-  retort_layer(cli USES report)
-  
+  retort_layer(cli USES report options)
 
   add_executable(mlmm src/bin/mlmm.c)
   target_link_libraries(mlmm cli)

@@ -12,14 +12,19 @@ dependencies:
   - ninja
   - pkg-config
   # Both benches
-  - glib>=2.74
+  - glib>=2.80
   - jansson=2.15
   - libuv=1.52
   - libmicrohttpd
+  - zlib
   - python=3.12
   - numpy
   # ROOT bench
   - root_base=6.38
+  - uproot
+  - awkward
+  - matplotlib-base
+  - mplhep
   # ML/MM bench. tblite 0.6.0 crashes inside dftd4 4.2.0, and 0.7.0 forces xtb 6.4.1,
   # which has no gradient on point charges.
   - tblite=0.4.0

@@ -1,5 +1,5 @@
 # The programs that `make bench` measures Retort against, in an environment of their own.
-# They are run, never imported or read: mlmm-toolkit is GPL.
+# They are only run, and lend no code: mlmm-toolkit is GPL.
 name: retort-peers
 channels:
   - conda-forge

@@ -29,7 +29,7 @@ requirements:
     - ninja
     - pkg-config
   host:
-    - glib >=2.74
+    - glib >=2.80
     - jansson 2.15.*
     - libuv 1.52.*
     - libmicrohttpd

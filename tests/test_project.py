@@ -1,5 +1,7 @@
 """The shape of the project itself."""
 
+import collections
+import graphlib
 import json
 import re
 import shutil
@@ -9,21 +11,72 @@ import sys
 import pytest
 from support import BIN, BUILD, PROJECT, SANITIZED, need
 
-GROUPS = [
-    ["mcp", "runs", "root", "tools"],
-    ["chem", "formats", "mm", "potential", "search", "plot", "stages"],
-]
+SOURCE = PROJECT / "src"
+FILES = sorted(SOURCE.rglob("*.[ch]"))
+SERVER = ["server/event", "server/mcp", "server/runs", "server/root", "server/tools"]
+METHODS = ["opt", "vib", "ts", "path"]
+ENGINE = ["math", "chem", "io", "mm", "qm", "qmmm", *METHODS, "prep", "workflow", "report", "cli"]
+
+
+def includes(path):
+    """The project's own files that `path` includes, from src/."""
+    names = re.findall(r'#include "(.+?)"', path.read_text())
+    return [name for name in names if (SOURCE / name).exists()]
+
+
+def layer_of(name):
+    folders = name.split("/")
+    return "/".join(folders[: 2 if folders[0] == "server" else 1])
 
 
 def test_a_layer_includes_only_those_above_it():
     allowed = {"base": {"base"}, "options": {"base", "options"}}
-    for group in GROUPS:
-        allowed |= {layer: {"base", "options", *group[: i + 1]} for i, layer in enumerate(group)}
-    for path in PROJECT.glob("src/*/*.[ch]"):
-        if path.parent.name != "bin":
-            assert (
-                set(re.findall(r'#include "(\w+)/', path.read_text())) <= allowed[path.parent.name]
-            ), path
+    for group in (SERVER, ENGINE):
+        allowed |= {layer: {"base", *group[: i + 1]} for i, layer in enumerate(group)}
+    for layer in [*SERVER, "cli"]:
+        allowed[layer].add("options")
+    for path in FILES:
+        layer = layer_of(str(path.relative_to(SOURCE)))
+        if layer != "bin":
+            assert {layer_of(name) for name in includes(path)} <= allowed[layer], path
+
+
+def test_the_methods_see_a_potential_and_no_more_of_the_energy():
+    for path in FILES:
+        if path.parent.name in METHODS:
+            energy = {name for name in includes(path) if layer_of(name) in ("mm", "qm", "qmmm")}
+            assert energy <= {"qmmm/potential.h", "qmmm/restraints.h"}, path
+
+
+def test_no_files_include_each_other_in_a_circle():
+    def module_of(name):
+        """A .c file goes with its header, and with the private header of its parts."""
+        return re.sub(r"(_steps|_ops)?\.[ch]$", "", name)
+
+    modules = collections.defaultdict(set)
+    for path in FILES:
+        module = module_of(str(path.relative_to(SOURCE)))
+        modules[module] |= set(map(module_of, includes(path))) - {module}
+    assert len(list(graphlib.TopologicalSorter(modules).static_order())) == len(modules)
+
+
+def test_no_folder_is_crowded():
+    counts = collections.Counter(path.parent for path in FILES if path.suffix == ".c")
+    assert max(counts.values()) <= 32, counts.most_common(1)
+
+
+@pytest.mark.parametrize(
+    ("method", "file"),
+    [
+        ("RS-P-RFO", "ts/rfo.c"),
+        ("L-BFGS", "math/lbfgs.c"),
+        ("link atom", "qmmm/link_atoms.c"),
+        ("growing string", "path/growing_string.c"),
+        ("microiteration", "opt/microiteration.c"),
+    ],
+)
+def test_a_search_for_a_method_finds_its_file(method, file):
+    assert method in (SOURCE / file).read_text()
 
 
 def test_the_reference_page_is_current():

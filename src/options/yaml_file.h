@@ -8,6 +8,3 @@
 json_t *yaml_read(const char *path, Error *error);
 /* The same for text that came from `origin`. */
 json_t *yaml_parse(const char *text, const char *origin, Error *error);
-
-/* Writes block-style YAML, whole or not at all. */
-bool yaml_write(const char *path, json_t *value, Error *error);

@@ -1,5 +1,5 @@
 /* xTB among point charges, through libxtb. */
-#include "qm/xtb_libraries.h"
+#include "qm/xtb_ops.h"
 
 #include "chem/geometry.h"
 

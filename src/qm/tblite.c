@@ -1,5 +1,5 @@
 /* xTB in vacuum, through tblite. */
-#include "qm/xtb_libraries.h"
+#include "qm/xtb_ops.h"
 
 #include <math.h>
 #include <omp.h>

@@ -1,4 +1,4 @@
-#include "qm/xtb_libraries.h"
+#include "qm/xtb_ops.h"
 
 #include "chem/element.h"
 #include "math/threads.h"

@@ -1,7 +1,7 @@
 #include "report/frequencies.h"
 
-#include "options/yaml_file.h"
 #include "report/model.h"
+#include "report/yaml_file.h"
 
 json_t *report_wavenumbers(const GArray *wavenumbers, guint most) {
     json_t *list = wavenumbers ? json_array() : json_null();

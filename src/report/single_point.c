@@ -1,8 +1,8 @@
 #include "report/single_point.h"
 
 #include "chem/element.h"
-#include "options/yaml_file.h"
 #include "report/model.h"
+#include "report/yaml_file.h"
 
 enum { DFT_RESULT_VERSION = 1 };
 

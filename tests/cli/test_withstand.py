@@ -229,3 +229,13 @@ def test_a_root_session_withstands_them_all(serve, disk, comma):
     assert READ_ONLY in server.python("ROOT.gPad.Close()")["messages"][0]["text"]
     assert server.cpp("*(volatile int *)0 = 1;")["state"] == "rolled_back"
     assert server.python("h.GetEntries()")["value"] == "2.0"
+
+
+def test_a_checkpoint_of_another_model_is_refused(water):
+    words = ["opt", "-i", water, "-q", 0, "-o", "out"]
+    mlmm(*words, "-b", "gfn1")
+    (kept,) = Path("out/checkpoint").glob("minimum-*")
+    foreign = kept.read_bytes()
+    mlmm(*words)
+    kept.write_bytes(foreign)
+    assert "another model" in refusal(*words, "--resume", code=2)

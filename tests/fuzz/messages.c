@@ -1,6 +1,7 @@
 /* What begins with a capital is played as HTTP requests, and all else as standard input. */
 #include "mock_server.h"
 #include "server/event/line_buffer.h"
+#include "server/mcp/connection.h"
 #include "server/mcp/listing.h"
 #include "server/mcp/request.h"
 #include "targets.h"

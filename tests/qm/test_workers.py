@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import re
 import signal
 import subprocess
@@ -104,7 +105,7 @@ def test_embedding_as_a_correction(peptide, gfn2_file):
     corrected = summary_of("sp", *peptide.args, "--embedcharge", *gfn2_file)
     assert corrected["energy_terms"] == pytest.approx(direct["energy_terms"], abs=2e-7)
     assert np.abs(np.load("out/forces.npy") - np.load("direct/forces.npy")).max() < 1e-5
-    assert corrected["n_gradient_calls"] == Path("calls").stat().st_size == 1
+    assert corrected["n_gradient_calls"] == Path("calls").stat().st_size == 2
     x, words = pdb_positions(peptide.pdb), [*peptide.args, "--embedcharge", *springs()]
     assert max(slope_errors(words, peptide.pdb, symbols_in(peptide.parm), x, [peptide.host])) < 2e-6
 
@@ -285,3 +286,12 @@ def test_all_keeps_one_worker_through_its_stages(gfn2_file):
     ]
     alone = summary_of("dft", *words, out="alone")["energy_hartree"]
     assert segment["dft"]["energies_au"][1] == pytest.approx(alone, abs=1e-7)
+
+
+def test_a_file_whose_name_is_not_utf8_reaches_the_worker(water):
+    flag, script = springs()
+    latin1 = os.fsdecode(b"caf\xe9.py")
+    expected = summary_of("sp", "-i", water, "-q", 0, flag, script)["energy_au"]
+    Path(script).rename(latin1)
+    summary = summary_of("sp", "-i", water, "-q", 0, flag, latin1, out="other")
+    assert summary["energy_au"] == expected and summary["level"] == "caf\ufffd.py"

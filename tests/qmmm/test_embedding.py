@@ -161,7 +161,7 @@ def test_forces_in_the_mutase():
     symbols = symbols_in(MUTASE / "wt.sp20.top")
     assert len(atom_lines(site)) == len(symbols)
     words = ["--parm", MUTASE / "wt.sp20.top", "-q", -1, "--embedcharge"]
-    # A reacting oxygen, a link's ML atom, its host, and an heir of the host's charge.
+    # A reacting oxygen, a link's QM atom, its host, and an heir of the host's charge.
     assert max(slope_errors(words, site, symbols, x, [3756, 1937, 1935, 1933])) < 2e-5
 
 

@@ -148,6 +148,7 @@ def test_a_kept_hessian_serves_its_own_geometry_and_level_alone():
     for change, named in [
         ({"energy_ha": -5.0}, "energy differs"),
         ({"format_version": 3}, "version"),
+        ({"model_hash": b"0" * 64}, "hashes differ"),
         ({"active_atoms": np.array([1, 2, 9])}, "active_atoms"),
         ({"hessian": np.full((9, 9), np.nan)}, "not finite"),
         ({"hessian": np.zeros((9, 9), complex)}, "NumPy array"),

@@ -67,9 +67,10 @@ def test_from_two_structures_to_free_energies():
     )
 
 
-def test_two_threads_give_the_same_answer(monkeypatch):
+@pytest.mark.parametrize("threads", ["2", "5"])
+def test_more_threads_give_the_same_answer(monkeypatch, threads):
     alone = pipeline(*isomers(), "--tsopt", "--thermo")
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
     together = pipeline(*isomers(), "--tsopt", "--thermo")
     for one, two in zip(alone["energy_diagrams"], together["energy_diagrams"], strict=True):
         assert one["energies_kcal"] == pytest.approx(two["energies_kcal"], abs=0.01)
@@ -261,8 +262,8 @@ def start(*words):
 
 
 def finished_stages(heads):
-    """All but the last. With several threads, the IRC's ends and the frequencies each run side by
-    side, so none of the last such group need have finished."""
+    """Of the stages that have started, all but the last. With several threads, the IRC's ends and
+    the frequencies each run side by side, so none of the last such group need have finished."""
     if heads and os.environ["OMP_NUM_THREADS"] != "1":
         for group in ("_end", "/freq/"):
             if group in heads[-1]:
@@ -292,12 +293,14 @@ def test_killed_at_random_it_reaches_the_same_barrier():
             run.kill()
             lines += run.stdout.readlines()
         heads = [line.strip() for line in lines if line.startswith("== ") and "earlier" not in line]
-        assert not set(heads) & set(started)  # what finished is not run again
-        started += finished_stages(heads)
+        assert not set(heads) & set(finished_stages(started))  # they are not run again
+        started += [head for head in heads if head not in started]
         if any(line.startswith("Report") for line in lines):
             break
     summary = pipeline(*words[1:], "--resume")
-    assert summary["status"] == "success" and summary["resumed"] and len(started) > 3
+    assert (
+        summary["status"] == "success" and summary["resumed"] and len(finished_stages(started)) > 3
+    )
     assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(
         whole["rate_limiting_step"]["barrier_kcal"], abs=0.01
     )

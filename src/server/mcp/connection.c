@@ -2,6 +2,7 @@
 #include "server/mcp/request.h"
 
 #include "base/text.h"
+#include "server/mcp/connection.h"
 
 McpConnection *mcp_connection_new(const McpServer *server,
                                   void (*send)(const json_t *message, void *context),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/event/loop.h"
+#include "server/mcp/connection.h"
 #include "server/mcp/http_daemon.h"
 #include "server/mcp/request.h"
 

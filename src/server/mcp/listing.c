@@ -4,24 +4,6 @@
 
 #define MEMBER "\"tools\":["
 
-struct Listings {
-    json_t *tools[REVISION_LATEST + 1];
-    GString *texts[REVISION_LATEST + 1];
-};
-
-Listings *listings_new(void) {
-    return g_new0(Listings, 1);
-}
-
-void listings_free(Listings *listings) {
-    for (int revision = 0; revision <= REVISION_LATEST; revision++) {
-        json_decref(listings->tools[revision]);
-        if (listings->texts[revision])
-            g_string_free(listings->texts[revision], TRUE);
-    }
-    g_free(listings);
-}
-
 static json_t *definition_for(Revision revision, json_t *definition) {
     json_t *copy = json_copy(definition);
     if (revision < REVISION_2025_06_18) {

@@ -5,9 +5,6 @@
 #include "server/mcp/revision.h"
 #include "server/mcp/server.h"
 
-Listings *listings_new(void);
-void listings_free(Listings *listings);
-
 /* The tools as that revision has them; borrowed. No tool may be added after the first call. */
 json_t *listing_for(const McpServer *server, Revision revision);
 

@@ -1,8 +1,8 @@
 /* Inside the protocol layer: a request from its arrival to its reply. */
 #pragma once
 
-#include "server/mcp/connection.h"
 #include "server/mcp/revision.h"
+#include "server/mcp/server.h"
 
 #define META_PREFIX "io.modelcontextprotocol/"
 #define TASKS_EXTENSION META_PREFIX "tasks"
@@ -20,6 +20,7 @@ enum {
 
 /* To a tool, a request is its call. */
 typedef struct McpCall Request;
+typedef struct McpConnection McpConnection;
 
 struct McpConnection {
     const McpServer *server;

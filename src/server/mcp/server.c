@@ -1,7 +1,5 @@
 #include "server/mcp/server.h"
 
-#include "server/mcp/listing.h"
-
 #include <math.h>
 
 McpServer *mcp_server_new(const char *name) {
@@ -11,9 +9,18 @@ McpServer *mcp_server_new(const char *name) {
                           .tools = g_array_new(FALSE, FALSE, sizeof(McpTool)),
                           .guide = g_string_new(""),
                           .prompts = g_ptr_array_new(),
-                          .listings = listings_new(),
+                          .listings = g_new0(Listings, 1),
                           .wait_seconds = INFINITY};
     return server;
+}
+
+static void listings_free(Listings *listings) {
+    for (int revision = 0; revision <= REVISION_LATEST; revision++) {
+        json_decref(listings->tools[revision]);
+        if (listings->texts[revision])
+            g_string_free(listings->texts[revision], TRUE);
+    }
+    g_free(listings);
 }
 
 void mcp_server_free(McpServer *server) {

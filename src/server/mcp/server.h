@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "server/mcp/revision.h"
 
 /* Clients cut or refuse longer replies, so a tool keeps its JSON under this. */
 enum { MCP_REPLY_MAX_BYTES = 9500 };
@@ -47,7 +48,11 @@ typedef struct {
     void *context;
 } McpTasks;
 
-typedef struct Listings Listings;
+/* The list of tools as each revision has it, once it has been asked for (listing.h). */
+typedef struct {
+    json_t *tools[REVISION_LATEST + 1];
+    GString *texts[REVISION_LATEST + 1];
+} Listings;
 
 typedef struct {
     const char *name;

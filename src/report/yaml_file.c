@@ -1,4 +1,4 @@
-#include "options/yaml_file.h"
+#include "report/yaml_file.h"
 
 #include "base/file.h"
 
