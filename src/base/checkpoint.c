@@ -22,6 +22,7 @@ struct Checkpoint {
     void *state;
     GChecksum *name;
     double due; /* on the clock of system_seconds */
+    void (*salvage)(void *state);
 };
 
 static void archive_bytes(Archive *archive, void *data, size_t size) {
@@ -84,7 +85,7 @@ Checkpoint *checkpoint_new(const CheckpointStore *store, const char *kind, Archi
                                archiver,
                                state,
                                g_checksum_new(G_CHECKSUM_SHA1),
-                               system_seconds() + LEAST_INTERVAL};
+                               .due = system_seconds() + LEAST_INTERVAL};
     return checkpoint;
 }
 
@@ -95,6 +96,10 @@ void checkpoint_free(Checkpoint *checkpoint) {
 
 void checkpoint_depend(Checkpoint *checkpoint, const void *data, size_t size) {
     g_checksum_update(checkpoint->name, data, (gssize)size);
+}
+
+void checkpoint_salvage_with(Checkpoint *checkpoint, void (*salvage)(void *state)) {
+    checkpoint->salvage = salvage;
 }
 
 static char *path_of(const Checkpoint *checkpoint) {
@@ -127,24 +132,30 @@ static int check_header(const GString *bytes, size_t *start) {
     return memcmp(header, bytes->str, *start) == 0 ? version : 0;
 }
 
-static bool restore(const Checkpoint *checkpoint, GString *bytes, const char *path, Error *error) {
+static bool is_of_another_model(const CheckpointStore *store, Archive *archive) {
+    if (archive->version < 2)
+        return archive->version && store->version_1_differs;
+    g_autoptr(GString) ours = model_field(store);
+    char theirs[MODEL_HASH_LENGTH];
+    archive_bytes(archive, theirs, sizeof theirs);
+    return memcmp(ours->str, theirs, sizeof theirs) != 0;
+}
+
+static bool restore(const Checkpoint *checkpoint, GString *bytes, const char *path, bool *found,
+                    Error *error) {
     Archive archive = {.bytes = bytes, .reading = true};
     archive.version = check_header(bytes, &archive.at);
-    if (archive.version > 1) {
-        g_autoptr(GString) ours = model_field(checkpoint->store);
-        char theirs[MODEL_HASH_LENGTH];
-        archive_bytes(&archive, theirs, sizeof theirs);
-        if (memcmp(ours->str, theirs, sizeof theirs) != 0)
-            return fail(error, ERROR_USAGE,
-                        "leave out --resume to start afresh, or choose another --out-dir",
-                        "cannot resume: %s belongs to another model, whose energies would not fit",
-                        path);
-    }
+    *found = !is_of_another_model(checkpoint->store, &archive);
+    if (!*found && !checkpoint->salvage)
+        return true;
     if (archive.version)
         checkpoint->archiver(&archive, checkpoint->state);
-    return (archive.version && !archive.broken && archive.at == bytes->len) ||
-           fail(error, ERROR_INPUT, "delete it, and that part is computed again",
-                "%s is not a whole checkpoint of a version up to %d", path, CHECKPOINT_VERSION);
+    if (!archive.version || archive.broken || archive.at != bytes->len)
+        return fail(error, ERROR_INPUT, "delete it, and that part is computed again",
+                    "%s is not a whole checkpoint of a version up to %d", path, CHECKPOINT_VERSION);
+    if (!*found)
+        checkpoint->salvage(checkpoint->state);
+    return true;
 }
 
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error) {
@@ -155,7 +166,7 @@ bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error) {
     if (!exists)
         return true;
     g_autoptr(GString) bytes = file_read(path, error);
-    return bytes && restore(checkpoint, bytes, path, error);
+    return bytes && restore(checkpoint, bytes, path, found ? found : &exists, error);
 }
 
 bool checkpoint_save(Checkpoint *checkpoint, bool final, Error *error) {

@@ -34,6 +34,8 @@ enum { MODEL_HASH_LENGTH = 64 };
 typedef struct {
     const char *directory;
     char model_hash[MODEL_HASH_LENGTH + 1]; /* empty while there is no model */
+    /* Version 1 has no hash. This says that release 0.1.0 gave the same options another energy. */
+    bool version_1_differs;
 } CheckpointStore;
 
 /* A task of a job array does its share of some work, and leaves that as checkpoints. */
@@ -54,8 +56,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkpoint, checkpoint_free)
 /* Names something that the state depends on. Call it before the others. */
 void checkpoint_depend(Checkpoint *checkpoint, const void *data, size_t size);
 
-/* Restores the state if it was ever saved, and refuses that of another model. `found` may be NULL.
- */
+/* What was saved under another definition of the energy is passed over, unless this is called. Then
+ * it is restored, and `salvage` must drop all of it but the geometry. */
+void checkpoint_salvage_with(Checkpoint *checkpoint, void (*salvage)(void *state));
+
+/* Restores the state if it was ever saved. `found` may be NULL. */
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error);
 /* Saves a final state at once, and any other only now and then, so that it costs little. */
 bool checkpoint_save(Checkpoint *checkpoint, bool final, Error *error);

@@ -1,6 +1,5 @@
 #include "base/log.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 
 void log_line(const Log *log, LogLevel level, const char *format, ...) {
@@ -23,6 +22,22 @@ void log_line(const Log *log, LogLevel level, const char *format, ...) {
 
 G_LOCK_DEFINE_STATIC(warnings);
 
+static char *without_decimals(const char *text) {
+    g_autoptr(GRegex) decimal = g_regex_new("[-+]?\\d+\\.\\d+(e[-+]?\\d+)?", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(decimal, text, -1, 0, "", 0, NULL);
+}
+
+bool log_is_news(GPtrArray *known, const char *warning) {
+    g_autofree char *gist = without_decimals(warning);
+    for (guint i = 0; i < known->len; i++) {
+        g_autofree char *other = without_decimals(known->pdata[i]);
+        if (g_str_has_suffix(gist, other) || g_str_has_suffix(other, gist))
+            return false;
+    }
+    g_ptr_array_add(known, g_strdup(warning));
+    return true;
+}
+
 void log_warning(Log *log, const char *format, ...) {
     va_list args;
     va_start(args, format);
@@ -33,6 +48,7 @@ void log_warning(Log *log, const char *format, ...) {
         log->warnings && g_ptr_array_find_with_equal_func(log->warnings, text, g_str_equal, NULL);
     if (log->warnings && !known)
         g_ptr_array_add(log->warnings, g_strdup(text));
+    known = known || (log->printed && !log_is_news(log->printed, text));
     G_UNLOCK(warnings);
     if (!known && log->verbosity > 0)
         fprintf(stderr, "Warning: %s\n", text);

@@ -65,6 +65,7 @@ static bool calculate(Job *job, Pipeline pipeline, SystemOptions system,
     set_earlier_aside(job, "^(reactant|ts|product|hei_seg_\\d+)\\.(xyz|pdb|cif)$");
     bool ok = pipeline_run(&pipeline, ends, error);
     Error second; /* the first failure is the one to report */
+    job->hint = ok ? pipeline.result->hint : NULL;
     job->status = pipeline_status_names[pipeline.result->status];
     return pipeline.result->judged &&
            report_pipeline(&pipeline, job->summary, job->text, ok ? error : &second) && ok;

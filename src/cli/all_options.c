@@ -93,8 +93,12 @@ static bool read_scan(const PartReader *reader, ScanNumbering numbering, Error *
     if (!part)
         return false;
     prefer(part, "preopt", json_true());
-    return scan_options_read(&options->scan, part, reader->task, reader->x, 1, numbering, error) &&
-           scan_check(&options->scan, reader->x, error);
+    if (!scan_options_read(&options->scan, part, reader->task, reader->x, 1, numbering, error))
+        return false;
+    /* A scan both ways starts at neither end. */
+    options->scan.keeps_start =
+        g_array_index(options->scan.tuples, DistanceTuple, 0).n_distances == 1;
+    return scan_check(&options->scan, reader->x, error);
 }
 
 static bool read_path(const PartReader *reader, Error *error) {
@@ -230,7 +234,8 @@ bool all_options_read(AllOptions *all, const Settings *settings, const Pipeline 
     return (options->mode != MODE_SCAN ||
             read_scan(&reader, (ScanNumbering){preparation->given, preparation->places}, error)) &&
            read_path(&reader, error) &&
-           (!options->with_ts || (read_ts_and_irc(&reader, error) && read_ends(&reader, error))) &&
+           (!(options->with_ts || has_movable_environment(task_potential(reader.task))) ||
+            (read_ts_and_irc(&reader, error) && read_ends(&reader, error))) &&
            (!options->with_thermo || read_freq(&reader, error)) &&
            (!options->with_dft || dft_level_read(&options->dft, settings, error));
 }

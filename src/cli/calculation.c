@@ -39,6 +39,11 @@ static bool make_model(Calculation *calculation, Job *job, const Level *level, E
         g_string_append_printf(job->text, "Embedding: %s\n", model->embedding);
     calculation->checkpoints.directory = job->checkpoints;
     g_stpcpy(calculation->checkpoints.model_hash, model->hash);
+    calculation->checkpoints.version_1_differs = model_differs_from_first_release(model);
+    if (job->resumed && calculation->checkpoints.version_1_differs)
+        log_line(&job->log, LOG_PROGRESS,
+                 "Of any checkpoint that release 0.1.0 left, only the geometry is used: its "
+                 "energies are those of another model.");
     return true;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/calculation.h"
 #include "cli/stage_options.h"
 #include "report/searches.h"
+#include "workflow/hints.h"
 
 #include <string.h>
 
@@ -41,6 +42,10 @@ bool run_irc(Job *job, Error *error) {
     if (!calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||
         !irc_options_read(&options, &job->settings, calculation.system, error))
         return false;
-    return job->dry_run || (stage_irc(task, calculation.x, &options, &result, error) &&
-                            report_irc(task, &options, &result, job->summary, error));
+    if (job->dry_run)
+        return true;
+    if (!stage_irc(task, calculation.x, &options, &result, error))
+        return false;
+    job->hint = irc_hint(&result);
+    return report_irc(task, &options, &result, job->summary, error);
 }

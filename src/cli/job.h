@@ -21,4 +21,6 @@ typedef struct {
     /* For a command that writes summary.log: its status, and the text that follows that. */
     const char *status;
     GString *text;
+    /* If the run ended without converging, or is not verified: what to do about it. */
+    const char *hint;
 } Job;

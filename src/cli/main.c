@@ -12,6 +12,8 @@
 
 #include <string.h>
 
+enum { EXIT_INCOMPLETE = 4 };
+
 typedef struct {
     const Command *command;
     bool (*run)(Job *job, Error *error);
@@ -82,6 +84,14 @@ static bool claim_directory(Job *job, bool understood, Error *error) {
                : directory_create(job->out_dir, &second) && directory_lock(job->out_dir, &second);
 }
 
+/* Like a failure's, its last line ends in the remedy, which is where a tool looks for it. */
+static int report_shortfall(const Job *job) {
+    if (!job->hint)
+        return 0;
+    fprintf(stderr, "Incomplete: the result is not to be relied on; recover: %s\n", job->hint);
+    return EXIT_INCOMPLETE;
+}
+
 static int run_job(const Subcommand *subcommand, char *const *words) {
     Job job = {.log.warnings = strings_new(),
                .started = system_seconds(),
@@ -97,7 +107,7 @@ static int run_job(const Subcommand *subcommand, char *const *words) {
         understood && claimed && job_array_gather(&job, &error) && subcommand->run(&job, &error);
     if (ok && !job.dry_run)
         job_array_conclude(&job);
-    int code = ok ? 0 : report(&error);
+    int code = ok ? report_shortfall(&job) : report(&error);
     Error late = {0};
     if (job.dry_run && ok)
         log_line(&job.log, LOG_MILESTONE,

@@ -53,7 +53,10 @@ SystemOptions system_options_of_input(const Settings *settings) {
 ModelOptions model_options_read(const Settings *settings) {
     return (ModelOptions){
         .electrostatic = settings_bool(settings, "embedcharge"),
-        .embedding_cutoff = settings_real(settings, "embedcharge_cutoff") * BOHR_PER_ANGSTROM,
+        .embedding_asked_for = settings_typed(settings, "embedcharge"),
+        .embedding_cutoff = settings_given(settings, "embedcharge_cutoff")
+                                ? settings_real(settings, "embedcharge_cutoff") * BOHR_PER_ANGSTROM
+                                : INFINITY,
         .without_cmap = !settings_bool(settings, "cmap"),
         .with_openmm = g_str_equal(settings_text(settings, "mm_backend"), "openmm"),
         .max_mm_threads = settings_int(settings, "mm_threads")};

@@ -5,6 +5,7 @@
 #include "cli/stage_options.h"
 #include "qmmm/restraints.h"
 #include "report/searches.h"
+#include "workflow/hints.h"
 
 static GArray *read_restraints(const Settings *settings, const System *system, const double *x,
                                Log *log, Error *error) {
@@ -57,6 +58,7 @@ bool run_opt(Job *job, Error *error) {
         return true;
     if (!stage_opt(&calculation.task, calculation.x, &options, &result, error))
         return false;
+    job->hint = opt_hint(&result);
     report_opt(&calculation.task, &options, &result, job->summary);
     return true;
 }

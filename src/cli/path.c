@@ -3,6 +3,7 @@
 #include "cli/search_options.h"
 #include "cli/stage_options.h"
 #include "report/paths.h"
+#include "workflow/hints.h"
 
 #define HARTREE_BOHR_PER_EV_ANGSTROM (ANGSTROM_PER_BOHR / EV_PER_HARTREE)
 enum { NODE_MEMORY = 12 }; /* steps; a node moves on, so older ones mislead it */
@@ -110,8 +111,12 @@ bool run_path_opt(Job *job, Error *error) {
     for (int end = 0; end < 2; end++)
         options.path.free_ends[end] =
             !settings_bool(settings, settings_typed(settings, "fix_ends") ? "fix_ends" : keys[end]);
-    return job->dry_run || (stage_path(task, ends, &options, &result, error) &&
-                            report_path(task, &options, &result, job->summary, error));
+    if (job->dry_run)
+        return true;
+    if (!stage_path(task, ends, &options, &result, error))
+        return false;
+    job->hint = path_hint(result.converged);
+    return report_path(task, &options, &result, job->summary, error);
 }
 
 bool run_path_search(Job *job, Error *error) {
@@ -127,6 +132,7 @@ bool run_path_search(Job *job, Error *error) {
         return true;
     if (!stage_path_search(task, ends, &options, &result, error))
         return false;
+    job->hint = path_hint(result.converged);
     job->status = result.converged ? "success" : "partial";
     json_object_update_new(job->summary, json_pack("{s:s, s:s}", "status", job->status,
                                                    "pipeline_mode", "path-search"));

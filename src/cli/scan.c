@@ -2,6 +2,7 @@
 #include "cli/calculation.h"
 #include "cli/scan_options.h"
 #include "report/scans.h"
+#include "workflow/hints.h"
 #include "workflow/scan/grid.h"
 
 static bool open_scan(Calculation *calculation, Job *job, int n_axes, ScanOptions *options,
@@ -24,8 +25,10 @@ bool run_scan(Job *job, Error *error) {
         return false;
     if (job->dry_run)
         return true;
-    if (stage_scan(task, calculation.x, &options, &result, error))
+    if (stage_scan(task, calculation.x, &options, &result, error)) {
+        job->hint = scan_hint(result.n_unconverged);
         return report_scan(task, &options, &result, job->summary, error);
+    }
     report_scan_stages(task, &result, job->summary);
     return false;
 }
@@ -68,9 +71,11 @@ static bool compute_grid(Job *job, int n_axes, ScanTableStyle style, Error *erro
     log_line(&job->log, LOG_MILESTONE, "Grid: %d points", table.n_points);
     if (job->dry_run)
         return true;
-    if (stage_grid(task, calculation.x, &options, job->share, &table, error))
+    if (stage_grid(task, calculation.x, &options, job->share, &table, error)) {
+        job->hint = job->share.n_tasks ? NULL : scan_hint(scan_table_count_unconverged(&table));
         return job->share.n_tasks || (save_table(task, &table, style, "surface.csv", error) &&
                                       show_table(job, &table, style, error));
+    }
     Error second; /* the first failure is the one to report */
     if (scan_table_count(&table))
         save_table(task, &table, style, "partial_surface.csv", &second);

@@ -56,6 +56,8 @@ static json_t *compose(const Job *job, const Error *failure) {
     if (job->checkpoints)
         json_object_set_new(summary, "resumed", json_boolean(job->resumed));
     json_object_update(summary, job->summary);
+    if (job->hint)
+        json_object_set_new(summary, "hint", json_string(job->hint));
     if (failure)
         json_object_update_new(summary, describe_failure(failure, name));
     if (failure && job->failed_status)
@@ -79,6 +81,8 @@ static bool write_text(const Job *job, const Error *failure, const char *path, E
     g_string_printf(text, "Command: %s\nStatus: %s\n", line, failure ? "error" : job->status);
     if (failure)
         g_string_append_printf(text, "Error: %s\n", problem);
+    if (job->hint)
+        g_string_append_printf(text, "Hint: %s\n", job->hint);
     g_string_append(text, job->text->str);
     text_append_list(text, "Warnings", job->log.warnings);
     return file_write(path, text->str, text->len, error);

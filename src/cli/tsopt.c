@@ -6,6 +6,7 @@
 #include "io/npy.h"
 #include "math/vector.h"
 #include "report/searches.h"
+#include "workflow/hints.h"
 
 static TsMethod method_named(const char *word) {
     if (words_contain("grad dimer", word))
@@ -100,6 +101,7 @@ bool run_tsopt(Job *job, Error *error) {
         return true;
     if (!stage_tsopt(&calculation.task, calculation.x, mode, &options, &result, error))
         return false;
+    job->hint = tsopt_hint(&result);
     report_tsopt(&calculation.task, &options, &result, job->summary);
     return true;
 }

@@ -52,7 +52,7 @@ static int count_in(const Term *term, int n_atoms, const bool *mask) {
 }
 
 static void sort_terms(ForceField *field, TermKind kind, const ForceFieldOptions *options) {
-    const GArray *terms = options->topology->terms[kind];
+    const GArray *terms = options->terms[kind];
     int n = term_n_atoms(kind);
     field->moving[kind] = g_array_new(FALSE, FALSE, sizeof(Term));
     field->still[kind] = g_array_new(FALSE, FALSE, sizeof(Term));
@@ -72,7 +72,12 @@ ForceField *force_field_new(const ForceFieldOptions *options) {
     g_autofree bool *only = mask_or(options->only, topology->n_atoms, true);
     g_autofree bool *omitted = mask_or(options->omitted, topology->n_atoms, false);
     g_autofree bool *movable = mask_or(options->movable, topology->n_atoms, true);
-    ForceFieldOptions whole = {topology, only, omitted, movable, options->without_cmap, 0, NULL};
+    ForceFieldOptions whole = {topology,
+                               only,
+                               omitted,
+                               movable,
+                               options->without_cmap,
+                               .terms = options->terms ? options->terms : topology->terms};
     ForceField *field = g_new0(ForceField, 1);
     field->topology = topology;
     field->extra_points = topology->names->extra_points;

@@ -15,8 +15,9 @@ typedef struct {
     const bool *omitted;      /* leave out the terms whose atoms are all in here; NULL: none */
     const bool *movable;      /* the atoms whose gradient is wanted; NULL: every atom */
     bool without_cmap;
-    int max_threads; /* 0: as many as OpenMP offers */
-    Kernel kernel;   /* NULL: the first of kernels_available */
+    int max_threads;      /* 0: as many as OpenMP offers */
+    Kernel kernel;        /* NULL: the first of kernels_available */
+    GArray *const *terms; /* by TermKind, in the place of the topology's; may be NULL */
 } ForceFieldOptions;
 
 ForceField *force_field_new(const ForceFieldOptions *options);

@@ -43,6 +43,8 @@ static bool try_next(MinimumCycle *cycle, double *change, Error *error) {
         minimum_accept(state, &point);
         return true;
     }
+    if (!potential_refresh(cycle->local->potential, state->x, error))
+        return false;
     add_sample(cycle, state->x, state->gradient);
     g_array_append_val(state->energies, state->energy);
     return !stuck || fail(error, ERROR_ZERO_STEP, "try the other --opt-mode, or --no-reject-uphill",
@@ -63,6 +65,6 @@ bool minimum_cycle(Minimum *state, Potential *potential, const MinimumOptions *o
         return false;
     MicroiterationOptions step = microiteration_options(local, state, options, state->gradient);
     microiteration_step(&step, state);
-    return minimum_test_convergence(state, potential, options, change,
-                                    state->step_length > STEP_WALL_AT * state->trust, error);
+    CycleFacts facts = {change, .restricted = state->step_length > STEP_WALL_AT * state->trust};
+    return minimum_test_convergence(state, potential, options, facts, error);
 }

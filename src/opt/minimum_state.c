@@ -6,6 +6,11 @@
 
 /* The surrogate is relaxed to this fraction of the force on the core, or of the limit if larger. */
 #define MICRO_FRACTION 0.03
+/* A search has stalled after so many cycles in which its RMS force did not fall by this factor, and
+ * its energy did not pass its earlier bounds by this much (hartree). */
+enum { STALL_CYCLES = 28 };
+#define PROGRESS_FACTOR 0.8
+#define PROGRESS_ENERGY 1e-6
 
 Minimum *minimum_new(int n_atoms, const double *x) {
     size_t n = 3 * (size_t)n_atoms;
@@ -14,6 +19,7 @@ Minimum *minimum_new(int n_atoms, const double *x) {
                        .x = vector_copy(n, x),
                        .gradient = vector_new(n),
                        .next = vector_copy(n, x),
+                       .least_force = INFINITY,
                        .energies = g_array_new(FALSE, TRUE, sizeof(double)),
                        .samples = samples_new()};
     return state;
@@ -49,6 +55,14 @@ void minimum_restart(Minimum *state, const double *x) {
     vector_assign(3 * (size_t)state->n_atoms, state->next, x);
     state->status = MINIMUM_RUNNING;
     state->step_length = 0;
+    state->least_force = INFINITY;
+}
+
+void minimum_forget(Minimum *state) {
+    minimum_restart(state, state->x);
+    state->n_cycles = state->n_micro_steps = 0;
+    g_array_set_size(state->energies, 0);
+    g_array_set_size(state->samples, 0);
 }
 
 double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelled,
@@ -76,9 +90,31 @@ static bool on_plateau(const Minimum *state, const MinimumOptions *options) {
     return highest - lowest < options->plateau_range;
 }
 
+/* Does the energy lie outside all those up to the last progress? A rise counts only if it `climbs`.
+ */
+static bool is_new_energy(const Minimum *state, bool climbs) {
+    bool lowest = true;
+    bool highest = climbs;
+    for (guint i = 0; i < MIN(state->energies->len, (guint)state->progress_at); i++) {
+        double excess = state->energy - g_array_index(state->energies, double, i);
+        lowest &= excess < -PROGRESS_ENERGY;
+        highest &= excess > PROGRESS_ENERGY;
+    }
+    return lowest || highest;
+}
+
+static bool has_stalled(Minimum *state, const MinimumOptions *options, bool climbs) {
+    bool gentler = state->measures.rms_force < PROGRESS_FACTOR * state->least_force;
+    if (gentler)
+        state->least_force = state->measures.rms_force;
+    if (gentler || is_new_energy(state, climbs))
+        state->progress_at = state->n_cycles;
+    return options->preset->limits.max_force > 0 &&
+           state->n_cycles - state->progress_at >= STALL_CYCLES;
+}
+
 bool minimum_test_convergence(Minimum *state, const Potential *potential,
-                              const MinimumOptions *options, double change, bool restricted,
-                              Error *error) {
+                              const MinimumOptions *options, CycleFacts facts, Error *error) {
     if (!carry_on(options->cancelled, error))
         return false;
     size_t n = 3 * (size_t)state->n_atoms;
@@ -89,10 +125,10 @@ bool minimum_test_convergence(Minimum *state, const Potential *potential,
         return fail(error, ERROR_SEARCH, "look for atoms that clash",
                     "the step of cycle %d is not finite", state->n_cycles);
     /* A step that the trust radius cut short does not show that the minimum is near. */
-    restricted &= state->trust > options->trust_min;
-    if (!restricted && preset_is_met(options->preset, state->measures, change))
+    bool restricted = facts.restricted && state->trust > options->trust_min;
+    if (!restricted && preset_is_met(options->preset, state->measures, facts.change))
         state->status = MINIMUM_CONVERGED;
-    else if (on_plateau(state, options))
+    else if (has_stalled(state, options, facts.climbs) || on_plateau(state, options))
         state->status = MINIMUM_STALLED;
     else if (state->n_cycles >= options->max_cycles)
         state->status = MINIMUM_OUT_OF_CYCLES;
@@ -134,4 +170,8 @@ void minimum_archive(Archive *archive, const Potential *potential, Minimum *stat
     g_array_set_size(state->energies, archive_count(archive, state->energies->len));
     archive_doubles(archive, (double *)state->energies->data, state->energies->len);
     archive_samples(archive, state);
+    if (archive->version == 1)
+        return;
+    archive_double(archive, &state->least_force);
+    state->progress_at = archive_int(archive, state->progress_at);
 }

@@ -52,7 +52,9 @@ typedef struct {
     double forecast;    /* the change of energy expected there */
     double step_length; /* the farthest that a modelled atom moves; 0 after a restart */
     double trust;
-    GArray *energies; /* of double: `energy` after each cycle */
+    double least_force; /* RMS: the lowest that was clearly below those before it */
+    int progress_at;    /* the last cycle that brought such a force, or an energy not seen before */
+    GArray *energies;   /* of double: `energy` after each cycle */
     size_t sample_dimension;
     GArray *samples; /* of Sample: the modelled part's gradients, oldest first */
 } Minimum;
@@ -71,11 +73,19 @@ void minimum_accept(Minimum *state, const Point *point);
 /* How well to relax the low level (hartree / bohr), while the whole gradient is as given. */
 double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelled,
                            const double *gradient);
-/* Sets the measures and the status, once `next` is known. `change` is that of the energy over the
- * last step; `restricted` says that the trust radius limited the coming one. */
+
+typedef struct {
+    double change;   /* of the energy, over the last step */
+    bool restricted; /* the trust radius limited the coming step */
+    bool climbs;     /* the search is for a transition state */
+} CycleFacts;
+
+/* Sets the measures and the status, once `next` is known. */
 bool minimum_test_convergence(Minimum *state, const Potential *potential,
-                              const MinimumOptions *options, double change, bool restricted,
-                              Error *error);
+                              const MinimumOptions *options, CycleFacts facts, Error *error);
+
+/* Forgets all but the geometry, as for another surface. */
+void minimum_forget(Minimum *state);
 
 /* To restore a state, start from one that was made for the same geometry. */
 void minimum_archive(Archive *archive, const Potential *potential, Minimum *state);

@@ -10,6 +10,8 @@ bool path_relax_node(PathCycle *cycle, Node *node, NodeConstraint constraint, do
     Minimum *state = node->state;
     g_autofree double *origin = vector_copy(3 * (size_t)state->n_atoms, state->x);
     constraint.origin = origin;
+    if (!potential_refresh(cycle->tools.local->potential, state->x, error))
+        return false;
     for (int step = 0; step < STEPS_PER_VISIT; step++) {
         node_propose(state, &constraint, &cycle->tools);
         node->settled = preset_is_met(cycle->tools.options->preset, state->measures, 0);

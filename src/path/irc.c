@@ -198,12 +198,44 @@ static void update_hessian(Expansion *expansion, const Expansion *other) {
     hessian_update(expansion->hessian, s, y);
 }
 
+static void centre_low_level(Potential *potential, const double *x) {
+    g_autofree double *gradient = vector_new(3 * (size_t)potential->n_atoms);
+    potential->ops->low_level_exact(potential, &(Point){x, 0, gradient});
+}
+
+/* Adds `sign` times the present low level at x to the expansion about x. */
+static void add_low_level(Expansion *expansion, Potential *potential, const double *x,
+                          double sign) {
+    const AtomSet *core = expansion->hessian->set;
+    g_autofree double *gradient = vector_new(3 * (size_t)potential->n_atoms);
+    Point low_level = {x, 0, gradient};
+    potential->ops->low_level_approximate(potential, &low_level);
+    expansion->energy += sign * low_level.energy;
+    for (int i = 0; i < core->size; i++)
+        vec_accumulate(expansion->gradient, i, sign, vec_at(gradient, core->atoms[i]));
+}
+
+/* The expansion about a point that has just been evaluated. If the low level moves on to that
+ * point's charges, the state's own expansion is made to complement it as before. */
+static Expansion expand_next(Irc *state, Potential *potential, const Point *point) {
+    bool resplit = potential->traits & POTENTIAL_REACHES_OUT;
+    if (resplit) {
+        centre_low_level(potential, state->x);
+        add_low_level(&state->high_level, potential, state->x, 1);
+    }
+    Expansion next = expand(potential, point, copy_for_core(potential, state->high_level.hessian));
+    if (resplit)
+        add_low_level(&state->high_level, potential, state->x, -1);
+    return next;
+}
+
 /* Keeps the point, and corrects the path up to it. */
 static void accept_point(Irc *state, Potential *potential, const IrcOptions *options,
                          const Point *point) {
     size_t size = 3 * (size_t)potential->n_atoms;
+    Expansion next = expand_next(state, potential, point);
     Expansion old = state->high_level;
-    state->high_level = expand(potential, point, copy_for_core(potential, old.hessian));
+    state->high_level = next;
     update_hessian(&state->high_level, &old);
     if (state->n_steps++)
         integrate(potential, &old, &state->high_level, current_step_length(state, options),
@@ -284,6 +316,8 @@ static void reject_step(Irc *state, Potential *potential, const IrcOptions *opti
     Expansion there = expand(potential, point, copy_for_core(potential, state->high_level.hessian));
     update_hessian(&state->high_level, &there);
     clear_expansion(&there);
+    if (potential->traits & POTENTIAL_REACHES_OUT) /* back to the charges of the expansion */
+        centre_low_level(potential, state->x);
     if (!state->n_steps) {
         vector_scale(n, state->next, 0.5);
         vector_add(n, state->next, 0.5, state->x);
@@ -300,6 +334,7 @@ bool irc_step(Irc *state, Potential *potential, const IrcOptions *options, Error
     g_autofree double *gradient = vector_new(n);
     Point point = {state->next, 0, gradient};
     if (!carry_on(options->hessian.cancelled, error) ||
+        !potential_refresh(potential, state->x, error) ||
         !potential_evaluate(potential, &point, 1, error))
         return false;
     double fall = state->energy - point.energy;

@@ -120,6 +120,8 @@ void node_propose(Minimum *state, const NodeConstraint *constraint, const NodeTo
 
 bool node_move(Minimum *state, const double *x, const NodeTools *tools, Error *error) {
     vector_assign(3 * (size_t)state->n_atoms, state->next, x);
+    if (!potential_refresh(tools->local->potential, state->x, error))
+        return false;
     if (tools->local->split)
         state->n_micro_steps += microiterate_environment(tools->local->potential, state->next,
                                                          ROUGH_FORCE, tools->options);

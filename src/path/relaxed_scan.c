@@ -103,7 +103,8 @@ static bool cycle(RelaxedScan *scan, Minimum *state, Error *error) {
     bool ok = minimum_cycle(state, scan->biased, options->search, error);
     if (state->n_cycles)
         note_progress(scan, state);
-    return ok && options->on_cycle(state, scan->last_energy, options->context, error);
+    return ok && (!options->on_cycle ||
+                  options->on_cycle(state, scan->last_energy, options->context, error));
 }
 
 static ScanPoint *last_point(const RelaxedScan *scan, const Minimum *state) {
@@ -159,11 +160,16 @@ static void archive_point(Archive *archive, void *context) {
     minimum_archive(archive, kept->potential, kept->state);
 }
 
+static void salvage_point(void *kept) {
+    minimum_forget(((KeptPoint *)kept)->state);
+}
+
 /* A point that a checkpoint holds still costs a gradient, for its wavefunction. */
 static bool relax_point(RelaxedScan *scan, Minimum *state, const double *targets, Error *error) {
     KeptPoint kept = {scan->potential, state};
     g_autoptr(Checkpoint) checkpoint =
         checkpoint_new(scan->options.checkpoints, "point", archive_point, &kept);
+    checkpoint_salvage_with(checkpoint, salvage_point);
     checkpoint_depend(checkpoint, state->next, dimension(scan) * sizeof *state->next);
     for (guint i = 0; i < scan->restraints->len; i++) {
         checkpoint_depend(checkpoint, g_array_index(scan->restraints, Restraint, i).atoms,

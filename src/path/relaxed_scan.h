@@ -44,7 +44,7 @@ typedef struct {
     const MinimumOptions *search;
     double k;                           /* hartree / bohr^2 */
     const CheckpointStore *checkpoints; /* keeps each point; may be NULL */
-    /* Hears of each cycle, with its energy without the restraints. */
+    /* Hears of each cycle, with its energy without the restraints. May be NULL. */
     bool (*on_cycle)(const Minimum *state, double energy, void *context, Error *error);
     void *context;
     bool from_converged;     /* start not from the last point, but from the last that converged */

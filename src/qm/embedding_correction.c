@@ -75,7 +75,11 @@ static bool evaluate(void *state, QmPoint *points, size_t n_points, Error *error
 
 static void analyse(const void *state, QmAnalysis *analysis) {
     const CorrectionState *self = state;
+    g_auto(QmAnalysis) reference = qm_analyse(self->terms[TERM_REFERENCE]);
     *analysis = qm_analyse(self->terms[TERM_IN_FIELD]);
+    /* Electrons that leak in vacuum spoil the difference as well. */
+    analysis->gap = fmin(analysis->gap, reference.gap);
+    analysis->excited_electrons = fmax(analysis->excited_electrons, reference.excited_electrons);
 }
 
 static QmRuntime runtime(const void *data) {
@@ -89,5 +93,6 @@ QmEngine *embedding_correction_new(QmEngine *vacuum, QmEngine *polarisable) {
         .evaluate = evaluate, .analyse = analyse, .runtime = runtime};
     CorrectionEngines engines = {vacuum, polarisable};
     return qm_engine_new(&ops, g_memdup2(&engines, sizeof engines), vacuum->molecule,
-                         QM_HAS_GRADIENT | QM_TAKES_CHARGES | (vacuum->traits & QM_IN_WORKER));
+                         QM_HAS_GRADIENT | QM_TAKES_CHARGES | QM_SMEARS |
+                             (vacuum->traits & QM_IN_WORKER));
 }

@@ -81,6 +81,7 @@ void xtb_analyse_orbitals(const QmMolecule *molecule, int n_orbitals, const doub
     analysis->n_basis_functions = n_orbitals;
     analysis->gap =
         n_alpha > 0 && n_alpha < n_orbitals ? levels[n_alpha] - levels[n_alpha - 1] : INFINITY;
-    for (long i = MAX(n_alpha, 0); i < n_orbitals; i++)
-        analysis->excited_electrons += occupations[i];
+    long n_beta = n_alpha - (molecule->multiplicity - 1);
+    for (int i = 0; i < n_orbitals; i++)
+        analysis->excited_electrons += fabs(occupations[i] - (i < n_alpha) - (i < n_beta)) / 2;
 }

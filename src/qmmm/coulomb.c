@@ -2,6 +2,7 @@
 
 #include "chem/element.h"
 #include "chem/extra_points.h"
+#include "chem/geometry.h"
 
 #include <string.h>
 
@@ -13,10 +14,13 @@ struct Coulomb {
     const QmRegion *region;
     const EmbeddingCharges *set;
     int n_core;
-    int *core;        /* the QM atoms with their extra points, and M1 of each cut */
-    int *core_slot;   /* by atom, or -1 */
-    double *products; /* [n_core][set->size]: the force field's q q, hartree bohr */
-    double *hardness; /* [set->size] */
+    int *core;      /* the QM atoms with their extra points, and M1 of each cut */
+    int *core_slot; /* by atom, or -1 */
+    int size;
+    int *atoms; /* those taken from the set; this and the next three are [size] */
+    double *charges, *hardness;
+    double *plain_charges; /* the force field's, times Coulomb's constant */
+    GArray *exceptions;    /* of Term: what exclusions and 1-4 terms add to those products */
 };
 
 /* GFN2's, in hartree. A rough value does for the others, since only the surrogate uses it. */
@@ -41,40 +45,59 @@ static void list_core(Coulomb *coulomb) {
     }
 }
 
-static void list_products(Coulomb *coulomb) {
-    const Topology *topology = coulomb->topology;
+static void list_charges(Coulomb *coulomb, const bool *taken) {
     const EmbeddingCharges *set = coulomb->set;
-    size_t width = (size_t)set->size;
-    g_autofree int *place = g_new0(int, topology->n_atoms); /* in the set, from 1 */
-    coulomb->products = g_new0(double, (size_t)coulomb->n_core *width);
-    for (size_t k = 0; k < width; k++) {
-        place[set->atoms[k]] = (int)k + 1;
-        for (int i = 0; i < coulomb->n_core; i++)
-            if (set->in_qm[coulomb->core[i]] &&
-                !graph_joins(topology->excluded, coulomb->core[i], set->atoms[k]))
-                coulomb->products[(size_t)i * width + k] =
-                    COULOMB * topology->charge[coulomb->core[i]] * topology->charge[set->atoms[k]];
-    }
-    for (guint i = 0; i < topology->terms[TERM_PAIR14]->len; i++) {
-        const Term *term = &g_array_index(topology->terms[TERM_PAIR14], Term, i);
-        int inner = term->atoms[set->in_qm[term->atoms[0]] ? 0 : 1];
-        int outer = term->atoms[0] + term->atoms[1] - inner;
-        if (set->in_qm[inner] && place[outer])
-            coulomb
-                ->products[(size_t)coulomb->core_slot[inner] * width + (size_t)place[outer] - 1] +=
-                term->pair.qq;
+    coulomb->atoms = g_new(int, set->size);
+    coulomb->charges = g_new(double, set->size);
+    coulomb->hardness = g_new(double, set->size);
+    coulomb->plain_charges = g_new(double, set->size);
+    for (int i = 0; i < set->size; i++) {
+        int atom = set->atoms[i];
+        if (taken && !taken[atom])
+            continue;
+        int k = coulomb->size++;
+        coulomb->atoms[k] = atom;
+        coulomb->charges[k] = set->charges[i];
+        coulomb->hardness[k] = hardness_of(coulomb->topology, atom);
+        coulomb->plain_charges[k] = COULOMB * coulomb->topology->charge[atom];
     }
 }
 
-Coulomb *coulomb_new(const Topology *topology, const QmRegion *region,
-                     const EmbeddingCharges *set) {
+/* The force field's charge of a core atom, as far as it meets the set: M1 is itself among those. */
+static double plain_charge(const Coulomb *coulomb, int atom) {
+    return coulomb->set->in_qm[atom] ? coulomb->topology->charge[atom] : 0;
+}
+
+static void list_exceptions(Coulomb *coulomb) {
+    const Topology *topology = coulomb->topology;
+    const bool *in_qm = coulomb->set->in_qm;
+    g_autofree bool *listed = g_new0(bool, topology->n_atoms);
+    for (int k = 0; k < coulomb->size; k++)
+        listed[coulomb->atoms[k]] = true;
+    coulomb->exceptions = g_array_new(FALSE, FALSE, sizeof(Term));
+    for (const int *inner = coulomb->core; inner < coulomb->core + coulomb->n_core; inner++)
+        for (int i = 0; in_qm[*inner] && i < graph_degree(topology->excluded, *inner); i++) {
+            int outer = graph_neighbours(topology->excluded, *inner)[i];
+            Term term = {{*inner, outer},
+                         .pair.qq = -COULOMB * topology->charge[*inner] * topology->charge[outer]};
+            if (listed[outer])
+                g_array_append_val(coulomb->exceptions, term);
+        }
+    for (guint i = 0; i < topology->terms[TERM_PAIR14]->len; i++) {
+        const Term *term = &g_array_index(topology->terms[TERM_PAIR14], Term, i);
+        const int *ends = term->atoms;
+        if ((in_qm[ends[0]] && listed[ends[1]]) || (in_qm[ends[1]] && listed[ends[0]]))
+            g_array_append_vals(coulomb->exceptions, term, 1);
+    }
+}
+
+Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const EmbeddingCharges *set,
+                     const bool *taken) {
     Coulomb *coulomb = g_new(Coulomb, 1);
-    *coulomb = (Coulomb){
-        .topology = topology, .region = region, .set = set, .hardness = g_new(double, set->size)};
-    for (int k = 0; k < set->size; k++)
-        coulomb->hardness[k] = hardness_of(topology, set->atoms[k]);
+    *coulomb = (Coulomb){.topology = topology, .region = region, .set = set};
     list_core(coulomb);
-    list_products(coulomb);
+    list_charges(coulomb, taken);
+    list_exceptions(coulomb);
     return coulomb;
 }
 
@@ -83,9 +106,19 @@ void coulomb_free(Coulomb *coulomb) {
         return;
     g_free(coulomb->core);
     g_free(coulomb->core_slot);
-    g_free(coulomb->products);
+    g_free(coulomb->atoms);
+    g_free(coulomb->charges);
+    g_free(coulomb->plain_charges);
+    g_array_unref(coulomb->exceptions);
     g_free(coulomb->hardness);
     g_free(coulomb);
+}
+
+double *coulomb_gather_charges(const Coulomb *coulomb, const double *by_atom) {
+    double *result = g_new(double, coulomb->n_core);
+    for (int i = 0; i < coulomb->n_core; i++)
+        result[i] = by_atom[coulomb->core[i]];
+    return result;
 }
 
 /* A link atom's charge is divided between the ends of its bond so as to keep its dipole. */
@@ -106,11 +139,12 @@ double *coulomb_core_charges(const Coulomb *coulomb, const double *x, const doub
 /* One core atom against the set, whose positions and gradient are [3][size]. */
 static double add_row(const Coulomb *coulomb, Blend blend, int slot, Vec at,
                       const double *restrict sites, double *restrict pulls, Vec *own) {
-    size_t n = (size_t)coulomb->set->size;
-    const double *products = coulomb->products + (size_t)slot * n;
-    const double *charges = coulomb->set->charges;
+    size_t n = (size_t)coulomb->size;
+    const double *plain_charges = coulomb->plain_charges;
+    const double *charges = coulomb->charges;
     const double *hardness = coulomb->hardness;
     double charge = blend.damped != 0 ? blend.damped * blend.core_charges[slot] : 0;
+    double own_plain = blend.plain * plain_charge(coulomb, coulomb->core[slot]);
     double own_hardness = hardness_of(coulomb->topology, coulomb->core[slot]);
     double energy = 0;
     double gx = 0;
@@ -125,7 +159,7 @@ static double add_row(const Coulomb *coulomb, Blend blend, int slot, Vec at,
         double mean = (own_hardness + hardness[k]) / 2;
         double bare = 1 / sqrt(r2);
         double soft = mean / sqrt(r2 * mean * mean + 1);
-        double plain = blend.plain * products[k] * bare;
+        double plain = own_plain * plain_charges[k] * bare;
         double damped = charge * charges[k] * soft;
         double push = plain * bare * bare + damped * soft * soft;
         energy += plain + damped;
@@ -140,21 +174,36 @@ static double add_row(const Coulomb *coulomb, Blend blend, int slot, Vec at,
     return energy;
 }
 
+static double add_exceptions(const Coulomb *coulomb, double weight, const double *x,
+                             double *gradient) {
+    double energy = 0;
+    for (guint i = 0; i < coulomb->exceptions->len; i++) {
+        const Term *term = &g_array_index(coulomb->exceptions, Term, i);
+        Vec d[2];
+        double r = geometry_stretch(x, term->atoms, d);
+        energy += weight * term->pair.qq / r;
+        for (int end = 0; end < 2; end++)
+            vec_accumulate(gradient, term->atoms[end], -weight * term->pair.qq / (r * r), d[end]);
+    }
+    return energy;
+}
+
 double coulomb_add(const Coulomb *coulomb, Blend blend, const double *x, double *gradient) {
-    const EmbeddingCharges *set = coulomb->set;
-    size_t n = (size_t)set->size;
+    size_t n = (size_t)coulomb->size;
     g_autofree double *sites = g_new0(double, 6 * n + 1);
     double *pulls = sites + 3 * n;
-    for (size_t k = 0; k < 3 * n; k++)
-        sites[k] = x[3 * (size_t)set->atoms[k % n] + k / n];
-    double energy = 0;
+    for (size_t axis = 0; axis < 3; axis++)
+        for (size_t k = 0; k < n; k++)
+            sites[axis * n + k] = x[3 * (size_t)coulomb->atoms[k] + axis];
+    double energy = add_exceptions(coulomb, blend.plain, x, gradient);
     for (int i = 0; i < coulomb->n_core; i++) {
         Vec own;
         energy += add_row(coulomb, blend, i, vec_at(x, coulomb->core[i]), sites, pulls, &own);
         vec_accumulate(gradient, coulomb->core[i], 1, own);
     }
     for (size_t k = 0; k < n; k++)
-        vec_accumulate(gradient, set->atoms[k], 1, (Vec){pulls[k], pulls[n + k], pulls[2 * n + k]});
+        vec_accumulate(gradient, coulomb->atoms[k], 1,
+                       (Vec){pulls[k], pulls[n + k], pulls[2 * n + k]});
     return energy;
 }
 
@@ -179,26 +228,37 @@ static Tensor pair_block(double strength, Vec d, double softening) {
                         tensor_add(tensor_scale(3 / r2, tensor_outer(d, d)), tensor_diagonal(-1)));
 }
 
+static void add_exception_hessian(const Coulomb *coulomb, double weight, const double *x,
+                                  const HessianView *hessian) {
+    for (guint i = 0; i < coulomb->exceptions->len; i++) {
+        const Term *term = &g_array_index(coulomb->exceptions, Term, i);
+        DependentSite a = dependent_site_of(coulomb->topology, x, term->atoms[0]);
+        DependentSite b = dependent_site_of(coulomb->topology, x, term->atoms[1]);
+        Vec d = vec_between(x, term->atoms[0], term->atoms[1]);
+        dependent_sites_add_pair(hessian, &a, &b, pair_block(weight * term->pair.qq, d, 0));
+    }
+}
+
 void coulomb_add_hessian(const Coulomb *coulomb, Blend blend, const double *x,
                          const HessianView *hessian) {
     const Topology *topology = coulomb->topology;
-    const EmbeddingCharges *set = coulomb->set;
     g_autofree DependentSite *core = g_new(DependentSite, coulomb->n_core);
     for (int i = 0; i < coulomb->n_core; i++)
         core[i] = dependent_site_of(topology, x, coulomb->core[i]);
-    for (int k = 0; k < set->size; k++) {
-        DependentSite site = dependent_site_of(topology, x, set->atoms[k]);
+    for (int k = 0; k < coulomb->size; k++) {
+        DependentSite site = dependent_site_of(topology, x, coulomb->atoms[k]);
         for (int i = 0; i < coulomb->n_core; i++) {
-            Vec d = vec_between(x, coulomb->core[i], set->atoms[k]);
-            double width = 2 / (hardness_of(topology, coulomb->core[i]) + coulomb->hardness[k]);
-            double plain =
-                blend.plain * coulomb->products[(size_t)i * (size_t)set->size + (size_t)k];
-            double damped = blend.damped * blend.core_charges[i] * set->charges[k];
+            int atom = coulomb->core[i];
+            Vec d = vec_between(x, atom, coulomb->atoms[k]);
+            double width = 2 / (hardness_of(topology, atom) + coulomb->hardness[k]);
+            double plain = blend.plain * plain_charge(coulomb, atom) * coulomb->plain_charges[k];
+            double damped = blend.damped * blend.core_charges[i] * coulomb->charges[k];
             dependent_sites_add_pair(
                 hessian, &core[i], &site,
                 tensor_add(pair_block(plain, d, TINY), pair_block(damped, d, width * width)));
         }
     }
+    add_exception_hessian(coulomb, blend.plain, x, hessian);
     g_autofree double *gradient = g_new0(double, 3 * (size_t)topology->n_atoms);
     coulomb_add(coulomb, blend, x, gradient);
     extra_points_add_curvature(topology->names->extra_points, x, gradient, hessian);

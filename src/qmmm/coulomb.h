@@ -9,12 +9,16 @@
 
 typedef struct Coulomb Coulomb;
 
-/* The arguments must outlive it. It does not change, so threads can share it. */
-Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const EmbeddingCharges *set);
+/* With those of the set that are in `taken`, a mask by atom; or with all, if that is NULL. The
+ * other arguments must outlive it. It does not change, so threads can share it. */
+Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const EmbeddingCharges *set,
+                     const bool *taken);
 void coulomb_free(Coulomb *coulomb);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coulomb, coulomb_free)
 
-/* A new array of charges for the core, from those of the model's atoms. */
+/* A new array of charges for the core, from those of the whole system's atoms. */
+double *coulomb_gather_charges(const Coulomb *coulomb, const double *by_atom);
+/* The same from those of the model's atoms. */
 double *coulomb_core_charges(const Coulomb *coulomb, const double *x, const double *charges);
 
 typedef struct {

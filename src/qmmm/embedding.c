@@ -1,16 +1,20 @@
 #include "qmmm/embedding.h"
 
 #include "chem/extra_points.h"
+#include "chem/geometry.h"
 #include "math/vector.h"
 #include "qmmm/gradient_correction.h"
+
+/* The field of frozen atoms beyond this is smooth enough to be modelled with the high level. */
+#define NEAR_RADIUS (7.0 * BOHR_PER_ANGSTROM)
 
 /* What a potential and its clones have in common. Reference-counted. */
 typedef struct {
     const Topology *topology;
     const QmRegion *region;
     const EmbeddingCharges *charges;
-    Coulomb *coulomb;
-    double *fixed; /* the core's charges in the low level */
+    Coulomb *near, *far;   /* the charges in the low level, and the others */
+    double *first_charges; /* the core's before any SCF: the topology's */
     CorrectionCache *corrections;
 } Common;
 
@@ -22,8 +26,12 @@ typedef struct {
     GradientCorrection *correction; /* that the low level adds; may be NULL */
 } Embedding;
 
-static Blend low_level_blend(const Common *common) {
-    return (Blend){-1, 1, common->fixed};
+static const double *core_charges(const Embedding *self) {
+    return self->correction ? self->correction->core_charges : self->common->first_charges;
+}
+
+static Blend low_level_blend(const Embedding *self) {
+    return (Blend){-1, 1, core_charges(self)};
 }
 
 /* Hands the gradient of extra points on, and drops that of frozen atoms. */
@@ -34,7 +42,7 @@ static void finish_gradient(const Embedding *self, const double *settled, double
 
 static void add_coulomb(const Embedding *self, Blend blend, Point *point) {
     g_autofree double *x = embedding_charges_settle(self->common->topology, point->x);
-    point->energy += coulomb_add(self->common->coulomb, blend, x, point->gradient);
+    point->energy += coulomb_add(self->common->near, blend, x, point->gradient);
     finish_gradient(self, x, point->gradient);
 }
 
@@ -55,38 +63,39 @@ static QmPoint *run_engine(const Embedding *self, const Point *points, size_t n_
     return qm_evaluate(self->high, results, n_points, error) ? g_steal_pointer(&results) : NULL;
 }
 
-/* Adds the engine's result, less the surrogate that the low level holds. For a `whole` energy it
- * then adds the low level's Coulomb terms, and returns what they miss. */
-static GradientCorrection *add_result(Embedding *self, const QmPoint *result, bool whole,
-                                      Point *point) {
+/* Adds the engine's result, less the surrogate with these charges and less the force field's terms
+ * with the far charges. Leaves the gradient of that in `rest`. */
+static void add_result(const Embedding *self, const QmPoint *result, const double *charges,
+                       Point *point, double *rest) {
     const Common *common = self->common;
-    size_t n = 3 * (size_t)self->base.n_atoms;
     g_autofree double *x = embedding_charges_settle(common->topology, point->x);
-    g_autofree double *gradient = vector_new(n);
-    Point rest = {point->x, result->energy, gradient};
-    qm_region_add_gradient(common->region, x, result->gradient, gradient);
+    qm_region_add_gradient(common->region, x, result->gradient, rest);
     for (int i = 0; i < common->charges->size; i++)
-        vec_accumulate(gradient, common->charges->atoms[i], 1,
+        vec_accumulate(rest, common->charges->atoms[i], 1,
                        vec_at(result->gradient, qm_region_size(common->region) + i));
-    finish_gradient(self, x, gradient);
-    add_coulomb(self, (Blend){0, -1, common->fixed}, &rest);
-    point->energy += rest.energy;
-    vector_add(n, point->gradient, 1, gradient);
-    if (!whole)
-        return NULL;
-    add_coulomb(self, low_level_blend(common), point);
-    return gradient_correction_new(
-        &self->base, point->x, gradient,
-        coulomb_core_charges(common->coulomb, x, result->atomic_charges));
+    point->energy += result->energy + coulomb_add(common->near, (Blend){0, -1, charges}, x, rest) +
+                     coulomb_add(common->far, (Blend){.plain = -1}, x, rest);
+    finish_gradient(self, x, rest);
+    vector_add(3 * (size_t)self->base.n_atoms, point->gradient, 1, rest);
 }
 
-static bool add_high_level(Embedding *self, bool whole, Point *points, size_t n_points,
-                           Error *error) {
+/* Adds all the electrostatics of the core, and returns the correction for that geometry. */
+static GradientCorrection *add_whole_result(const Embedding *self, const QmPoint *result,
+                                            Point *point) {
+    g_autofree double *rest = vector_new(3 * (size_t)self->base.n_atoms);
+    double *charges = coulomb_core_charges(self->common->near, point->x, result->atomic_charges);
+    add_result(self, result, charges, point, rest);
+    add_coulomb(self, (Blend){-1, 1, charges}, point);
+    return gradient_correction_new(&self->base, point->x, rest, charges);
+}
+
+static bool evaluate(Potential *potential, Point *points, size_t n_points, Error *error) {
+    Embedding *self = (Embedding *)potential;
+    if (!potential_evaluate(self->mechanical, points, n_points, error))
+        return false;
     g_autofree QmPoint *results = run_engine(self, points, n_points, error);
     for (size_t i = 0; results && i < n_points; i++) {
-        GradientCorrection *correction = add_result(self, &results[i], whole, &points[i]);
-        if (!correction)
-            continue;
+        GradientCorrection *correction = add_whole_result(self, &results[i], &points[i]);
         correction_cache_keep(self->common->corrections, correction);
         gradient_correction_release(n_points == 1 ? self->correction : correction);
         if (n_points == 1)
@@ -95,20 +104,36 @@ static bool add_high_level(Embedding *self, bool whole, Point *points, size_t n_
     return results != NULL;
 }
 
-static bool evaluate(Potential *potential, Point *points, size_t n_points, Error *error) {
-    Embedding *self = (Embedding *)potential;
-    return potential_evaluate(self->mechanical, points, n_points, error) &&
-           add_high_level(self, true, points, n_points, error);
-}
-
 static bool high_level(Potential *potential, Point *points, size_t n_points, Error *error) {
     Embedding *self = (Embedding *)potential;
-    return potential_high_level(self->mechanical, points, n_points, error) &&
-           add_high_level(self, false, points, n_points, error);
+    if (!potential_high_level(self->mechanical, points, n_points, error))
+        return false;
+    g_autofree QmPoint *results = run_engine(self, points, n_points, error);
+    for (size_t i = 0; results && i < n_points; i++) {
+        g_autofree double *rest = vector_new(3 * (size_t)potential->n_atoms);
+        add_result(self, &results[i], core_charges(self), &points[i], rest);
+    }
+    return results != NULL;
+}
+
+static bool refresh(Potential *potential, const double *x, Error *error) {
+    Embedding *self = (Embedding *)potential;
+    if (correction_cache_recall(self->common->corrections, x, &self->correction))
+        return true;
+    g_autofree double *gradient = vector_new(3 * (size_t)potential->n_atoms);
+    return evaluate(potential, &(Point){x, 0, gradient}, 1, error);
+}
+
+static void add_field_gradient(Potential *potential, const double *x, int atom, double *gradient) {
+    const Embedding *self = (const Embedding *)potential;
+    g_autofree double *by_atom = vector_new((size_t)potential->n_atoms);
+    by_atom[atom] = 1;
+    g_autofree double *unit = coulomb_gather_charges(self->common->near, by_atom);
+    add_coulomb(self, (Blend){0, 1, unit}, &(Point){x, 0, gradient});
 }
 
 static void add_low_level(const Embedding *self, Point *point) {
-    add_coulomb(self, low_level_blend(self->common), point);
+    add_coulomb(self, low_level_blend(self), point);
     if (self->correction)
         gradient_correction_add(self->correction, point);
 }
@@ -131,33 +156,23 @@ static void primitives(const Potential *potential, const double *x, GArray *list
     mechanical->ops->primitives(mechanical, x, list);
 }
 
-/* The core's rows are completed by differences of the high level. Nothing completes the rest, so
- * there the fixed charges give way to the latest. */
 static void add_low_level_hessian(Potential *potential, const double *x, const int *slot,
                                   size_t dimension, double *hessian) {
     Embedding *self = (Embedding *)potential;
     const Common *common = self->common;
     g_autofree double *settled = embedding_charges_settle(common->topology, x);
-    self->mechanical->ops->add_low_level_hessian(self->mechanical, x, slot, dimension, hessian);
-    coulomb_add_hessian(common->coulomb, low_level_blend(common), settled,
-                        &(HessianView){slot, dimension, hessian});
     correction_cache_recall(common->corrections, x, &self->correction);
-    if (!self->correction)
-        return;
-    g_autofree int *outside = g_new(int, potential->n_atoms);
-    for (int atom = 0; atom < potential->n_atoms; atom++)
-        outside[atom] = potential->core[atom] ? -1 : slot[atom];
-    HessianView view = {outside, dimension, hessian};
-    coulomb_add_hessian(common->coulomb, (Blend){0, -1, common->fixed}, settled, &view);
-    coulomb_add_hessian(common->coulomb, (Blend){0, 1, self->correction->core_charges}, settled,
-                        &view);
+    self->mechanical->ops->add_low_level_hessian(self->mechanical, x, slot, dimension, hessian);
+    coulomb_add_hessian(common->near, low_level_blend(self), settled,
+                        &(HessianView){slot, dimension, hessian});
 }
 
 static void clear_common(void *box) {
     Common *common = box;
-    coulomb_free(common->coulomb);
+    coulomb_free(common->near);
+    coulomb_free(common->far);
     correction_cache_free(common->corrections);
-    g_free(common->fixed);
+    g_free(common->first_charges);
 }
 
 static void destroy(Potential *potential) {
@@ -180,7 +195,9 @@ static Embedding *wrap(Common *common, Potential *mechanical, QmState *high) {
                                      primitives,
                                      add_low_level_hessian,
                                      high_level,
-                                     NULL};
+                                     NULL,
+                                     refresh,
+                                     add_field_gradient};
     Embedding *self = g_new(Embedding, 1);
     *self = (Embedding){*mechanical, common, mechanical, high, NULL};
     self->base.ops = &ops;
@@ -200,28 +217,39 @@ static Potential *clone_embedding(const Potential *potential, Error *error) {
     return &copy->base;
 }
 
-Potential *embedding_new(const OniomOptions *options, const EmbeddingCharges *charges,
-                         QmState *high, const double *x, Error *error) {
-    Common *common = g_atomic_rc_box_new(Common);
-    *common = (Common){options->topology,
-                       options->region,
-                       charges,
-                       coulomb_new(options->topology, options->region, charges),
-                       NULL,
-                       correction_cache_new(options->n_atoms)};
-    Embedding *self = wrap(common, oniom_new(options, NULL), high);
-    g_autofree QmPoint *start = run_engine(self, &(Point){.x = x}, 1, error);
-    if (!start) {
-        destroy(&self->base);
-        return NULL;
+/* Whatever can move, and the frozen atoms near the QM region. */
+static bool *new_near_mask(const OniomOptions *options, const double *x) {
+    const GArray *points = options->topology->names->extra_points;
+    bool *near = g_memdup2(options->movable, (size_t)options->n_atoms * sizeof *near);
+    for (int atom = 0; atom < options->n_atoms; atom++)
+        for (int i = 0; !near[atom] && i < options->region->n_real; i++)
+            near[atom] = atom_distance(x, atom, options->region->real[i]) < NEAR_RADIUS;
+    for (guint i = 0; i < extra_points_count(points); i++) {
+        const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
+        for (int k = 0; k < point->n_parents; k++)
+            near[point->atom] |= options->movable[point->parents[k]];
     }
-    common->fixed = coulomb_core_charges(common->coulomb, x, start->atomic_charges);
-    return &self->base;
+    return near;
+}
+
+Potential *embedding_new(const OniomOptions *options, const EmbeddingCharges *charges,
+                         QmState *high, const double *x) {
+    const Topology *topology = options->topology;
+    g_autofree bool *mask = new_near_mask(options, x);
+    Common *common = g_atomic_rc_box_new(Common);
+    *common = (Common){topology, options->region, charges,
+                       coulomb_new(topology, options->region, charges, mask),
+                       .corrections = correction_cache_new(options->n_atoms)};
+    for (int atom = 0; atom < options->n_atoms; atom++)
+        mask[atom] = !mask[atom];
+    common->far = coulomb_new(topology, options->region, charges, mask);
+    common->first_charges = coulomb_gather_charges(common->near, topology->charge);
+    return &wrap(common, oniom_new(options, NULL), high)->base;
 }
 
 double embedding_coulomb_energy(const OniomOptions *options, const EmbeddingCharges *charges,
                                 const double *x) {
-    g_autoptr(Coulomb) coulomb = coulomb_new(options->topology, options->region, charges);
+    g_autoptr(Coulomb) coulomb = coulomb_new(options->topology, options->region, charges, NULL);
     g_autofree double *settled = embedding_charges_settle(options->topology, x);
     g_autofree double *gradient = vector_new(3 * (size_t)options->n_atoms);
     return coulomb_add(coulomb, (Blend){.plain = 1}, settled, gradient);

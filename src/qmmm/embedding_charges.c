@@ -12,9 +12,7 @@ typedef struct {
 } Boundary;
 
 static bool *mark_model(const Topology *topology, const QmRegion *region) {
-    bool *mask = g_new0(bool, topology->n_atoms);
-    for (int i = 0; i < region->n_real; i++)
-        mask[region->real[i]] = true;
+    bool *mask = qm_region_mask(region, topology->n_atoms);
     const GArray *points = topology->names->extra_points;
     for (guint i = 0; i < extra_points_count(points); i++) {
         const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
@@ -40,7 +38,7 @@ static GArray *reach(const Graph *bonds, int start, const bool *allowed) {
     return atoms;
 }
 
-/* This link's share of the fraction of a charge that the topology puts on its ML fragment. */
+/* This link's share of the fraction of a charge that the topology puts on its QM fragment. */
 static double imbalance(const Boundary *boundary, const LinkAtom *link) {
     g_autoptr(GArray) fragment = reach(boundary->bonds, link->q1, boundary->in_qm);
     double charge = 0;
@@ -106,7 +104,7 @@ static bool is_wanted(const Boundary *boundary, const double *x, double cutoff, 
          i++)
         if (atom_distance(x, atom, boundary->region->real[i]) <= cutoff)
             return true;
-    return boundary->chosen[atom];
+    return boundary->chosen[atom] || isinf(cutoff);
 }
 
 EmbeddingCharges *embedding_charges_new(const Topology *topology, const QmRegion *region,

@@ -1,4 +1,4 @@
-/* The MM charges that an embedded model feels: whole residues near it, chosen once.
+/* The MM charges that an embedded model feels: all, or with a cutoff whole residues near it.
  *
  * A link hydrogen would sit almost on the charge of M1. So that charge, adjusted to leave the MM
  * side of the cut with a whole number of electrons, is shared among M1's MM neighbours: the
@@ -16,8 +16,8 @@ typedef struct {
     bool *in_qm;     /* by atom of the whole system; an extra point goes with its water */
 } EmbeddingCharges;
 
-/* Takes the residues that have an atom within `cutoff` (bohr) of a QM atom at x, and always those
- * at the cuts. */
+/* Takes the residues that have an atom within `cutoff` (bohr, or INFINITY) of a QM atom at x, and
+ * always those at the cuts. */
 EmbeddingCharges *embedding_charges_new(const Topology *topology, const QmRegion *region,
                                         const double *x, double cutoff);
 void embedding_charges_free(EmbeddingCharges *set);

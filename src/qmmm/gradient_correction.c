@@ -1,5 +1,9 @@
 #include "qmmm/gradient_correction.h"
 
+#include <math.h>
+
+#define REACH 1.0 /* bohr; what is missed is of short range */
+
 enum { MOST_KEPT = 256 }; /* more than any path has images */
 
 struct CorrectionCache {
@@ -23,12 +27,12 @@ GradientCorrection *gradient_correction_new(const Potential *potential, const do
     correction->key = key_of(potential->n_atoms, x);
     correction->n_pulled = (int)pulled->len;
     correction->slopes = g_new(double, 3 * (size_t)pulled->len);
+    correction->origins = g_new(double, 3 * (size_t)pulled->len);
     correction->pulled = g_array_steal(pulled, NULL);
     correction->core_charges = core_charges;
     for (int i = 0; i < correction->n_pulled; i++) {
-        Vec slope = vec_at(gradient, correction->pulled[i]);
-        vec_put(correction->slopes, i, slope);
-        correction->offset -= vec_dot(slope, vec_at(x, correction->pulled[i]));
+        vec_put(correction->slopes, i, vec_at(gradient, correction->pulled[i]));
+        vec_put(correction->origins, i, vec_at(x, correction->pulled[i]));
     }
     return correction;
 }
@@ -37,6 +41,7 @@ static void clear(void *box) {
     GradientCorrection *correction = box;
     g_free(correction->pulled);
     g_free(correction->slopes);
+    g_free(correction->origins);
     g_free(correction->core_charges);
 }
 
@@ -46,10 +51,16 @@ void gradient_correction_release(GradientCorrection *correction) {
 }
 
 void gradient_correction_add(const GradientCorrection *correction, Point *point) {
-    double energy = correction->offset;
+    double energy = 0;
     for (int i = 0; i < correction->n_pulled; i++) {
-        energy += vec_dot(vec_at(correction->slopes, i), vec_at(point->x, correction->pulled[i]));
-        vec_accumulate(point->gradient, correction->pulled[i], 1, vec_at(correction->slopes, i));
+        int atom = correction->pulled[i];
+        Vec slope = vec_at(correction->slopes, i);
+        Vec shift = vec_sub(vec_at(point->x, atom), vec_at(correction->origins, i));
+        double damping = REACH / sqrt(REACH * REACH + vec_dot(shift, shift));
+        double own = damping * vec_dot(slope, shift);
+        energy += own;
+        vec_accumulate(point->gradient, atom, damping, slope);
+        vec_accumulate(point->gradient, atom, -own * damping * damping / (REACH * REACH), shift);
     }
     point->energy += energy;
 }
@@ -74,7 +85,7 @@ void correction_cache_keep(CorrectionCache *store, GradientCorrection *correctio
         gradient_correction_release(g_queue_pop_tail(&store->kept));
 }
 
-void correction_cache_recall(CorrectionCache *store, const double *x,
+bool correction_cache_recall(CorrectionCache *store, const double *x,
                              GradientCorrection **current) {
     guint key = key_of(store->n_atoms, x);
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&store->lock);
@@ -86,6 +97,7 @@ void correction_cache_recall(CorrectionCache *store, const double *x,
         *current = g_atomic_rc_box_acquire(found);
         g_queue_unlink(&store->kept, link); /* an image that waits its turn stays */
         g_queue_push_head_link(&store->kept, link);
-        return;
+        return true;
     }
+    return false;
 }

@@ -1,6 +1,6 @@
-/* What the fixed charges of an embedding's low level missed at the geometries that were evaluated
- * last. A path's images take turns on one potential or its clones, so the right one is found again
- * by its geometry. Threads may share the store. */
+/* The core's charges at the geometries that were evaluated last, and what an embedding's low level
+ * misses there with them. A path's images take turns on one potential or its clones, so the right
+ * one is found again by its geometry. Threads may share the store. */
 #pragma once
 
 #include "qmmm/potential.h"
@@ -11,7 +11,7 @@ typedef struct {
     int n_pulled;
     int *pulled;          /* atoms outside the core */
     double *slopes;       /* [n_pulled][3]: the gradient that was missed on them */
-    double offset;        /* makes the energy zero where it was taken */
+    double *origins;      /* [n_pulled][3]: where they were */
     double *core_charges; /* the SCF's */
 } GradientCorrection;
 
@@ -19,7 +19,7 @@ typedef struct {
 GradientCorrection *gradient_correction_new(const Potential *potential, const double *x,
                                             const double *gradient, double *core_charges);
 void gradient_correction_release(GradientCorrection *correction);
-/* Adds its first-order energy, and that gradient. */
+/* Adds an energy that has those slopes at the origins, and levels off as an atom moves away. */
 void gradient_correction_add(const GradientCorrection *correction, Point *point);
 
 typedef struct CorrectionCache CorrectionCache;
@@ -28,4 +28,4 @@ CorrectionCache *correction_cache_new(int n_atoms);
 void correction_cache_free(CorrectionCache *store);
 void correction_cache_keep(CorrectionCache *store, GradientCorrection *correction);
 /* Replaces *current by the one that was taken at exactly x, if there is one. */
-void correction_cache_recall(CorrectionCache *store, const double *x, GradientCorrection **current);
+bool correction_cache_recall(CorrectionCache *store, const double *x, GradientCorrection **current);

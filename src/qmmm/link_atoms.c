@@ -3,65 +3,79 @@
 #include "chem/element.h"
 #include "chem/geometry.h"
 
-/* In bohr. The common ones are rounded as mlmm-toolkit has them, so that energies carry over. */
-static double link_radius(int number) {
-    static const double radii[] = {[HYDROGEN] = 0.7561,
-                                   [CARBON] = 1.4362,
-                                   [NITROGEN] = 1.3417,
-                                   [OXYGEN] = 1.2472,
-                                   [SULFUR] = 1.9842};
-    return number <= SULFUR && radii[number] > 0 ? radii[number] : element_radius(number);
+/* The bond of a link atom, as k (r - rest)^2. */
+typedef struct {
+    double k, rest; /* hartree / bohr^2, and bohr */
+} Hydride;
+
+/* Those of Amber's protein force fields (Cornell et al. 1995); zeros for other elements. */
+static Hydride amber_hydride(int number) {
+    static const Hydride hydrides[] = {/* kcal / mol / angstrom^2, and angstrom */
+                                       [CARBON] = {340, 1.09},
+                                       [NITROGEN] = {434, 1.01},
+                                       [OXYGEN] = {553, 0.96},
+                                       [SULFUR] = {274, 1.34}};
+    Hydride hydride = number <= SULFUR ? hydrides[number] : (Hydride){0, 0};
+    return (Hydride){hydride.k / KCAL_PER_HARTREE * ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
+                     hydride.rest * BOHR_PER_ANGSTROM};
 }
 
-/* In bohr; 0 if there is no customary length. */
-static double hydride_length(int number) {
-    static const double lengths[] = {
-        [CARBON] = 1.09, [NITROGEN] = 1.01, [OXYGEN] = 0.96, [SULFUR] = 1.34};
-    return number <= SULFUR ? lengths[number] * BOHR_PER_ANGSTROM : 0;
-}
-
-static bool place_link(LinkAtom *link, const Structure *structure, LinkMethod method,
-                       Error *error) {
+/* A scaled link atom has its rest length when the cut bond has its own (Ryde 1996), so that
+ * subtracting the one stretch from the other only lowers the force constant. A fixed one does not
+ * stretch, and leaves the bond to the force field. */
+static bool place_link(LinkAtom *link, const Term *bond, const Structure *structure,
+                       LinkMethod method, Error *error) {
     int q1 = structure->atoms[link->q1].number;
-    int m1 = structure->atoms[link->m1].number;
+    Hydride hydride = amber_hydride(q1);
     if (q1 == HYDROGEN)
         return fail(error, ERROR_INPUT, "put both atoms in the QM region, or neither",
                     "the QM region holds %s without its bonded partner, %s",
                     atom_label(structure, link->q1).text, atom_label(structure, link->m1).text);
-    link->place = method == LINK_FIXED ? hydride_length(q1)
-                                       : (link_radius(q1) + link_radius(HYDROGEN)) /
-                                             (link_radius(q1) + link_radius(m1));
-    return link->place > 0 ||
-           fail(error, ERROR_INPUT, "use --link-atom-method scaled",
-                "there is no fixed link length for %s", atom_label(structure, link->q1).text);
+    if (method == LINK_FIXED) {
+        link->place = hydride.rest;
+        return link->place > 0 ||
+               fail(error, ERROR_INPUT, "use --link-atom-method scaled",
+                    "there is no fixed link length for %s", atom_label(structure, link->q1).text);
+    }
+    if (!(bond->harmonic.k > 0 && bond->harmonic.rest > 0))
+        return fail(error, ERROR_INPUT, "cut another bond, or use --link-atom-method fixed",
+                    "the topology gives the cut bond from %s to %s no length or no stiffness",
+                    atom_label(structure, link->q1).text, atom_label(structure, link->m1).text);
+    if (hydride.rest == 0)
+        hydride = (Hydride){bond->harmonic.k, element_radius(q1) + element_radius(HYDROGEN)};
+    link->place = hydride.rest / bond->harmonic.rest;
+    link->stretch_share = fmax(0, 1 - hydride.k * link->place * link->place / bond->harmonic.k);
+    return true;
 }
 
 static int by_atoms(const void *first, const void *second) {
-    const LinkAtom *a = first;
-    const LinkAtom *b = second;
-    return a->q1 != b->q1 ? a->q1 - b->q1 : a->m1 - b->m1;
+    const int *a = ((const Term *)first)->atoms;
+    const int *b = ((const Term *)second)->atoms;
+    return a[0] != b[0] ? a[0] - b[0] : a[1] - b[1];
 }
 
+/* The terms of the cut bonds, with Q1 first. */
 static GArray *find_cuts(const Topology *topology, const bool *model) {
-    GArray *links = g_array_new(FALSE, FALSE, sizeof(LinkAtom));
+    GArray *cuts = g_array_new(FALSE, FALSE, sizeof(Term));
     for (guint i = 0; topology && i < topology->terms[TERM_BOND]->len; i++) {
-        const int *ends = g_array_index(topology->terms[TERM_BOND], Term, i).atoms;
-        LinkAtom link =
-            model[ends[0]] ? (LinkAtom){ends[0], ends[1], 0} : (LinkAtom){ends[1], ends[0], 0};
-        if (model[link.q1] && !model[link.m1])
-            g_array_append_val(links, link);
+        Term bond = g_array_index(topology->terms[TERM_BOND], Term, i);
+        int inner = bond.atoms[model[bond.atoms[0]] ? 0 : 1];
+        bond.atoms[1] += bond.atoms[0] - inner;
+        bond.atoms[0] = inner;
+        if (model[bond.atoms[0]] && !model[bond.atoms[1]])
+            g_array_append_val(cuts, bond);
     }
-    g_array_sort(links, by_atoms);
-    return links;
+    g_array_sort(cuts, by_atoms);
+    return cuts;
 }
 
 QmRegion *qm_region_new(const Structure *structure, const Topology *topology, const bool *model,
                         LinkMethod method, Error *error) {
-    GArray *links = find_cuts(topology, model);
+    g_autoptr(GArray) cuts = find_cuts(topology, model);
     g_autoptr(QmRegion) region = g_new0(QmRegion, 1);
     region->method = method;
-    region->n_links = (int)links->len;
-    region->links = (LinkAtom *)g_array_free(links, FALSE);
+    region->n_links = (int)cuts->len;
+    region->links = g_new(LinkAtom, cuts->len + 1);
     region->real = g_new(int, structure->n_atoms);
     region->numbers = g_new(int, structure->n_atoms + region->n_links);
     for (int atom = 0; atom < structure->n_atoms; atom++)
@@ -71,7 +85,9 @@ QmRegion *qm_region_new(const Structure *structure, const Topology *topology, co
         }
     for (int i = 0; i < region->n_links; i++) {
         region->numbers[region->n_real + i] = HYDROGEN;
-        if (!place_link(&region->links[i], structure, method, error))
+        const Term *bond = &g_array_index(cuts, Term, i);
+        region->links[i] = (LinkAtom){bond->atoms[0], bond->atoms[1], .stretch_share = 1};
+        if (!place_link(&region->links[i], bond, structure, method, error))
             return NULL;
     }
     return g_steal_pointer(&region);
@@ -84,6 +100,13 @@ void qm_region_free(QmRegion *region) {
     g_free(region->links);
     g_free(region->numbers);
     g_free(region);
+}
+
+bool *qm_region_mask(const QmRegion *region, int n_atoms) {
+    bool *mask = g_new0(bool, n_atoms);
+    for (int i = 0; region && i < region->n_real; i++)
+        mask[region->real[i]] = true;
+    return mask;
 }
 
 double qm_region_bond_fraction(const QmRegion *region, const LinkAtom *link, Vec bond) {

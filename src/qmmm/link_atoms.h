@@ -11,6 +11,9 @@ typedef enum { LINK_SCALED, LINK_FIXED } LinkMethod;
 typedef struct {
     int q1, m1;   /* the QM atom and the MM atom of the cut bond */
     double place; /* LINK_SCALED: the fraction of the bond. LINK_FIXED: the distance, bohr. */
+    /* The share of the bond's MM force constant that is left once the link atom's own bond has been
+     * subtracted (link_terms.h). */
+    double stretch_share;
 } LinkAtom;
 
 typedef struct {
@@ -30,6 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(QmRegion, qm_region_free)
 static inline int qm_region_size(const QmRegion *region) {
     return region->n_real + region->n_links;
 }
+
+/* A new mask of its real atoms, by atom of the whole system. `region` may be NULL. */
+bool *qm_region_mask(const QmRegion *region, int n_atoms);
 
 /* How far along `bond`, from Q1 to M1, a link atom lies. */
 double qm_region_bond_fraction(const QmRegion *region, const LinkAtom *link, Vec bond);

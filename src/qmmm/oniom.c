@@ -1,6 +1,7 @@
 #include "qmmm/oniom.h"
 
 #include "chem/geometry.h"
+#include "qmmm/link_terms.h"
 
 #include <string.h>
 
@@ -12,11 +13,24 @@ typedef struct {
     QmState *high;
 } Oniom;
 
-static bool *model_mask(const OniomOptions *options) {
-    bool *mask = g_new0(bool, options->n_atoms);
-    for (int i = 0; options->region && i < options->region->n_real; i++)
-        mask[options->region->real[i]] = true;
-    return mask;
+/* MM(real) - MM(model), of the terms whose atoms are all in `only`, unless that is NULL. */
+static ForceField *new_low_level(const OniomOptions *options, const bool *only) {
+    g_autofree bool *in_qm = qm_region_mask(options->region, options->n_atoms);
+    g_auto(TermLists) terms = link_terms_subtract(options->topology, options->region);
+    return force_field_new(&(ForceFieldOptions){.topology = options->topology,
+                                                .only = only,
+                                                .omitted = in_qm,
+                                                .movable = options->movable,
+                                                .without_cmap = options->without_cmap,
+                                                .max_threads = options->max_mm_threads,
+                                                .terms = terms.of_kind});
+}
+
+static bool *new_core_mask(const OniomOptions *options) {
+    bool *core = qm_region_mask(options->region, options->n_atoms);
+    for (int i = 0; options->region && i < options->region->n_links; i++)
+        core[options->region->links[i].m1] = true;
+    return core;
 }
 
 /* The whole batch goes to the high level at once, for one that works best so. */
@@ -119,9 +133,17 @@ static void destroy(Potential *self) {
 }
 
 Potential *oniom_new(const OniomOptions *options, QmState *high) {
-    static const PotentialOps with_mm = {
-        evaluate,   clone_oniom,           destroy,    low_level_exact,       low_level_approximate,
-        primitives, add_low_level_hessian, high_level, add_high_level_hessian};
+    static const PotentialOps with_mm = {evaluate,
+                                         clone_oniom,
+                                         destroy,
+                                         low_level_exact,
+                                         low_level_approximate,
+                                         primitives,
+                                         add_low_level_hessian,
+                                         high_level,
+                                         add_high_level_hessian,
+                                         NULL,
+                                         NULL};
     static const PotentialOps without_mm = {.evaluate = high_level,
                                             .clone = clone_oniom,
                                             .destroy = destroy,
@@ -129,16 +151,8 @@ Potential *oniom_new(const OniomOptions *options, QmState *high) {
     Oniom *oniom = g_new0(Oniom, 1);
     oniom->options = *options;
     oniom->high = high;
-    oniom->core = model_mask(options);
-    if (options->topology)
-        oniom->field =
-            force_field_new(&(ForceFieldOptions){.topology = options->topology,
-                                                 .omitted = oniom->core,
-                                                 .movable = options->movable,
-                                                 .without_cmap = options->without_cmap,
-                                                 .max_threads = options->max_mm_threads});
-    for (int i = 0; options->region && i < options->region->n_links; i++)
-        oniom->core[options->region->links[i].m1] = true;
+    oniom->core = new_core_mask(options);
+    oniom->field = options->topology ? new_low_level(options, NULL) : NULL;
     oniom->base = (Potential){
         options->topology ? &with_mm : &without_mm,
         options->n_atoms,
@@ -149,12 +163,14 @@ Potential *oniom_new(const OniomOptions *options, QmState *high) {
     return &oniom->base;
 }
 
+/* All its terms lie within the core, so it is what the low level lacks there. */
 double oniom_model_mm_energy(const OniomOptions *options, const double *x) {
     if (!options->topology)
         return 0;
-    g_autofree bool *model = model_mask(options);
+    g_autofree bool *core = new_core_mask(options);
     g_autofree double *gradient = g_new(double, 3 * (size_t)options->n_atoms);
-    g_autoptr(ForceField) field = force_field_new(&(ForceFieldOptions){
-        .topology = options->topology, .only = model, .without_cmap = options->without_cmap});
-    return force_field_evaluate(field, x, gradient);
+    g_autoptr(ForceField) whole = force_field_new(&(ForceFieldOptions){
+        .topology = options->topology, .only = core, .without_cmap = options->without_cmap});
+    g_autoptr(ForceField) low_level = new_low_level(options, core);
+    return force_field_evaluate(whole, x, gradient) - force_field_evaluate(low_level, x, gradient);
 }

@@ -1,7 +1,8 @@
 /* E = MM(real) - MM(model) + High(model with link atoms), with mechanical embedding.
  *
- * MM(model) is the terms whose atoms are all QM. They cancel, and near a reaction they grow to
- * many hartree, so they are never evaluated here. The MM terms that remain are the low level. */
+ * MM(model) is the terms whose atoms are all QM, and those of the link atoms (link_terms.h). They
+ * cancel, and near a reaction they grow to many hartree, so they are never evaluated here. The MM
+ * terms that remain are the low level. */
 #pragma once
 
 #include "mm/force_field.h"

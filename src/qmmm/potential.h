@@ -38,13 +38,19 @@ typedef struct {
     /* Adds the high level's analytic Hessian. Only for a potential with POTENTIAL_HAS_HESSIAN. */
     bool (*add_high_level_hessian)(Potential *self, const double *x, const HessianView *hessian,
                                    Error *error);
+
+    /* These two are only for one with POTENTIAL_REACHES_OUT. The first is potential_refresh. The
+     * second adds the gradient of the electrostatic potential at a core atom. */
+    bool (*refresh)(Potential *self, const double *x, Error *error);
+    void (*add_field_gradient)(Potential *self, const double *x, int atom, double *gradient);
 } PotentialOps;
 
 enum {
     POTENTIAL_HAS_HESSIAN = 1 << 0,
-    /* The high level also pulls, weakly, on atoms outside the core. The low level makes up for
-     * that to first order: once evaluated exactly where `evaluate` has been, it has the whole
-     * gradient on those atoms. */
+    /* The high level also pulls on atoms outside the core. The low level stands in for that with
+     * the core's charges at one geometry, where it has the whole gradient on those atoms: the last
+     * that was given alone to `evaluate`, or that `low_level_exact` has found among the recent
+     * ones. So the split between the levels changes from point to point. */
     POTENTIAL_REACHES_OUT = 1 << 1,
 };
 
@@ -68,6 +74,12 @@ static inline bool potential_high_level(Potential *potential, Point *points, siz
                                         Error *error) {
     const PotentialOps *ops = potential->ops;
     return (ops->high_level ? ops->high_level : ops->evaluate)(potential, points, n_points, error);
+}
+
+/* Makes the low level that of x. This costs a gradient unless x has been evaluated lately. */
+static inline bool potential_refresh(Potential *potential, const double *x, Error *error) {
+    return !(potential->traits & POTENTIAL_REACHES_OUT) ||
+           potential->ops->refresh(potential, x, error);
 }
 
 /* An independent copy that starts from the same wavefunction. */

@@ -114,6 +114,15 @@ static bool add_high_level_hessian(Potential *self, const double *x, const Hessi
     return inner->ops->add_high_level_hessian(inner, x, hessian, error);
 }
 
+static bool refresh(Potential *self, const double *x, Error *error) {
+    return potential_refresh(((Restrained *)self)->inner, x, error);
+}
+
+static void add_field_gradient(Potential *self, const double *x, int atom, double *gradient) {
+    Potential *inner = ((Restrained *)self)->inner;
+    inner->ops->add_field_gradient(inner, x, atom, gradient);
+}
+
 static Potential *clone_restrained(const Potential *self, Error *error) {
     const Restrained *restrained = (const Restrained *)self;
     Potential *inner = potential_clone(restrained->inner, error);
@@ -133,9 +142,17 @@ static void destroy(Potential *self) {
 }
 
 Potential *restrained_new(Potential *inner, GArray *restraints) {
-    static const PotentialOps ops = {
-        evaluate,   clone_restrained,      destroy,    low_level_exact,       low_level_approximate,
-        primitives, add_low_level_hessian, high_level, add_high_level_hessian};
+    static const PotentialOps ops = {evaluate,
+                                     clone_restrained,
+                                     destroy,
+                                     low_level_exact,
+                                     low_level_approximate,
+                                     primitives,
+                                     add_low_level_hessian,
+                                     high_level,
+                                     add_high_level_hessian,
+                                     refresh,
+                                     add_field_gradient};
     Restrained *restrained = g_new(Restrained, 1);
     *restrained = (Restrained){*inner, inner, false, g_array_ref(restraints)};
     restrained->base.ops = &ops;

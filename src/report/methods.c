@@ -72,13 +72,30 @@ static void describe_level(Methods *methods, const Model *model) {
     }
 }
 
+static void describe_step(Methods *methods, const ReactionStep *step, size_t number) {
+    if (step->irc) {
+        g_string_append_printf(methods->text,
+                               " The transition state of step %zu was refined by the", number);
+        cite(methods, " ", ts_method_names[step->method]);
+        cite(methods, " method and followed down both sides by ", "the Euler predictor-corrector");
+        g_string_append(methods->text,
+                        "; the ends were minimised, and the barrier counts from that reactant.");
+    }
+    if (step->basin_tested && step->basin.status == BASIN_HOLDS)
+        g_string_append_printf(methods->text,
+                               " The search for step %zu was repeated from its reactant until the "
+                               "barrier held to 1 kcal/mol.",
+                               number);
+}
+
 static void describe_searches(Methods *methods, const Pipeline *pipeline) {
     const PipelineOptions *options = pipeline->options;
     const PathOptions *path = &options->split.mep.path;
     const GPtrArray *steps = pipeline->result->steps;
-    if (options->mode == MODE_SCAN)
+    bool has_path = pipeline->result->path.whole != NULL;
+    if (options->mode == MODE_SCAN && has_path)
         g_string_append(methods->text, " A relaxed scan gave the product.");
-    if (options->mode != MODE_TS_GUESS) {
+    if (has_path) {
         cite(methods, " The path was found by ",
              path->method == PATH_MAXFLUX ? "direct MaxFlux" : "the growing string method");
         if (path->climb)
@@ -87,14 +104,7 @@ static void describe_searches(Methods *methods, const Pipeline *pipeline) {
     }
     for (size_t i = 0; i < steps->len; i++) {
         const ReactionStep *step = steps->pdata[i];
-        if (!step->irc)
-            continue;
-        g_string_append_printf(methods->text,
-                               " The transition state of step %zu was refined by the", i + 1);
-        cite(methods, " ", ts_method_names[step->method]);
-        cite(methods, " method and followed down both sides by ", "the Euler predictor-corrector");
-        g_string_append(methods->text,
-                        "; the ends were minimised, and the barrier counts from that reactant.");
+        describe_step(methods, step, i + 1);
     }
 }
 

@@ -5,7 +5,9 @@
 #include "report/model.h"
 #include "report/page.h"
 #include "report/paths.h"
+#include "report/reaction_step.h"
 #include "workflow/bond_changes.h"
+#include "workflow/pipeline/checks.h"
 
 const char *const pipeline_status_names[PIPELINE_SUCCESS + 1] = {"failed", "partial", "success"};
 
@@ -57,6 +59,11 @@ static bool report_energies(const Task *task, const ReactionStep *step, EnergyKi
                                                step_kcal(step, kind, STATE_TS), "delta_kcal",
                                                step_kcal(step, kind, STATE_PRODUCT), "diagram",
                                                json_text(path), "structures", structures));
+    json_object_set_new(
+        energies, "reverse_barrier_kcal",
+        json_real(step_kcal(step, kind, STATE_TS) - step_kcal(step, kind, STATE_PRODUCT)));
+    if (kind == ENERGY_GIBBS || kind == ENERGY_GIBBS_DFT)
+        report_activation(step, kind, energies);
     json_object_set_new(entry, kinds[kind].key, energies);
     return diagram_draw(&diagram, error);
 }
@@ -112,6 +119,11 @@ static bool report_steps(const Pipeline *pipeline, json_t *summary, Error *error
                              "mep_delta_kcal", json_finite(path ? frames_kcal(path, -1) : NAN)));
         if (step->searched)
             report_search(pipeline, step, entry);
+        if (step->basin_tested)
+            json_object_set_new(entry, "basin", describe_basin(&step->basin));
+        if (step->states)
+            json_object_set_new(entry, "reacting_distances",
+                                describe_distances(&pipeline->task, step));
         if (step->directory)
             json_object_set_new(entry, "post_dir", json_text(step->directory));
         for (EnergyKind kind = 0; kind < N_ENERGY_KINDS; kind++)
@@ -200,25 +212,42 @@ static GPtrArray *list_shortfalls(const PipelineResult *result) {
     for (guint i = 0; i < result->checks->len; i++) {
         const PipelineCheck *check = &g_array_index(result->checks, PipelineCheck, i);
         if (!check->passed)
-            g_ptr_array_add(reasons, g_strjoin(": ", check->name, check->detail, NULL));
+            g_ptr_array_insert(reasons, check == first_failure(result) ? 0 : -1,
+                               g_strjoin(": ", check->name, check->detail, NULL));
     }
     if (!result->headline.found && !reasons->len)
         g_ptr_array_add(reasons, g_strdup("no barrier was found"));
     return reasons;
 }
 
+static const char *success_caveat(const Pipeline *pipeline) {
+    const GPtrArray *steps = pipeline->result->steps;
+    if (pipeline->options->with_ts)
+        return "That describes the transition state, and not the accuracy of the level.";
+    for (guint i = 0; i < steps->len; i++)
+        if (((const ReactionStep *)steps->pdata[i])->basin.moved)
+            return "The barrier is that of a search from the path's highest image, once the "
+                   "environment had settled; --tsopt would verify it.";
+    return "The barrier is that of the path's highest image; --tsopt would verify it.";
+}
+
+/* A transition state alone does not say which of its ends is the reactant. */
 static char *success_sentence(const Pipeline *pipeline) {
     const Headline *headline = &pipeline->result->headline;
-    bool verified = pipeline->options->with_ts;
     bool dft = headline->kind == ENERGY_DFT || headline->kind == ENERGY_GIBBS_DFT;
     bool gibbs = headline->kind == ENERGY_GIBBS || headline->kind == ENERGY_GIBBS_DFT;
-    return g_strdup_printf(
-        "%s: a %s barrier of %.1f kcal/mol, and %+.1f overall, at %s. %s",
-        verified ? "Verified" : "Path converged", gibbs ? "free-energy" : "potential-energy",
-        headline->barrier * KCAL_PER_HARTREE, headline->reaction_energy * KCAL_PER_HARTREE,
-        dft ? pipeline->options->dft.method : pipeline->task.calculator->model->name,
-        verified ? "That describes the transition state, and not the accuracy of the level."
-                 : "The barrier is that of the path's highest image; --tsopt would verify it.");
+    double barrier = headline->barrier * KCAL_PER_HARTREE;
+    double change = headline->reaction_energy * KCAL_PER_HARTREE;
+    g_autofree char *rest =
+        pipeline->options->mode == MODE_TS_GUESS
+            ? g_strdup_printf(" from the higher end, and of %.1f from the lower", barrier - change)
+            : g_strdup_printf(", and %+.1f overall", change);
+    return g_strdup_printf("%s: a %s barrier of %.1f kcal/mol%s, at %s. %s",
+                           pipeline->options->with_ts ? "Verified" : "Path converged",
+                           gibbs ? "free-energy" : "potential-energy", barrier, rest,
+                           dft ? pipeline->options->dft.method
+                               : pipeline->task.calculator->model->name,
+                           success_caveat(pipeline));
 }
 
 static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, json_t *summary,
@@ -240,6 +269,8 @@ static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, j
                                          headline->of_path ? "MEP" : kinds[headline->kind].name,
                                          "overall_reaction_energy_kcal",
                                          headline->reaction_energy * KCAL_PER_HARTREE));
+    if (result->hint && result->finished)
+        json_object_set_new(summary, "hint", json_string(result->hint));
     g_string_append_printf(text, "Verdict: %s\n", verdict);
     log_line(pipeline->task.log, LOG_MILESTONE, "\nResult: %s. %s", status, verdict);
 }
@@ -256,6 +287,8 @@ bool report_pipeline(const Pipeline *pipeline, json_t *summary, GString *text, E
         !report_diagrams(pipeline, summary, text, images, error) ||
         !draw_whole_irc(pipeline, error))
         return false;
+    for (guint i = 0; i < pipeline->result->steps->len; i++)
+        print_step(&pipeline->task, pipeline->result->steps->pdata[i], text);
     text_append_list(text, "Checks that failed", reasons);
     if (!report_page(pipeline, summary, images, error))
         return false;

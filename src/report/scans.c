@@ -173,13 +173,11 @@ bool report_grid(const ScanTable *table, ScanTableStyle style, const char *direc
                  json_t *summary, Error *error) {
     int lowest = scan_table_lowest(table);
     int index[3];
-    int n_unconverged = 0;
+    int n_unconverged = scan_table_count_unconverged(table);
     json_t *distances = json_array();
     scan_table_index(table, lowest, index);
     for (int a = 0; a < table->n_axes; a++)
         json_array_append_new(distances, json_real(table->axes[a].values[index[a]]));
-    for (int i = 0; i < table->n_points; i++)
-        n_unconverged += !isnan(table->energies[i]) && !table->converged[i];
     json_object_update_new(summary,
                            json_pack("{s:s, s:i, s:i, s:f, s:o}", "status", "completed",
                                      "n_grid_points", scan_table_count(table), "n_unconverged",

@@ -89,11 +89,15 @@ static bool evaluate_next(TsCycle *cycle, double *change, Error *error) {
     size_t n = 3 * (size_t)base->n_atoms;
     g_autofree double *gradient = vector_new(n);
     Point point = {base->next, 0, gradient};
-    if (base->step_length == 0)
+    bool restarts = base->step_length == 0;
+    if (restarts && microiterates(cycle) &&
+        !potential_refresh(cycle->local->potential, base->next, error))
+        return false;
+    if (restarts)
         relax_next(cycle);
     if (!potential_evaluate(cycle->local->potential, &point, 1, error))
         return false;
-    bool first = base->n_cycles++ == 0 || base->step_length == 0;
+    bool first = base->n_cycles++ == 0 || restarts;
     *change = first ? INFINITY : point.energy - base->energy;
     if (first)
         base->trust = cycle->options->base.trust_start;
@@ -345,13 +349,12 @@ static bool needs_probes(TsCycle *cycle) {
 }
 
 static bool run_cycle(TsCycle *cycle, Error *error) {
-    double change = 0;
-    bool restricted = false;
-    return evaluate_next(cycle, &change, error) && refresh_low_level(cycle, error) &&
+    CycleFacts facts = {.climbs = true};
+    return evaluate_next(cycle, &facts.change, error) && refresh_low_level(cycle, error) &&
            build_eigenbasis(cycle, error) && (!needs_probes(cycle) || orient(cycle, error)) &&
-           propose_next(cycle, &restricted, error) &&
+           propose_next(cycle, &facts.restricted, error) &&
            minimum_test_convergence(cycle->state->base, cycle->local->potential,
-                                    &cycle->options->base, change, restricted, error);
+                                    &cycle->options->base, facts, error);
 }
 
 bool ts_search_cycle(TsSearch *state, Potential *potential, const TsSearchOptions *options,

@@ -6,6 +6,7 @@
 #include "math/vector.h"
 #include "opt/bofill.h"
 #include "opt/convergence.h"
+#include "vib/polarisation.h"
 
 /* In bohr. Each balances the error of its formula against the noise that an SCF leaves. */
 #define CENTRAL_STEP 0.005
@@ -216,6 +217,8 @@ bool hessian_array_task(Potential *potential, const double *x, const bool *wante
     size_t n_atoms = is_analytic(potential, options) ? 0 : (size_t)d.hessian->set->size;
     size_t first = PER_ATOM * (n_atoms * (size_t)(share.task - 1) / (size_t)share.n_tasks);
     size_t end = PER_ATOM * (n_atoms * (size_t)share.task / (size_t)share.n_tasks);
+    if (!potential_refresh(potential, x, error))
+        return false;
     for (d.done = first; d.done < end;) {
         size_t count = 0;
         if (!advance(&d, end, options, &count, error))
@@ -239,6 +242,8 @@ static bool differentiate(Differences *d, const bool *wanted, const HessianOptio
     size_t n = atom_set_dimension(d->hessian->set);
     HessianView view = {d->hessian->set->slot, n, d->hessian->values};
     bool analytic = is_analytic(potential, options);
+    if (!potential_refresh(potential, d->x, error))
+        return false;
     if (n && !(analytic ? potential->ops->add_high_level_hessian(potential, d->x, &view, error)
                         : take_differences(d, options, error)))
         return false;
@@ -276,10 +281,13 @@ Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted
     g_auto(Differences) d = {.potential = potential, .x = x};
     if (!differentiate(&d, wanted, options, error))
         return NULL;
-    Hessian *whole = hessian_low_level(potential, x, wanted);
+    g_autoptr(Hessian) whole = hessian_low_level(potential, x, wanted);
     hessian_add(whole, 1, d.hessian);
     add_coupling(whole, &d);
-    return whole;
+    PolarisationOptions response = {options->checkpoints, options->n_gradients};
+    return polarisation_add_hessian(potential, x, whole->set, whole->values, response, error)
+               ? g_steal_pointer(&whole)
+               : NULL;
 }
 
 bool hessian_check_size(int n_atoms, const bool *wanted, Error *error) {

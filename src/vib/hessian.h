@@ -1,7 +1,7 @@
 /* Second derivatives of a potential: analytic for its low level, and by differences of the gradient
  * for the high level. Only core atoms are displaced, and link atoms follow them, so the result is
- * exact for any rule that places those. With electrostatic embedding the block among the other
- * atoms lacks only their coupling through the core's polarisation. */
+ * exact for any rule that places those. With electrostatic embedding the other atoms are also
+ * coupled through the core's polarisation (polarisation.h). */
 #pragma once
 
 #include "base/checkpoint.h"

@@ -63,6 +63,15 @@ static void archive_search(Archive *archive, void *context) {
         frames_archive(archive, driver->frames);
 }
 
+static void salvage_search(void *context) {
+    Driver *driver = context;
+    minimum_forget(driver->state);
+    if (driver->ts)
+        driver->ts->probed_at = 0;
+    if (driver->frames)
+        g_array_set_size(driver->frames->values, 0);
+}
+
 /* One run may search from one geometry in several ways. */
 static Checkpoint *checkpoint_of(Driver *driver) {
     const MinimumOptions *options = driver->options;
@@ -71,6 +80,7 @@ static Checkpoint *checkpoint_of(Driver *driver) {
     g_autofree char *way = g_strdup_printf(
         "%d %s %d %g %d", driver->ts ? (int)driver->ts_options->method : (int)options->method,
         options->preset->name, options->max_cycles, options->trust_max, driver->frames != NULL);
+    checkpoint_salvage_with(checkpoint, salvage_search);
     checkpoint_depend(checkpoint, way, strlen(way));
     if (driver->ts)
         checkpoint_depend(checkpoint, driver->ts->mode,
@@ -134,8 +144,9 @@ bool driver_finish(const Driver *driver, SearchResult *result, Error *error) {
                              state->n_micro_steps,
                              state->measures};
     if (result->status != SEARCH_CONVERGED)
-        log_warning(task->log, "not converged after %d cycles: the geometry is not a %s",
-                    state->n_cycles, driver->ts ? "transition state" : "minimum");
+        log_warning(task->log, "%s after %d cycles: the geometry is not a %s",
+                    result->status == SEARCH_STALLED ? "stalled" : "not converged", state->n_cycles,
+                    driver->ts ? "transition state" : "minimum");
     if (!task_write_geometry(task, "final_geometry", result->x, result->energy, error))
         return false;
     log_line(task->log, LOG_MILESTONE, "Geometry: %s/final_geometry.xyz%s", task->place.directory,

@@ -140,7 +140,7 @@ static void the_hessian_follows_the_masks(void **state) {
         g_autofree bool *omitted = random_mask(N, 0.6, 20 + seed);
         g_autofree bool *movable = random_mask(N, 0.7, 30 + seed);
         g_autofree bool *wanted = random_mask(N, 0.4, 30 + seed);
-        ForceFieldOptions options = {topology, only, omitted, movable, seed % 2, 0, NULL};
+        ForceFieldOptions options = {topology, only, omitted, movable, .without_cmap = seed % 2};
         assert_true(hessian_error(options, wanted) < 1e-7);
     }
 }

@@ -43,8 +43,7 @@ static void set_up(Fixture *f, int max_iterations) {
         qm_state_new(f->engine, (PointCharges){f->set->size, f->set->charges, f->set->numbers},
                      &f->counts, capped, &error);
     OniomOptions options = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
-    f->potential = embedding_new(&options, f->set, high, *positions, &error);
-    assert_non_null(f->potential);
+    f->potential = embedding_new(&options, f->set, high, *positions);
 }
 
 static void tear_down(Fixture *f) {
@@ -109,7 +108,7 @@ static void an_scf_that_fails_is_retried(void **state) {
     for (int i = 0; i < 2; i++) {
         set_up(&f[i], 2 * i);
         energies[i] = potential_surface(x, gradients[i], f[i].potential);
-        assert_int_equal(f[i].counts.n_retried, 2 * i);
+        assert_int_equal(f[i].counts.n_retried, i);
         tear_down(&f[i]);
     }
     assert_true(fabs(energies[0] - energies[1]) < 1e-8);
@@ -194,7 +193,7 @@ static void lone_pairs_at_the_boundary_keep_charges_whole_and_have_a_hessian(voi
         slot[atom] = atom < N_CHAIN ? atom : -1;
     }
     assert_true(fabs(missing - round(missing)) < 1e-12);
-    g_autoptr(Coulomb) coulomb = coulomb_new(topology, model, set);
+    g_autoptr(Coulomb) coulomb = coulomb_new(topology, model, set, NULL);
     Blend blend = {-1, 1, topology->charge};
     double hessian[3 * N_CHAIN][3 * N_CHAIN] = {{0}};
     coulomb_add_hessian(coulomb, blend, topology->names->x,

@@ -22,18 +22,32 @@ UNREAD_FLAGS = {
 }
 
 
-def without_bonded_terms(system: openmm.System, model: set[int], cmap: bool) -> openmm.System:
+def atoms_of(term: ElementTree.Element) -> frozenset[int]:
+    return frozenset(int(term.attrib[key]) for key in ATOM_KEYS if key in term.attrib)
+
+
+def is_of_model(atoms: frozenset[int], model: set[int], bonds: set[frozenset[int]]) -> bool:
+    """Are they all QM, or is it an angle or a torsion whose MM atoms end it, at cut bonds?"""
+    for outer in atoms - model:
+        partners = [atom for atom in atoms if frozenset((atom, outer)) in bonds]
+        if len(atoms) == 2 or len(partners) != 1 or partners[0] not in model:
+            return False
+    return True
+
+
+def without_bonded_terms(
+    system: openmm.System, plan: Header, bonds: set[frozenset[int]]
+) -> openmm.System:
     """OpenMM cannot remove a term, but its XML lists those of every kind of force alike."""
+    model = set(plan["omitted"])
+    stretch_shares = {frozenset((q1, m1)): share for q1, m1, share in plan["links"]}
     tree = ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
     for force in tree.iterfind("Forces/Force"):
-        unwanted = not cmap and force.get("type") == "CMAPTorsionForce"
+        wanted = plan["cmap"] or force.get("type") != "CMAPTorsionForce"
         for terms in (child for child in force if child.tag in TERM_LISTS):
-            terms[:] = [
-                term
-                for term in terms
-                if not unwanted
-                and not {int(term.attrib[key]) for key in ATOM_KEYS if key in term.attrib} <= model
-            ]
+            terms[:] = [t for t in terms if wanted and not is_of_model(atoms_of(t), model, bonds)]
+    for bond in tree.iterfind("Forces/Force[@type='HarmonicBondForce']/Bonds/Bond"):
+        bond.set("k", repr(float(bond.attrib["k"]) * stretch_shares.get(atoms_of(bond), 1)))
     return openmm.XmlSerializer.deserialize(ElementTree.tostring(tree, encoding="unicode"))
 
 
@@ -83,9 +97,9 @@ class OpenMM:
         if part := misread_part(topology._prmtop._raw_data, system):
             message = f"{plan['topology']} has {part}, which OpenMM does not read as Amber does"
             raise Refusal(message, "leave out --mm-backend openmm", "usage")
-        model = set(plan["omitted"])
-        system = without_bonded_terms(system, model, plan["cmap"])
-        exclude_pairs(system, model)
+        bonds = {frozenset((a.index, b.index)) for a, b in topology.topology.bonds()}
+        system = without_bonded_terms(system, plan, bonds)
+        exclude_pairs(system, set(plan["omitted"]))
         self.n_atoms = system.getNumParticles()
         self.extra_points = [i for i in range(self.n_atoms) if system.isVirtualSite(i)]
         self.context = new_context(system)

@@ -25,11 +25,18 @@ function writeText() {
   for (const section of document.querySelectorAll("section")) section.hidden = true;
   byId("subject").textContent = [summary.input_file.split("/").pop(), summary.level, summary.embedding && `${summary.embedding} embedding`].filter(Boolean).join(" · ");
   Object.assign(byId("verdict"), { textContent: summary.verdict, className: summary.status });
-  const barrier = (tag, name, level) => [tag, name, number(level.barrier_kcal, 2), number(level.delta_kcal, 2)];
-  table("barriers", ["Step", "", ["Barrier (kcal/mol)", "number"], ["Change (kcal/mol)", "number"]], [
+  byId("hint").textContent = summary.hint ? `What to do: ${summary.hint}.` : "";
+  const barrier = (tag, name, level) => [tag, name, ...[level.barrier_kcal, level.barrier_kcal - level.delta_kcal, level.delta_kcal].map((value) => number(value, 2))];
+  table("barriers", ["Step", "kcal/mol", ["Barrier", "number"], ["Reverse barrier", "number"], ["Change", "number"]], [
     ...summary.post_segments.flatMap((step) => Object.keys(levels).filter((key) => step[key]).map((key) => barrier(step.tag, levels[key], step[key]))),
     ...(summary.segments ?? []).filter((step) => step.kind === "seg").map((step) => barrier(step.tag, captions.MEP, step)),
   ]);
+  table("activation", ["Step", "", ["ΔH‡ (kcal/mol)", "number"], ["ΔS‡ (cal/mol/K)", "number"]], summary.post_segments.flatMap((step) =>
+    ["gibbs_mlip", "gibbs_dft_mlip"].filter((key) => step[key]).map((key) =>
+      [step.tag, levels[key], number(step[key].activation_enthalpy_kcal, 2), number(step[key].activation_entropy_cal_per_mol_k, 2)])));
+  const states = ["R", "TS", "P"];
+  table("distances", ["Step", "Bond", ...states.map((state) => [`${state} (Å)`, "number"])], summary.post_segments.flatMap((step) =>
+    (step.reacting_distances ?? []).map((bond) => [step.tag, `${bond.label} ${bond.change}`, ...states.map((state) => number(bond.angstrom[state], 2))])));
   fill("diagrams", summary.energy_diagrams.map((diagram, i) => {
     const caption = captions[diagram.name.replace("energy_diagram_", "")];
     return make("figure", {}, make("img", { src: `data:image/png;base64,${figure.images[i]}`, alt: caption }), make("figcaption", {}, caption));

@@ -14,8 +14,13 @@ static bool start_openmm(Calculator *calculator, bool dry_run, const Log *log, E
     json_t *omitted = json_array();
     for (int i = 0; system->region && i < system->region->n_real; i++)
         json_array_append_new(omitted, json_integer(system->region->real[i]));
-    json_auto_t *opening =
-        json_pack("{s:o, s:b}", "omitted", omitted, "cmap", !calculator->oniom.without_cmap);
+    json_t *links = json_array();
+    for (int i = 0; system->region && i < system->region->n_links; i++) {
+        const LinkAtom *link = &system->region->links[i];
+        json_array_append_new(links, json_pack("[iif]", link->q1, link->m1, link->stretch_share));
+    }
+    json_auto_t *opening = json_pack("{s:o, s:o, s:b}", "omitted", omitted, "links", links, "cmap",
+                                     !calculator->oniom.without_cmap);
     worker_opening_add_path(opening, "topology", system->options.topology);
     calculator->oniom.openmm =
         worker_pool_new(&worker, opening, 1, system->structure->n_atoms, error);
@@ -43,10 +48,9 @@ static bool start_potential(Calculator *calculator, const double *x, Error *erro
     if (calculator->engine && !start_state(calculator, x, error))
         return false;
     QmState *high = has_gradient(calculator) ? calculator->state : NULL;
-    calculator->potential = high && charges
-                                ? embedding_new(&calculator->oniom, charges, high, x, error)
-                                : oniom_new(&calculator->oniom, high);
-    return calculator->potential != NULL;
+    calculator->potential = high && charges ? embedding_new(&calculator->oniom, charges, high, x)
+                                            : oniom_new(&calculator->oniom, high);
+    return true;
 }
 
 Calculator *calculator_new(const Model *model, const bool *movable, const double *x, bool dry_run,

@@ -6,12 +6,15 @@
 
 enum { LONGEST_METHOD = 100 }; /* bytes */
 
-/* A reference PDB chooses them if there is one, so that runs on several geometries share them. */
+/* With a cutoff, a reference PDB chooses them if there is one, so that runs on several geometries
+ * share them. */
 static bool choose_charges(Model *model, const double *x, Log *log, Error *error) {
     const System *system = model->system;
-    const char *path = system->options.reference;
+    bool limited = isfinite(model->options.embedding_cutoff);
+    const char *path = limited ? system->options.reference : NULL;
     if (!system->region || !system->topology)
-        return fail(error, ERROR_USAGE, "leave it out, or give a topology and a QM region",
+        return !(model->options.embedding_asked_for || limited) ||
+               fail(error, ERROR_USAGE, "leave it out, or give a topology and a QM region",
                     "--embedcharge needs both a QM region and a force field");
     g_autoptr(Structure) reference = path ? structure_read_pdb(path, error) : NULL;
     if (path && !reference)
@@ -19,7 +22,7 @@ static bool choose_charges(Model *model, const double *x, Log *log, Error *error
     model->charges =
         embedding_charges_new(system->topology, system->region, reference ? reference->x : x,
                               model->options.embedding_cutoff);
-    if (!model->charges->size)
+    if (limited && !model->charges->size)
         log_warning(log, "no MM charge lies within --embedcharge-cutoff of the QM region");
     return true;
 }
@@ -76,6 +79,10 @@ QmMolecule model_molecule(const Model *model) {
     const System *system = model->system;
     return (QmMolecule){qm_region_size(system->region), system->region->numbers, system->charge,
                         system->multiplicity};
+}
+
+bool model_differs_from_first_release(const Model *model) {
+    return model->charges || (model->system->region && model->system->region->n_links);
 }
 
 void model_announce(const Model *model, const Log *log) {

@@ -8,9 +8,10 @@
 #include "workflow/model/system.h"
 
 typedef struct {
-    Level level; /* of no kind if the system has no QM region */
-    bool electrostatic;
-    double embedding_cutoff; /* bohr */
+    Level level;              /* of no kind if the system has no QM region */
+    bool electrostatic;       /* wherever there are both QM and MM atoms */
+    bool embedding_asked_for; /* so that it is a mistake if there are not */
+    double embedding_cutoff;  /* bohr, or INFINITY */
     bool without_cmap;
     bool with_openmm;
     int max_mm_threads;
@@ -38,5 +39,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 /* The QM region with its link atoms, as an engine sees it. */
 QmMolecule model_molecule(const Model *model);
+/* Did release 0.1.0 give it another energy? It counted a cut bond twice, and it embedded only on
+ * request and within 12 angstrom. */
+bool model_differs_from_first_release(const Model *model);
 /* Prints its level. */
 void model_announce(const Model *model, const Log *log);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Raise it with any change to how an energy follows from what is hashed here. */
-enum { ENERGY_DEFINITION = 1 };
+enum { ENERGY_DEFINITION = 2 };
 
 static void add_ints(GChecksum *sum, const int *values, int count) {
     g_checksum_update(sum, (const guchar *)&count, sizeof count);
@@ -79,7 +79,7 @@ static void add_region(GChecksum *sum, const System *system) {
     add_ints(sum, region->real, region->n_real);
     for (const LinkAtom *link = region->links; link < region->links + region->n_links; link++) {
         add_ints(sum, (int[]){link->q1, link->m1, (int)region->method}, 3);
-        add_reals(sum, &link->place, 1);
+        add_reals(sum, (double[]){link->place, link->stretch_share}, 2);
     }
 }
 

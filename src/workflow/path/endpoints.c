@@ -105,20 +105,23 @@ static double fit_frozen(const Potential *potential, double *x, const double *fi
     return worst;
 }
 
-static void fit_surroundings(const Task *task, GPtrArray *ends, guint index,
-                             const EndpointOptions *options) {
+static bool fit_surroundings(const Task *task, GPtrArray *ends, guint index,
+                             const EndpointOptions *options, Error *error) {
     Potential *potential = task_potential(task);
     double worst = fit_frozen(potential, ends->pdata[index], ends->pdata[0], options->superpose);
     if (worst <= FROZEN_DRIFT)
-        return;
+        return true;
     log_warning(task->log,
                 "the frozen atoms of structure %u lie up to %.2f Å from those of the "
                 "first, so it is given the first one's %s",
                 index + 1, worst * ANGSTROM_PER_BOHR,
                 worst > FROZEN_MISFIT ? "whole MM environment" : "frozen atoms");
+    if (!potential_refresh(potential, ends->pdata[index], error))
+        return false;
     if (potential_has_low_level(potential))
         microiterate_environment(potential, ends->pdata[index],
                                  options->search.preset->limits.rms_force, &options->search);
+    return true;
 }
 
 static bool minimise(const Task *task, double *x, guint index, const EndpointOptions *options,
@@ -145,8 +148,8 @@ static bool minimise(const Task *task, double *x, guint index, const EndpointOpt
 bool endpoints_prepare(const Task *task, GPtrArray *ends, const EndpointOptions *options,
                        bool *converged, Error *error) {
     for (guint i = 0; i < ends->len; i++) {
-        if (i)
-            fit_surroundings(task, ends, i, options);
+        if (i && !fit_surroundings(task, ends, i, options, error))
+            return false;
         if (options->minimise && !minimise(task, ends->pdata[i], i, options, converged, error))
             return false;
         if (i && options->superpose)

@@ -148,8 +148,8 @@ static bool split(Splitter *splitter, const double *from, const double *to, int 
     return true;
 }
 
-static bool find_segments(const Task *task, const GPtrArray *ends, const SplitOptions *options,
-                          SegmentsResult *result, Error *error) {
+static bool split_all(const Task *task, const GPtrArray *ends, const SplitOptions *options,
+                      SegmentsResult *result, Error *error) {
     Splitter splitter = {task, options, result, 0};
     for (guint i = 1; i < ends->len; i++) {
         if (distance(&splitter, ends->pdata[i - 1], ends->pdata[i]) < SAME_MINIMUM / 5)
@@ -207,12 +207,10 @@ static void print_segment(const Task *task, const Segment *segment, guint number
              frames_kcal(frames, frames_top(frames)), frames_kcal(frames, -1), text);
 }
 
-bool stage_path_search(const Task *task, GPtrArray *ends, const SplitOptions *options,
-                       SegmentsResult *result, Error *error) {
+bool segments_find(const Task *task, const GPtrArray *ends, const SplitOptions *options,
+                   SegmentsResult *result, Error *error) {
     g_autofree bool *reacting = g_new0(bool, task_potential(task)->n_atoms);
-    result->converged = true;
-    if (!endpoints_prepare(task, ends, &options->mep.ends, &result->converged, error) ||
-        !find_segments(task, ends, options, result, error))
+    if (!split_all(task, ends, options, result, error))
         return false;
     for (guint i = 0; i < result->segments->len; i++) {
         const Segment *segment = &g_array_index(result->segments, Segment, i);
@@ -227,6 +225,13 @@ bool stage_path_search(const Task *task, GPtrArray *ends, const SplitOptions *op
     warn_of_near_cuts(task_system(task), reacting, task->log);
     segments_stitch(task, options, result);
     return task_write_frames(task, "mep", result->whole, error);
+}
+
+bool stage_path_search(const Task *task, GPtrArray *ends, const SplitOptions *options,
+                       SegmentsResult *result, Error *error) {
+    result->converged = true;
+    return endpoints_prepare(task, ends, &options->mep.ends, &result->converged, error) &&
+           segments_find(task, ends, options, result, error);
 }
 
 void profile_add_step(GArray *energies, const double step[3]) {

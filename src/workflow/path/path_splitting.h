@@ -35,6 +35,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SegmentsResult, segments_result_clear)
 bool stage_path_search(const Task *task, GPtrArray *ends, const SplitOptions *options,
                        SegmentsResult *result, Error *error);
 
+/* The same for ends that have been prepared. It only ever clears `converged`. */
+bool segments_find(const Task *task, const GPtrArray *ends, const SplitOptions *options,
+                   SegmentsResult *result, Error *error);
+
 /* To build a result from paths that are known. The first takes the path's frames. */
 void segments_add(const Task *task, SegmentsResult *result, Mep *mep, bool is_bridge);
 void segments_stitch(const Task *task, const SplitOptions *options, SegmentsResult *result);

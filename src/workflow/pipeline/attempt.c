@@ -1,25 +1,42 @@
 #include "workflow/pipeline/attempt.h"
 
+#include "base/file.h"
 #include "math/vector.h"
+#include "workflow/pipeline/environment.h"
+
+/* States that differ by less (hartree) need no second test of their basin. */
+#define SAME_ENERGY (0.1 / KCAL_PER_HARTREE)
+
+enum { MOST_VERIFICATIONS = 4 };
+
+/* Where a search starts. */
+typedef struct {
+    const TsoptOptions *options;
+    double *x, *mode; /* the second may be NULL */
+} Guess;
+
+static void guess_clear(Guess *guess) {
+    g_free(guess->x);
+    g_free(guess->mode);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Guess, guess_clear)
 
 void attempt_clear(Attempt *attempt) {
     stage_record_clear(&attempt->ts);
     stage_record_clear(&attempt->irc);
     stage_record_clear(&attempt->ends[0]);
     stage_record_clear(&attempt->ends[1]);
-    g_free(attempt->irc_directory);
+    g_clear_pointer(&attempt->irc_directory, g_free);
+    attempt->has_ends = attempt->joins = false;
 }
 
 static bool run_tsopt(const Pipeline *pipeline, const Task *task, const void *input,
                       StageRecord *record, Error *error) {
-    const Attempt *attempt = input;
-    int top = frames_top(attempt->path);
-    g_autofree double *guess = frames_geometry(attempt->path, top);
-    bool guided = attempt->step->segment && attempt->along_tangent;
-    g_autofree double *tangent =
-        guided ? mep_tangent(task_potential(task), attempt->path, top) : NULL;
+    const Guess *guess = input;
+    g_autofree char *animations = task_path(task, "vib"); /* an earlier round's have other names */
+    directory_remove(animations);
     g_auto(TsoptResult) result = {0};
-    if (!stage_tsopt(task, guess, tangent, &attempt->options, &result, error))
+    if (!stage_tsopt(task, guess->x, guess->mode, guess->options, &result, error))
         return false;
     record->status = result.status;
     record->imaginary = result.imaginary ? g_array_ref(result.imaginary) : NULL;
@@ -29,7 +46,7 @@ static bool run_tsopt(const Pipeline *pipeline, const Task *task, const void *in
         vector_add(task_dimension(task), moved, 1, result.search.x);
         frames_add(record->frames, moved, NAN);
     }
-    return pipeline->observer->tsopt(task, &attempt->options, &result, error);
+    return pipeline->observer->tsopt(task, guess->options, &result, error);
 }
 
 static bool run_irc(const Pipeline *pipeline, const Task *task, const void *x, StageRecord *record,
@@ -100,18 +117,113 @@ static bool minimise_ends(Pipeline *pipeline, Attempt *attempt, Error *error) {
     return true;
 }
 
-bool attempt_run(Pipeline *pipeline, Attempt *attempt, Error *error) {
-    g_autofree double *guess = frames_geometry(attempt->path, frames_top(attempt->path));
-    g_auto(Stage) search = {STAGE_TS, run_tsopt, attempt, .start = guess};
+static bool repeats_earlier(const Task *task, const Attempt *attempt, const double *ts) {
+    const Attempt *earlier = attempt->earlier;
+    if (!earlier || !earlier->has_ends)
+        return false;
+    g_autofree double *known = frames_geometry(earlier->ts.frames, 0);
+    return fabs(frames_energy(earlier->ts.frames, 0) - frames_energy(attempt->ts.frames, 0)) <
+               SAME_ENERGY &&
+           core_distance(task_potential(task), known, ts) < SAME_MINIMUM;
+}
+
+static bool search_and_follow(Pipeline *pipeline, Attempt *attempt, const Guess *guess,
+                              Error *error) {
+    g_auto(Stage) search = {STAGE_TS, run_tsopt, guess, .start = guess->x};
     place_part(&search, pipeline, attempt, "ts", pipeline->options->ts_directory);
+    attempt_clear(attempt);
     if (!pipeline_run_stages(pipeline, 1, &search, &attempt->ts, error))
         return false;
-    if (attempt->ts.status != SEARCH_CONVERGED)
-        return true;
     g_autofree double *ts = frames_geometry(attempt->ts.frames, 0);
+    if (attempt->ts.status != SEARCH_CONVERGED || repeats_earlier(&pipeline->task, attempt, ts))
+        return true;
     g_auto(Stage) irc = {STAGE_IRC, run_irc, ts, .start = ts};
     place_part(&irc, pipeline, attempt, "irc", NULL);
     attempt->irc_directory = g_strdup(irc.directory);
     return pipeline_run_stages(pipeline, 1, &irc, &attempt->irc, error) &&
            minimise_ends(pipeline, attempt, error);
+}
+
+Frames *attempt_states(const Task *task, const Attempt *attempt) {
+    Frames *states = frames_new(task_potential(task), attempt->path->base);
+    frames_append(states, attempt->ends[0].frames, 0, 0);
+    frames_append(states, attempt->ts.frames, 0, 0);
+    frames_append(states, attempt->ends[1].frames, 0, 0);
+    return states;
+}
+
+/* From the frames of a transition state, and of the same moved along its mode. */
+static void set_guess(Guess *guess, const Task *task, const Frames *frames, int ts, int moved) {
+    guess_clear(guess);
+    guess->x = frames_geometry(frames, ts);
+    guess->mode = frames_geometry(frames, moved);
+    vector_add(task_dimension(task), guess->mode, -1, guess->x);
+}
+
+/* Settles the environment from those states, and moves the guess along if the transition state
+ * does.
+ */
+static bool settle(Pipeline *pipeline, Attempt *attempt, const Frames *states, Guess *guess,
+                   StageRecord *record, Error *error) {
+    BasinOptions options = {&attempt->options.search,
+                            &pipeline->options->ends.search,
+                            states,
+                            attempt->has_ends,
+                            guess->mode,
+                            .tests_product = !attempt->step->segment};
+    if (!pipeline_run_basin(pipeline, attempt->step, attempt->folder, &options, record, error))
+        return false;
+    BasinOutcome *sum = &attempt->basin;
+    *sum = (BasinOutcome){record->basin.status, sum->moved || record->basin.moved,
+                          sum->n_searches + record->basin.n_searches, record->basin.shift};
+    if (record->basin.moved)
+        set_guess(guess, &pipeline->task, record->frames, STATE_TS, BASIN_MOVED_TS);
+    return true;
+}
+
+/* Are they the states for which the barrier has been seen to hold? */
+static bool were_tested(const Frames *states, const StageRecord *basin, bool with_product) {
+    bool same = basin->basin.status == BASIN_HOLDS;
+    for (int state = 0; same && state < N_STATES - !with_product; state++)
+        same =
+            fabs(frames_energy(states, state) - frames_energy(basin->frames, state)) < SAME_ENERGY;
+    return same;
+}
+
+/* Hessians are dear, so where a path shows the reaction, the environment settles before the first.
+ * What counts is the test on the states that the IRC then reaches. */
+static bool run_with_environment(Pipeline *pipeline, Attempt *attempt, Guess *guess, Error *error) {
+    const Task *task = &pipeline->task;
+    g_auto(StageRecord) basin = {0};
+    g_autoptr(Frames) along_path = path_states(task_potential(task), attempt->path);
+    if (attempt->step->segment && !settle(pipeline, attempt, along_path, guess, &basin, error))
+        return false;
+    for (int round = 0; round < MOST_VERIFICATIONS; round++) {
+        if (!search_and_follow(pipeline, attempt, guess, error))
+            return false;
+        attempt->basin_tested = attempt->joins;
+        if (!attempt->joins)
+            return true;
+        g_autoptr(Frames) states = attempt_states(task, attempt);
+        if (were_tested(states, &basin, !attempt->step->segment))
+            return true;
+        set_guess(guess, task, attempt->ts.frames, 0, 1);
+        if (!settle(pipeline, attempt, states, guess, &basin, error))
+            return false;
+        if (!basin.basin.moved)
+            return true;
+    }
+    attempt->basin.status = BASIN_UNSETTLED;
+    return true;
+}
+
+bool attempt_run(Pipeline *pipeline, Attempt *attempt, Error *error) {
+    const Potential *potential = task_potential(&pipeline->task);
+    int top = frames_top(attempt->path);
+    bool guided = attempt->step->segment && attempt->along_tangent;
+    g_auto(Guess) guess = {&attempt->options, frames_geometry(attempt->path, top),
+                           guided ? mep_tangent(potential, attempt->path, top) : NULL};
+    return has_movable_environment(potential) && attempt->options.verify
+               ? run_with_environment(pipeline, attempt, &guess, error)
+               : search_and_follow(pipeline, attempt, &guess, error);
 }

@@ -1,5 +1,6 @@
 #include "workflow/pipeline/energies.h"
 
+#include "workflow/pipeline/checks.h"
 #include "workflow/pipeline/stage.h"
 
 static bool run_freq(const Pipeline *pipeline, const Task *task, const void *x, StageRecord *record,
@@ -53,19 +54,21 @@ static bool run_at_states(Pipeline *pipeline, const ReactionStep *step, StageKin
 }
 
 /* A correction stays NAN unless all three states have the modes that they should. */
-static bool find_corrections(Pipeline *pipeline, const ReactionStep *step,
-                             double corrections[N_STATES], Error *error) {
+static bool find_corrections(Pipeline *pipeline, ReactionStep *step, double corrections[N_STATES],
+                             Error *error) {
     g_auto(StateStages) all = {0};
     if (!run_at_states(pipeline, step, STAGE_FREQ, &all, error))
-        return pipeline_tolerate(pipeline, step, "frequencies", error);
+        return pipeline_tolerate(pipeline, step, CHECK_FREQUENCIES, error);
     guint counts[N_STATES];
     for (int state = 0; state < N_STATES; state++)
         counts[state] = all.records[state].imaginary->len;
     bool sound = pipeline_check(
-        pipeline, step, "frequencies", counts[0] == 0 && counts[1] == 1 && counts[2] == 0,
+        pipeline, step, CHECK_FREQUENCIES, counts[0] == 0 && counts[1] == 1 && counts[2] == 0,
         "R, TS and P have %u, %u and %u imaginary modes", counts[0], counts[1], counts[2]);
-    for (int state = 0; sound && state < N_STATES; state++)
-        corrections[state] = all.records[state].thermo.free_energy;
+    for (int state = 0; sound && state < N_STATES; state++) {
+        step->thermo[state] = all.records[state].thermo;
+        corrections[state] = step->thermo[state].free_energy;
+    }
     return true;
 }
 
@@ -73,10 +76,10 @@ static bool find_dft(Pipeline *pipeline, ReactionStep *step, Error *error) {
     g_auto(StateStages) all = {0};
     double *energies = step->energies[ENERGY_DFT];
     if (!run_at_states(pipeline, step, STAGE_DFT, &all, error))
-        return pipeline_tolerate(pipeline, step, "DFT", error);
+        return pipeline_tolerate(pipeline, step, CHECK_DFT, error);
     for (int state = 0; state < N_STATES; state++)
         energies[state] = frames_energy(all.records[state].frames, 0);
-    pipeline_check(pipeline, step, "DFT", true, "the SCF converged at R, TS and P");
+    pipeline_check(pipeline, step, CHECK_DFT, true, "the SCF converged at R, TS and P");
     if (energies[STATE_TS] < energies[STATE_REACTANT])
         log_warning(pipeline->task.log, "%s DFT: the transition state lies below its reactant",
                     step->tag);

@@ -1,7 +1,10 @@
 #include "workflow/pipeline/pipeline.h"
 
 #include "io/structure_file.h"
+#include "workflow/pipeline/checks.h"
+#include "workflow/pipeline/electrons.h"
 #include "workflow/pipeline/energies.h"
+#include "workflow/pipeline/environment.h"
 #include "workflow/pipeline/reaction_path.h"
 #include "workflow/pipeline/stage.h"
 #include "workflow/pipeline/transition_state.h"
@@ -14,47 +17,68 @@ void pipeline_options_clear(PipelineOptions *options) {
     freq_options_clear(&options->freq);
 }
 
-/* Without a search, the path's ends and its highest image stand for the three states. */
+static bool has_barrier(const Frames *path) {
+    return frames_top(path) > 0 && frames_top(path) < frames_count(path) - 1;
+}
+
+/* Without a search, the path's ends and its highest image stand for the three states. Where a
+ * search finds none, those may still show that leaking electrons are the cause. */
 static bool work_out_step(Pipeline *pipeline, ReactionStep *step, const Frames *path,
                           Error *error) {
-    if (!pipeline->options->with_ts) {
-        int picks[N_STATES] = {0, frames_top(path), frames_count(path) - 1};
-        step->states = frames_new(task_potential(&pipeline->task), path->base);
-        for (int state = 0; state < N_STATES; state++)
-            frames_append(step->states, path, picks[state], picks[state]);
-    } else if (!pipeline_refine_step(pipeline, step, path, error)) {
-        return false;
-    }
-    return !step->states || pipeline_find_energies(pipeline, step, error);
+    const Potential *potential = task_potential(&pipeline->task);
+    g_autoptr(Frames) along_path = path_states(potential, path);
+    if (!pipeline->options->with_ts)
+        step->states = g_steal_pointer(&along_path);
+    bool ok = pipeline->options->with_ts
+                  ? pipeline_refine_step(pipeline, step, path, error)
+                  : !has_movable_environment(potential) || !has_barrier(path) ||
+                        pipeline_settle_path(pipeline, step, error);
+    return ok &&
+           pipeline_check_electrons(pipeline, step, step->states ? step->states : along_path,
+                                    error) &&
+           (!step->states || pipeline_find_energies(pipeline, step, error));
+}
+
+/* For a path, or a part of one, that is not worked out as a step. */
+static bool check_electrons_along(Pipeline *pipeline, const Frames *path, Error *error) {
+    g_autoptr(Frames) states = path_states(task_potential(&pipeline->task), path);
+    return pipeline_check_electrons(pipeline, NULL, states, error);
 }
 
 static bool work_out_segments(Pipeline *pipeline, Error *error) {
     const PipelineOptions *options = pipeline->options;
-    const GArray *segments = pipeline->result->path.segments;
+    const SegmentsResult *path = &pipeline->result->path;
     bool wanted = options->with_ts || options->with_thermo || options->with_dft;
+    bool as_steps = wanted || has_movable_environment(task_potential(&pipeline->task));
     bool any_reacts = false;
-    for (guint i = 0; i < segments->len; i++) {
-        const Segment *segment = &g_array_index(segments, Segment, i);
+    for (guint i = 0; i < path->segments->len; i++) {
+        const Segment *segment = &g_array_index(path->segments, Segment, i);
         const Frames *frames = segment->mep.frames;
-        g_autofree char *tag = g_strdup_printf("seg_%02u", i + 1);
         if (!segment_reacts(segment))
             continue;
         any_reacts = true;
-        if (!options->with_ts &&
-            (frames_top(frames) == 0 || frames_top(frames) == frames_count(frames) - 1))
-            pipeline_check(pipeline, NULL, tag, false,
-                           "its highest image is one of its ends, so it has no barrier");
-        if (wanted && !work_out_step(
-                          pipeline, pipeline_result_add_step(pipeline->result, (int)i + 1, segment),
-                          frames, error))
+        if (!options->with_ts && !has_barrier(frames))
+            pipeline_check(pipeline, NULL, CHECK_BARRIER, false,
+                           "the highest image of seg_%02u is one of its ends, so it has no barrier",
+                           i + 1);
+        if (!(as_steps
+                  ? work_out_step(pipeline,
+                                  pipeline_result_add_step(pipeline->result, (int)i + 1, segment),
+                                  frames, error)
+                  : check_electrons_along(pipeline, frames, error)))
             return false;
     }
-    if (wanted && !any_reacts)
-        pipeline_check(
-            pipeline, NULL, "reaction", false,
-            "no bond changes along the path, so there is no step "
-            "to refine; for a change of shape, give its highest image alone with --tsopt");
-    return true;
+    if (any_reacts)
+        return true;
+    if (wanted || !has_barrier(path->whole))
+        pipeline_check(pipeline, NULL, CHECK_REACTION, false, "no bond changes along the path, %s",
+                       wanted ? "so there is no step to refine" : "and it has no barrier");
+    return check_electrons_along(pipeline, path->whole, error);
+}
+
+static bool work_out_path(Pipeline *pipeline, const GPtrArray *given, Error *error) {
+    return pipeline_find_path(pipeline, given, error) &&
+           (!pipeline->result->path.whole || work_out_segments(pipeline, error));
 }
 
 static bool work_out_guess(Pipeline *pipeline, Error *error) {
@@ -73,14 +97,13 @@ static bool write_region(const Pipeline *pipeline, Error *error) {
 }
 
 static bool run_stages(Pipeline *pipeline, const GPtrArray *given, Error *error) {
-    bool ok = write_region(pipeline, error) && (pipeline->options->mode == MODE_TS_GUESS
-                                                    ? work_out_guess(pipeline, error)
-                                                    : pipeline_find_path(pipeline, given, error) &&
-                                                          work_out_segments(pipeline, error));
+    bool ok = write_region(pipeline, error) &&
+              (pipeline->options->mode == MODE_TS_GUESS ? work_out_guess(pipeline, error)
+                                                        : work_out_path(pipeline, given, error));
     if (!ok && error->kind == ERROR_INTERRUPTED)
         return false;
     if (!ok)
-        pipeline_check(pipeline, NULL, "run", false, "%s", error->message);
+        pipeline_check(pipeline, NULL, CHECK_RUN, false, "%s", error->message);
     pipeline_judge(pipeline, ok);
     return ok;
 }

@@ -1,8 +1,13 @@
 #include "workflow/pipeline/reaction_path.h"
 
+#include "chem/geometry.h"
 #include "math/vector.h"
 #include "workflow/bond_changes.h"
+#include "workflow/pipeline/checks.h"
+#include "workflow/pipeline/electrons.h"
 #include "workflow/pipeline/stage.h"
+
+#define LEAST_CHANGE (0.1 * BOHR_PER_ANGSTROM)
 
 static GPtrArray *copy_geometries(const Task *task, const GPtrArray *geometries) {
     GPtrArray *copies = endpoints_new();
@@ -34,20 +39,33 @@ static bool scan_for_ends(Pipeline *pipeline, GPtrArray *ends, Error *error) {
         g_strdup("scan"), given ? path_absolute(given) : task_path(&pipeline->task, "_work/scan")};
     if (!pipeline_run_stages(pipeline, 1, &stage, &record, error))
         return false;
-    pipeline_check(pipeline, NULL, "scan", !record.n_unconverged,
-                   record.n_unconverged ? "%d points did not converge" : "every point converged",
-                   record.n_unconverged);
+    if (frames_count(record.frames) > 1)
+        pipeline_check(pipeline, NULL, CHECK_SCAN, !record.n_unconverged,
+                       record.n_unconverged ? "%d points did not converge"
+                                            : "every point converged",
+                       record.n_unconverged);
     g_ptr_array_set_size(ends, 0);
     for (int i = 0; i < frames_count(record.frames); i++)
         g_ptr_array_add(ends, frames_geometry(record.frames, i));
     return true;
 }
 
-static bool run_path(const Pipeline *pipeline, const Task *task, const void *given,
+static bool run_ends(const Pipeline *pipeline, const Task *task, const void *given,
                      StageRecord *record, Error *error) {
     g_autoptr(GPtrArray) ends = copy_geometries(task, given);
-    g_auto(SegmentsResult) result = {0};
-    if (!stage_path_search(task, ends, &pipeline->options->split, &result, error))
+    bool converged = true;
+    if (!endpoints_prepare(task, ends, &pipeline->options->split.mep.ends, &converged, error))
+        return false;
+    record->status = converged ? SEARCH_CONVERGED : SEARCH_NOT_CONVERGED;
+    for (guint i = 0; i < ends->len; i++)
+        frames_add(record->frames, ends->pdata[i], NAN);
+    return true;
+}
+
+static bool run_path(const Pipeline *pipeline, const Task *task, const void *ends,
+                     StageRecord *record, Error *error) {
+    g_auto(SegmentsResult) result = {.converged = true};
+    if (!segments_find(task, ends, &pipeline->options->split, &result, error))
         return false;
     record->status = result.converged ? SEARCH_CONVERGED : SEARCH_NOT_CONVERGED;
     for (guint i = 0; i < result.segments->len; i++) {
@@ -57,8 +75,6 @@ static bool run_path(const Pipeline *pipeline, const Task *task, const void *giv
         g_array_append_val(record->segments, kept);
         frames_append(record->frames, segment->mep.frames, 0, kept.n_frames - 1);
     }
-    for (guint i = 0; i < ends->len; i++)
-        frames_add(record->frames, ends->pdata[i], NAN);
     return true;
 }
 
@@ -81,16 +97,17 @@ static void take_path(Pipeline *pipeline, const StageRecord *record) {
 }
 
 /* A structure that the user gave must keep its bonds when it is minimised. */
-static void check_given_ends(Pipeline *pipeline, const GPtrArray *given, const Frames *frames,
-                             int n_ends) {
+static bool check_given_ends(Pipeline *pipeline, const GPtrArray *given, const GPtrArray *ends) {
+    bool kept = true;
     for (guint i = 0; i < given->len; i++) {
-        g_autofree double *minimised = frames_geometry(frames, (int)i - n_ends);
-        g_autoptr(GArray) changes = task_bond_changes(&pipeline->task, given->pdata[i], minimised);
+        g_autoptr(GArray) changes =
+            task_bond_changes(&pipeline->task, given->pdata[i], ends->pdata[i]);
         g_autofree char *text = bond_changes_line(changes, task_system(&pipeline->task));
         if (changes->len)
-            pipeline_check(pipeline, NULL, "structures", false, "minimising structure %u %s", i + 1,
-                           text);
+            kept = pipeline_check(pipeline, NULL, CHECK_STRUCTURES, false,
+                                  "minimising structure %u %s", i + 1, text);
     }
+    return kept;
 }
 
 static const DistanceTuple *last_scan_of(const GArray *tuples, int a, int b) {
@@ -106,7 +123,7 @@ static const DistanceTuple *last_scan_of(const GArray *tuples, int a, int b) {
 
 /* The product must have the bonds that the scan's last point had between the scanned atoms, unless
  * that point was still on its way. Any other change is warned of. */
-static void check_scanned_bonds(Pipeline *pipeline, const double *reactant, const double *scanned,
+static bool check_scanned_bonds(Pipeline *pipeline, const double *reactant, const double *scanned,
                                 const double *product) {
     const Task *task = &pipeline->task;
     const GArray *tuples = pipeline->options->scan.tuples;
@@ -119,6 +136,7 @@ static void check_scanned_bonds(Pipeline *pipeline, const double *reactant, cons
                         pair_label(task_system(task), (int[]){change->a, change->b}).text,
                         change->formed ? "forms" : "breaks");
     }
+    bool all_kept = true;
     for (guint i = 0; i < driven->len; i++) {
         const BondChange *change = &g_array_index(driven, BondChange, i);
         bool kept = false;
@@ -126,34 +144,92 @@ static void check_scanned_bonds(Pipeline *pipeline, const double *reactant, cons
             kept |= g_array_index(made, BondChange, j).a == change->a &&
                     g_array_index(made, BondChange, j).b == change->b;
         if (!kept && last_scan_of(tuples, change->a, change->b))
-            pipeline_check(pipeline, NULL, "product", false,
-                           "the scan %s %s, but that is undone when its end is minimised",
-                           change->formed ? "formed" : "broke",
-                           pair_label(task_system(task), (int[]){change->a, change->b}).text);
+            all_kept =
+                pipeline_check(pipeline, NULL, CHECK_PRODUCT, false,
+                               "the scan %s %s, but that is undone when its end is minimised",
+                               change->formed ? "formed" : "broke",
+                               pair_label(task_system(task), (int[]){change->a, change->b}).text);
     }
+    return all_kept;
+}
+
+/* Some scanned distance must stay more than half way to where the scan took it. Else the minima are
+ * one state, and a path between them would only show what else has moved. */
+static bool check_intended_change(Pipeline *pipeline, const GPtrArray *scanned,
+                                  const GPtrArray *ends) {
+    const GArray *tuples = pipeline->options->scan.tuples;
+    for (guint i = 1; i < ends->len; i++)
+        for (guint k = 0; k < tuples->len; k++) {
+            const int *atoms = g_array_index(tuples, DistanceTuple, k).atoms;
+            double before = atom_distance(ends->pdata[i - 1], atoms[0], atoms[1]);
+            double driven = atom_distance(scanned->pdata[i], atoms[0], atoms[1]) - before;
+            double kept = atom_distance(ends->pdata[i], atoms[0], atoms[1]) - before;
+            if (fabs(kept) > LEAST_CHANGE && kept / driven > 0.5)
+                return true;
+        }
+    return pipeline_check(pipeline, NULL, CHECK_REACTION, false,
+                          "every scanned distance goes back when the scan's end is minimised, so "
+                          "no intended change happens");
+}
+
+static GPtrArray *geometries_of(const Frames *frames) {
+    GPtrArray *geometries = endpoints_new();
+    for (int i = 0; i < frames_count(frames); i++)
+        g_ptr_array_add(geometries, frames_geometry(frames, i));
+    return geometries;
+}
+
+/* `rough` holds the ends before they were minimised. */
+static bool check_ends(Pipeline *pipeline, const GPtrArray *given, const GPtrArray *rough,
+                       const GPtrArray *ends) {
+    const PipelineOptions *options = pipeline->options;
+    if (options->mode != MODE_SCAN)
+        return check_given_ends(pipeline, given, ends);
+    guint last = ends->len - 1;
+    return (!options->scan.keeps_start || check_given_ends(pipeline, given, ends)) &&
+           check_scanned_bonds(pipeline, ends->pdata[0], rough->pdata[last], ends->pdata[last]) &&
+           check_intended_change(pipeline, rough, ends);
+}
+
+/* Leaves the minima that fall short for the user to look at, and sees whether leaking electrons are
+ * the cause. */
+static bool give_up(Pipeline *pipeline, const GPtrArray *ends, Error *error) {
+    const Task *task = &pipeline->task;
+    g_autoptr(Frames) states = frames_new(task_potential(task), pipeline->x);
+    for (guint i = 0; i < ends->len; i++) {
+        g_autofree char *stem = g_strdup_printf("minimised_%02u", i + 1);
+        if (!task_write_geometry(task, stem, ends->pdata[i], NAN, error))
+            return false;
+    }
+    for (guint state = 0; state < N_STATES; state++)
+        frames_add(states, ends->pdata[state == STATE_PRODUCT ? ends->len - 1 : 0], NAN);
+    return pipeline_check_electrons(pipeline, NULL, states, error);
 }
 
 bool pipeline_find_path(Pipeline *pipeline, const GPtrArray *given, Error *error) {
-    const SegmentsResult *path = &pipeline->result->path;
-    bool scans = pipeline->options->mode == MODE_SCAN;
-    g_autoptr(GPtrArray) ends = copy_geometries(&pipeline->task, given);
-    if (scans && !scan_for_ends(pipeline, ends, error))
+    SegmentsResult *path = &pipeline->result->path;
+    g_autoptr(GPtrArray) rough = copy_geometries(&pipeline->task, given);
+    if (pipeline->options->mode == MODE_SCAN && !scan_for_ends(pipeline, rough, error))
         return false;
-    int n_ends = (int)ends->len;
+    if (rough->len == 1 && !check_given_ends(pipeline, given, rough))
+        return give_up(pipeline, rough, error);
+    const double *last = rough->pdata[rough->len - 1];
+    g_auto(StageRecord) minima = {0};
+    if (!pipeline_run_stages(pipeline, 1,
+                             &(Stage){STAGE_MINIMUM, run_ends, rough, last, "ends", NULL}, &minima,
+                             error))
+        return false;
+    g_autoptr(GPtrArray) ends = geometries_of(minima.frames);
+    if (!check_ends(pipeline, given, rough, ends))
+        return give_up(pipeline, ends, error);
     g_auto(StageRecord) record = {0};
-    Stage stage = {STAGE_PATH, run_path, ends, ends->pdata[n_ends - 1], "path", NULL};
-    if (!pipeline_run_stages(pipeline, 1, &stage, &record, error))
+    if (!pipeline_run_stages(pipeline, 1, &(Stage){STAGE_PATH, run_path, ends, last, "path", NULL},
+                             &record, error))
         return false;
     take_path(pipeline, &record);
-    pipeline_check(pipeline, NULL, "path", path->converged,
+    path->converged &= minima.status == SEARCH_CONVERGED;
+    pipeline_check(pipeline, NULL, CHECK_PATH, path->converged,
                    path->converged ? "converged, with its ends"
                                    : "it, its climbing image or one of its ends did not converge");
-    g_autofree double *reactant = frames_geometry(record.frames, -n_ends);
-    g_autofree double *product = frames_geometry(record.frames, -1);
-    if (scans)
-        check_scanned_bonds(pipeline, reactant, ends->pdata[n_ends - 1], product);
-    /* A scan both ways starts at neither end. */
-    if (!scans || g_array_index(pipeline->options->scan.tuples, DistanceTuple, 0).n_distances == 1)
-        check_given_ends(pipeline, given, record.frames, n_ends);
     return pipeline->observer->path(&pipeline->task, path, error);
 }

@@ -4,5 +4,6 @@
 
 #include "workflow/pipeline/context.h"
 
-/* Sets the result's `path`. `given` holds geometries. */
+/* Sets the result's `path`, unless a check of its ends fails first: then the run is lost, and stops
+ * there. `given` holds geometries. */
 bool pipeline_find_path(Pipeline *pipeline, const GPtrArray *given, Error *error);

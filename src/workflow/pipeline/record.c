@@ -32,6 +32,14 @@ static void archive_modes(Archive *archive, StageRecord *record) {
     archive_doubles(archive, (double *)record->imaginary->data, record->imaginary->len);
 }
 
+static void archive_basin(Archive *archive, BasinOutcome *basin) {
+    basin->status = (BasinStatus)archive_int(archive, (int)basin->status);
+    archive->broken |= basin->status >= N_BASIN_STATUSES;
+    basin->moved = archive_int(archive, basin->moved);
+    basin->n_searches = archive_int(archive, basin->n_searches);
+    archive_double(archive, &basin->shift);
+}
+
 static void archive_fields(Archive *archive, StageRecord *record) {
     archive_double(archive, &record->seconds);
     record->n_gradients = archive_int(archive, record->n_gradients);
@@ -52,6 +60,7 @@ static void archive_fields(Archive *archive, StageRecord *record) {
     archive_double(archive, &record->thermo.enthalpy);
     archive_double(archive, &record->thermo.free_energy);
     archive_double(archive, &record->thermo.entropy);
+    archive_basin(archive, &record->basin);
 }
 
 void stage_record_archive(Archive *archive, void *state) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vib/thermo.h"
-#include "workflow/driver.h"
+#include "workflow/basin.h"
 
 typedef enum {
     STAGE_EXTRACT,
@@ -13,7 +13,8 @@ typedef enum {
     STAGE_IRC,
     STAGE_MINIMUM,
     STAGE_FREQ,
-    STAGE_DFT
+    STAGE_DFT,
+    STAGE_BASIN
 } StageKind;
 
 typedef struct {
@@ -27,9 +28,10 @@ typedef struct {
     double seconds;
     int n_gradients;
     GPtrArray *warnings, *files;
-    /* A scan's start and ends; a path's segments, and then its prepared ends; a transition state
-     * and, if it has an imaginary mode, the same moved by 1 bohr along the lowest; an IRC; a
-     * minimum; or a geometry with its DFT energy. NULL before there is a system. */
+    /* A scan's start and ends; a path's segments; a transition state
+     * and, if it has an imaginary mode, the same moved by 1 bohr along the lowest; an IRC; one or
+     * more minima; a geometry with its DFT energy; or a basin's three states, and its transition
+     * state moved along the mode. NULL before there is a system. */
     Frames *frames;
 
     /* Each of the rest is that of the kinds named. */
@@ -44,6 +46,7 @@ typedef struct {
         int n_frames;
     } branches[2]; /* IRC */
     Thermo thermo; /* frequencies */
+    BasinOutcome basin;
 } StageRecord;
 
 /* Takes ownership of the frames. */

@@ -93,6 +93,7 @@ static bool read_findings(json_t *summary, StageRecord *record) {
         return read_modes(summary, record) && record->imaginary &&
                read_thermo(summary, &record->thermo);
     case STAGE_DFT:
+    case STAGE_BASIN:
         break;
     }
     return true;

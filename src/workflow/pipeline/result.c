@@ -28,7 +28,8 @@ static void free_step(void *data) {
 PipelineResult pipeline_result_new(void) {
     PipelineResult result = {g_array_new(FALSE, FALSE, sizeof(PipelineCheck)),
                              g_array_new(FALSE, FALSE, sizeof(StageTiming)),
-                             .steps = g_ptr_array_new_with_free_func(free_step)};
+                             .steps = g_ptr_array_new_with_free_func(free_step),
+                             .printed = strings_new(), .listed = strings_new()};
     g_array_set_clear_func(result.checks, clear_check);
     g_array_set_clear_func(result.timings, clear_timing);
     return result;
@@ -38,6 +39,8 @@ void pipeline_result_clear(PipelineResult *result) {
     g_array_unref(result->checks);
     g_array_unref(result->timings);
     g_ptr_array_unref(result->steps);
+    g_ptr_array_unref(result->printed);
+    g_ptr_array_unref(result->listed);
     segments_result_clear(&result->path);
 }
 
@@ -52,13 +55,24 @@ ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const 
     return step;
 }
 
+Frames *path_states(const Potential *potential, const Frames *path) {
+    int picks[N_STATES] = {0, frames_top(path), frames_count(path) - 1};
+    Frames *states = frames_new(potential, path->base);
+    for (int state = 0; state < N_STATES; state++)
+        frames_append(states, path, picks[state], picks[state]);
+    return states;
+}
+
 GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind) {
     g_autoptr(GArray) energies = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < result->steps->len; i++) {
         const ReactionStep *step = result->steps->pdata[i];
         if (!step_has_energies(step, kind))
             return NULL;
-        profile_add_step(energies, step->energies[kind]);
+        double levels[N_STATES];
+        for (int state = 0; state < N_STATES; state++)
+            levels[state] = step->energies[kind][state] + step->offset;
+        profile_add_step(energies, levels);
     }
     return energies->len ? g_steal_pointer(&energies) : NULL;
 }

@@ -1,10 +1,32 @@
 /* What `mlmm all` found, and the checks that decide whether to believe it. */
 #pragma once
 
-#include "ts/search.h"
+#include "vib/thermo.h"
+#include "workflow/basin.h"
 #include "workflow/path/path_splitting.h"
 
+/* Where several fail, the first of them is taken for the cause of the others. */
+typedef enum {
+    CHECK_ELECTRONS,
+    CHECK_STRUCTURES,
+    CHECK_PRODUCT,
+    CHECK_REACTION,
+    CHECK_RUN,
+    CHECK_TS,
+    CHECK_IRC,
+    CHECK_STEREOCHEMISTRY,
+    CHECK_MINIMA,
+    CHECK_BASIN,
+    CHECK_FREQUENCIES,
+    CHECK_DFT,
+    CHECK_BARRIER,
+    CHECK_PATH,
+    CHECK_SCAN,
+    N_CHECK_KINDS
+} CheckKind;
+
 typedef struct {
+    CheckKind kind;
     char *name, *detail;
     bool passed;
 } PipelineCheck;
@@ -52,9 +74,16 @@ typedef struct {
     GArray *bond_changes; /* of BondChange, between those two */
     Drift drift;          /* with an IRC and a segment */
 
+    bool basin_tested;
+    BasinOutcome basin; /* with the searches of all its rounds */
+
     char *directory; /* of the states' files; NULL without states */
     Frames *states;
     double energies[N_ENERGY_KINDS][N_STATES]; /* hartree; NAN where there is none */
+    Thermo thermo[N_STATES];                   /* with ENERGY_GIBBS */
+    /* Added to those energies where steps are joined (hartree). It takes out what the environment
+     * has gained by settling anew in each. */
+    double offset;
 } ReactionStep;
 
 static inline bool step_has_energies(const ReactionStep *step, EnergyKind kind) {
@@ -67,7 +96,9 @@ typedef struct {
     bool found;
     bool of_path; /* from the path's images, and not of any `kind` */
     EnergyKind kind;
-    int segment;                     /* the index of the rate-limiting one */
+    /* The step whose transition state lies highest above the lowest minimum before it, and that
+     * height. */
+    int segment;
     double barrier, reaction_energy; /* hartree */
 } Headline;
 
@@ -82,6 +113,10 @@ typedef struct {
     bool finished;       /* no error cut the run short */
     Headline headline;
     PipelineStatus status;
+    const char *hint; /* what to do, unless it is a success */
+    /* The stages' warnings that have been printed, and those in the run's own list (log_is_news).
+     */
+    GPtrArray *printed, *listed;
 } PipelineResult;
 
 PipelineResult pipeline_result_new(void);
@@ -89,5 +124,7 @@ void pipeline_result_clear(PipelineResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PipelineResult, pipeline_result_clear)
 
 ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment);
+/* The start, the top and the end of a path. */
+Frames *path_states(const Potential *potential, const Frames *path);
 /* As segments_profile, over the refined steps; NULL unless each has that kind of energy. */
 GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind);

@@ -18,7 +18,8 @@ typedef struct {
 
 static bool run_stage(const Pipeline *pipeline, const Stage *stage, Calculator *calculator,
                       StageRecord *record, Error *error) {
-    Log log = {pipeline->task.log->verbosity, record->warnings, stage->name};
+    Log log = {pipeline->task.log->verbosity, record->warnings, stage->name,
+               pipeline->result->printed};
     g_auto(TaskOutput) output = task_output_new(calculator);
     Task task = pipeline->task;
     task.calculator = calculator;
@@ -62,7 +63,8 @@ static bool restore_or_run(int index, void *context, Error *error) {
 static void account(Pipeline *pipeline, const Stage *stage, const StageRecord *record) {
     Log quiet = {.warnings = pipeline->task.log->warnings};
     for (guint i = 0; i < record->warnings->len; i++)
-        log_warning(&quiet, "%s: %s", stage->name, (char *)record->warnings->pdata[i]);
+        if (log_is_news(pipeline->result->listed, record->warnings->pdata[i]))
+            log_warning(&quiet, "%s: %s", stage->name, (char *)record->warnings->pdata[i]);
     StageTiming timing = {g_strdup(stage->name), record->seconds, record->n_gradients,
                           record->restored};
     g_array_append_val(pipeline->result->timings, timing);
@@ -102,32 +104,6 @@ bool pipeline_run_stages(Pipeline *pipeline, int n_stages, const Stage *stages,
             account(pipeline, &stages[i], &records[i]);
     }
     return ok;
-}
-
-bool pipeline_check(Pipeline *pipeline, const ReactionStep *step, const char *name, bool passed,
-                    const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    PipelineCheck check = {step ? g_strjoin(" ", step->tag, name, NULL) : g_strdup(name),
-                           g_strdup_vprintf(format, args), passed};
-    va_end(args);
-    g_array_append_val(pipeline->result->checks, check);
-    log_line(pipeline->task.log, LOG_MILESTONE, "%s %s: %s", passed ? "Passed" : "FAILED",
-             check.name, check.detail);
-    return passed;
-}
-
-bool pipeline_may_go_on(const Error *error) {
-    return error->kind != ERROR_INTERRUPTED && error->kind != ERROR_SYSTEM;
-}
-
-bool pipeline_tolerate(Pipeline *pipeline, const ReactionStep *step, const char *name,
-                       const Error *error) {
-    if (!pipeline_may_go_on(error))
-        return false;
-    g_autofree char *text = error_text(error);
-    pipeline_check(pipeline, step, name, false, "%s", text);
-    return true;
 }
 
 void stage_place(Stage *stage, const Pipeline *pipeline, const char *base, const char *format,

@@ -1,5 +1,4 @@
-/* Runs the stages of `mlmm all`, each at most once however often the run is resumed, and records
- * its checks. */
+/* Runs the stages of `mlmm all`, each at most once however often the run is resumed. */
 #pragma once
 
 #include "workflow/pipeline/context.h"
@@ -27,14 +26,3 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, stage_clear)
  * The records start zeroed, and the caller clears them either way. */
 bool pipeline_run_stages(Pipeline *pipeline, int n_stages, const Stage *stages,
                          StageRecord *records, Error *error);
-
-/* Records a check, and returns `passed`. One that fails keeps the run from being a success. Its
- * name starts with the step's tag, unless that is NULL. */
-bool pipeline_check(Pipeline *pipeline, const ReactionStep *step, const char *name, bool passed,
-                    const char *format, ...) G_GNUC_PRINTF(5, 6);
-
-/* Is it the failure of one stage, which leaves others worth running? */
-bool pipeline_may_go_on(const Error *error);
-/* The same, and if so it becomes a failed check. */
-bool pipeline_tolerate(Pipeline *pipeline, const ReactionStep *step, const char *name,
-                       const Error *error);

@@ -4,9 +4,10 @@
 #include "math/vector.h"
 #include "workflow/bond_changes.h"
 #include "workflow/pipeline/attempt.h"
+#include "workflow/pipeline/checks.h"
+#include "workflow/pipeline/environment.h"
 
 #define LEAST_BARRIER 1e-6 /* hartree */
-#define TS_CHECK "saddle"
 enum { LONG_BRANCH = 50 /* steps */ };
 
 static bool check_ts(Pipeline *pipeline, ReactionStep *step, const Attempt *attempt) {
@@ -15,14 +16,14 @@ static bool check_ts(Pipeline *pipeline, ReactionStep *step, const Attempt *atte
     step->method = attempt->options.search.method;
     step->imaginary = imaginary ? g_array_ref(imaginary) : NULL;
     if (!imaginary)
-        return pipeline_check(pipeline, step, TS_CHECK, false,
+        return pipeline_check(pipeline, step, CHECK_TS, false,
                               "the search ended as %s, so no IRC was run",
                               search_status_names[attempt->ts.status]);
     if (attempt->ts.status != SEARCH_CONVERGED)
-        return pipeline_check(pipeline, step, TS_CHECK, false,
+        return pipeline_check(pipeline, step, CHECK_TS, false,
                               "the search ended at a point with %u imaginary modes",
                               imaginary->len);
-    return pipeline_check(pipeline, step, TS_CHECK, true,
+    return pipeline_check(pipeline, step, CHECK_TS, true,
                           "converged, with one imaginary mode at %.0fi cm-1",
                           -g_array_index(imaginary, double, 0));
 }
@@ -41,13 +42,13 @@ static void check_joining(Pipeline *pipeline, const ReactionStep *step, const At
     if (!step->segment) {
         bool distinct = core_distance(task_potential(task), reactant, product) > SAME_MINIMUM ||
                         step->bond_changes->len;
-        pipeline_check(pipeline, step, "IRC", distinct,
+        pipeline_check(pipeline, step, CHECK_IRC, distinct,
                        distinct
                            ? "joins two minima, of which the higher is taken for the reactant: %s"
                            : "both sides lead to one minimum: %s",
                        found);
     } else if (attempt->joins) {
-        pipeline_check(pipeline, step, "IRC", true,
+        pipeline_check(pipeline, step, CHECK_IRC, true,
                        "joins minima with the bonds of the intended reactant and product: %s",
                        found);
     } else {
@@ -55,9 +56,9 @@ static void check_joining(Pipeline *pipeline, const ReactionStep *step, const At
         g_autofree double *goal = frames_geometry(attempt->path, -1);
         g_autofree char *before = changes_between(task, start, reactant);
         g_autofree char *after = changes_between(task, goal, product);
-        pipeline_check(pipeline, step, "IRC", false,
+        pipeline_check(pipeline, step, CHECK_IRC, false,
                        "joins other minima (against the reactant: %s; against the product: %s), so "
-                       "the reaction may have several steps: try --refine-path",
+                       "the reaction may have several steps",
                        before, after);
     }
 }
@@ -79,7 +80,9 @@ static void measure_drift(Pipeline *pipeline, ReactionStep *step, const Frames *
     }
     drift.rms = sqrt(drift.rms / MAX(count, 1));
     step->drift = drift;
-    if (fabs(drift.energy * KCAL_PER_HARTREE) > LARGE_DRIFT)
+    /* An environment that has settled into a lower basin is expected, and has been checked. */
+    if (drift.energy * KCAL_PER_HARTREE > LARGE_DRIFT ||
+        (!step->basin_tested && drift.energy * KCAL_PER_HARTREE < -LARGE_DRIFT))
         log_warning(
             pipeline->task.log,
             "%s: the reactant that the IRC reaches, from which the barrier counts, lies %+.2f "
@@ -98,7 +101,7 @@ static void check_stereochemistry(Pipeline *pipeline, const ReactionStep *step,
         int atom = stereo_difference(system->structure->n_atoms, system->numbers,
                                      system->region->real, system->region->n_real, wanted, found);
         if (atom >= 0)
-            pipeline_check(pipeline, step, "stereochemistry", false,
+            pipeline_check(pipeline, step, CHECK_STEREOCHEMISTRY, false,
                            "the IRC reaches another stereoisomer of the %s, which differs at %s",
                            end ? "product" : "reactant", atom_label(system->structure, atom).text);
     }
@@ -115,7 +118,7 @@ static void check_minima(Pipeline *pipeline, const ReactionStep *step, const Att
         log_warning(pipeline->task.log,
                     "%s: the transition state lies below its reactant or product", step->tag);
     pipeline_check(
-        pipeline, step, "minima", converged && !below, "%s, and %s below the transition state",
+        pipeline, step, CHECK_MINIMA, converged && !below, "%s, and %s below the transition state",
         converged ? "both converged" : "not both converged", below ? "not both lie" : "lie");
 }
 
@@ -125,7 +128,7 @@ static void check_branches(Pipeline *pipeline, const ReactionStep *step, const S
     int fewest = pipeline->options->irc.branch.rms_gradient > 0 ? LONG_BRANCH : 1;
     for (int side = 0; side < 2; side++)
         if (!irc->branches[side].converged && irc->branches[side].n_frames < fewest)
-            pipeline_check(pipeline, step, "IRC", false,
+            pipeline_check(pipeline, step, CHECK_IRC, false,
                            "its %s branch did not converge, after %d steps",
                            irc_direction_names[side], irc->branches[side].n_frames);
 }
@@ -134,10 +137,7 @@ static void take_states(const Pipeline *pipeline, ReactionStep *step, const Atte
     const Task *task = &pipeline->task;
     int last = frames_count(attempt->irc.frames) - 1;
     g_autofree double *ts = frames_geometry(attempt->ts.frames, 0);
-    step->states = frames_new(task_potential(task), attempt->path->base);
-    frames_append(step->states, attempt->ends[0].frames, 0, 0);
-    frames_append(step->states, attempt->ts.frames, 0, 0);
-    frames_append(step->states, attempt->ends[1].frames, 0, 0);
+    step->states = attempt_states(task, attempt);
     step->irc = frames_new(task_potential(task), ts);
     frames_append(step->irc, step->states, STATE_REACTANT, STATE_REACTANT);
     frames_append(step->irc, attempt->irc.frames, attempt->backwards ? last : 0,
@@ -156,6 +156,8 @@ static void conclude(Pipeline *pipeline, ReactionStep *step, const Attempt *atte
     check_branches(pipeline, step, &attempt->irc);
     check_joining(pipeline, step, attempt);
     check_minima(pipeline, step, attempt);
+    if (attempt->basin_tested)
+        pipeline_check_basin(pipeline, step, attempt->basin);
     if (step->segment)
         measure_drift(pipeline, step, attempt->path);
     if (step->segment && attempt->joins)
@@ -185,7 +187,8 @@ bool pipeline_refine_step(Pipeline *pipeline, ReactionStep *step, const Frames *
                           Error *error) {
     const PipelineOptions *options = pipeline->options;
     g_auto(Attempt) first = {step, path, "", options->along_tangent, .options = options->tsopt};
-    g_auto(Attempt) second = {step, path, "retry/", true, .options = second_way(&options->tsopt)};
+    g_auto(Attempt) second = {
+        step, path, "retry/", true, second_way(&options->tsopt), .earlier = &first};
     Error second_error;
     bool first_ran = attempt_run(pipeline, &first, error);
     if (!first_ran && !pipeline_may_go_on(error))
@@ -205,7 +208,7 @@ bool pipeline_refine_step(Pipeline *pipeline, ReactionStep *step, const Frames *
     }
     bool second_wins = second_ran && merit(&second, true) > merit(&first, first_ran);
     if (!second_wins && !first_ran)
-        return pipeline_tolerate(pipeline, step, TS_CHECK, error);
+        return pipeline_tolerate(pipeline, step, CHECK_TS, error);
     conclude(pipeline, step, second_wins ? &second : &first);
     return true;
 }

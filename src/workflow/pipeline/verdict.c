@@ -1,15 +1,18 @@
 #include "workflow/pipeline/verdict.h"
+#include "workflow/pipeline/checks.h"
 
 static double overall(const GArray *profile) {
     return g_array_index(profile, double, profile->len - 1) - g_array_index(profile, double, 0);
 }
 
-static void consider(Headline *headline, int segment, double barrier) {
-    if (headline->found && barrier <= headline->barrier)
+/* Takes the steps in order. `lowest` is the lowest minimum so far. */
+static void consider(Headline *headline, int segment, double start, double top, double *lowest) {
+    *lowest = fmin(*lowest, start);
+    if (headline->found && top - *lowest <= headline->barrier)
         return;
     headline->found = true;
     headline->segment = segment;
-    headline->barrier = barrier;
+    headline->barrier = top - *lowest;
 }
 
 /* If any segment reacts, only those count. */
@@ -20,29 +23,61 @@ static Headline headline_of_path(const SegmentsResult *path) {
     bool any_reacts = false;
     for (guint i = 0; i < path->segments->len; i++)
         any_reacts |= segment_reacts(&segments[i]);
+    double lowest = INFINITY;
     for (guint i = 0; i < path->segments->len; i++) {
         const Frames *frames = segments[i].mep.frames;
         if (!any_reacts || segment_reacts(&segments[i]))
-            consider(&headline, (int)i + 1,
-                     frames_energy(frames, frames_top(frames)) - frames_energy(frames, 0));
+            consider(&headline, (int)i + 1, frames_energy(frames, 0),
+                     frames_energy(frames, frames_top(frames)), &lowest);
+        lowest = fmin(lowest, frames_energy(frames, 0));
     }
     return headline;
 }
 
+static Headline headline_of_steps(const GPtrArray *steps, EnergyKind kind, const GArray *profile) {
+    Headline headline = {.kind = kind, .reaction_energy = overall(profile)};
+    double lowest = INFINITY;
+    for (guint i = 0; i < steps->len; i++) {
+        const ReactionStep *step = steps->pdata[i];
+        const double *energies = step->energies[kind];
+        consider(&headline, step->index, energies[STATE_REACTANT] + step->offset,
+                 energies[STATE_TS] + step->offset, &lowest);
+        lowest = fmin(lowest, energies[STATE_PRODUCT] + step->offset);
+    }
+    return headline;
+}
+
+static bool has_own_states(const ReactionStep *step) {
+    return step->states && (step->irc || step->basin.moved);
+}
+
 static Headline choose_headline(const PipelineResult *result) {
-    for (int kind = N_ENERGY_KINDS - 1; kind >= 0; kind--) {
+    bool beyond_path = false;
+    for (guint i = 0; i < result->steps->len; i++)
+        beyond_path |= has_own_states(result->steps->pdata[i]);
+    for (int kind = N_ENERGY_KINDS - 1; kind >= (beyond_path ? ENERGY_POTENTIAL : ENERGY_GIBBS);
+         kind--) {
         g_autoptr(GArray) profile = pipeline_profile(result, (EnergyKind)kind);
-        if (!profile)
-            continue;
-        Headline headline = {.kind = (EnergyKind)kind, .reaction_energy = overall(profile)};
-        for (guint i = 0; i < result->steps->len; i++) {
-            const ReactionStep *step = result->steps->pdata[i];
-            consider(&headline, step->index,
-                     step->energies[kind][STATE_TS] - step->energies[kind][STATE_REACTANT]);
-        }
-        return headline;
+        if (profile)
+            return headline_of_steps(result->steps, (EnergyKind)kind, profile);
     }
     return result->path.whole ? headline_of_path(&result->path) : (Headline){0};
+}
+
+/* Each step's environment settles on its own, so their energies have different zeros. They are
+ * joined as the path joins them: a reactant lies as far from the product before it as it does
+ * there. */
+static void join_steps(const GPtrArray *steps) {
+    for (guint i = 1; i < steps->len; i++) {
+        const ReactionStep *before = steps->pdata[i - 1];
+        ReactionStep *step = steps->pdata[i];
+        if (!before->states || !step->states)
+            return;
+        double gap = frames_energy(step->segment->mep.frames, 0) -
+                     frames_energy(before->segment->mep.frames, -1);
+        step->offset = before->offset + frames_energy(before->states, STATE_PRODUCT) + gap -
+                       frames_energy(step->states, STATE_REACTANT);
+    }
 }
 
 /* The refined steps leave out whatever lies between them, such as a change of shape. */
@@ -69,15 +104,17 @@ static void warn_of_gaps(const PipelineResult *result, Log *log) {
 
 void pipeline_judge(Pipeline *pipeline, bool finished) {
     PipelineResult *result = pipeline->result;
-    bool all_passed = true;
-    for (guint i = 0; i < result->checks->len; i++)
-        all_passed &= g_array_index(result->checks, PipelineCheck, i).passed;
-    if (result->path.whole)
+    const PipelineCheck *failure = first_failure(result);
+    if (has_movable_environment(task_potential(&pipeline->task)))
+        join_steps(result->steps);
+    else if (result->path.whole)
         warn_of_gaps(result, pipeline->task.log);
     result->judged = true;
     result->finished = finished;
     result->headline = choose_headline(result);
     result->status = !result->headline.found ? PIPELINE_FAILED
-                     : all_passed            ? PIPELINE_SUCCESS
-                                             : PIPELINE_PARTIAL;
+                     : failure               ? PIPELINE_PARTIAL
+                                             : PIPELINE_SUCCESS;
+    if (failure)
+        result->hint = check_hint(failure->kind, pipeline->task.calculator->model);
 }

@@ -1,14 +1,18 @@
 #include "workflow/scan/points.h"
 
+enum { LONG_POINT = 25 }; /* cycles, after which a point shows that it is still at work */
+
 void scan_options_clear(ScanOptions *options) {
     g_clear_pointer(&options->tuples, g_array_unref);
 }
 
 static bool show_cycle(const Minimum *state, double energy, void *context, Error *error) {
     const ScanProgress *progress = context;
-    if (state->n_cycles % progress->options->print_every == 0)
-        log_line(progress->task->log, LOG_DETAIL, "  cycle %3d  E %.8f  force %.1e  step %.1e",
-                 state->n_cycles, energy, state->measures.max_force, state->measures.max_step);
+    bool overdue = state->n_cycles % LONG_POINT == 0;
+    if (overdue || state->n_cycles % progress->options->print_every == 0)
+        log_line(progress->task->log, overdue ? LOG_PROGRESS : LOG_DETAIL,
+                 "  cycle %3d  E %.8f  force %.1e  step %.1e", state->n_cycles, energy,
+                 state->measures.max_force, state->measures.max_step);
     return !progress->cycles || trajectory_add(progress->cycles, state->x, energy, error);
 }
 

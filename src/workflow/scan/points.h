@@ -11,6 +11,7 @@ typedef struct {
     double k;        /* hartree / bohr^2 */
     double max_step; /* bohr */
     bool minimise_start;
+    bool keeps_start;   /* no stage is run if that minimisation changes a bond */
     bool minimise_ends; /* of each stage, freely */
     bool dump;
     int print_every;

@@ -219,7 +219,7 @@ static bool finish(StagedScan *run, Error *error) {
            task_write_geometry(run->task, "highest", top->x, top->energy, error);
 }
 
-static bool run_scan(StagedScan *run, Error *error) {
+static bool run_scan(StagedScan *run, const double *x, Error *error) {
     ScanResult *result = run->result;
     result->start = scan_first_point(run->task, run->options, run->scan, error);
     if (!result->start) {
@@ -228,7 +228,8 @@ static bool run_scan(StagedScan *run, Error *error) {
     }
     g_ptr_array_add(result->frames, scan_point_ref(result->start));
     g_ptr_array_add(result->ends, scan_point_ref(result->start));
-    if (run_stages(run, error))
+    bool lost = run->options->keeps_start && task_bonds_differ(run->task, x, result->start->x);
+    if (lost || run_stages(run, error))
         return finish(run, error);
     Error second; /* the first failure is the one to report */
     write_frames(run, "partial_scan", &second);
@@ -248,7 +249,7 @@ bool stage_scan(const Task *task, const double *x, const ScanOptions *options, S
     g_autofree bool *reacting = scanned_atoms(task_system(task), options);
     StagedScan run = {task, options, scan, result, .reacting = reacting};
     bool ok = (!options->dump || trajectory_open(&cycles, &task->place, "optimization", error)) &&
-              run_scan(&run, error) && (!options->dump || trajectory_commit(&cycles, error));
+              run_scan(&run, x, error) && (!options->dump || trajectory_commit(&cycles, error));
     if (ok && options->dump)
         list_geometry(task->output->files, &task->place, "optimization", "_trj.xyz");
     flaws_warn(&run.flaws, task->log);

@@ -46,6 +46,13 @@ int scan_table_count(const ScanTable *table) {
     return count;
 }
 
+int scan_table_count_unconverged(const ScanTable *table) {
+    int count = 0;
+    for (int i = 0; i < table->n_points; i++)
+        count += !isnan(table->energies[i]) && !table->converged[i];
+    return count;
+}
+
 int scan_table_lowest(const ScanTable *table) {
     int lowest = -1;
     for (int i = 0; i < table->n_points; i++)

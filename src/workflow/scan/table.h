@@ -34,6 +34,7 @@ int scan_table_point(const ScanTable *table, const int index[3]);
 void scan_table_index(const ScanTable *table, int point, int index[3]);
 /* The number of points that have an energy. */
 int scan_table_count(const ScanTable *table);
+int scan_table_count_unconverged(const ScanTable *table);
 /* The point of lowest energy, or -1 if none has one. */
 int scan_table_lowest(const ScanTable *table);
 
