@@ -59,9 +59,10 @@ static bool report_energies(const Task *task, const ReactionStep *step, EnergyKi
                                                step_kcal(step, kind, STATE_TS), "delta_kcal",
                                                step_kcal(step, kind, STATE_PRODUCT), "diagram",
                                                json_text(path), "structures", structures));
-    json_object_set_new(
-        energies, "reverse_barrier_kcal",
-        json_real(step_kcal(step, kind, STATE_TS) - step_kcal(step, kind, STATE_PRODUCT)));
+    if (!step->segment) /* where neither end is known for the reactant */
+        json_object_set_new(
+            energies, "reverse_barrier_kcal",
+            json_real(step_kcal(step, kind, STATE_TS) - step_kcal(step, kind, STATE_PRODUCT)));
     if (kind == ENERGY_GIBBS || kind == ENERGY_GIBBS_DFT)
         report_activation(step, kind, energies);
     json_object_set_new(entry, kinds[kind].key, energies);

@@ -26,8 +26,10 @@ function writeText() {
   byId("subject").textContent = [summary.input_file.split("/").pop(), summary.level, summary.embedding && `${summary.embedding} embedding`].filter(Boolean).join(" · ");
   Object.assign(byId("verdict"), { textContent: summary.verdict, className: summary.status });
   byId("hint").textContent = summary.hint ? `What to do: ${summary.hint}.` : "";
-  const barrier = (tag, name, level) => [tag, name, ...[level.barrier_kcal, level.barrier_kcal - level.delta_kcal, level.delta_kcal].map((value) => number(value, 2))];
-  table("barriers", ["Step", "kcal/mol", ["Barrier", "number"], ["Reverse barrier", "number"], ["Change", "number"]], [
+  const bothWays = summary.pipeline_mode === "tsopt-only";
+  const columns = { barrier_kcal: "Barrier", ...(bothWays ? { reverse_barrier_kcal: "Reverse barrier" } : {}), delta_kcal: "Change" };
+  const barrier = (tag, name, level) => [tag, name, ...Object.keys(columns).map((key) => number(level[key], 2))];
+  table("barriers", ["Step", "", ...Object.values(columns).map((name) => [`${name} (kcal/mol)`, "number"])], [
     ...summary.post_segments.flatMap((step) => Object.keys(levels).filter((key) => step[key]).map((key) => barrier(step.tag, levels[key], step[key]))),
     ...(summary.segments ?? []).filter((step) => step.kind === "seg").map((step) => barrier(step.tag, captions.MEP, step)),
   ]);

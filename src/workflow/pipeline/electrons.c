@@ -2,28 +2,40 @@
 
 #include "math/vector.h"
 #include "workflow/pipeline/checks.h"
+#include "workflow/pipeline/stage.h"
 
 /* In e. At 300 K one pair of levels reaches it with a gap of 0.24 eV. */
 #define MOST_EXCITED 0.02
 
+static bool run_electrons(const Pipeline *pipeline, const Task *task, const void *states,
+                          StageRecord *record, Error *error) {
+    (void)pipeline;
+    g_autofree double *gradient = vector_new(task_dimension(task));
+    record->electrons.gap = INFINITY;
+    for (int state = 0; state < N_STATES; state++) {
+        g_autofree double *x = frames_geometry(states, state);
+        if (!potential_high_level(task_potential(task), &(Point){x, 0, gradient}, 1, error))
+            return false;
+        g_auto(QmAnalysis) analysis = qm_analyse(task->calculator->state);
+        record->electrons.excited[state] = analysis.excited_electrons;
+        record->electrons.gap = fmin(record->electrons.gap, analysis.gap);
+    }
+    return true;
+}
+
 bool pipeline_check_electrons(Pipeline *pipeline, const ReactionStep *step, const Frames *states,
                               Error *error) {
-    const Task *task = &pipeline->task;
-    if (!(task->calculator->engine->traits & QM_SMEARS))
+    if (!(pipeline->task.calculator->engine->traits & QM_SMEARS))
         return true;
-    g_autofree double *gradient = vector_new(task_dimension(task));
-    ReactionState worst = STATE_TS;
-    double excited = -1;
-    double gap = INFINITY;
-    for (ReactionState state = 0; state < N_STATES; state++) {
-        g_autofree double *x = frames_geometry(states, (int)state);
-        if (!potential_high_level(task_potential(task), &(Point){x, 0, gradient}, 1, error))
-            return pipeline_tolerate(pipeline, step, CHECK_ELECTRONS, error);
-        g_auto(QmAnalysis) analysis = qm_analyse(task->calculator->state);
-        worst = analysis.excited_electrons > excited ? state : worst;
-        excited = fmax(excited, analysis.excited_electrons);
-        gap = fmin(gap, analysis.gap);
-    }
+    g_autofree double *ts = frames_geometry(states, STATE_TS);
+    g_auto(StageRecord) record = {0};
+    g_auto(Stage) stage = {STAGE_ELECTRONS, run_electrons, states, ts,
+                           .name = g_strdup_printf("%s/electrons", step ? step->tag : "path")};
+    if (!pipeline_run_stages(pipeline, 1, &stage, &record, error))
+        return pipeline_tolerate(pipeline, step, CHECK_ELECTRONS, error);
+    size_t worst = cblas_idamax(N_STATES, record.electrons.excited, 1);
+    double excited = record.electrons.excited[worst];
+    double gap = record.electrons.gap;
     if (excited > MOST_EXCITED)
         pipeline_check(
             pipeline, step, CHECK_ELECTRONS, false,

@@ -61,6 +61,8 @@ static void archive_fields(Archive *archive, StageRecord *record) {
     archive_double(archive, &record->thermo.free_energy);
     archive_double(archive, &record->thermo.entropy);
     archive_basin(archive, &record->basin);
+    archive_doubles(archive, record->electrons.excited, G_N_ELEMENTS(record->electrons.excited));
+    archive_double(archive, &record->electrons.gap);
 }
 
 void stage_record_archive(Archive *archive, void *state) {

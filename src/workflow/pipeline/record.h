@@ -14,7 +14,8 @@ typedef enum {
     STAGE_MINIMUM,
     STAGE_FREQ,
     STAGE_DFT,
-    STAGE_BASIN
+    STAGE_BASIN,
+    STAGE_ELECTRONS
 } StageKind;
 
 typedef struct {
@@ -47,6 +48,10 @@ typedef struct {
     } branches[2]; /* IRC */
     Thermo thermo; /* frequencies */
     BasinOutcome basin;
+    struct {
+        double excited[3]; /* e, at each state, as in QmAnalysis */
+        double gap;        /* hartree: the least of theirs */
+    } electrons;
 } StageRecord;
 
 /* Takes ownership of the frames. */

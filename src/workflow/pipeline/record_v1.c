@@ -94,6 +94,7 @@ static bool read_findings(json_t *summary, StageRecord *record) {
                read_thermo(summary, &record->thermo);
     case STAGE_DFT:
     case STAGE_BASIN:
+    case STAGE_ELECTRONS:
         break;
     }
     return true;
