@@ -1,6 +1,6 @@
 """Reads and edits the atom table of an mmCIF file, with gemmi.
 
-mmcif.py read FILE         prints a line for each atom, with COLUMNS between tabs
+mmcif.py read FILE         prints the box, and a line for each atom, with COLUMNS between tabs
 mmcif.py edit FILE COLUMN  prints the file again. Standard input has a line for each atom: its
                            new value in that column, or "drop" to leave it out.
 """
@@ -30,6 +30,8 @@ COLUMNS = [
     ("occupancy",),
     ("B_iso_or_equiv",),
 ]
+CELL = ["length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"]
+SPACE_GROUPS = ["_symmetry.space_group_name_H-M", "_space_group.name_H-M_alt"]
 Table = dict[str, list[str]]
 
 
@@ -48,6 +50,14 @@ def print_atoms(table: Table) -> None:
     columns = [table.get(key_of(table, *names), blank) for names in COLUMNS]
     for row in zip(*columns, strict=True):
         print("\t".join(" ".join(cif.as_string(value).split()) for value in row))
+
+
+def print_box(block: cif.Block) -> None:
+    """A simulation's lengths and angles, or an empty line: a crystal's cell is no box."""
+    groups = [cif.as_string(name) for tag in SPACE_GROUPS for name in block.find_values(tag)]
+    symmetric = any(name.replace(" ", "").upper() not in ("", "P1") for name in groups)
+    values = [block.find_value(f"_cell.{name}") or "?" for name in CELL]
+    print("" if symmetric or block.find_values("_exptl.method") else " ".join(values))
 
 
 def keep_rows(block: cif.Block, category: str, table: Table, kept: list[bool]) -> None:
@@ -76,6 +86,7 @@ def main(action: str, path: str, column: str = "") -> None:
     if block is None:
         sys.exit("it has no _atom_site.Cartn_x, so it is no macromolecular (mmCIF) file")
     if action == "read":
+        print_box(block)
         print_atoms(table_of(block, ATOMS))
     else:
         edit_atoms(block, table_of(block, ATOMS), column, sys.stdin.read().split())

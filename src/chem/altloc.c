@@ -1,6 +1,15 @@
 #include "chem/altloc.h"
 
+#include "chem/element.h"
+#include "chem/residue.h"
+#include "chem/units.h"
+
 #include <string.h>
+
+#define TOO_CLOSE (2.2 * BOHR_PER_ANGSTROM) /* for a water's oxygen and an atom that is no metal   \
+                                             */
+
+enum { LARGEST_WATER = 12 }; /* atoms, in all its conformers */
 
 static int member(const GArray *site, guint index) {
     return g_array_index(site, int, index);
@@ -98,6 +107,47 @@ static void keep_conformer(const Atom *atoms, const GArray *site, const Atom *be
     }
 }
 
+static bool is_water(const Atom *atom) {
+    int charge = 0;
+    return residue_classify(atom->residue_name, &charge) == RESIDUE_WATER;
+}
+
+static bool takes_room(const Atom *atom) {
+    int number = atom->number ? atom->number : residue_guess_element(atom);
+    return number > HYDROGEN && !element_is_metal(number);
+}
+
+static void drop_water(const Structure *structure, int atom, bool *kept) {
+    int end = structure_residue_end(structure, atom);
+    for (int i = end - 1; i >= MAX(end - LARGEST_WATER, 0); i--)
+        kept[i] &= structure_residue_end(structure, i) != end;
+}
+
+/* A water that exists only beside a discarded conformer lies where the kept one does. */
+static void drop_displaced_waters(const Structure *structure, bool *kept, GArray *orphans) {
+    const Atom *atoms = structure->atoms;
+    g_autoptr(Structure) labelled = structure_with_room(structure->n_atoms);
+    g_autofree int *origins = g_new(int, structure->n_atoms);
+    for (int i = 0; i < structure->n_atoms; i++)
+        if (kept[i] && atoms[i].altloc[0] && takes_room(&atoms[i])) {
+            origins[labelled->n_atoms] = i;
+            structure_append(labelled, &atoms[i], vec_at(structure->x, i));
+        }
+    g_autoptr(GArray) pairs = structure_close_pairs(labelled, TOO_CLOSE);
+    for (guint i = 0; i < pairs->len; i++) {
+        int a = origins[g_array_index(pairs, Edge, i).a];
+        int b = origins[g_array_index(pairs, Edge, i).b];
+        bool first_yields = !is_water(&atoms[b]) ||
+                            (is_water(&atoms[a]) && atoms[a].occupancy < atoms[b].occupancy);
+        int water = first_yields ? a : b;
+        if (kept[a] && kept[b] && atoms[a].model == atoms[b].model &&
+            atoms[a].altloc[0] != atoms[b].altloc[0] && is_water(&atoms[water])) {
+            drop_water(structure, water, kept);
+            g_array_append_val(orphans, water);
+        }
+    }
+}
+
 AltlocChoice altlocs_choose(Structure *structure, bool *kept) {
     AltlocChoice choice = {0, g_array_new(FALSE, FALSE, sizeof(int))};
     g_autoptr(GPtrArray) sites = find_sites(structure);
@@ -108,6 +158,7 @@ AltlocChoice altlocs_choose(Structure *structure, bool *kept) {
         if (best)
             keep_conformer(structure->atoms, sites->pdata[i], best, kept, choice.orphans);
     }
+    drop_displaced_waters(structure, kept, choice.orphans);
     for (int i = 0; i < structure->n_atoms; i++)
         structure->atoms[i].altloc[0] = '\0';
     return choice;

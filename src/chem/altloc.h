@@ -10,7 +10,8 @@ typedef struct {
 } AltlocChoice;
 
 /* Chooses one label for each residue: that of the highest mean occupancy, and the first on a tie.
- * Conformers may be different residues. Fills `kept`, and blanks every label. */
+ * Conformers may be different residues. A water that another label's atom displaces is dropped.
+ * Fills `kept`, and blanks every label. */
 AltlocChoice altlocs_choose(Structure *structure, bool *kept);
 
 /* The first atom that has a label, or -1. */

@@ -62,6 +62,16 @@ bool element_is_metal(int number) {
                                      elements[number].symbol);
 }
 
+int element_most_unpaired(int number) {
+    static const char *const by_count[] = {
+        [2] = "Ti Cu Nb Ta Rh Ir Ce Yb Pa", [3] = "V Ni Pr Tm", [4] = "Cr Co Mo W Tc Re Nd Er U Np",
+        [5] = "Mn Fe Ru Os Pm Ho Pu",       [6] = "Sm Dy",      [7] = "Eu Gd Tb Am Cm"};
+    for (int count = 2; count < (int)G_N_ELEMENTS(by_count); count++)
+        if (words_contain(by_count[count], elements[number].symbol))
+            return count;
+    return 0;
+}
+
 const char *element_symbol(int number) {
     return elements[number].symbol;
 }

@@ -54,20 +54,21 @@ bool graph_joins(const Graph *graph, int a, int b) {
                    by_value) != NULL;
 }
 
-/* The fewest edges from `node` to `goal` without a step straight back; more than `most` if far. */
-static int steps_to(const Graph *graph, int from, int node, int goal, int most) {
-    if (node == goal)
+/* The fewest edges from `node` to edge.a, without a step straight back or a return to edge.b, which
+ * a walk round another ring would allow; more than `most` if far. */
+static int steps_to(const Graph *graph, Edge edge, int from, int node, int most) {
+    if (node == edge.a)
         return 0;
     int fewest = most + 1;
     for (int i = 0; fewest > 1 && i < graph_degree(graph, node); i++) {
         int next = graph_neighbours(graph, node)[i];
-        if (next != from)
-            fewest = 1 + steps_to(graph, node, next, goal, fewest - 2);
+        if (next != from && next != edge.b)
+            fewest = 1 + steps_to(graph, edge, node, next, fewest - 2);
     }
     return fewest;
 }
 
 int graph_ring_size(const Graph *graph, int a, int b, int most) {
-    int size = 1 + steps_to(graph, a, b, a, most - 1);
+    int size = 1 + steps_to(graph, (Edge){a, b}, a, b, most - 1);
     return size <= most ? size : 0;
 }

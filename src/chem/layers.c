@@ -1,6 +1,7 @@
 #include "chem/layers.h"
 
 #include "chem/selection.h"
+#include "chem/units.h"
 
 #include <math.h>
 
@@ -40,6 +41,60 @@ void layers_around_model(const Structure *structure, const bool *model, double r
             layers[i] = model[i] ? LAYER_ML : outside;
         }
     }
+}
+
+/* The radii from `low` up to `high`, in angstrom. */
+typedef struct {
+    double low, high;
+} Radii;
+
+static double *distances_to_model(int n_atoms, const double *x, const Layer *layers) {
+    double *distances = g_new(double, n_atoms);
+    for (int i = 0; i < n_atoms; i++)
+        distances[i] = INFINITY;
+    for (int c = 0; c < n_atoms; c++)
+        for (int i = 0; layers[c] == LAYER_ML && i < n_atoms; i++)
+            distances[i] = fmin(distances[i], atom_distance(x, c, i) * ANGSTROM_PER_BOHR);
+    return distances;
+}
+
+/* Those for which layers_around_model gives these layers; there may be none. */
+static Radii radii_of(const Structure *structure, const double *x, const Layer *layers) {
+    g_autofree double *distances = distances_to_model(structure->n_atoms, x, layers);
+    Radii radii = {0, INFINITY};
+    for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
+        end = structure_residue_end(structure, start);
+        double nearest = INFINITY;
+        for (int i = start; i < end; i++)
+            nearest = fmin(nearest, distances[i]);
+        for (int i = start; i < end; i++) {
+            double distance = nearest == 0 ? distances[i] : nearest;
+            if (layers[i] == LAYER_MOVABLE)
+                radii.low = fmax(radii.low, distance);
+            else if (layers[i] == LAYER_FROZEN)
+                radii.high = fmin(radii.high, distance);
+        }
+    }
+    return radii;
+}
+
+static double roundest(Radii radii) {
+    static const double steps[] = {1, 0.5, 0.1, 0.01};
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
+        if (ceil(radii.low / steps[i]) * steps[i] < radii.high)
+            return ceil(radii.low / steps[i]) * steps[i];
+    return radii.low;
+}
+
+bool layers_were_measured_at(const Structure *structure, const double *x, const Layer *layers,
+                             double *radius) {
+    Radii there = radii_of(structure, x, layers);
+    if (there.low >= there.high || isinf(there.high))
+        return false;
+    bool usual = there.low <= USUAL_MOVABLE_RADIUS && USUAL_MOVABLE_RADIUS < there.high;
+    *radius = (usual ? USUAL_MOVABLE_RADIUS : roundest(there)) * BOHR_PER_ANGSTROM;
+    Radii here = radii_of(structure, structure->x, layers);
+    return usual || here.low >= here.high;
 }
 
 void layers_count(const Layer *layers, int n_atoms, int counts[N_LAYERS]) {

@@ -3,8 +3,8 @@
 #include "math/matrix.h"
 #include "math/superposition.h"
 
-/* Atoms within this RMS distance (bohr) of a line have no rotation about it. It is well above what
- * a minimisation leaves of a bend in a linear molecule, and far below any real one. */
+/* Atoms within this RMS distance (bohr) of a line have no rotation about it. A loose
+ * minimisation can leave more of a bend than that, which only a Hessian tells from a real one. */
 #define ON_A_LINE 0.02
 
 typedef struct {
@@ -33,6 +33,16 @@ void principal_moments(const double *x, const double *masses, const int *atoms, 
     vec_put(moments, 0, vec_at(inertia_of(x, masses, atoms, count).moments, 0));
 }
 
+Vec offset_from_line(Line line, Vec position) {
+    Vec arm = vec_sub(position, line.point);
+    return vec_sub(arm, vec_scale(vec_dot(arm, line.direction), line.direction));
+}
+
+Line long_axis(const double *x, const double *masses, const int *atoms, int count) {
+    Inertia inertia = inertia_of(x, masses, atoms, count);
+    return (Line){inertia.centre, vec_at(inertia.axes[0], 0)};
+}
+
 /* Does a rotation about this axis move the set? */
 static bool rotation_moves(const double *x, const AtomSet *set, Vec centre, Vec axis) {
     double squares = 0;
@@ -55,11 +65,11 @@ size_t rigid_motions(int n_atoms, const double *x, const bool *free, const AtomS
     size_t n = atom_set_dimension(set);
     size_t count = 0;
     for (int motion = n_frozen ? 3 : 0; motion < MAX_RIGID_MOTIONS; motion++) {
-        Vec axis = vec_at(frame.axes[motion % 3], 0);
         bool is_rotation = motion >= 3;
-        if (is_rotation &&
-            ((n_frozen && frame.moments[motion % 3] > n_frozen * ON_A_LINE * ON_A_LINE) ||
-             !rotation_moves(x, set, frame.centre, axis)))
+        int which = is_rotation ? MAX_RIGID_MOTIONS - 1 - motion : motion;
+        Vec axis = vec_at(frame.axes[which], 0);
+        if (is_rotation && ((n_frozen && frame.moments[which] > n_frozen * ON_A_LINE * ON_A_LINE) ||
+                            !rotation_moves(x, set, frame.centre, axis)))
             continue;
         for (int i = 0; i < set->size; i++) {
             Vec arm = vec_sub(vec_at(x, set->atoms[i]), frame.centre);

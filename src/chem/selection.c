@@ -97,7 +97,8 @@ static bool same_identity(const Atom *whole, const Atom *part) {
 }
 
 static bool is_at(const Structure *structure, int atom, const Structure *part, int wanted) {
-    return vec_norm(vec_sub(vec_at(structure->x, atom), vec_at(part->x, wanted))) < SAME_PLACE;
+    Vec difference = vec_sub(vec_at(structure->x, atom), vec_at(part->x, wanted));
+    return box_distance(&structure->box, difference) < SAME_PLACE;
 }
 
 /* Where several atoms bear the name, as in copies of a chain, the position decides. */
@@ -174,8 +175,8 @@ bool select_coincident(const Structure *structure, const Structure *part, bool *
     for (int wanted = 0; wanted < part->n_atoms; wanted++) {
         int i = 0;
         while (i < structure->n_atoms &&
-               !(is_at(structure, i, part, wanted) &&
-                 g_ascii_strcasecmp(structure->atoms[i].name, part->atoms[wanted].name) == 0))
+               !(g_ascii_strcasecmp(structure->atoms[i].name, part->atoms[wanted].name) == 0 &&
+                 is_at(structure, i, part, wanted)))
             i++;
         if (i == structure->n_atoms)
             return fail(error, ERROR_INPUT,

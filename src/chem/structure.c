@@ -62,6 +62,7 @@ Structure *structure_subset(const Structure *structure, const bool *mask) {
         count += mask[i];
     Structure *subset = structure_new(count);
     subset->from_cif = structure->from_cif;
+    subset->box = structure->box;
     for (int i = 0, n = 0; i < structure->n_atoms; i++) {
         if (mask[i]) {
             subset->atoms[n] = structure->atoms[i];

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "chem/geometry.h"
 #include "chem/graph.h"
+#include "chem/periodic_box.h"
 
 enum { STRUCTURE_MAX_ATOMS = 5000000 };
 #define FARTHEST_COORDINATE 1e6 /* angstrom */
@@ -35,6 +36,7 @@ typedef struct {
     GArray *extra_points; /* from a topology (extra_points.h); else NULL */
     bool *held;    /* [n_atoms], the QM atoms that an input file freezes; NULL if there are none */
     bool from_cif; /* its names came from mmCIF, and may not fit a PDB file */
+    PeriodicBox box; /* of a simulation; a crystal's cell is none */
 } Structure;
 
 Structure *structure_new(int n_atoms);

@@ -41,7 +41,7 @@ typedef struct {
 } TorsionMap;
 
 typedef struct {
-    Structure *names; /* names, residues, elements and extra points; no positions */
+    Structure *names; /* names, residues, elements, extra points and tleap's box; no positions */
     int n_atoms;
     double *charge;        /* [n_atoms], e */
     int *type;             /* [n_atoms], Lennard-Jones type */

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/model_options.h"
 #include "io/structure_file.h"
+#include "prep/snapshot.h"
 #include "report/bonds.h"
 #include "workflow/bond_changes.h"
 
@@ -112,6 +113,10 @@ bool run_bond_summary(Job *job, Error *error) {
     for (size_t i = 0; i < n_inputs; i++) {
         Input later = {0};
         read_input(&later, paths[i], &job->log);
+        if (later.structure)
+            snapshot_make_whole(later.structure,
+                                &(SnapshotOptions){paths[i], .alike = earlier.structure},
+                                &job->log);
         n_failed += i > 0 && !report_pair(job, &earlier, &later, rule, comparisons, error);
         structure_free(earlier.structure);
         earlier = later;

@@ -36,6 +36,7 @@ SystemOptions system_options_read(const Settings *settings) {
         .expected_cuts =
             settings_list(settings, "link_mlmm") ? settings_strings(settings, "link_mlmm") : NULL,
         .has_charge = settings_given(settings, "charge"),
+        .has_multiplicity = settings_given(settings, "multiplicity"),
         .charge = settings_int(settings, "charge"),
         .multiplicity = settings_int(settings, "multiplicity"),
         .ligand_charge = settings_text(settings, "ligand_charge"),

@@ -24,6 +24,7 @@ static ExportOptions export_options_read(const Job *job, bool for_orca) {
         .for_orca = for_orca,
         .method =
             settings_given(settings, "method") ? settings_text(settings, "method") : usual_method,
+        .electrostatic = settings_bool(settings, "embedcharge"),
         .has_total_charge = settings_given(settings, "total_charge"),
         .total_charge = settings_int(settings, "total_charge"),
         .total_multiplicity =
@@ -53,7 +54,7 @@ bool run_oniom_export(Job *job, Error *error) {
     if (ok && !result.used_radius)
         warn_if_given(job, "near", "where the layers say what moves");
     if (ok)
-        report_export(program, options.output, &result, job->summary);
+        report_export(program, &options, &result, job->summary);
     g_free(result.force_field);
     return ok;
 }

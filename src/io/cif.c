@@ -77,6 +77,17 @@ static bool parse_row(const Span *fields, Atom *atom, double x[3], Error *error)
            (atom->name[0] || fail(error, ERROR_INPUT, DAMAGED_HINT, "the atom has no name"));
 }
 
+/* Takes the first line off what the worker printed. */
+static PeriodicBox take_box(GString *rows) {
+    size_t length = strcspn(rows->str, "\n");
+    Span line = {rows->str, length};
+    double values[6] = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        span_to_double(span_next_word(&line), &values[i]);
+    g_string_erase(rows, 0, (gssize)MIN(length + 1, rows->len));
+    return box_from_parameters(values, values + 3);
+}
+
 static bool parse_rows(const GString *rows, Structure *structure, Error *error) {
     Span before[N_COLUMNS] = {0};
     Lines lines = lines_of(rows);
@@ -102,6 +113,7 @@ Structure *cif_read_all(const char *path, Error *error) {
     g_autoptr(GString) rows = ask_gemmi((const char *[]){"read", path, NULL}, NULL, error);
     if (!rows)
         return NULL;
+    PeriodicBox box = take_box(rows);
     int count = 0;
     for (size_t i = 0; i < rows->len; i++)
         count += rows->str[i] == '\n';
@@ -112,6 +124,7 @@ Structure *cif_read_all(const char *path, Error *error) {
     }
     g_autoptr(Structure) structure = structure_new(count);
     structure->from_cif = true;
+    structure->box = box;
     if (parse_rows(rows, structure, error))
         return g_steal_pointer(&structure);
     error_prefix(error, "%s, ", path);
@@ -122,11 +135,16 @@ GString *cif_edit(const char *path, const char *column, const GString *values, E
     return ask_gemmi((const char *[]){"edit", path, column, NULL}, values, error);
 }
 
-void cif_write_header(FILE *out) {
+void cif_write_header(FILE *out, const PeriodicBox *box) {
     Span columns = span_of("group_PDB id type_symbol label_atom_id label_alt_id label_comp_id "
                            "label_asym_id label_seq_id pdbx_PDB_ins_code auth_asym_id auth_seq_id "
                            "Cartn_x Cartn_y Cartn_z occupancy B_iso_or_equiv pdbx_PDB_model_num");
-    fputs("data_retort\nloop_\n", out);
+    static const char *const angles[] = {"alpha", "beta", "gamma"};
+    fputs("data_retort\n", out);
+    for (int i = 0; box->exists && i < 3; i++)
+        fprintf(out, "_cell.length_%c %.6f\n_cell.angle_%s %.6f\n", 'a' + i, box->lengths[i],
+                angles[i], box->angles[i]);
+    fputs("loop_\n", out);
     for (Span name = span_next_word(&columns); name.length; name = span_next_word(&columns))
         fprintf(out, "_atom_site.%.*s\n", SPAN_ARG(name));
 }

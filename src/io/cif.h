@@ -14,6 +14,6 @@ GString *cif_edit(const char *path, const char *column, const GString *values, E
 
 /* A file is its header and then any number of models, numbered from 1; x is in bohr. Atoms
  * need ids that run on through the file. */
-void cif_write_header(FILE *out);
+void cif_write_header(FILE *out, const PeriodicBox *box);
 void cif_write_model(FILE *out, const Structure *structure, const double *x, int model,
                      size_t first_id);

@@ -14,6 +14,7 @@ void entry_free(Entry *entry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Entry, entry_free)
 
 /* Writes the atoms of `kept` (NULL: all), with `field` as the structure has it now. If the suffix
- * of `path` names the other format, only the atoms carry over. */
+ * of `path` names the other format, or the positions of an mmCIF file change, only the atoms and
+ * the box carry over. */
 bool entry_write(const Entry *entry, AtomField field, const bool *kept, const char *path,
                  Error *error);

@@ -10,22 +10,10 @@
 
 #define KCAL_PER_SQUARE_ANGSTROM (KCAL_PER_HARTREE * BOHR_PER_ANGSTROM * BOHR_PER_ANGSTROM)
 #define DEGREES (180 / G_PI)
-#define SCEE 1.2
-#define SCNB 2.0
 
 enum { N_PERIODS = 4 };
 
-typedef enum {
-    LOST_CMAP,
-    LOST_INDUCTION,
-    LOST_MIXING,
-    LOST_SCALING,
-    LOST_PERIOD,
-    LOST_PHASE,
-    LOST_VARIANT,
-    LOST_IMPROPER,
-    N_LOSSES
-} Loss;
+typedef enum { LOST_PERIOD, LOST_PHASE, LOST_VARIANT, LOST_IMPROPER, N_LOSSES } Loss;
 
 typedef struct {
     const OniomInputOptions *options;
@@ -196,21 +184,6 @@ static void add_impropers(Table *table) {
     }
 }
 
-typedef struct {
-    double radius, depth; /* half of the minimum's distance, bohr; hartree */
-} Well;
-
-static Well well_of(const Topology *topology, int first, int second) {
-    size_t pair = (size_t)first * (size_t)topology->n_types + (size_t)second;
-    double a = topology->lj_a[pair];
-    double b = topology->lj_b[pair];
-    return a > 0 && b > 0 ? (Well){pow(2 * a / b, 1.0 / 6) / 2, b * b / (4 * a)} : (Well){0, 0};
-}
-
-static bool differs(double value, double expected) {
-    return fabs(value - expected) > 1e-5 * fabs(expected) + 1e-12;
-}
-
 static void add_well(Table *table, const char *type, double radius, double depth) {
     add_line(table, head_of("VDW", &type, 1, false),
              g_strdup_printf("%11.8f %11.8f", radius, depth));
@@ -219,19 +192,10 @@ static void add_well(Table *table, const char *type, double radius, double depth
 static void add_wells(Table *table) {
     const Topology *topology = table->options->topology;
     for (int i = 0; i < topology->n_atoms; i++) {
-        Well well = well_of(topology, topology->type[i], topology->type[i]);
+        LennardJonesWell well = lennard_jones_well(topology, topology->type[i], topology->type[i]);
         add_well(table, table->types[i], well.radius * ANGSTROM_PER_BOHR,
                  well.depth * KCAL_PER_HARTREE);
     }
-    for (int i = 0; i < topology->n_types; i++)
-        for (int j = 0; j < i; j++) {
-            Well a = well_of(topology, i, i);
-            Well b = well_of(topology, j, j);
-            Well mixed = well_of(topology, i, j);
-            table->lost[LOST_MIXING] |=
-                differs(mixed.depth, sqrt(a.depth * b.depth)) ||
-                (mixed.depth > 0 && differs(2 * mixed.radius, a.radius + b.radius));
-        }
 }
 
 /* Where the system has no such hydrogen, these are Amber's (Cornell 1995) for C-H and N-H. */
@@ -249,36 +213,14 @@ static void add_links(Table *table) {
     add_paths(table);
 }
 
-static bool has_own_scaling(const Topology *topology) {
-    const GArray *pairs = topology->terms[TERM_PAIR14];
-    for (guint i = 0; i < pairs->len; i++) {
-        const Term *term = &g_array_index(pairs, Term, i);
-        int a = term->atoms[0];
-        int b = term->atoms[1];
-        size_t types =
-            (size_t)topology->type[a] * (size_t)topology->n_types + (size_t)topology->type[b];
-        if (differs(term->pair.qq * SCEE, COULOMB * topology->charge[a] * topology->charge[b]) ||
-            differs(term->pair.a * SCNB, topology->lj_a[types]))
-            return true;
-    }
-    return false;
-}
-
 static void list_losses(Table *table, GPtrArray *losses) {
     static const char *const phrases[N_LOSSES] = {
-        [LOST_CMAP] = "CMAP terms, which are left out",
-        [LOST_INDUCTION] = "12-6-4 terms, which are left out",
-        [LOST_MIXING] = "off-diagonal Lennard-Jones terms, which become the mixing rule's",
-        [LOST_SCALING] = "1-4 scale factors other than 1.2 and 2.0, which become those",
         [LOST_PERIOD] = "torsion terms beyond one for each period from 1 to 4, which are left out",
         [LOST_PHASE] = "torsion phases that are not whole degrees, which are rounded",
         [LOST_VARIANT] = "different parameters for the same atom types, which become the first",
         [LOST_IMPROPER] = "impropers other than one about an atom with three neighbours",
     };
-    const Topology *topology = table->options->topology;
-    table->lost[LOST_CMAP] = topology->terms[TERM_CMAP]->len > 0;
-    table->lost[LOST_INDUCTION] = topology->lj_c || topology->terms[TERM_PAIR]->len;
-    table->lost[LOST_SCALING] = has_own_scaling(topology);
+    oniom_input_list_losses(table->options->topology, losses);
     for (int loss = 0; loss < N_LOSSES; loss++)
         if (table->lost[loss])
             g_ptr_array_add(losses, (void *)phrases[loss]);

@@ -21,13 +21,16 @@ static void append_ranges(GString *out, const char *keyword, const bool *mask, i
     g_string_append(out, "} end\n");
 }
 
-GString *orca_compose(const OniomInputOptions *options) {
+GString *orca_compose(const OniomInputOptions *options, GPtrArray *losses) {
+    oniom_input_list_losses(options->topology, losses);
     const Structure *structure = options->structure;
     g_autofree char *digest = oniom_input_digest(structure);
     GString *out = g_string_new("");
     g_string_printf(out, "# Written by Retort; %s\n%%pal nprocs %d end\n! %s\n! QMMM\n\n", digest,
                     options->n_cores, options->method);
     g_string_append_printf(out, "%%qmmm\n  ORCAFFFilename \"%s\"\n", options->force_field);
+    g_string_append_printf(out, "  Embedding %s\n",
+                           options->electrostatic ? "Electrostatic" : "Mechanical");
     append_ranges(out, "QMAtoms", options->in_qm, structure->n_atoms);
     append_ranges(out, "ActiveAtoms", options->movable, structure->n_atoms);
     g_string_append_printf(out, "  Charge_Total %d\n  Mult_Total %d\nend\n\n* xyz %d %d\n",
@@ -76,11 +79,11 @@ GString *gaussian_compose(const OniomInputOptions *options, GPtrArray *losses) {
     g_autofree const char **types = gaussian_types(options->topology, bonds);
     GString *out = g_string_new("");
     g_string_printf(out,
-                    "%%chk=%s\n%%mem=%s\n%%nprocshared=%d\n#p oniom(%s:amber=softonly)\n"
+                    "%%chk=%s\n%%mem=%s\n%%nprocshared=%d\n#p oniom(%s:amber=softonly)%s\n"
                     "scf=(xqc,intrep,maxconventionalcyc=80) nosymm iop(2/15=3)\n"
                     "geom=connectivity Amber=(FirstEquiv)\n\nWritten by Retort; %s\n\n",
                     options->checkpoint, options->memory, options->n_cores, options->method,
-                    digest);
+                    options->electrostatic ? "=embedcharge" : "", digest);
     g_string_append_printf(out, "%d %d %d %d %d %d\n", options->total_charge,
                            options->total_multiplicity, options->charge, options->multiplicity,
                            options->charge, options->multiplicity);

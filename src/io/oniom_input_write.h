@@ -17,16 +17,25 @@ typedef struct {
     int n_links;
     int charge, multiplicity, total_charge, total_multiplicity;
     const char *method;
+    bool electrostatic; /* embedding; else mechanical */
     int n_cores;
     const char *memory, *checkpoint; /* for Gaussian */
     const char *force_field;         /* for ORCA: the name of its file */
 } OniomInputOptions;
 
-GString *orca_compose(const OniomInputOptions *options);
-
-/* Appends to `losses` a static phrase for each kind of term that the input file cannot
- * carry. The topology must have its type names. */
+/* Both append to `losses` a static phrase for each kind of term that the input file cannot carry.
+ * For Gaussian, the topology must have its type names. */
+GString *orca_compose(const OniomInputOptions *options, GPtrArray *losses);
 GString *gaussian_compose(const OniomInputOptions *options, GPtrArray *losses);
+
+/* The losses that both programs have. */
+void oniom_input_list_losses(const Topology *topology, GPtrArray *losses);
+
+typedef struct {
+    double radius, depth; /* half of the minimum's distance, bohr; hartree */
+} LennardJonesWell;
+/* Between two Lennard-Jones types. */
+LennardJonesWell lennard_jones_well(const Topology *topology, int first, int second);
 
 /* The halves of gaussian_compose. */
 

@@ -31,6 +31,8 @@ static const char *unsupported_term(Sections *sections) {
     for (size_t i = 0; i < G_N_ELEMENTS(by_section); i++)
         if (section_exists(sections, by_section[i][0]))
             return by_section[i][1];
+    if (any_nonzero(sections, "IPOL") || any_nonzero(sections, "POLARIZABILITY"))
+        return "polarisable atoms (IPOL) with induced dipoles";
     bool ten_twelve = any_nonzero(sections, "HBOND_ACOEF") || any_nonzero(sections, "HBOND_BCOEF");
     return ten_twelve ? "10-12 hydrogen-bond terms" : NULL;
 }
@@ -45,9 +47,6 @@ static void list_cautions(const Parm7 *file) {
         bool applies;
         const char *phrase;
     } cautions[] = {
-        {any_nonzero(sections, "IPOL") || any_nonzero(sections, "POLARIZABILITY"),
-         "polarisable atoms (IPOL), whose INDUCED DIPOLES ARE LEFT OUT: the MM energy is that of "
-         "the fixed charges alone, which were not fitted for such use"},
         {file->pointers[IFPERT] != 0,
          "perturbed atoms (IFPERT), which are taken in their unperturbed state"},
         {file->n_groups > 0, "LES copies, so that the MM energy is an average over them"},
@@ -57,7 +56,8 @@ static void list_cautions(const Parm7 *file) {
         {any_nonzero(sections, "BOND_STIFFNESS_PULL_ADJ") ||
              any_nonzero(sections, "BOND_STIFFNESS_PRESS_ADJ"),
          "adjustments of stretched or pressed bonds, which are left out, as in sander and OpenMM"},
-        {file->pointers[IFBOX] != 0, "a periodic box, which is ignored"},
+        {file->pointers[IFBOX] != 0,
+         "a periodic box, but is computed as one cluster, without images"},
         {file->pointers[IFCAP] != 0, "a solvent cap, whose restraint is left out"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cautions); i++)
@@ -65,6 +65,18 @@ static void list_cautions(const Parm7 *file) {
             g_ptr_array_add(file->topology->cautions, (void *)cautions[i].phrase);
     file->topology->n_routine_cautions =
         (size_t)(file->pointers[IFBOX] != 0) + (size_t)(file->pointers[IFCAP] != 0);
+}
+
+/* The section has beta and the three lengths. All angles of a truncated octahedron equal beta. */
+static void read_box(const Parm7 *file) {
+    if (!file->pointers[IFBOX] || section_count(file->sections, "BOX_DIMENSIONS") != 4)
+        return;
+    const double *values = section_reals(file->sections, "BOX_DIMENSIONS", 4);
+    if (!values)
+        return;
+    double other = file->pointers[IFBOX] == 2 ? values[0] : 90;
+    file->topology->names->box =
+        box_from_parameters(values + 1, (const double[]){other, values[0], other});
 }
 
 static bool read_residues(Sections *sections, int n_residues, Structure *names) {
@@ -176,6 +188,7 @@ Topology *parm7_parse(const GString *text, const char *path, Error *error) {
         !read_lennard_jones(sections, pointers[NTYPES], topology) || !parm7_read_terms(&file) ||
         !parm7_read_elements(&file) || !parm7_find_extra_points(&file) || !parm7_read_pairs(&file))
         return NULL;
+    read_box(&file);
     list_cautions(&file);
     return sections_failed(sections) ? NULL : g_steal_pointer(&topology);
 }

@@ -2,6 +2,7 @@
 
 #include "chem/element.h"
 #include "chem/geometry.h"
+#include "chem/residue.h"
 #include "chem/units.h"
 
 #include <string.h>
@@ -146,6 +147,40 @@ static void confirm_long_symbols(Structure *structure) {
     }
 }
 
+/* Simulation programs write the space group P 1 with one molecule, or leave either out. */
+static PeriodicBox parse_box(Span line) {
+    Span rest = span_slice(line, strlen("CRYST1"), SIZE_MAX);
+    double values[6];
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        if (!span_to_double(span_next_word(&rest), &values[i]))
+            return (PeriodicBox){0};
+    g_autofree char *symmetry = g_strndup(rest.data, rest.length);
+    return g_regex_match_simple("^\\s*(P\\s*1)?(\\s+[01])?\\s*$", symmetry,
+                                G_REGEX_RAW | G_REGEX_CASELESS, 0)
+               ? box_from_parameters(values, values + 3)
+               : (PeriodicBox){0};
+}
+
+/* A triclinic crystal is in P 1 too. Even without its header, it has B-factors and no hydrogens. */
+static bool looks_refined(const Structure *structure) {
+    bool varies = false;
+    for (const Atom *atom = structure->atoms; atom < structure->atoms + structure->n_atoms;
+         atom++) {
+        if ((atom->number ? atom->number : residue_guess_element(atom)) == HYDROGEN)
+            return false;
+        varies |= fabs(atom->b_factor - structure->atoms[0].b_factor) > 0;
+    }
+    return varies;
+}
+
+static PeriodicBox find_box(const GString *text, const Structure *structure) {
+    Lines lines = lines_of(text);
+    for (Span line; lines_next(&lines, &line) && !is_record(line, "EXPDTA");)
+        if (is_record(line, "CRYST1"))
+            return looks_refined(structure) ? (PeriodicBox){0} : parse_box(line);
+    return (PeriodicBox){0};
+}
+
 static Structure *parse(const GString *text, const char *path, bool all, Error *error) {
     int n_atoms = 0;
     int n_models = 0;
@@ -171,6 +206,7 @@ static Structure *parse(const GString *text, const char *path, bool all, Error *
         i++;
     }
     confirm_long_symbols(structure);
+    structure->box = find_box(text, structure);
     return g_steal_pointer(&structure);
 }
 
@@ -241,6 +277,12 @@ bool pdb_write_model(FILE *out, const Structure *structure, const double *x, int
     return true;
 }
 
+void pdb_write_box(FILE *out, const PeriodicBox *box) {
+    if (box->exists)
+        fprintf(out, "CRYST1%9.3f%9.3f%9.3f%7.2f%7.2f%7.2f P 1           1\n", box->lengths[0],
+                box->lengths[1], box->lengths[2], box->angles[0], box->angles[1], box->angles[2]);
+}
+
 void pdb_write_end(FILE *out) {
     fputs("END\n", out);
 }
@@ -268,6 +310,14 @@ static void edit_line(GString *line, const Atom *atom, AtomField field) {
     }
 }
 
+/* An atom that does not fit stays in the image that it had. */
+static void edit_position(GString *line, Vec position) {
+    char text[32];
+    g_snprintf(text, sizeof text, "%8.3f%8.3f%8.3f", position.x, position.y, position.z);
+    if (fits_columns(position))
+        overwrite(line, COLUMN_X, text);
+}
+
 static bool follows_atom(Span line) {
     return span_starts_with(line, "ANISOU") || span_starts_with(line, "SIGATM") ||
            span_starts_with(line, "SIGUIJ");
@@ -287,6 +337,8 @@ GString *pdb_edit(const GString *text, const Structure *structure, AtomField fie
         g_string_append_len(g_string_truncate(copy, 0), line.data, (gssize)line.length);
         if (of_atom)
             edit_line(copy, &structure->atoms[atom], field);
+        if (field == FIELD_B_FACTOR_AND_POSITION && is_atom(line))
+            edit_position(copy, vec_scale(ANGSTROM_PER_BOHR, vec_at(structure->x, atom)));
         g_string_append_c(g_string_append(out, copy->str), '\n');
     }
     return out;

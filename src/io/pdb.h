@@ -18,8 +18,10 @@ bool pdb_holds_names(const Atom *atom);
 bool pdb_write_model(FILE *out, const Structure *structure, const double *x, int model,
                      AtomLines *memory, Error *error);
 void pdb_write_end(FILE *out);
+/* The CRYST1 record, which comes before the atoms, if there is a box. */
+void pdb_write_box(FILE *out, const PeriodicBox *box);
 
-typedef enum { FIELD_ALTLOC, FIELD_ELEMENT, FIELD_B_FACTOR } AtomField;
+typedef enum { FIELD_ALTLOC, FIELD_ELEMENT, FIELD_B_FACTOR, FIELD_B_FACTOR_AND_POSITION } AtomField;
 
 /* The text that pdb_parse_all made `structure` of, with only the atoms of `kept` (NULL: all), and
  * with one field as the structure has it now. */

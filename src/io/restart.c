@@ -27,6 +27,27 @@ static bool parse_positions(Lines *lines, Structure *structure, Error *error) {
                 structure->n_atoms);
 }
 
+/* The box is a line of its own after the positions, or after as many lines of velocities. Old
+ * files give only its lengths. With one or two atoms, it cannot be told from their velocities. */
+static PeriodicBox parse_box(Lines lines, int n_atoms) {
+    Span last = span_of("");
+    int n_lines = 0;
+    for (Span line; lines_next(&lines, &line);)
+        if (span_trim(line).length) {
+            last = line;
+            n_lines++;
+        }
+    if (n_atoms <= 2 || (n_lines != 1 && n_lines != (n_atoms + 1) / 2 + 1))
+        return (PeriodicBox){0};
+    double values[6] = {0, 0, 0, 90, 90, 90};
+    for (size_t i = 0; i < G_N_ELEMENTS(values) && span_trim(last).length; i++) {
+        if (!span_to_double(span_slice(last, 0, FIELD_WIDTH), &values[i]))
+            return (PeriodicBox){0};
+        last = span_slice(last, FIELD_WIDTH, SIZE_MAX);
+    }
+    return box_from_parameters(values, values + 3);
+}
+
 static bool parse(Lines *lines, Structure **out, Error *error) {
     Span line = span_of("");
     int count = 0;
@@ -38,7 +59,10 @@ static bool parse(Lines *lines, Structure **out, Error *error) {
     if (count > STRUCTURE_MAX_ATOMS || (size_t)count * 3 * FIELD_WIDTH > lines->rest.length)
         return fail(error, ERROR_INPUT, LAYOUT_HINT, "the file is too short for %d atoms", count);
     *out = structure_new(count);
-    return parse_positions(lines, *out, error);
+    if (!parse_positions(lines, *out, error))
+        return false;
+    (*out)->box = parse_box(*lines, count);
+    return true;
 }
 
 Structure *restart_parse(const GString *text, const char *path, Error *error) {

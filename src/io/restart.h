@@ -3,7 +3,7 @@
 
 #include "chem/structure.h"
 
-/* Positions only: there are no names or elements, and velocities and a box are passed over. */
+/* Positions and the box: there are no names or elements, and velocities are passed over. */
 Structure *restart_parse(const GString *text, const char *path, Error *error);
 
 bool restart_is_netcdf(const GString *bytes);

@@ -61,6 +61,28 @@ static bool read_shape(const NetCdf *nc, int file, int variable, int *rank, size
                 STRUCTURE_MAX_ATOMS);
 }
 
+static double scale_of(const NetCdf *nc, int file, int variable) {
+    double scale = 1;
+    size_t n_scales = 0;
+    if (nc->nc_inq_attlen(file, variable, "scale_factor", &n_scales) == NC_NOERR && n_scales == 1)
+        nc->nc_get_att_double(file, variable, "scale_factor", &scale);
+    return scale;
+}
+
+/* The three numbers of the first frame. */
+static bool read_cell(const NetCdf *nc, int file, const char *name, double values[3]) {
+    static const size_t start[] = {0, 0};
+    static const size_t count[] = {1, 3};
+    int variable = 0;
+    int rank = 0;
+    if (nc->nc_inq_varid(file, name, &variable) != NC_NOERR ||
+        nc->nc_inq_varndims(file, variable, &rank) != NC_NOERR || rank < 1 || rank > 2 ||
+        nc->nc_get_vara_double(file, variable, start, count + 2 - rank, values) != NC_NOERR)
+        return false;
+    vec_put(values, 0, vec_scale(scale_of(nc, file, variable), vec_at(values, 0)));
+    return true;
+}
+
 static bool read_first_frame(const NetCdf *nc, int file, size_t n_bytes, Structure **out,
                              Error *error) {
     int variable = 0;
@@ -79,10 +101,11 @@ static bool read_first_frame(const NetCdf *nc, int file, size_t n_bytes, Structu
     if (!check(nc, nc->nc_get_vara_double(file, variable, start, count + 3 - rank, structure->x),
                error))
         return false;
-    double scale = 1;
-    size_t n_scales = 0;
-    if (nc->nc_inq_attlen(file, variable, "scale_factor", &n_scales) == NC_NOERR && n_scales == 1)
-        nc->nc_get_att_double(file, variable, "scale_factor", &scale);
+    double lengths[3];
+    double angles[3];
+    if (read_cell(nc, file, "cell_lengths", lengths) && read_cell(nc, file, "cell_angles", angles))
+        structure->box = box_from_parameters(lengths, angles);
+    double scale = scale_of(nc, file, variable);
     for (size_t i = 0; i < 3 * shape[1]; i++) {
         structure->x[i] *= scale * BOHR_PER_ANGSTROM;
         /* NetCDF fills what was never written with 1e37. */

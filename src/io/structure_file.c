@@ -67,7 +67,9 @@ Structure *structure_read_pdb(const char *path, Error *error) {
 static bool write_models(FILE *out, bool cif, const Structure *structure, Error *error) {
     bool several = structure_model_end(structure, 0) < structure->n_atoms;
     if (cif)
-        cif_write_header(out);
+        cif_write_header(out, &structure->box);
+    else
+        pdb_write_box(out, &structure->box);
     for (int start = 0, end = 0, number = 1; start < structure->n_atoms; start = end, number++) {
         end = structure_model_end(structure, start);
         Structure model = {.n_atoms = end - start, .atoms = structure->atoms + start};

@@ -28,6 +28,10 @@ void recorded_options_upgrade(json_t *record, const Command *command, const json
     for (size_t i = 0; i < G_N_ELEMENTS(respelt); i++)
         if (g_strcmp0(json_get_string(options, respelt[i].flag), respelt[i].recorded) == 0)
             json_object_set_new(options, respelt[i].flag, json_string(respelt[i].today));
+    /* A singlet was assumed then, where it may have to be asked for now. */
+    json_t *spin = json_object_get(json_object_get(now, "options"), "--multiplicity");
+    if (json_integer_value(spin) == 1 && !json_object_get(options, "--multiplicity"))
+        json_object_set(options, "--multiplicity", spin);
     /* The YAML file may have had to lose a key. What it sets is among the options in any case,
      * unless the command hands it on. */
     json_t *config = json_object_get(json_object_get(now, "options"), "--config");

@@ -109,8 +109,8 @@ bool check_bond_lengths(const Structure *structure, const Topology *topology, co
         }
     }
     return !worst || fail(error, ERROR_INPUT,
-                          "check that the atoms are in the topology's order and no molecule is "
-                          "split across a box; a bond that breaks must lie inside the QM region",
+                          "check that the atoms are in the topology's order, and that a periodic "
+                          "snapshot has its box; a bond that breaks must lie inside the QM region",
                           "the topology bonds %s to %s, but they are %.2f Å apart",
                           atom_label(structure, worst->atoms[0]).text,
                           atom_label(structure, worst->atoms[1]).text,

@@ -3,6 +3,7 @@
 #include "chem/selection.h"
 #include "chem/units.h"
 #include "io/entry.h"
+#include "prep/snapshot.h"
 
 #include <string.h>
 
@@ -41,6 +42,13 @@ static bool mark_models(Structure *all, const Layer *layers, int n_atoms, const 
     return true;
 }
 
+/* Its old layers are of no account. */
+static bool make_whole(Structure *structure, const bool *model, const char *path, Log *log) {
+    for (int i = 0; i < structure->n_atoms; i++)
+        structure->atoms[i].b_factor = NAN;
+    return snapshot_make_whole(structure, &(SnapshotOptions){path, .region = model}, log);
+}
+
 bool stage_define_layer(const LayerOptions *options, Log *log, LayerCounts *result, Error *error) {
     g_autoptr(Entry) entry = entry_read(options->input, error);
     if (!entry)
@@ -54,9 +62,11 @@ bool stage_define_layer(const LayerOptions *options, Log *log, LayerCounts *resu
     if (first.n_frames > 1)
         log_warning(log, "%s holds %d models; all get the layers of the first", options->input,
                     first.n_frames);
+    bool moved = make_whole(&first, model, options->input, log);
+    AtomField field = moved ? FIELD_B_FACTOR_AND_POSITION : FIELD_B_FACTOR;
     layers_around_model(&first, model, options->radius_freeze * BOHR_PER_ANGSTROM, layers);
     if (!mark_models(entry->structure, layers, first.n_atoms, options->input, error) ||
-        (!options->dry_run && !entry_write(entry, FIELD_B_FACTOR, NULL, options->output, error)))
+        (!options->dry_run && !entry_write(entry, field, NULL, options->output, error)))
         return false;
     *result = layers_announce(layers, first.n_atoms, log);
     log_line(log, LOG_MILESTONE, "Output: %s", options->output);

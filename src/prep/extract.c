@@ -7,6 +7,7 @@
 #include "chem/units.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
+#include "prep/snapshot.h"
 #include "prep/structures.h"
 
 #include <string.h>
@@ -71,6 +72,11 @@ static Pocket *choose_pocket(const ExtractOptions *options, const GPtrArray *inp
     if (!select_centre(first, options->centre, centre, log, error) ||
         !select_by_residues(first, "--selected-resn", options->selected, named, log, error))
         return NULL;
+    for (guint i = 0; i < inputs->len; i++)
+        snapshot_make_whole(
+            inputs->pdata[i],
+            &(SnapshotOptions){options->inputs[i], .region = centre, .alike = i ? first : NULL},
+            options->images_quietly ? &(Log){0} : log);
     PocketRules rules = {options->radius * BOHR_PER_ANGSTROM,
                          options->hetero_radius * BOHR_PER_ANGSTROM, options->with_water,
                          options->without_backbone, modified};

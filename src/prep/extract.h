@@ -10,6 +10,7 @@ typedef struct {
     const char *centre, *selected, *modified, *ligand_charge;
     double radius, hetero_radius; /* angstrom */
     bool with_water, without_backbone, add_caps;
+    bool images_quietly; /* as a later step will say what it moves in a periodic snapshot */
 } ExtractOptions;
 
 typedef struct {

@@ -8,6 +8,7 @@
 #include "io/parm7.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
+#include "prep/snapshot.h"
 #include "prep/structures.h"
 
 #include <string.h>
@@ -91,7 +92,12 @@ static void warn_of_lone_cystines(const Build *build) {
 
 static bool prepare_structure(Build *build, Error *error) {
     g_autoptr(Structure) given = read_one_conformer(build->options->input, build->log, error);
-    build->structure = given ? choose_atoms(given, build->options, error) : NULL;
+    if (!given)
+        return false;
+    snapshot_make_whole(given, &(SnapshotOptions){.path = build->options->input},
+                        build->options->images_quietly ? &(Log){0} : build->log);
+    build->box = given->box;
+    build->structure = choose_atoms(given, build->options, error);
     if (!build->structure || !structure_check_overlap(build->structure, error))
         return false;
     amber_spell_names(build->structure);
@@ -121,8 +127,8 @@ static bool input_matches(const char *path, const Structure *built) {
     int n_renamed = 0;
     g_autoptr(Structure) given = structure_read_pdb(path, &error);
     bool same = given && check_atom_order(given, built, &n_renamed, &error);
-    for (int i = 0; same && i < 3 * built->n_atoms; i++)
-        same = fabs(given->x[i] - built->x[i]) < 0.01;
+    for (int i = 0; same && i < built->n_atoms; i++)
+        same = box_distance(&built->box, vec_sub(vec_at(given->x, i), vec_at(built->x, i))) < 0.02;
     return same;
 }
 
@@ -160,6 +166,7 @@ static bool deliver(Build *build, TopologyResult *result, Error *error) {
     g_autoptr(Structure) built = topology ? build_review(build, topology, error) : NULL;
     if (!built)
         return false;
+    built->box = build->box;
     result->input_matches = input_matches(options->input, built);
     result->parm7 = g_strconcat(options->prefix, ".parm7", NULL);
     result->rst7 = g_strconcat(options->prefix, ".rst7", NULL);

@@ -15,6 +15,7 @@ typedef struct {
     const char *const *templates, *const *frcmods;   /* paths, ended by NULL */
     bool ff14sb; /* with TIP3P, in the place of ff19SB with OPC3 */
     bool end_chains_at_gaps, relax_ligands, keep_scratch;
+    bool images_quietly; /* as a later step will say what it moves in a periodic snapshot */
     bool add_hydrogens;
     double ph;
     bool dry_run; /* stop before anything slow, and write nothing */

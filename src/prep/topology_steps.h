@@ -18,6 +18,7 @@ typedef struct {
     GString *force_field, *additions;
     GHashTable *aliases; /* residue name -> the variable that holds its template in tleap */
     GPtrArray *ligands;  /* the names of the residues that need a template made */
+    PeriodicBox box;     /* the input's, which the PDB file keeps */
 } Build;
 
 static inline void build_replace_structure(Build *build, Structure *structure) {

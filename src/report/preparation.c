@@ -194,14 +194,16 @@ void report_elements(const ElementOptions *options, const ElementResult *result,
                                      "output_pdb", json_path(options->output)));
 }
 
-void report_export(const char *program, const char *output, const ExportResult *result,
+void report_export(const char *program, const ExportOptions *options, const ExportResult *result,
                    json_t *summary) {
     report_layers(&result->layers, summary);
     json_object_update_new(summary, json_pack("{s:s, s:s, s:i, s:i, s:i, s:i, s:o}", "status", "ok",
                                               "mode", program, "charge", result->charge, "spin",
                                               result->multiplicity, "total_charge",
                                               result->total_charge, "n_link_atoms", result->n_links,
-                                              "output_file", json_path(output)));
+                                              "output_file", json_path(options->output)));
+    json_object_set_new(summary, "embedding",
+                        json_string(options->electrostatic ? "electrostatic" : "mechanical"));
     if (result->force_field)
         json_object_set_new(summary, "orcaff", json_path(result->force_field));
 }

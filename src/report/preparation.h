@@ -21,6 +21,6 @@ void report_check(const CheckResult *result, json_t *summary);
 void report_altlocs(const AltlocResult *result, json_t *summary);
 void report_elements(const ElementOptions *options, const ElementResult *result, json_t *summary);
 /* `program` is as oniom_input_mode gives it. */
-void report_export(const char *program, const char *output, const ExportResult *result,
+void report_export(const char *program, const ExportOptions *options, const ExportResult *result,
                    json_t *summary);
 void report_import(const char *program, const ImportResult *result, json_t *summary);

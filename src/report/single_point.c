@@ -4,7 +4,7 @@
 #include "report/model.h"
 #include "report/yaml_file.h"
 
-enum { DFT_RESULT_VERSION = 1 };
+enum { DFT_RESULT_VERSION = 2 };
 
 void report_single_point(const Task *task, const SinglePointResult *result, json_t *summary) {
     const EnergyTerms *energy = &result->energy;
@@ -67,14 +67,14 @@ static json_t *describe_terms(const EnergyTerms *energy) {
 
 static bool write_result(const Task *task, const DftResult *result, Error *error) {
     const QmRegion *region = task_system(task)->region;
-    double energy = result->energy.model_high;
-    json_auto_t *content =
-        json_pack("{s:i, s:o, s:{s:f, s:f, s:b}, s:o, s:o, s:o}", "format_version",
-                  DFT_RESULT_VERSION, "level", json_text(task->calculator->model->name), "energy",
-                  "hartree", energy, "kcal_per_mol", energy * KCAL_PER_HARTREE, "converged", true,
-                  "mlmm_energy", describe_terms(&result->energy), "charges",
-                  population_rows(region, result->analysis.charges), "spin_densities",
-                  population_rows(region, result->analysis.spin_densities));
+    double energy = result->energy.total;
+    json_auto_t *content = json_pack(
+        "{s:i, s:o, s:{s:f, s:f, s:f, s:b}, s:o, s:o, s:o}", "format_version", DFT_RESULT_VERSION,
+        "level", json_text(task->calculator->model->name), "energy", "hartree", energy,
+        "kcal_per_mol", energy * KCAL_PER_HARTREE, "model_hartree", result->energy.model_high,
+        "converged", true, "mlmm_energy", describe_terms(&result->energy), "charges",
+        population_rows(region, result->analysis.charges), "spin_densities",
+        population_rows(region, result->analysis.spin_densities));
     g_autofree char *path = task_path(task, "result.yaml");
     task_list_file(task, "result.yaml");
     return yaml_write(path, content, error);
@@ -83,7 +83,7 @@ static bool write_result(const Task *task, const DftResult *result, Error *error
 bool report_dft(const Task *task, const DftResult *result, json_t *summary, Error *error) {
     const QmRegion *region = task_system(task)->region;
     const QmAnalysis *analysis = &result->analysis;
-    double energy = result->energy.model_high;
+    double energy = result->energy.total;
     json_object_update_new(
         summary,
         json_pack("{s:s, s:b, s:b, s:f, s:f, s:o, s:o, s:o, s:f, s:i, s:o}", "status", "converged",
@@ -94,6 +94,7 @@ bool report_dft(const Task *task, const DftResult *result, json_t *summary, Erro
                   population_columns(region, analysis->spin_densities), "spin_squared",
                   analysis->spin_squared, "n_basis_functions", analysis->n_basis_functions,
                   "ecp_elements", json_text_list(analysis->ecp_elements)));
+    json_object_set_new(summary, "model_energy_hartree", json_real(result->energy.model_high));
     json_object_set_new(report_files(summary), "ml_region_xyz",
                         json_string("ml_region_with_linkH.xyz"));
     return write_result(task, result, error);

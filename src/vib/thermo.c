@@ -42,9 +42,14 @@ static void add_gas(Thermo *sum, const ThermoOptions *options, const Vibrations 
     double moments[3];
     principal_moments(x, masses, set->atoms, set->size, moments);
     size_t n_rigid = atom_set_dimension(set) - vibrations->n_modes;
+    g_autofree double *shape = vector_copy(3 * (size_t)vibrations->n_atoms, x);
+    Line axis = long_axis(x, masses, set->atoms, set->size);
+    for (int atom = 0; n_rigid == 5 && atom < vibrations->n_atoms;
+         atom++) /* it may be a little bent */
+        vec_accumulate(shape, atom, -1, offset_from_line(axis, vec_at(x, atom)));
     sum->symmetry_number = options->symmetry_number
                                ? options->symmetry_number
-                               : symmetry_number(vibrations->n_atoms, numbers, x);
+                               : symmetry_number(vibrations->n_atoms, numbers, shape);
     if (n_rigid == 5)
         sum->entropy += 1 + log(2 * moments[2] * kt / sum->symmetry_number);
     else if (n_rigid == 6)

@@ -6,6 +6,13 @@
 
 #include <lapacke.h>
 
+/* The RMS distance from the long axis, over that from the centre, below which a molecule may be
+ * linear: three atoms at about 150 degrees. */
+#define NEARLY_LINEAR 0.15
+/* The ratio of curvatures below is 1 in a harmonic well about the line, 1/3 in a quartic one, and 0
+ * at a bent stationary point. */
+#define LINEAR_RATIO 0.25
+
 static double *weigh(const Vibrations *vibrations, const Hessian *hessian) {
     size_t n = atom_set_dimension(hessian->set);
     double *weighted = matrix_new(n, n);
@@ -14,6 +21,32 @@ static double *weigh(const Vibrations *vibrations, const Hessian *hessian) {
             weighted[i * n + j] = hessian->values[i * n + j] /
                                   (vibrations->root_masses[i / 3] * vibrations->root_masses[j / 3]);
     return weighted;
+}
+
+static double curvature_along(size_t n, const double *matrix, const double *direction) {
+    g_autofree double *product = vector_new(n);
+    matrix_apply(n, matrix, direction, product);
+    return vector_dot(n, direction, product) / vector_dot(n, direction, direction);
+}
+
+/* In a linear molecule that a search has left slightly bent, the turn about the long axis is no
+ * rotation, but the second component of the bend, and as stiff as the first. */
+static bool turn_is_a_bend(const Vibrations *v, const double *x, const double *weighted,
+                           const double *turn) {
+    size_t n = atom_set_dimension(v->set);
+    g_autofree double *masses = vector_new((size_t)v->n_atoms);
+    g_autofree double *bend = vector_new(n);
+    for (int i = 0; i < v->set->size; i++)
+        masses[v->set->atoms[i]] = v->root_masses[i] * v->root_masses[i];
+    Line axis = long_axis(x, masses, v->set->atoms, v->set->size);
+    double extent = 0;
+    for (int i = 0; i < v->set->size; i++) {
+        Vec position = vec_at(x, v->set->atoms[i]);
+        vec_put(bend, i, vec_scale(v->root_masses[i], offset_from_line(axis, position)));
+        extent = hypot(extent, v->root_masses[i] * vec_norm(vec_sub(position, axis.point)));
+    }
+    return vector_norm(n, bend) < NEARLY_LINEAR * extent &&
+           curvature_along(n, weighted, turn) / curvature_along(n, weighted, bend) > LINEAR_RATIO;
 }
 
 /* Fills in all but the spectrum, and returns the matrix that it is the spectrum of. */
@@ -36,6 +69,8 @@ static double *prepare(Vibrations *v, const Potential *potential, const double *
     g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, n);
     size_t n_rigid = rigid_motions(potential->n_atoms, x, active, v->set, v->root_masses, rigid);
     double *weighted = weigh(v, hessian);
+    if (n_rigid == MAX_RIGID_MOTIONS && turn_is_a_bend(v, x, weighted, rigid + (n_rigid - 1) * n))
+        n_rigid--;
     matrix_set_aside(n, weighted, rigid, n_rigid);
     v->n_modes = n - n_rigid;
     return weighted;

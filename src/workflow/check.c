@@ -2,6 +2,7 @@
 
 #include "base/system.h"
 #include "math/vector.h"
+#include "prep/snapshot.h"
 #include "workflow/model/calculator.h"
 
 /* In the time of one gradient, the relaxation of the environment included. They come from the runs
@@ -153,7 +154,10 @@ bool stage_check(const CheckOptions *options, Log *log, CheckResult *result, Err
     result->system->options = options->system;
     run_checks(&(Checker){options, log, result, error});
     const Topology *topology = result->system->topology;
-    result->doubtful = log->warnings->len > (topology ? topology->n_routine_cautions : 0);
+    size_t n_routine = topology ? topology->n_routine_cautions : 0;
+    for (guint i = 0; i < log->warnings->len; i++)
+        n_routine += snapshot_is_notice(log->warnings->pdata[i]);
+    result->doubtful = log->warnings->len > n_routine;
     log_line(log, LOG_MILESTONE, "Result: %u faults, %u warnings", result->faults->len,
              log->warnings->len);
     return result->faults->len == 0;

@@ -23,7 +23,7 @@ static bool open_all(Trajectory *files, const GeometryPlace *place, const char *
               (!place->with_pdb || open_file(&files->pdb, place, stem, ".pdb", error)) &&
               (!with_cif || open_file(&files->cif, place, stem, ".cif", error));
     if (ok && with_cif)
-        cif_write_header(files->cif.stream);
+        cif_write_header(files->cif.stream, &(PeriodicBox){0});
     return ok;
 }
 

@@ -1,6 +1,7 @@
 /* A stage's geometries on disk: an XYZ file at full precision and, if the atoms have names, a PDB
  * copy that keeps the layers, with an mmCIF one if the names came from mmCIF. Extra points are
- * put in their places. Each file may hold many frames, and appears only when complete. */
+ * put in their places. Each file may hold many frames, and appears only when complete.
+ * None has a box, so that a result is never imaged again. */
 #pragma once
 
 #include "base/file.h"

@@ -52,6 +52,7 @@ static OniomInputOptions describe_system(const System *system, const Structure *
         .total_multiplicity =
             options->total_multiplicity ? options->total_multiplicity : system->multiplicity,
         .method = options->method,
+        .electrostatic = options->electrostatic,
         .n_cores = options->n_cores,
     };
 }
@@ -70,6 +71,12 @@ static bool take_links(const System *system, const double *x, OniomInputLink *li
                             atom_label(system->structure, link->m1).text);
     }
     return true;
+}
+
+static void warn_of_losses(const char *program, const GPtrArray *losses, Log *log) {
+    for (guint i = 0; i < losses->len; i++)
+        log_warning(log, "%s's MM energy will differ from Retort's: the topology has %s", program,
+                    (const char *)losses->pdata[i]);
 }
 
 static GString *for_gaussian(const ExportOptions *options, const System *system,
@@ -93,9 +100,7 @@ static GString *for_gaussian(const ExportOptions *options, const System *system,
     }
     g_autoptr(GPtrArray) losses = g_ptr_array_new();
     GString *text = gaussian_compose(&whole, losses);
-    for (guint i = 0; i < losses->len; i++)
-        log_warning(log, "Gaussian's MM energy will differ from Retort's: the topology has %s",
-                    (const char *)losses->pdata[i]);
+    warn_of_losses("Gaussian", losses, log);
     return text;
 }
 
@@ -137,7 +142,10 @@ static GString *for_orca(const ExportOptions *options, const System *system,
     *force_field = g_strdup(path);
     OniomInputOptions whole = *content;
     whole.force_field = name;
-    return orca_compose(&whole);
+    g_autoptr(GPtrArray) losses = g_ptr_array_new();
+    GString *text = orca_compose(&whole, losses);
+    warn_of_losses("ORCA", losses, log);
+    return text;
 }
 
 bool stage_export(const ExportOptions *options, Log *log, ExportResult *result, Error *error) {

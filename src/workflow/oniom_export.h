@@ -10,6 +10,7 @@ typedef struct {
     const char *output;
     bool for_orca;
     const char *method;
+    bool electrostatic;    /* embedding; else mechanical */
     bool has_total_charge; /* else it is the topology's */
     int total_charge;
     int total_multiplicity; /* 0: the QM region's */

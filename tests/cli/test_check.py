@@ -44,6 +44,8 @@ def test_each_kind_of_poor_cut():
     assert faults("PHE", "CG CD1 HD1 CE1 HE1 CZ HZ CE2 HE2 CD2 HD2") == [[]]
     assert faults("PHE", "CZ HZ CE1 HE1") == [["multiple or conjugated", "in a ring"]] * 2
     assert faults("ALA", "N H") == [["polar", "multiple or conjugated"], ["polar"]]
+    # CB to CG leads into a ring, and is in none, from either side.
+    assert faults("PHE", "CB HB2 HB3") == [[], []]
 
 
 def test_every_fault_is_reported_at_once(peptide):

@@ -8,7 +8,17 @@ from pathlib import Path
 
 import pytest
 from scipy.io import netcdf_file
-from support import BIN, atom_lines, b_factors, pdb_positions, refusal, summary_of, write_lines
+from support import (
+    BIN,
+    atom_lines,
+    b_factors,
+    mlmm,
+    pdb_positions,
+    refusal,
+    summary_of,
+    write_lines,
+    write_xyz,
+)
 
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -80,7 +90,7 @@ def test_a_restart_with_touching_fields_velocities_and_a_box(peptide):
 )
 def test_elements_from_names(name, residue, symbol):
     write_lines("a.pdb", [f"HETATM    1 {name:<4} {residue:>3} A   1       0.000   0.000   0.000"])
-    summary_of("opt", "-i", "a.pdb", "-q", 0, "--allow-charge-mult-mismatch")
+    summary_of("opt", "-i", "a.pdb", "-q", 0, "-m", 1, "--allow-charge-mult-mismatch")
     assert Path("out/final_geometry.xyz").read_text().splitlines()[2].split()[0] == symbol
 
 
@@ -121,7 +131,7 @@ def test_atoms_that_are_missing_renamed_or_on_one_spot(peptide):
         ("a.xyz", "1\n\nQq 0 0 0\n", "Qq"),
         ("a.xyz", "1\n\nH 0 0 0\nH 0 0 1\n", "line 4"),
         ("a.xyz", "2\nH 0.000 0.000 0.000\nH 0.000 0.000 1.000\n", "1 of 2"),
-        ("a.xyz", "1\n\nU 0 0 0\n", "no parameters for U"),
+        ("a.xyz", "1\n\nRa 0 0 0\n", "no parameters for Ra"),
         ("a.pdb", "REMARK\n", "no ATOM"),
         ("a.pdb", "ATOM      1  N   GLY     1      47.159  49.266  36.0", "line 1"),
         ("a.pdb", "\nATOM      1  N   GLY     1      47,159  49.266  36.020", "line 2"),
@@ -285,3 +295,29 @@ def test_layers(peptide):
     assert "cut bonds" in refusal("sp", *peptide.args, "--config", "c.yaml", code=2)
     assert "no QM region" in refusal("sp", *peptide.args, "-i", peptide.plain, code=2)
     assert "no topology" in refusal("sp", "-i", peptide.pdb, "-q", 0, code=2)
+
+
+@pytest.mark.parametrize(
+    ("symbols", "charge", "allowed"),
+    [
+        (["Fe"], 2, "1, 3 or 5"),
+        (["Fe"], 3, "2, 4 or 6"),
+        (["Cu"], 1, "1 or 3"),
+        (["Mo"], 4, "1, 3 or 5"),
+        (["Gd"], 3, "2, 4, 6 or 8"),
+        (["Fe"] * 4, 10, "1, 3, ... or 21"),
+    ],
+)
+def test_no_spin_is_assumed_for_an_open_shell(symbols, charge, allowed):
+    path = write_xyz("metal.xyz", symbols, [(3 * i, 0, 0) for i in range(len(symbols))])
+    words = ["-i", path, "-q", charge, "--dry-run"]
+    line = refusal("sp", *words, code=2)
+    assert f"atom 1 ({symbols[0]})" in line and line.endswith(f"allow {allowed}")
+    mlmm("sp", *words, "-m", allowed[0])
+    mlmm("sp", *words, "--config", write_lines("c.yaml", [f"calc: {{model_mult: {allowed[0]}}}"]))
+
+
+@pytest.mark.parametrize(("symbol", "charge"), [("Zn", 2), ("Mg", 2), ("La", 3), ("Ag", 1)])
+def test_a_closed_shell_needs_no_multiplicity(symbol, charge):
+    path = write_xyz("ion.xyz", [symbol], [(0, 0, 0)])
+    assert "multiplicity 1" in mlmm("sp", "-i", path, "-q", charge, "--dry-run").stdout

@@ -17,6 +17,7 @@
 #include "io/pdb.h"
 #include "io/restart.h"
 #include "io/xyz.h"
+#include "prep/snapshot.h"
 #include "workflow/scan/table.h"
 
 #include <string.h>
@@ -54,6 +55,7 @@ static gboolean run_pdb(const GString *input) {
     g_autofree bool *kept = g_new(bool, structure->n_atoms);
     g_array_unref(altlocs_choose(structure, kept).orphans);
     g_string_free(pdb_edit(input, structure, FIELD_ALTLOC, kept), TRUE);
+    snapshot_make_whole(structure, &(SnapshotOptions){.path = NAME}, &(Log){0});
     prepare(structure);
     return true;
 }

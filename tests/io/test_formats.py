@@ -216,7 +216,7 @@ def test_12_6_4_equals_openmm():
     summary = summary_of(
         "sp",
         "-i",
-        system.pdb,
+        write_lines("cluster.pdb", atom_lines(system.pdb)),
         "--parm",
         "c4.parm7",
         "-q",

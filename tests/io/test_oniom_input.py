@@ -106,6 +106,27 @@ def test_what_gaussian_cannot_carry_is_named(peptide):
     assert "extra points" in refusal("oniom-export", *words, "-o", "a.gjf")
 
 
+def test_what_orca_cannot_carry_is_named(peptide):
+    warnings = utility("oniom-export", *peptide.args, "-o", "a.inp")["warnings"]
+    assert [w for w in warnings if "ORCA's MM energy" in w and "CMAP" in w]
+
+
+@pytest.mark.parametrize(
+    ("words", "embedding"),
+    [
+        ([], "electrostatic"),
+        (["--no-embedcharge"], "mechanical"),
+        (["--config", "c.yaml"], "mechanical"),
+    ],
+)
+def test_both_files_get_the_embedding(peptide, words, embedding):
+    write_lines("c.yaml", ["calc: {embedcharge: false}"])
+    for name in ("a.gjf", "a.inp"):
+        assert utility("oniom-export", *peptide.args, *words, "-o", name)["embedding"] == embedding
+    assert (")=embedcharge\n" in Path("a.gjf").read_text()) == (embedding == "electrostatic")
+    assert f"  Embedding {embedding.title()}\n" in Path("a.inp").read_text()
+
+
 @pytest.mark.parametrize("suffix", ["gjf", "inp"])
 def test_export_then_import(peptide, serve, suffix):
     server = serve()
@@ -155,6 +176,7 @@ def test_an_orca_deck(peptide):
 
 %qmmm
   ORCAFFFilename "p.ORCAFF.prms"
+  Embedding Electrostatic
   QMAtoms {{{peptide.model[0]}:{peptide.model[-1]}}} end
   ActiveAtoms {{{serine[0]}:{serine[-1]}}} end
   Charge_Total -1
@@ -165,7 +187,7 @@ end
 """ in Path("d/a.txt").read_text()
     stand_in = ["#!/bin/sh", 'echo "$1 $2" > "${3%.prmtop}.ORCAFF.prms"']
     Path(write_lines("orca_mm", stand_in)).chmod(0o755)
-    assert not mlmm(*words, env={"PATH": os.getcwd()}).stderr
+    assert "was not made" not in mlmm(*words, env={"PATH": os.getcwd()}).stderr
     assert Path("d/p.ORCAFF.prms").read_text() == "-convff -AMBER\n"
 
 

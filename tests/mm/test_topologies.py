@@ -336,15 +336,10 @@ def test_a_negative_period_continues_a_series():
     assert abs(ours("series.parm7", "x.rst7")[0] - ours(system.parm, "x.rst7")[0]) > 0.01
 
 
-def test_induced_dipoles_are_left_out_with_a_warning():
+def test_a_polarisable_topology_is_refused():
     commands = "source oldff/leaprc.ff02pol.r1\nset default IPOL 1\ns = sequence {ACE SER NME}"
     leap(commands + WATER + "saveamberparmpol s pol.parm7 pol.rst7")
-    energy, _, warnings = ours("pol.parm7", "pol.rst7")
-    expected = openmm_reference("pol.parm7", restart_positions("pol.rst7"))[0]
-    assert energy == pytest.approx(expected * KCAL, abs=1e-5)
-    assert "INDUCED DIPOLES ARE LEFT OUT" in warnings[0]
-    printed = mlmm("sp", *on_water("pol.parm7", "pol.rst7"))
-    assert "INDUCED DIPOLES" in printed.stdout + printed.stderr
+    assert "pol.parm7 has polarisable atoms" in refusal("sp", *on_water("pol.parm7", "pol.rst7"))
 
 
 def test_drude_water_equals_sander():

@@ -9,7 +9,7 @@ from support import DATA, atom_lines, mlmm, needs_shared, refusal, write_lines
 
 
 def atom(name, label, residue, number, occupancy):
-    x = ord(label) / 10 + len(name)
+    x = ord(label) / 10 + len(name) + 5 * (residue == "HOH")
     names = f"{name:<3}{label}{residue} A{number:>5}"
     return f"ATOM      1  {names}   {x:8.3f}   0.000   0.000{occupancy:6.2f}  9.00"
 
@@ -138,3 +138,21 @@ def test_real_entries(name):
     after = contents(clean)
     assert {row[:3] for row in after} == {row[:3] for row in contents(source)}
     assert len({row[:4] for row in after}) == len(after) and {row[5] for row in after} == {"\0"}
+
+
+def test_a_water_of_a_discarded_conformer_goes_with_it():
+    atoms = [
+        ("OG", "A", "SER", 1, 0.0, 0.7),
+        ("OG", "B", "SER", 1, 3.0, 0.3),
+        ("O", "B", "HOH", 2, 0.5, 0.3),  # where the kept OG is
+        ("O", "B", "HOH", 3, 9.0, 0.3),  # in nobody's way
+        ("O", "A", "HOH", 4, 15.0, 0.4),  # two places of one water
+        ("O", "B", "HOH", 5, 16.0, 0.6),
+    ]
+    lines = [
+        f"ATOM      1  {name:3}{label}{residue} A{number:4}    {x:8.3f}{0:8.3f}{0:8.3f}{share:6.2f}"
+        for name, label, residue, number, x, share in atoms
+    ]
+    said = mlmm("fix-altloc", "-i", write_lines("a.pdb", lines), "-o", "b.pdb").stderr
+    assert [int(line[22:26]) for line in atom_lines("b.pdb")] == [1, 3, 5]
+    assert "HOH A:2" in said and "HOH A:4" in said

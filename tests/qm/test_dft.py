@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import yaml
 from backend_support import capped_serine, charges_about_serine
-from support import KCAL, mlmm, need, refusal, summary_of, write_xyz, xyz_positions
+from support import KCAL, PROJECT, mlmm, need, refusal, summary_of, write_xyz, xyz_positions
 
 COARSE = ["--grid-level", 1]
 
@@ -43,10 +43,12 @@ def test_the_energy_equals_pyscfs(peptide, embedded, charge, multiplicity):
     summary = summary_of("dft", *words, "--func-basis", "b3lyp/3-21g", *COARSE)
     charges = charges_about_serine(peptide, 12) if embedded else ()
     expected = direct(*capped_serine(peptide), "b3lyp", "3-21g", charge, multiplicity - 1, charges)
-    assert summary["energy_hartree"] == pytest.approx(expected.e_tot, abs=1e-7)
+    assert summary["model_energy_hartree"] == pytest.approx(expected.e_tot, abs=1e-7)
     assert summary["spin_squared"] == pytest.approx(expected.spin_square()[0], abs=1e-4)
     terms = summary_of("sp", *words, out="sp")["energy_terms"]
     total = terms["real_mm"] - terms["model_mm"] + expected.e_tot
+    assert summary["energy_hartree"] == pytest.approx(total, abs=1e-7)
+    assert summary["energy_kcal_per_mol"] == pytest.approx(total * KCAL, abs=1e-4)
     assert summary["mlmm_energy"] == pytest.approx(
         {
             "E_real_low_hartree": terms["real_mm"],
@@ -115,6 +117,49 @@ def test_core_potentials_and_dispersion(halogen, method, ecp, has_iao):
     assert all(abs(sum(q)) < 1e-6 and -0.1 < q[0] < 0.5 for q in summary["charges"].values() if q)
 
 
+@pytest.mark.once
+@pytest.mark.filterwarnings("ignore:ECP may be available")
+def test_each_family_of_valence_bases_gets_its_core_potentials(monkeypatch):
+    monkeypatch.syspath_prepend(PROJECT / "workers")
+    from retort_backends.core_potentials import core_potentials
+    from retort_backends.wire import Refusal
+
+    cores = {  # the electrons that each family's papers put in the core
+        "cc-pwcvdz-pp": {"Zn": 10},
+        "aug-cc-pVTZ-PP": {"Cu": 10, "I": 28},
+        "ccecp-cc-pvdz": {"H": 0, "O": 2, "S": 10},
+        "ccECP_He_aug-cc-pVDZ": {"S": 2},
+        "bfd-vdz": {"H": 0, "O": 2},
+        "lanl2dz": {"S": 10, "Zn": 18},
+        "lanl08": {"Fe": 10},
+        "sbkjc": {"O": 2},
+        "crenbl": {"O": 2},
+        "stuttgart_rsc": {"Zn": 10},
+        "def2-mtzvp": {"I": 28},
+        "ma-def2-svp": {"Mo": 28},
+        "unc-lanl2dz": {"S": 10},
+        "lanl2dz@1s1p": {"S": 10},
+        "qavg-vszps": {"O": 2},
+    }
+    for basis, expected in cores.items():
+        assert {s: ecp[0] for s, ecp in core_potentials(basis, set(expected)).items()} == expected
+    for basis in ("sto-3g", "6-31g(d,p)", "def2-tzvpd", "cc-pvdz", "lanl2dz", "pcseg-0"):
+        assert core_potentials(basis, {"H", "C", "O"}) == {}
+    lacking = {"gth-dzvp": "H", "cc-pvdz-pp-nr": "Cu", "minao": "I", "ma-def2-svp": "Ce"}
+    for basis, symbol in lacking.items():
+        with pytest.raises(Refusal):
+            core_potentials(basis, {symbol})
+
+
+@pytest.mark.once
+def test_a_core_potential_on_hydrogen_too(water):
+    words = ["-i", water, "-q", 0, "--func-basis", "pbe/ccecp-cc-pvdz", *COARSE]
+    summary = summary_of("dft", *words)
+    expected = direct("OHH", xyz_positions(water), "pbe", "ccecp-cc-pvdz", ecp="ccecp")
+    assert summary["energy_hartree"] == pytest.approx(expected.e_tot, abs=1e-7)
+    assert summary["ecp_elements"] == ["H", "O"]
+
+
 def test_an_unconverged_scf_gives_no_energy(water):
     words = ["-i", water, "-q", 0, "--func-basis", "pbe/sto-3g", "--max-cycle", 1, *COARSE]
     summary = summary_of("dft", *words, code=3)
@@ -127,6 +172,7 @@ def test_an_unconverged_scf_gives_no_energy(water):
     ("words", "said", "code"),
     [
         ("--func-basis b3lyp", "functional and a basis", 2),
+        ("--func-basis pbe/gth-dzvp", "GTH pseudopotentials", 2),
         ("--func-basis b4lyp/sto-3g", "no functional b4lyp", 2),
         ("--func-basis pbe/def9", "no basis def9", 2),
         ("--grid-level 10", "grid level", 2),

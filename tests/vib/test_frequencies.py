@@ -89,6 +89,30 @@ def test_thermochemistry_matches_xtb(name, symmetry):
     assert yaml.safe_load(Path("out/thermoanalysis.yaml").read_text()) == pytest.approx(thermo)
 
 
+@pytest.mark.parametrize(
+    ("symbols", "places"), [("HNC", [-1.0, 0, 1.16]), ("HCCH", [-1.65, -0.6, 0.6, 1.65])]
+)
+def test_a_linear_molecule_that_is_a_little_bent_keeps_its_modes(symbols, places):
+    straight = write_xyz("line.xyz", symbols, [(0, 0, z) for z in places])
+    summary_of("opt", "-i", straight, "-q", 0, out="opt")
+    exact = summary_of("freq", "-i", "opt/final_geometry.xyz", "-q", 0)
+    x = xyz_positions("opt/final_geometry.xyz")
+    x[0] += [0.06, 0.08, 0]  # 6 degrees
+    bent = summary_of("freq", "-i", write_xyz("bent.xyz", symbols, x), "-q", 0)
+    assert len(bent["frequencies_cm"]) == 3 * len(symbols) - 5
+    assert bent["frequencies_cm"] == pytest.approx(exact["frequencies_cm"], rel=0.1)
+    assert bent["thermochemistry"]["S_cal_per_mol_K"] == pytest.approx(
+        exact["thermochemistry"]["S_cal_per_mol_K"], abs=0.3
+    )
+
+
+def test_a_long_thin_molecule_is_not_linear():
+    hydrogens = [(1.02 * np.cos(a), 1.02 * np.sin(a), -0.38) for a in np.radians([0, 120, 240])]
+    chain = [(0, 0, z) for z in (0, 1.45, 2.65, 4.0, 5.2, 6.55, 7.7)]
+    summary_of("opt", "-i", write_xyz("rod.xyz", "HHHCCCCCCN", hydrogens + chain), "-q", 0, out="a")
+    assert len(summary_of("freq", "-i", "a/final_geometry.xyz", "-q", 0)["frequencies_cm"]) == 24
+
+
 def test_pressure_and_symmetry_number_change_the_entropy():
     path = relaxed("ammonia")
 

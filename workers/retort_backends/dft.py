@@ -10,6 +10,7 @@ from pyscf.data.elements import ELEMENTS
 from pyscf.dft import libxc
 from pyscf.scf.dispersion import parse_dft
 
+from .core_potentials import core_potentials
 from .populations import populations
 from .wire import Array, Header, Refusal, Wire
 
@@ -32,18 +33,6 @@ def find_gpu() -> Header:
         "gpu_vram_gb": round(card["totalGlobalMem"] / 2**30, 1),
         "cuda_version": f"{version // 1000}.{version % 1000 // 10}",
     }
-
-
-def core_potentials(basis: str, symbols: set[str]) -> Header:
-    """PySCF adds none by itself, and a valence basis without its ECP gives nonsense."""
-    family = "def2-svp" if "def2" in basis.lower() else basis.lower().removeprefix("aug-")
-    found = {}
-    for symbol in symbols:
-        try:
-            found[symbol] = gto.basis.load_ecp(family, symbol)
-        except (RuntimeError, OSError, TypeError):  # its ways to say that a basis has none
-            continue
-    return {symbol: ecp for symbol, ecp in found.items() if ecp}
 
 
 def on_host(values: Any) -> Array:

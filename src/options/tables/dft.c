@@ -82,8 +82,8 @@ const Command command_dft = {
     .tool_title = "DFT single point",
     .tool_description =
         "Refine the energy of a stationary point with DFT (PySCF) on the QM region. The default "
-        "func_basis can take hours on a CPU; b3lyp/def2-svp takes minutes for 30 atoms. For "
-        "barriers use summary.mlmm_energy.E_total_ml_dft_mm_hartree: summary.energy_hartree is the "
-        "capped QM region ALONE. Check that summary.status is \"converged\", and read "
+        "func_basis can take hours on a CPU; b3lyp/def2-svp takes minutes for 30 atoms. "
+        "summary.energy_hartree is the whole system's energy, from which barriers are taken. Check "
+        "that summary.status is \"converged\", and read "
         "summary.warnings.",
 };

@@ -99,8 +99,9 @@ const Option options_system[] = {
      .yaml = "calc.model_mult",
      .parameter = "multiplicity",
      .fallback = "1",
-     .help = "Spin multiplicity 2S+1 of the QM region.",
-     .brief = "2S+1."},
+     .help = "Spin multiplicity 2S+1 of the QM region. It must be given if the region holds a "
+             "metal whose d or f shell may be open.",
+     .brief = "2S+1; needed with Fe, Cu and the like."},
     {.key = "allow_mismatch",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,

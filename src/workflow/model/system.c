@@ -96,6 +96,7 @@ System *system_load(const SystemOptions *options, Log *log, double **x, Error *e
     if (!run_steps(system, log, error))
         return NULL;
     describe(system, log);
+    system->options.alike = NULL;
     *x = g_steal_pointer(&system->structure->x);
     return g_steal_pointer(&system);
 }
@@ -104,6 +105,7 @@ void system_free(System *system) {
     if (!system)
         return;
     structure_free(system->structure);
+    structure_free(system->reference);
     topology_free(system->topology);
     qm_region_free(system->region);
     g_free(system->numbers);

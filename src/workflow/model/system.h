@@ -9,8 +9,9 @@
 /* Lists of atoms are as "1,5,8-12". Whatever is not given is NULL. */
 typedef struct {
     const char *input, *reference, *topology; /* paths */
-    bool trust_order; /* compare only the number of atoms with the topology */
-    bool mm_only;     /* leave out the QM region and its electrons */
+    const Structure *alike; /* while loading: a whole structure, whose periodic images it follows */
+    bool trust_order;       /* compare only the number of atoms with the topology */
+    bool mm_only;           /* leave out the QM region and its electrons */
 
     bool detect_layers;
     const char *qm_pdb, *qm_atoms;
@@ -21,7 +22,7 @@ typedef struct {
     LinkMethod link_method;
     const char *const *expected_cuts; /* pairs of atoms, ended by NULL */
 
-    bool has_charge;
+    bool has_charge, has_multiplicity;
     int charge, multiplicity;
     const char *ligand_charge;
     bool adjust_multiplicity; /* take the nearest that fits the electrons */
@@ -30,6 +31,7 @@ typedef struct {
 typedef struct {
     SystemOptions options; /* whose texts must outlive it */
     Structure *structure;  /* with every element known; its `x` is NULL once it is loaded */
+    Structure *reference;  /* of --ref-pdb, made whole; or NULL */
     Topology *topology;    /* NULL: the whole structure is the QM region */
     int *numbers;
     Layer *layers;

@@ -1,6 +1,7 @@
 /* Settles the QM region's charge and multiplicity. */
 #include "workflow/model/system_steps.h"
 
+#include "chem/element.h"
 #include "chem/extra_points.h"
 #include "chem/residue.h"
 #include "prep/structures.h"
@@ -9,6 +10,8 @@
 
 /* Cut bonds leave fractions of a charge behind; a larger difference means a mistake. */
 #define SUSPECT_DIFFERENCE 0.7
+
+enum { LONGEST_LIST = 10 }; /* the span of multiplicities that a hint spells out */
 
 double system_topology_charge(const System *system) {
     double sum = 0;
@@ -61,6 +64,47 @@ long system_n_electrons(const System *system) {
     return n_electrons;
 }
 
+/* "1, 3 or 5", or "2, 4, ... or 20". */
+static char *list_multiplicities(int lowest, int highest) {
+    GString *text = g_string_new("");
+    for (int multiplicity = lowest; multiplicity < highest; multiplicity += 2) {
+        bool many = highest - lowest > LONGEST_LIST && multiplicity > lowest + 2;
+        g_string_append(text, multiplicity > lowest ? ", " : "");
+        if (many) {
+            g_string_append(text, "...");
+            break;
+        }
+        g_string_append_printf(text, "%d", multiplicity);
+    }
+    g_string_append_printf(text, "%s%d", text->len ? " or " : "", highest);
+    return g_string_free(text, FALSE);
+}
+
+/* The electron count does not tell a metal's oxidation state, nor that its spin state. */
+static bool check_spin_is_known(const System *system, Error *error) {
+    Examples metals = {0};
+    int most_unpaired = 0;
+    for (int i = 0; !system->options.has_multiplicity && i < system->region->n_real; i++) {
+        int unpaired = element_most_unpaired(system->region->numbers[i]);
+        if (unpaired)
+            examples_add(&metals, "%s",
+                         atom_label(system->structure, system->region->real[i]).text);
+        most_unpaired += unpaired;
+    }
+    if (!metals.count)
+        return true;
+    int odd = system_n_electrons(system) % 2 != 0;
+    g_autofree char *list =
+        list_multiplicities(1 + odd, 1 + most_unpaired - (most_unpaired + odd) % 2);
+    g_autofree char *hint =
+        g_strdup_printf("give it with -m (the tools' `multiplicity`): %ld electrons allow %s",
+                        system_n_electrons(system), list);
+    return fail(error, ERROR_USAGE, hint,
+                "the multiplicity is not given, and none is assumed for a metal whose d or f shell "
+                "may be open: %s",
+                metals.text);
+}
+
 static bool check_multiplicity(System *system, bool lenient, Log *log, Error *error) {
     long n_electrons = system_n_electrons(system);
     long n_paired = n_electrons - (system->multiplicity - 1);
@@ -93,5 +137,6 @@ bool system_count_electrons(System *system, Log *log, Error *error) {
         log_warning(
             log, "the QM region is given charge %d, but the topology's charges there sum to %.2f",
             system->charge, system_topology_charge(system));
-    return check_multiplicity(system, system->options.adjust_multiplicity, log, error);
+    return check_spin_is_known(system, error) &&
+           check_multiplicity(system, system->options.adjust_multiplicity, log, error);
 }

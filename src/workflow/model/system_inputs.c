@@ -12,7 +12,7 @@
 
 static bool apply_reference(System *system, const char *path, Log *log, Error *error) {
     Structure *structure = system->structure;
-    g_autoptr(Structure) reference = structure_read_pdb(path, error);
+    const Structure *reference = system->reference = structure_read_pdb(path, error);
     if (!reference ||
         !check_same_atoms(structure, system->options.input, reference, path, log, error))
         return false;

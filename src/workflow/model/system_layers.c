@@ -27,9 +27,13 @@ static bool choose_qm_atoms(System *system, bool layered, Log *log, Error *error
                               system->in_qm, error))
         return false;
     bool named = path || options->qm_atoms;
+    for (int i = 0; !named && i < n; i++)
+        system->in_qm[i] = layered && system->layers[i] == LAYER_ML;
+    if (!system_make_whole(system, log, error))
+        return false;
+    if (layered) /* which may have redrawn them */
+        layers_from_b_factors(system->structure, system->layers);
     for (int i = 0; i < n; i++) {
-        if (!named)
-            system->in_qm[i] = layered && system->layers[i] == LAYER_ML;
         bool frozen = layered && system->layers[i] == LAYER_FROZEN;
         Layer outside = frozen ? LAYER_FROZEN : LAYER_MOVABLE;
         system->layers[i] = system->in_qm[i] ? LAYER_ML : outside;
@@ -103,7 +107,7 @@ static bool choose_with_topology(System *system, bool layered, Log *log, Error *
     return true;
 }
 
-static bool choose_without_topology(System *system, bool layered, Error *error) {
+static bool choose_without_topology(System *system, bool layered, Log *log, Error *error) {
     const SystemOptions *options = &system->options;
     const struct {
         bool given;
@@ -130,7 +134,7 @@ static bool choose_without_topology(System *system, bool layered, Error *error) 
         system->layers[i] = LAYER_ML;
         system->in_qm[i] = true;
     }
-    return true;
+    return system_make_whole(system, log, error);
 }
 
 static bool choose_movable(System *system, Error *error) {
@@ -157,6 +161,6 @@ bool system_choose_layers(System *system, Log *log, Error *error) {
         system->options.detect_layers && layers_from_b_factors(system->structure, system->layers);
     system->has_environment = layered;
     return (system->topology ? choose_with_topology(system, layered, log, error)
-                             : choose_without_topology(system, layered, error)) &&
+                             : choose_without_topology(system, layered, log, error)) &&
            choose_movable(system, error);
 }

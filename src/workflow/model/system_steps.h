@@ -19,6 +19,8 @@ typedef struct {
 
 bool system_read_inputs(System *system, Log *log, Error *error);
 bool system_choose_layers(System *system, Log *log, Error *error);
+/* A part of that step, between the choice of the QM atoms and all that goes by distance. */
+bool system_make_whole(System *system, Log *log, Error *error);
 bool system_check_geometry(const System *system, Error *error);
 /* The number of residues that lack hydrogens. It needs only the structure. */
 int system_review_hydrogens(const System *system, Log *log);

@@ -61,6 +61,8 @@ System *endpoints_load(const SystemOptions *options, const char *const *inputs,
     for (size_t i = 0; inputs[i]; i++) {
         SystemOptions own = *options;
         double *x = NULL;
+        Structure whole = first ? system_at(first, ends->pdata[0]) : (Structure){0};
+        own.alike = first ? &whole : NULL;
         own.input = inputs[i];
         own.reference = references[n_references > 1 ? i : 0];
         /* The others' warnings are the first one's. */

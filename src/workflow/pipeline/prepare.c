@@ -2,9 +2,8 @@
 
 #include "io/structure_file.h"
 #include "prep/define_layer.h"
+#include "prep/snapshot.h"
 #include "workflow/pipeline/stage.h"
-
-#define USUAL_RADIUS_FREEZE 8.0 /* angstrom, as define-layer has it */
 
 typedef struct {
     Pipeline *pipeline;
@@ -44,6 +43,7 @@ static bool run_extract(const Pipeline *pipeline, const Task *task, const void *
     ExtractOptions options = preparer->options->pocket;
     g_auto(GStrv) outputs = g_new0(char *, strings_count(preparer->options->inputs) + 1);
     g_auto(ExtractResult) result = {0};
+    options.images_quietly = true;
     options.inputs = preparer->options->inputs;
     for (guint i = 0; options.inputs[i]; i++)
         outputs[i] = pocket_path(preparer, i);
@@ -114,6 +114,7 @@ static bool write_reordered(const char *from, const char *to, const int *places,
         return fail(error, ERROR_INPUT, "give structures with the same atoms in the same order",
                     "%s has %d atoms, and the first structure %d", from, given->n_atoms, n_atoms);
     g_autoptr(Structure) ordered = structure_new(n_atoms);
+    ordered->box = given->box;
     for (int i = 0; i < n_atoms; i++) {
         ordered->atoms[places[i]] = given->atoms[i];
         vec_put(ordered->x, places[i], vec_at(given->x, i));
@@ -131,6 +132,8 @@ static bool reorder(const Preparer *preparer, const char *ordered_path, Error *e
     g_autoptr(Structure) ordered = result->given ? structure_read_pdb(ordered_path, error) : NULL;
     if (!ordered)
         return false;
+    /* As mm-parm has done. */
+    snapshot_make_whole(result->given, &(SnapshotOptions){.path = inputs[0]}, &(Log){0});
     result->places = find_places(result->given, ordered);
     if (!result->places || preparer->options->atoms_are_numbered)
         return fail(error, ERROR_INPUT,
@@ -158,6 +161,7 @@ static bool make_topology(const Preparer *preparer, Error *error) {
     g_autofree char *ordered = g_strconcat(prefix, ".pdb", NULL);
     g_auto(StageRecord) record = {0};
     options.input = preparer->options->inputs[0];
+    options.images_quietly = true;
     options.prefix = prefix;
     options.pdb = ordered;
     options.dry_run = pipeline->dry_run;
@@ -175,7 +179,7 @@ static bool write_layers(const Preparer *preparer, const char *region, Error *er
         LayerOptions options = {.input = result->inputs->pdata[i],
                                 .output = path,
                                 .model_pdb = region,
-                                .radius_freeze = USUAL_RADIUS_FREEZE};
+                                .radius_freeze = USUAL_MOVABLE_RADIUS};
         LayerCounts counts;
         if (!stage_define_layer(&options, preparer->pipeline->task.log, &counts, error))
             return false;
