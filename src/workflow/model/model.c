@@ -1,6 +1,5 @@
 #include "workflow/model/model.h"
 
-#include "io/structure_file.h"
 #include "mm/kernel.h"
 #include "workflow/model/model_hash.h"
 
@@ -11,14 +10,11 @@ enum { LONGEST_METHOD = 100 }; /* bytes */
 static bool choose_charges(Model *model, const double *x, Log *log, Error *error) {
     const System *system = model->system;
     bool limited = isfinite(model->options.embedding_cutoff);
-    const char *path = limited ? system->options.reference : NULL;
+    const Structure *reference = limited ? system->reference : NULL;
     if (!system->region || !system->topology)
         return !(model->options.embedding_asked_for || limited) ||
                fail(error, ERROR_USAGE, "leave it out, or give a topology and a QM region",
                     "--embedcharge needs both a QM region and a force field");
-    g_autoptr(Structure) reference = path ? structure_read_pdb(path, error) : NULL;
-    if (path && !reference)
-        return false;
     model->charges =
         embedding_charges_new(system->topology, system->region, reference ? reference->x : x,
                               model->options.embedding_cutoff);
