@@ -49,7 +49,7 @@ typedef struct {
 } Radii;
 
 static double *distances_to_model(int n_atoms, const double *x, const Layer *layers) {
-    double *distances = g_new(double, n_atoms);
+    double *distances = g_new0(double, n_atoms);
     for (int i = 0; i < n_atoms; i++)
         distances[i] = INFINITY;
     for (int c = 0; c < n_atoms; c++)

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.linalg
 from pyscf import gto
 
 from .wire import Header, Refusal
@@ -58,7 +57,7 @@ def core_share(basis: str, symbol: str) -> float:
     charge = gto.charge(symbol)
     shells = [shell for shell in gto.format_basis({symbol: basis})[symbol] if shell[0] == 0]
     ion = gto.M(atom=[(symbol, (0, 0, 0))], basis={symbol: shells}, spin=charge % 2, verbose=0)
-    sizes, vectors = scipy.linalg.eigh(ion.intor("int1e_ovlp"))
+    sizes, vectors = np.linalg.eigh(ion.intor("int1e_ovlp"))
     independent = vectors[:, sizes > 1e-9] / np.sqrt(sizes[sizes > 1e-9])
     hamiltonian = independent.T @ (ion.intor("int1e_kin") + ion.intor("int1e_nuc")) @ independent
     return float(np.linalg.eigvalsh(hamiltonian)[0] / (-(charge**2) / 2))
