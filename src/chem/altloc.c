@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-#define TOO_CLOSE (2.2 * BOHR_PER_ANGSTROM) /* for a water's oxygen and an atom that is no metal   \
-                                             */
+/* For a water's oxygen and an atom that is no metal. */
+#define TOO_CLOSE (2.2 * BOHR_PER_ANGSTROM)
 
 enum { LARGEST_WATER = 12 }; /* atoms, in all its conformers */
 
