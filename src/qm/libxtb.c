@@ -75,6 +75,16 @@ static void turn(int n_points, const double *from, double *to) {
     }
 }
 
+/* It screens multipole integrals that are taken about the origin, so 300 angstrom from there its
+ * energy is off by 1e-6 hartree. */
+static void centre_on_atoms(int n_atoms, int n_points, double *x) {
+    Vec sum = {0, 0, 0};
+    for (int i = 0; i < n_atoms; i++)
+        sum = vec_add(sum, vec_at(x, i));
+    for (int i = 0; i < n_points; i++)
+        vec_accumulate(x, i, -1.0 / n_atoms, sum);
+}
+
 static bool run_scf(void *state, ScfAttempt attempt, QmPoint *point, Error *error) {
     Libxtb *self = state;
     int n_atoms = self->engine->molecule.n_atoms;
@@ -82,6 +92,7 @@ static bool run_scf(void *state, ScfAttempt attempt, QmPoint *point, Error *erro
     g_autofree double *x = g_new(double, 3 * (size_t)n_points);
     g_autofree double *charges = g_new0(double, n_atoms);
     turn(n_points, point->x, x);
+    centre_on_atoms(n_atoms, n_points, x);
     if (!converge(self, attempt, x))
         return xtb_fail_scf(self->complaint, error);
     xtb_getEnergy(self->environment, self->results, &point->energy);

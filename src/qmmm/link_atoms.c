@@ -3,30 +3,57 @@
 #include "chem/element.h"
 #include "chem/geometry.h"
 
-/* The bond of a link atom, as k (r - rest)^2. */
-typedef struct {
-    double k, rest; /* hartree / bohr^2, and bohr */
-} Hydride;
+/* However stiff the link atom's bond, this much of the cut bond's force constant stays. */
+#define LEAST_SHARE 0.1
 
-/* Those of Amber's protein force fields (Cornell et al. 1995); zeros for other elements. */
-static Hydride amber_hydride(int number) {
-    static const Hydride hydrides[] = {/* kcal / mol / angstrom^2, and angstrom */
-                                       [CARBON] = {340, 1.09},
-                                       [NITROGEN] = {434, 1.01},
-                                       [OXYGEN] = {553, 0.96},
-                                       [SULFUR] = {274, 1.34}};
-    Hydride hydride = number <= SULFUR ? hydrides[number] : (Hydride){0, 0};
-    return (Hydride){hydride.k / KCAL_PER_HARTREE * ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
-                     hydride.rest * BOHR_PER_ANGSTROM};
+/* In bohr. The common ones are rounded as mlmm-toolkit has them, so that its model is ours. */
+static double link_radius(int number) {
+    static const double radii[] = {[HYDROGEN] = 0.7561,
+                                   [CARBON] = 1.4362,
+                                   [NITROGEN] = 1.3417,
+                                   [OXYGEN] = 1.2472,
+                                   [SULFUR] = 1.9842};
+    return number <= SULFUR && radii[number] > 0 ? radii[number] : element_radius(number);
 }
 
-/* A scaled link atom has its rest length when the cut bond has its own (Ryde 1996), so that
- * subtracting the one stretch from the other only lowers the force constant. A fixed one does not
- * stretch, and leaves the bond to the force field. */
-static bool place_link(LinkAtom *link, const Term *bond, const Structure *structure,
-                       LinkMethod method, Error *error) {
+/* The bond of a link atom, as a Morse curve that is k (r - rest)^2 at its bottom. */
+typedef struct {
+    double k, rest, depth; /* hartree / bohr^2, bohr, hartree */
+} Hydride;
+
+/* Amber's force constants and lengths (Cornell et al. 1995), and the dissociation energies of CH4,
+ * NH3, H2O and H2S. Other elements get the last, and zeros for the rest. */
+static Hydride hydride_of(int number) {
+    static const Hydride hydrides[] = {/* in kcal/mol and angstrom */
+                                       [CARBON] = {340, 1.09, 105},
+                                       [NITROGEN] = {434, 1.01, 108},
+                                       [OXYGEN] = {553, 0.96, 119},
+                                       [SULFUR] = {274, 1.34, 91}};
+    Hydride hydride = number <= SULFUR && hydrides[number].k > 0
+                          ? hydrides[number]
+                          : (Hydride){.depth = hydrides[SULFUR].depth};
+    return (Hydride){hydride.k / KCAL_PER_HARTREE * ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR,
+                     hydride.rest * BOHR_PER_ANGSTROM, hydride.depth / KCAL_PER_HARTREE};
+}
+
+/* Takes the slope and the curvature of the link atom's bond out of the cut bond's, at the rest
+ * length of that. The link atom sits well up its curve, where a harmonic one would be a third too
+ * stiff. */
+static void subtract_stretch(LinkAtom *link, Hydride hydride) {
+    double g = link->place;
+    double a = sqrt(hydride.k / hydride.depth);
+    double e = exp(-a * (g * link->rest - hydride.rest));
+    double slope = g * 2 * hydride.depth * a * e * (1 - e);
+    link->k = fmax(link->k - g * g * hydride.k * e * (2 * e - 1), LEAST_SHARE * link->k);
+    link->rest += slope / (2 * link->k);
+}
+
+/* A link atom at a fixed distance does not stretch, and leaves the cut bond to the force field. */
+static bool place_link(LinkAtom *link, const Structure *structure, LinkMethod method,
+                       Error *error) {
     int q1 = structure->atoms[link->q1].number;
-    Hydride hydride = amber_hydride(q1);
+    int m1 = structure->atoms[link->m1].number;
+    Hydride hydride = hydride_of(q1);
     if (q1 == HYDROGEN)
         return fail(error, ERROR_INPUT, "put both atoms in the QM region, or neither",
                     "the QM region holds %s without its bonded partner, %s",
@@ -37,14 +64,11 @@ static bool place_link(LinkAtom *link, const Term *bond, const Structure *struct
                fail(error, ERROR_INPUT, "use --link-atom-method scaled",
                     "there is no fixed link length for %s", atom_label(structure, link->q1).text);
     }
-    if (!(bond->harmonic.k > 0 && bond->harmonic.rest > 0))
-        return fail(error, ERROR_INPUT, "cut another bond, or use --link-atom-method fixed",
-                    "the topology gives the cut bond from %s to %s no length or no stiffness",
-                    atom_label(structure, link->q1).text, atom_label(structure, link->m1).text);
+    link->place = (link_radius(q1) + link_radius(HYDROGEN)) / (link_radius(q1) + link_radius(m1));
     if (hydride.rest == 0)
-        hydride = (Hydride){bond->harmonic.k, element_radius(q1) + element_radius(HYDROGEN)};
-    link->place = hydride.rest / bond->harmonic.rest;
-    link->stretch_share = fmax(0, 1 - hydride.k * link->place * link->place / bond->harmonic.k);
+        hydride = (Hydride){link->k, element_radius(q1) + element_radius(HYDROGEN), hydride.depth};
+    if (link->k > 0)
+        subtract_stretch(link, hydride);
     return true;
 }
 
@@ -86,8 +110,9 @@ QmRegion *qm_region_new(const Structure *structure, const Topology *topology, co
     for (int i = 0; i < region->n_links; i++) {
         region->numbers[region->n_real + i] = HYDROGEN;
         const Term *bond = &g_array_index(cuts, Term, i);
-        region->links[i] = (LinkAtom){bond->atoms[0], bond->atoms[1], .stretch_share = 1};
-        if (!place_link(&region->links[i], bond, structure, method, error))
+        region->links[i] =
+            (LinkAtom){bond->atoms[0], bond->atoms[1], 0, bond->harmonic.k, bond->harmonic.rest};
+        if (!place_link(&region->links[i], structure, method, error))
             return NULL;
     }
     return g_steal_pointer(&region);

@@ -11,9 +11,9 @@ typedef enum { LINK_SCALED, LINK_FIXED } LinkMethod;
 typedef struct {
     int q1, m1;   /* the QM atom and the MM atom of the cut bond */
     double place; /* LINK_SCALED: the fraction of the bond. LINK_FIXED: the distance, bohr. */
-    /* The share of the bond's MM force constant that is left once the link atom's own bond has been
-     * subtracted (link_terms.h). */
-    double stretch_share;
+    /* What is left of the cut bond's MM term, k (r - rest)^2, once the link atom's own bond has
+     * been subtracted (link_terms.h). In hartree / bohr^2, and bohr. */
+    double k, rest;
 } LinkAtom;
 
 typedef struct {

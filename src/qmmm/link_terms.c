@@ -17,12 +17,13 @@ static bool is_link_term(const Term *term, int n_atoms, const Graph *bonds, cons
     return n_outside > 0;
 }
 
-static double stretch_share(const QmRegion *region, const Term *bond) {
+static void replace_if_cut(Term *bond, const QmRegion *region) {
     for (const LinkAtom *link = region->links; link < region->links + region->n_links; link++)
         if (MIN(link->q1, link->m1) == MIN(bond->atoms[0], bond->atoms[1]) &&
-            MAX(link->q1, link->m1) == MAX(bond->atoms[0], bond->atoms[1]))
-            return link->stretch_share;
-    return 1;
+            MAX(link->q1, link->m1) == MAX(bond->atoms[0], bond->atoms[1])) {
+            bond->harmonic.k = link->k;
+            bond->harmonic.rest = link->rest;
+        }
 }
 
 static GArray *subtract_from(const GArray *terms, TermKind kind, const QmRegion *region,
@@ -31,7 +32,7 @@ static GArray *subtract_from(const GArray *terms, TermKind kind, const QmRegion 
     for (guint i = 0; i < terms->len; i++) {
         Term term = g_array_index(terms, Term, i);
         if (kind == TERM_BOND)
-            term.harmonic.k *= stretch_share(region, &term);
+            replace_if_cut(&term, region);
         if (kind == TERM_BOND || !is_link_term(&term, term_n_atoms(kind), bonds, in_qm))
             g_array_append_val(kept, term);
     }

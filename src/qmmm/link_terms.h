@@ -3,7 +3,7 @@
  *
  * A link atom lies on its bond, so its angles and torsions are M1's, and with M1's parameters they
  * cancel (Ryde 1996): the high level alone bends and twists the QM end of the bond. Its stretch
- * takes the part out of the cut bond's force constant that the high level puts in. */
+ * takes out of the cut bond's term what the high level puts in. */
 #pragma once
 
 #include "qmmm/link_atoms.h"

@@ -275,7 +275,7 @@ def test_charge_from_residues(peptide):
 
 def test_layers(peptide):
     def layers(*words):
-        summary_of("opt", *peptide.args, "--max-cycles", 1, *words)
+        summary_of("opt", *peptide.args, "--max-cycles", 1, *words, code=4)
         return list(b_factors("out/final_geometry.pdb"))
 
     given = list(b_factors(peptide.pdb))

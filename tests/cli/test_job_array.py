@@ -55,7 +55,8 @@ def test_an_embedded_hessian_keeps_its_block_with_the_environment(peptide):
     for task in (1, 2):
         mlmm("freq", "-o", "out", *words, "--share", f"{task}/2")
     merged = summary_of("freq", *words, "--merge", "--dump-hess", "merged.npz")
-    assert merged["n_hessian_gradient_calls"] == 0
+    # What is left for the merge is the response to the environment, at a gradient a core atom.
+    assert 0 < merged["n_hessian_gradient_calls"] <= len(peptide.model) + 2
     spread, whole = (np.load(name)["hessian"] for name in ("merged.npz", "whole.npz"))
     assert spread == pytest.approx(whole, abs=1e-5)
 

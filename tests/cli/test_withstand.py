@@ -231,11 +231,13 @@ def test_a_root_session_withstands_them_all(serve, disk, comma):
     assert server.python("h.GetEntries()")["value"] == "2.0"
 
 
-def test_a_checkpoint_of_another_model_is_refused(water):
-    words = ["opt", "-i", water, "-q", 0, "-o", "out"]
-    mlmm(*words, "-b", "gfn1")
-    (kept,) = Path("out/checkpoint").glob("minimum-*")
-    foreign = kept.read_bytes()
-    mlmm(*words)
-    kept.write_bytes(foreign)
-    assert "another model" in refusal(*words, "--resume", code=2)
+def test_a_checkpoint_of_another_model_gives_its_geometry_alone(water):
+    words = ["opt", "-i", water, "-q", 0]
+    summary_of(*words, "-b", "gfn1", out="other")
+    (foreign,) = Path("other/checkpoint").glob("minimum-*")
+    afresh = summary_of(*words)
+    there = summary_of("sp", "-i", "other/final_geometry.xyz", "-q", 0, out="point")["energy_au"]
+    Path("out/checkpoint", foreign.name).write_bytes(foreign.read_bytes())
+    log = mlmm(*words, "-o", "out", "--out-json", "--resume").stdout
+    assert f"cycle   1  E {there:.8f}" in log
+    assert f"energy {afresh['energy_hartree']:.6f}" in log

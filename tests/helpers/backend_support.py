@@ -17,18 +17,18 @@ def symbols_in(parm):
     return [parmed.periodic_table.Element[a.atomic_number] for a in parmed.load_file(str(parm))]
 
 
-def capped_serine(peptide):
+def capped_serine(peptide, x=None, method="scaled"):
     """The peptide's model system, in Å."""
-    x = pdb_positions(peptide.pdb)
+    x = pdb_positions(peptide.pdb) if x is None else x
     inner = x[peptide.model[0]]
-    return "CHHOHH", np.array(
-        [*x[peptide.model], inner + LINK_FRACTION * (x[peptide.host] - inner)]
-    )
+    bond = x[peptide.host] - inner
+    fraction = LINK_FRACTION if method == "scaled" else 1.09 / np.linalg.norm(bond)
+    return "CHHOHH", np.array([*x[peptide.model], inner + fraction * bond])
 
 
-def charges_about_serine(peptide, cutoff):
+def charges_about_serine(peptide, cutoff, x=None):
     """(symbol, charge, position in Å) by the documented rules, with ParmEd."""
-    x = pdb_positions(peptide.pdb)
+    x = pdb_positions(peptide.pdb) if x is None else x
     topology = parmed.load_file(str(peptide.parm))
     host = topology[peptide.host]
     heirs = [a for a in host.bond_partners if a.idx not in peptide.model]

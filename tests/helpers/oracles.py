@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from support import BOHR, KCAL, need, write_xyz
+from support import BOHR, KCAL, need, write_lines, write_xyz
 
 
 def openmm_reference(parm, positions, cmap=True):
@@ -35,6 +35,21 @@ def xtb_reference(symbols, positions, *options):
     write_xyz("model.xyz", symbols, positions)
     subprocess.run(
         ["xtb", "model.xyz", "--acc", "0.01", "--json", *options],
+        check=True,
+        capture_output=True,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+    )
+    return json.loads(Path("xtbout.json").read_text())["total energy"]
+
+
+def xtb_among(charges, symbols, positions, gfn):
+    need(shutil.which("xtb"), "xtb")
+    rows = [f"{q:.12f} {' '.join(f'{v:.12f}' for v in x / BOHR)} {s}" for s, q, x in charges]
+    write_lines("pcharge", [str(len(rows)), *rows])
+    write_lines("embed.inp", ["$embedding", "  input=pcharge", "$end"])
+    model = write_xyz("model.xyz", symbols, positions)
+    subprocess.run(
+        ["xtb", model, "--gfn", gfn, "--acc", "0.01", "--json", "-I", "embed.inp"],
         check=True,
         capture_output=True,
         env=os.environ | {"OMP_NUM_THREADS": "1"},

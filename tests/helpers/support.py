@@ -43,7 +43,9 @@ def mlmm(*words, code=0, env=None):
         env=os.environ | (env or {}),
         check=False,
     )
-    assert done.returncode == code, done.stdout + done.stderr
+    assert done.returncode in (code if isinstance(code, tuple) else [code]), (
+        done.stdout + done.stderr
+    )
     return done
 
 

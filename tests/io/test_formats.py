@@ -50,7 +50,7 @@ def test_mmcif_goes_in_and_comes_out(peptide):
         summary_of("sp", *peptide.args, "-i", given)["energy_au"]
         == summary_of("sp", *peptide.args)["energy_au"]
     )
-    summary_of("opt", *peptide.args, "-i", given, "--max-cycles", 3, "--dump")
+    summary_of("opt", *peptide.args, "-i", given, "--max-cycles", 3, "--dump", code=4)
     assert atoms_of("out/final_geometry.cif") == atoms_of(given)
     assert atoms_of("out/optimization.cif")[1:2] == atoms_of(given)
     final = gemmi.read_structure("out/final_geometry.cif")
@@ -143,7 +143,9 @@ def test_extra_points_equal_openmms(opc):
         for s, (a, b, c) in zip(atom_lines(opc.pdb), x, strict=True)
     ]
     words = ["-i", write_lines("moved.pdb", lines), "--parm", opc.parm, "-q", 0]
-    summary = summary_of("sp", *words, "--model-indices", f"{len(x) - 3}-{len(x)}")
+    summary = summary_of(
+        "sp", *words, "--model-indices", f"{len(x) - 3}-{len(x)}", "--no-embedcharge"
+    )
     energy, forces = openmm_reference(opc.parm, pdb_positions("moved.pdb"))
     forces[points] = 0
     assert summary["energy_terms"]["real_mm"] == pytest.approx(energy, abs=1e-8)
@@ -196,7 +198,7 @@ def test_unusual_topologies_equal_openmms(peptide):
     raw.parm_data["ATOMIC_NUMBER"] = [-1] * len(forces)
     raw.parm_data["POINTERS"][29] = 1
     raw.write_parm("odd.parm7")
-    summary = summary_of("sp", *peptide.args, "--parm", "odd.parm7")
+    summary = summary_of("sp", *peptide.args, "--parm", "odd.parm7", "--no-embedcharge")
     assert summary["energy_terms"]["real_mm"] == pytest.approx(energy, abs=1e-8)
     assert np.abs(np.load("out/forces.npy") - forces)[-30:].max() < 1e-8
     assert "solvent cap" in summary["warnings"][0]
@@ -215,6 +217,7 @@ def test_12_6_4_equals_openmm():
     x = pdb_positions(system.pdb)
     summary = summary_of(
         "sp",
+        "--no-embedcharge",
         "-i",
         write_lines("cluster.pdb", atom_lines(system.pdb)),
         "--parm",

@@ -14,7 +14,7 @@ from support import KCAL, atom_lines, mlmm, need, refusal, summary_of, xyz_posit
 BOHR = 0.529177210903
 COULOMB = 332.0637133
 FF14SB = "source leaprc.protein.ff14SB\n"
-# A water at the end of each system serves as the ML region.
+# A water at the end of each system serves as the QM region.
 WATER = "\nsource leaprc.water.tip3p\nw = copy TP3\ntranslate w {0 0 7}\ns = combine {s w}\n"
 SERINE = FF14SB + "s = sequence {ACE SER NME}" + WATER
 SANDER_INPUT = """forces
@@ -65,7 +65,7 @@ def on_water(parm, restart):
 
 
 def ours(parm, restart):
-    summary = summary_of("sp", *on_water(parm, restart))
+    summary = summary_of("sp", *on_water(parm, restart), "--no-embedcharge")
     forces = np.load("out/forces.npy") * KCAL / BOHR
     return summary["energy_terms"]["real_mm"] * KCAL, forces, summary["warnings"]
 
@@ -347,7 +347,7 @@ def test_drude_water_equals_sander():
     system = leap(FF14SB + drude + "p = sequence {ACE NME}\ns = combine {d p}")
     energy, forces = sander(system.parm, system.restart)
     words = ["-i", system.restart, "--parm", system.parm, "-q", 0, "--model-indices"]
-    summary = summary_of("sp", *words, "9-12")
+    summary = summary_of("sp", *words, "9-12", "--no-embedcharge")
     assert summary["energy_terms"]["real_mm"] * KCAL == pytest.approx(energy, abs=1e-4)
     assert np.abs(np.load("out/forces.npy") * KCAL / BOHR - forces)[12:].max() < 1e-3
     assert "Drude particle" in refusal("sp", *words, "13-16")

@@ -133,7 +133,7 @@ def test_frozen_atoms_of_flag_and_yaml_are_united(water):
 
 
 def test_running_out_of_cycles_says_so_and_dumps(peptide):
-    summary = summary_of("opt", *peptide.args, "--max-cycles", 3, "--dump")
+    summary = summary_of("opt", *peptide.args, "--max-cycles", 3, "--dump", code=4)
     assert (summary["status"], summary["n_opt_cycles"]) == (
         "not_converged",
         3,
@@ -159,11 +159,11 @@ def test_never_plateau_and_print_every(water):
     never = ["-i", water, "-q", 0, "--thresh", "never", "--max-cycles", 25]
     rows = [
         s.split()[1]
-        for s in mlmm("opt", *never, "--print-every", 10).stdout.splitlines()
+        for s in mlmm("opt", *never, "--print-every", 10, code=4).stdout.splitlines()
         if s.startswith("cycle")
     ]
     assert rows == ["1", "10", "20", "25"]
-    summary = summary_of("opt", *never, "--stop-plateau", "--stop-plateau-window", 5)
+    summary = summary_of("opt", *never, "--stop-plateau", "--stop-plateau-window", 5, code=4)
     assert (
         summary["status"] == "stalled" and summary["stop_reason"] and summary["n_opt_cycles"] < 12
     )
@@ -185,6 +185,7 @@ def test_step_limits(water, mode, yaml):
         1,
         "--config",
         write_lines("c.yaml", [yaml]),
+        code=4,
     )
     assert 0.005 < summary["final_max_step"] <= 0.01
 
@@ -277,5 +278,6 @@ def test_a_deterministic_run_does_not_depend_on_threads(peptide):
             "-o",
             threads,
             env={"OMP_NUM_THREADS": threads},
+            code=4,
         )
     assert Path("1/final_geometry.xyz").read_text() == Path("2/final_geometry.xyz").read_text()

@@ -17,9 +17,18 @@ from support import (
 )
 
 
-def isomerisation(*words):
+def isomerisation(*words, code=0):
     return summary_of(
-        "path-opt", "-i", molecule("hcn"), molecule("hnc"), "-q", 0, "--max-nodes", 10, *words
+        "path-opt",
+        "-i",
+        molecule("hcn"),
+        molecule("hnc"),
+        "-q",
+        0,
+        "--max-nodes",
+        10,
+        *words,
+        code=code,
     )
 
 
@@ -55,7 +64,7 @@ def test_the_options_of_a_path():
     assert free["product_energy_hartree"] == pytest.approx(
         level["product_energy_hartree"], abs=1e-5
     )
-    cut = isomerisation("--max-cycles", 2, "--dump")
+    cut = isomerisation("--max-cycles", 2, "--dump", code=4)
     assert (cut["status"], cut["n_images"]) == ("not_converged", 12) and "did not converge" in cut[
         "warnings"
     ][0]
@@ -161,6 +170,6 @@ def test_path_search_passes_through_given_intermediates():
 def test_each_method_has_a_limit_of_cycles_of_its_own(mode, cycles, idle):
     words = ["-i", molecule("hcn"), molecule("hnc"), "-q", 0, "--mep-mode", mode, "--max-nodes", 4]
     words += ["--max-cycles-gsm", 2, "--max-cycles-dmf", 3, "--max-cycles", 50]
-    summary = summary_of("path-opt", *words)
+    summary = summary_of("path-opt", *words, code=4)
     assert summary["n_cycles"] == cycles
     assert f"--max-cycles-{idle} has no effect with --mep-mode {mode}" in summary["warnings"]

@@ -72,7 +72,9 @@ def test_selectors_spec_files_and_a_free_end(peptide):
 
 
 def test_points_that_do_not_converge_are_named(water):
-    summary = summary_of("scan", "-i", water, "-q", 0, "-s", "[(1,2,1.3)]", "--relax-max-cycles", 1)
+    summary = summary_of(
+        "scan", "-i", water, "-q", 0, "-s", "[(1,2,1.3)]", "--relax-max-cycles", 1, code=4
+    )
     assert not summary["stages"][0]["converged"] and any(
         "converge" in w for w in summary["warnings"]
     )

@@ -88,7 +88,10 @@ def test_a_gfn2_calculator_gives_the_built_in_energy(peptide, gfn2_file, electro
     summary = summary_of("sp", *words, *gfn2_file)
     assert summary["energy_terms"] == pytest.approx(built_in["energy_terms"], abs=1e-7)
     assert np.abs(np.load("out/forces.npy") - np.load("built_in/forces.npy")).max() < 1e-5
-    assert (summary["backend"], summary["level"]) == ("custom", "ONIOM(gfn2_calculator.py:Amber)")
+    assert (summary["backend"], summary["level"]) == (
+        "custom",
+        "ONIOM-EE(gfn2_calculator.py:Amber)",
+    )
 
 
 def test_the_calls_that_it_counts_are_those_reported(peptide, gfn2_file):
@@ -105,7 +108,7 @@ def test_embedding_as_a_correction(peptide, gfn2_file):
     corrected = summary_of("sp", *peptide.args, "--embedcharge", *gfn2_file)
     assert corrected["energy_terms"] == pytest.approx(direct["energy_terms"], abs=2e-7)
     assert np.abs(np.load("out/forces.npy") - np.load("direct/forces.npy")).max() < 1e-5
-    assert corrected["n_gradient_calls"] == Path("calls").stat().st_size == 2
+    assert corrected["n_gradient_calls"] == Path("calls").stat().st_size == 1
     x, words = pdb_positions(peptide.pdb), [*peptide.args, "--embedcharge", *springs()]
     assert max(slope_errors(words, peptide.pdb, symbols_in(peptide.parm), x, [peptide.host])) < 2e-6
 
@@ -250,7 +253,7 @@ def test_openmm_on_the_mutase_with_its_solvent_cap():
 
 @pytest.mark.parametrize("method", ["scaled", "fixed"])
 def test_an_analytic_hessian_passes_through_link_atoms(peptide, method):
-    words = [*peptide.args, *springs(), "--link-atom-method", method, "--hess"]
+    words = [*peptide.args, *springs(), "--link-atom-method", method, "--hess", "--no-embedcharge"]
     summary = summary_of("sp", *words, "--hessian-calc-mode", "Analytical", out="analytic")
     assert summary["n_gradient_calls"] == len(noted("calls")) <= 2
     Path("calls").unlink()

@@ -1,46 +1,24 @@
 """Electrostatic embedding."""
 
-import json
-import os
-import shutil
-import subprocess
-from pathlib import Path
-
 import numpy as np
 import parmed
 import pytest
 from amber import leap
 from backend_support import capped_serine, charges_about_serine, slope_errors, symbols_in
+from oracles import xtb_among
 from scipy.spatial.transform import Rotation
 from support import (
     BOHR,
     DATA,
     atom_lines,
-    need,
     needs_shared,
     pdb_positions,
     summary_of,
-    write_lines,
     write_xyz,
     xyz_positions,
 )
 
 MUTASE = DATA / "chorismate_mutase"
-
-
-def xtb_among(charges, symbols, positions, gfn):
-    need(shutil.which("xtb"), "xtb")
-    rows = [f"{q:.12f} {' '.join(f'{v:.12f}' for v in x / BOHR)} {s}" for s, q, x in charges]
-    write_lines("pcharge", [str(len(rows)), *rows])
-    write_lines("embed.inp", ["$embedding", "  input=pcharge", "$end"])
-    model = write_xyz("model.xyz", symbols, positions)
-    subprocess.run(
-        ["xtb", model, "--gfn", gfn, "--acc", "0.01", "--json", "-I", "embed.inp"],
-        check=True,
-        capture_output=True,
-        env=os.environ | {"OMP_NUM_THREADS": "1"},
-    )
-    return json.loads(Path("xtbout.json").read_text())["total energy"]
 
 
 def without_charges(parm, atoms):
@@ -69,11 +47,11 @@ def test_ml_mm_electrostatics_count_once(peptide, indices):
     """What is left of the force field is what a model without charges has."""
     words = [*peptide.args, "--model-indices", indices or peptide.indices]
     words += ["--allow-charge-mult-mismatch"]
-    embedded = summary_of("sp", *words, "--embedcharge", "--embedcharge-cutoff", 99)["energy_terms"]
+    embedded = summary_of("sp", *words)["energy_terms"]
     spans = [map(int, span.split("-")) for span in (indices or peptide.indices).split(",")]
     model = [i for first, last in spans for i in range(first - 1, last)]
     changed = without_charges(peptide.parm, lambda topology: [topology[i] for i in model])
-    plain = summary_of("sp", *words, "--parm", changed)["energy_terms"]
+    plain = summary_of("sp", *words, "--parm", changed, "--no-embedcharge")["energy_terms"]
     assert embedded["real_mm"] - embedded["model_mm"] == pytest.approx(
         plain["real_mm"] - plain["model_mm"], abs=1e-8
     )
@@ -81,7 +59,7 @@ def test_ml_mm_electrostatics_count_once(peptide, indices):
 
 def test_an_environment_without_charges_changes_nothing(peptide):
     words = [*peptide.args, "--parm", without_charges(peptide.parm, lambda topology: topology)]
-    mechanical = summary_of("sp", *words, out="mechanical")
+    mechanical = summary_of("sp", *words, "--no-embedcharge", out="mechanical")
     embedded = summary_of("sp", *words, "--embedcharge")
     assert embedded["energy_au"] == pytest.approx(mechanical["energy_au"], abs=2e-7)
     assert embedded["homo_lumo_gap_ev"] == pytest.approx(mechanical["homo_lumo_gap_ev"], abs=1e-3)
@@ -116,7 +94,9 @@ def test_four_point_water():
     )
     whole = summary_of("sp", *words, "-i", water.pdb)["energy_terms"]
     changed = without_charges(water.parm, lambda topology: topology.atoms[:4])
-    plain = summary_of("sp", *words[:-1], "-i", water.pdb, "--parm", changed)["energy_terms"]
+    plain = summary_of("sp", *words[:-1], "--no-embedcharge", "-i", water.pdb, "--parm", changed)[
+        "energy_terms"
+    ]
     assert whole["real_mm"] - whole["model_mm"] == pytest.approx(
         plain["real_mm"] - plain["model_mm"], abs=1e-8
     )
@@ -130,6 +110,10 @@ def test_a_reference_fixes_the_set_for_every_geometry(peptide):
     x[-3:] = x[peptide.model[3]] + (x[-3:] - x[-3]) + [0.3, 0.4, 3.9]
     moved = write_xyz("moved.xyz", symbols_in(peptide.parm), x)
     words = [*peptide.args, "--model-indices", peptide.indices, "--embedcharge"]
+    assert (
+        summary_of("sp", *words)["model_hash"]
+        == summary_of("sp", *words, "-i", moved)["model_hash"]
+    )
     words += ["--embedcharge-cutoff", 4.5]
     first = summary_of("sp", *words)["embedding_set"]
     assert summary_of("sp", *words, "-i", moved)["embedding_set"] != first
@@ -181,7 +165,7 @@ def test_the_hessian_against_differences_of_the_forces(peptide):
             forces.append(np.load("moved/forces.npy"))
         misses = np.abs(hessian[atom, 0] - (forces[1] - forces[0]) / 2e-3)
         assert misses[core].max() < 3e-5
-        assert misses.max() < (3e-5 if atom in core else 1e-3)
+        assert misses.max() < (3e-5 if atom in core else 1.5e-4)
 
 
 def with_hydroxyl_turned(peptide, path, degrees):

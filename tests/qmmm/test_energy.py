@@ -30,6 +30,7 @@ def test_the_force_field_equals_openmm(peptide, seed):
         0,
         "--model-indices",
         f"{len(x) - 2}-{len(x)}",
+        "--no-embedcharge",
         "--cmap",
         cmap,
     )
@@ -41,7 +42,7 @@ def test_the_force_field_equals_openmm(peptide, seed):
 
 @pytest.mark.parametrize("method", ["scaled", "fixed"])
 def test_the_model_equals_xtb_on_the_capped_fragment(peptide, method):
-    summary = summary_of("sp", *peptide.args, "--link-atom-method", method)
+    summary = summary_of("sp", *peptide.args, "--link-atom-method", method, "--no-embedcharge")
     x = pdb_positions(peptide.pdb)
     inner, bond = x[peptide.model[0]], x[peptide.host] - x[peptide.model[0]]
     fraction = (

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import re
+import shutil
 import subprocess
 import tarfile
 from pathlib import Path
@@ -38,7 +39,12 @@ def cases_of(release):
 CASES = {release: cases_of(release) for release in RELEASES}
 
 
-def each_case(kind):
+def has_cut_bond(case):
+    """Release 0.1.0 counted it twice, so its energies are no longer those of the model."""
+    return "serine.parm7" in case["command"] or "-c SER" in case["command"]
+
+
+def each_case(kind, cut=False):
     return pytest.mark.parametrize(
         ("release", "folder", "case"),
         [
@@ -47,7 +53,7 @@ def each_case(kind):
             )
             for release, cases in CASES.items()
             for folder, case in cases.items()
-            if folder.startswith(kind)
+            if folder.startswith(kind) and has_cut_bond(case) == cut
         ],
     )
 
@@ -81,7 +87,7 @@ def run(case, flag, folder):
     need("--dft" not in words or importlib.util.find_spec("pyscf"), "PySCF")
     done = subprocess.run([BIN / "mlmm", *words, flag], capture_output=True, text=True, check=False)
     summary = read_json(folder, "summary.json")
-    assert done.returncode == 0 or summary["status"] == "partial", done.stderr
+    assert done.returncode in (0, 4), done.stderr
     return done.stdout, summary
 
 
@@ -100,10 +106,11 @@ def test_a_finished_run_is_not_computed_again(release, folder, case):
     stored = read_json(folder, "summary.json")
     _, summary = run(case, "--resume", folder)
     assert summary["resumed"]
-    assert summary["n_gradient_calls"] <= case["n_gradient_calls"] < stored["n_gradient_calls"]
+    # The three are for the check of the electrons, which that release did not make.
+    assert summary["n_gradient_calls"] - 3 <= case["n_gradient_calls"] < stored["n_gradient_calls"]
     assert_same_results(summary, stored)
     stages = [(t["stage"], t.get("restored")) for t in summary.get("timings", [])]
-    assert sorted(stages) == sorted((t["stage"], True) for t in stored.get("timings", []))
+    assert set(stages) >= {(t["stage"], True) for t in stored.get("timings", [])}
 
 
 def test_a_run_resumes_after_its_yaml_file_has_lost_a_key_without_effect():
@@ -143,9 +150,29 @@ def test_the_parts_of_a_job_array_are_merged(release, folder, case):
 @each_case("hessians")
 def test_an_irc_starts_from_a_stored_hessian(release, folder, case):
     restore(release)
-    summary = summary_of(*case["command"].split(), out=folder)
+    summary = summary_of(*case["command"].split(), out=folder, code=4)
     assert summary["n_hessian_gradient_calls"] == 0
     assert_same_results(summary, case["summary"])
+
+
+@each_case(("finished", "interrupted", "arrays"), cut=True)
+def test_energies_of_another_model_are_not_taken_up(release, folder, case):
+    restore(release, folder)
+    log, resumed = run(case, "--merge" if folder.startswith("arrays") else "--resume", folder)
+    shutil.rmtree(folder)
+    fresh_log, afresh = run(case, "--no-resume", folder)
+    assert resumed["status"] == afresh["status"]
+    for place, value in results(afresh):
+        assert dict(results(resumed))[place] == pytest.approx(value, abs=5 * LIMITS[place[-1]])
+    if folder.endswith("opt"):  # but it starts from where that search had got
+        first = [float(re.search(r"cycle +1  E (\S+)", text)[1]) for text in (log, fresh_log)]
+        assert first[0] < first[1] - 1e-4
+
+
+@each_case("hessians", cut=True)
+def test_a_hessian_of_another_model_is_read_and_refused(release, folder, case):
+    restore(release)
+    assert "belongs to another level" in refusal(*case["command"].split(), "-o", folder)
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

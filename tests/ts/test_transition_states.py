@@ -45,13 +45,13 @@ def test_every_method_finds_the_saddle(mode, coordinates):
 
 
 def test_only_one_imaginary_mode_counts_as_converged():
-    def verdict(name, *words):
-        summary = summary_of("tsopt", "-i", name, "-q", 0, *words)
+    def verdict(name, *words, code=4):
+        summary = summary_of("tsopt", "-i", name, "-q", 0, *words, code=code)
         return summary["status"], summary["optimization_status"], summary["n_imaginary_modes"]
 
     guess = molecule("hcn_top")
     assert verdict(guess, "--max-cycles", 2) == ("not_converged", "not_converged", None)
-    assert verdict(guess, "--skip-final-freq") == ("unverified", "converged", None)
+    assert verdict(guess, "--skip-final-freq", code=0) == ("unverified", "converged", None)
     config = write_lines("c.yaml", ["freq: {zero_cutoff_cm: 2000}"])
     assert verdict(guess, "--config", config) == ("not_converged", "converged", 0)
     assert "ended in a minimum" in read_json("out/summary.json")["warnings"][0]
@@ -62,7 +62,8 @@ def test_flatten_leaves_a_higher_saddle():
     flat = xyz_positions(relaxed("flat_ammonia", "tsopt"))
     pair = write_xyz("pair.xyz", "NHHH" * 2, [*flat, *(flat + np.array([30, 0, 0]))])
     words = ["-i", pair, "-q", 0, "--thresh", "gau_loose", "--freeze-atoms", "2-4,6-8"]
-    stuck = summary_of("tsopt", *words)
+    stuck = summary_of("tsopt", *words, code=4)
+    assert "--flatten" in stuck["hint"]
     assert (stuck["status"], stuck["n_imaginary_modes"]) == ("not_converged", 2)
     flattened = summary_of("tsopt", *words, "--flatten")
     assert (
@@ -186,7 +187,16 @@ def test_the_options_of_the_irc():
     words = ["-i", relaxed("hcn_top", "tsopt"), "-q", 0]
     config = write_lines("c.yaml", ["irc: {prefix: a_, hessian_recalc: 2}"])
     summary = summary_of(
-        "irc", *words, "--no-forward", "--max-cycles", 4, "--step-size", 0.05, "--config", config
+        "irc",
+        *words,
+        "--no-forward",
+        "--max-cycles",
+        4,
+        "--step-size",
+        0.05,
+        "--config",
+        config,
+        code=4,
     )
     assert (
         summary["forward_status"],

@@ -23,12 +23,17 @@ from support import (
     refusal,
     summary_of,
     write_lines,
+    write_xyz,
 )
 
 
 def pipeline(*words, out="out"):
-    mlmm("all", "-o", out, *words)
-    return read_json(out, "summary.json")
+    """Only a success exits with 0, and anything else says what to do."""
+    done = mlmm("all", "-o", out, *words, code=(0, 4))
+    summary = read_json(out, "summary.json")
+    assert (done.returncode == 0) == (summary["status"] == "success") == ("hint" not in summary)
+    assert done.returncode == 0 or done.stderr.endswith(f"; recover: {summary['hint']}\n")
+    return summary
 
 
 def isomers():
@@ -140,7 +145,7 @@ def test_a_saddle_of_one_step_does_not_verify_two():
     assert (
         whole["status"] == "partial"
         and failed(whole) == ["seg_01 IRC"]
-        and "--refine-path" in whole["verdict"]
+        and "--refine-path" in whole["hint"]
     )
     split = pipeline(*words, "--refine-path", out="split")
     assert (split["status"], split["n_segments_reactive"], split["pipeline_mode"]) == (
@@ -173,14 +178,28 @@ def test_a_short_irc_verifies_nothing_and_old_results_are_set_aside():
     assert not [*Path("out").rglob("ts.xyz"), *Path("out").rglob("energy_diagram*.png")]
 
 
-def test_a_scan_that_makes_no_product_is_no_success(water):
-    assert "same structure" in refusal(
-        "all", "-i", water, "-q", 0, "-s", "[(1,2,1.4)]", "-o", "out"
-    )
-    assert (
-        read_json("out/summary.json")["status"] == "error"
-        and Path("out/_work/scan/scan_trj.xyz").exists()
-    )
+def test_a_scan_that_makes_no_product_stops_there(water):
+    summary = pipeline("-i", water, "-q", 0, "-s", "[(1,2,1.4)]")
+    assert summary["status"] == "failed" and failed(summary) == ["product"]
+    assert "path" not in [timing["stage"] for timing in summary["timings"]]
+    assert "gave the product" not in summary["methods"] and Path("out/minimised_02.xyz").exists()
+    assert Path("out/_work/scan/scan_trj.xyz").exists()
+
+
+def test_a_stretch_that_goes_back_is_no_reaction(peptide):
+    """The floppy peptide may well end in another conformer, which is not what was asked for."""
+    scan = f"[({peptide.model[3] + 1},{peptide.model[4] + 1},1.08)]"
+    summary = pipeline(*peptide.args, "-s", scan)
+    assert summary["status"] == "failed" and failed(summary) == ["reaction"]
+    assert summary["rate_limiting_step"] is None
+
+
+def test_a_first_minimisation_that_changes_a_bond_ends_the_run():
+    strained = write_xyz("h2o.xyz", "OHH", [(0, 0, 0), (1.5, 0, 0), (-0.2, 0.9, 0)])
+    summary = pipeline("-i", strained, "-q", 0, "-s", "[(1,3,2.5)]", "--tsopt")
+    assert summary["status"] == "failed" and failed(summary) == ["structures"]
+    assert "minimising structure 1 forms O1-H2" in summary["verdict"]
+    assert summary["n_gradient_calls"] < 20
 
 
 @pytest.mark.once
@@ -240,7 +259,7 @@ def test_it_prepares_a_structure_whose_atoms_tleap_reorders(peptide):
     ]
     mlmm(*words, "--dry-run")
     assert not Path("out").exists()
-    done = mlmm(*words)
+    done = mlmm(*words, code=4)
     assert (
         re.search(r"\(HG of SER 2\) to atom \d+ \(OG of SER 2\)", done.stdout)
         and "another order" in done.stderr
@@ -317,7 +336,7 @@ def test_every_search_takes_up_its_checkpoints(words):
     for name in "hcn", "hnc", "hcn_top":
         molecule(name)
     first, again, afresh = (
-        summary_of(*words.split(), "-q", 0, *more) for more in ([], ["--resume"], [])
+        summary_of(*words.split(), "-q", 0, *more, code=(0, 4)) for more in ([], ["--resume"], [])
     )
     assert (
         again["resumed"]

@@ -40,14 +40,17 @@ def without_bonded_terms(
 ) -> openmm.System:
     """OpenMM cannot remove a term, but its XML lists those of every kind of force alike."""
     model = set(plan["omitted"])
-    stretch_shares = {frozenset((q1, m1)): share for q1, m1, share in plan["links"]}
+    cuts = {frozenset((q1, m1)): (k, rest) for q1, m1, k, rest in plan["links"]}
     tree = ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
     for force in tree.iterfind("Forces/Force"):
         wanted = plan["cmap"] or force.get("type") != "CMAPTorsionForce"
         for terms in (child for child in force if child.tag in TERM_LISTS):
             terms[:] = [t for t in terms if wanted and not is_of_model(atoms_of(t), model, bonds)]
     for bond in tree.iterfind("Forces/Force[@type='HarmonicBondForce']/Bonds/Bond"):
-        bond.set("k", repr(float(bond.attrib["k"]) * stretch_shares.get(atoms_of(bond), 1)))
+        if atoms_of(bond) in cuts:
+            k, rest = cuts[atoms_of(bond)]
+            bond.set("k", repr(2 * k * KJ_PER_HARTREE / NM_PER_BOHR**2))
+            bond.set("d", repr(rest * NM_PER_BOHR))
     return openmm.XmlSerializer.deserialize(ElementTree.tostring(tree, encoding="unicode"))
 
 

@@ -17,7 +17,7 @@ static bool start_openmm(Calculator *calculator, bool dry_run, const Log *log, E
     json_t *links = json_array();
     for (int i = 0; system->region && i < system->region->n_links; i++) {
         const LinkAtom *link = &system->region->links[i];
-        json_array_append_new(links, json_pack("[iif]", link->q1, link->m1, link->stretch_share));
+        json_array_append_new(links, json_pack("[iiff]", link->q1, link->m1, link->k, link->rest));
     }
     json_auto_t *opening = json_pack("{s:o, s:o, s:b}", "omitted", omitted, "links", links, "cmap",
                                      !calculator->oniom.without_cmap);

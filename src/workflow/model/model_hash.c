@@ -79,7 +79,7 @@ static void add_region(GChecksum *sum, const System *system) {
     add_ints(sum, region->real, region->n_real);
     for (const LinkAtom *link = region->links; link < region->links + region->n_links; link++) {
         add_ints(sum, (int[]){link->q1, link->m1, (int)region->method}, 3);
-        add_reals(sum, (double[]){link->place, link->stretch_share}, 2);
+        add_reals(sum, (double[]){link->place, link->k, link->rest}, 3);
     }
 }
 
