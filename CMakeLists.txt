@@ -28,7 +28,7 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(BASE REQUIRED IMPORTED_TARGET glib-2.0>=2.80 jansson>=2.14 libuv)
+pkg_check_modules(BASE REQUIRED IMPORTED_TARGET glib-2.0>=2.80 jansson>=2.14 libuv zlib)
 
 # Each layer is a static library, made of a folder of src/ and the folders inside it.
 # docs/architecture.md gives their order, and tests/test_project.py holds the #include lines to it. A

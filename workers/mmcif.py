@@ -1,12 +1,14 @@
 """Reads and edits the atom table of an mmCIF file, with gemmi.
 
-mmcif.py read FILE         prints the box, and a line for each atom, with COLUMNS between tabs
-mmcif.py edit FILE COLUMN  prints the file again. Standard input has a line for each atom: its
-                           new value in that column, or "drop" to leave it out.
+The file comes on standard input.
+
+mmcif.py read         prints the box, and a line for each atom, with COLUMNS between tabs
+mmcif.py edit COLUMN  prints the file again. A line in front of the file has a word for each atom:
+                      its new value in that column, or "drop" to leave it out.
 """
 
+import io
 import sys
-from pathlib import Path
 
 from gemmi import cif
 
@@ -77,9 +79,11 @@ def edit_atoms(block: cif.Block, table: Table, column: str, values: list[str]) -
         keep_rows(block, ELLIPSOIDS, ellipsoids, kept)
 
 
-def main(action: str, path: str, column: str = "") -> None:
+def main(action: str, column: str = "") -> None:
+    values = sys.stdin.buffer.readline().decode(errors="replace").split() if column else []
+    text = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace").read()
     try:
-        document = cif.read_string(Path(path).read_text("utf-8-sig", errors="replace"))
+        document = cif.read_string(text)
     except (ValueError, RuntimeError) as problem:
         sys.exit(" ".join(str(problem).replace("string:", "line ", 1).split()))
     block = next((block for block in document if block.find_values(ATOMS + "Cartn_x")), None)
@@ -89,7 +93,7 @@ def main(action: str, path: str, column: str = "") -> None:
         print_box(block)
         print_atoms(table_of(block, ATOMS))
     else:
-        edit_atoms(block, table_of(block, ATOMS), column, sys.stdin.read().split())
+        edit_atoms(block, table_of(block, ATOMS), column, values)
         print(document.as_string(), end="")
 
 

@@ -1,13 +1,13 @@
 #include "base/file.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define DRAFT_NAME ".retort-XXXXXX"
+#include <zlib.h>
 
 static GString *read_range(int fd, off_t start, size_t length) {
     GString *text = g_string_set_size(g_string_sized_new(length), length);
@@ -23,37 +23,79 @@ static GString *read_range(int fd, off_t start, size_t length) {
     return g_string_truncate(text, filled);
 }
 
-GString *file_read(const char *path, Error *error) {
-    /* O_NONBLOCK, or opening a named pipe would wait for ever. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct stat info;
-    GString *text = NULL;
-    if (fd < 0 || fstat(fd, &info) != 0) {
-        error_set_errno(error, "read", path);
-    } else if (!S_ISREG(info.st_mode)) {
-        error_set(error, ERROR_INPUT, "name an ordinary file", "%s is a directory or device", path);
-    } else if ((size_t)info.st_size > FILE_MAX_BYTES) {
-        error_set(error, ERROR_INPUT, "give one structure, not a whole trajectory",
-                  "%s is larger than the limit of 1 GiB", path);
-    } else {
-        text = read_range(fd, 0, (size_t)info.st_size);
-        if (!text)
-            error_set_errno(error, "read", path);
-    }
-    if (fd >= 0)
-        close(fd);
-    return text;
+static bool refuse_size(const char *path, Error *error) {
+    return fail(error, ERROR_INPUT, "give one structure, not a whole trajectory",
+                "%s is larger than the limit of 1 GiB", path);
 }
 
-bool file_check_text(const GString *bytes, const char *path, Error *error) {
+/* A descriptor, or -1. */
+static int open_regular(const char *path, size_t *size, Error *error) {
+    /* O_NONBLOCK, or opening a named pipe would wait for ever. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat info = {0};
+    bool ok = ((fd >= 0 && fstat(fd, &info) == 0) || fail_errno(error, "read", path)) &&
+              (S_ISREG(info.st_mode) || fail(error, ERROR_INPUT, "name an ordinary file",
+                                             "%s is a directory or device", path)) &&
+              ((size_t)info.st_size <= FILE_MAX_BYTES || refuse_size(path, error));
+    *size = (size_t)info.st_size;
+    if (!ok && fd >= 0)
+        close(fd);
+    return ok ? fd : -1;
+}
+
+GString *file_read(const char *path, Error *error) {
+    size_t size = 0;
+    int fd = open_regular(path, &size, error);
+    if (fd < 0)
+        return NULL;
+    GString *bytes = read_range(fd, 0, size);
+    if (!bytes)
+        error_set_errno(error, "read", path);
+    close(fd);
+    return bytes;
+}
+
+GString *file_read_decompressed(const char *path, Error *error) {
+    enum { BLOCK = 1 << 18 };
+    size_t size = 0;
+    int fd = open_regular(path, &size, error);
+    if (fd < 0)
+        return NULL;
+    gzFile stream = gzdopen(fd, "r");
+    g_autoptr(GString) bytes = g_string_sized_new(size + BLOCK);
+    int status = Z_OK;
+    for (int count = 1; count > 0 && status == Z_OK && bytes->len <= FILE_MAX_BYTES;) {
+        size_t filled = bytes->len;
+        count = gzread(stream, g_string_set_size(bytes, filled + BLOCK)->str + filled, BLOCK);
+        g_string_truncate(bytes, filled + (size_t)MAX(count, 0));
+        gzerror(stream, &status); /* now, for the next read forgets that the file was cut short */
+    }
+    bool ok = (status != Z_ERRNO || fail_errno(error, "read", path)) &&
+              (status == Z_OK || fail(error, ERROR_INPUT, "copy or download it again",
+                                      "%s is a gzip file that is damaged or cut short", path)) &&
+              (bytes->len <= FILE_MAX_BYTES || refuse_size(path, error));
+    gzclose(stream);
+    return ok ? g_steal_pointer(&bytes) : NULL;
+}
+
+bool file_decode_text(GString *bytes, const char *path, Error *error) {
+    /* PowerShell's > and a spreadsheet's "Unicode text" write UTF-16, behind its mark. */
+    if (g_str_has_prefix(bytes->str, "\xFF\xFE") || g_str_has_prefix(bytes->str, "\xFE\xFF")) {
+        gsize length = 0;
+        g_autofree char *text =
+            g_convert(bytes->str, (gssize)bytes->len, "UTF-8", "UTF-16", NULL, &length, NULL);
+        if (text)
+            g_string_append_len(g_string_truncate(bytes, 0), text, (gssize)length);
+    }
+    text_make_spaces_plain(bytes);
     return !memchr(bytes->str, '\0', bytes->len) ||
-           fail(error, ERROR_INPUT, "save it as plain ASCII or UTF-8 text",
-                "%s is not plain text: it is binary, compressed or UTF-16", path);
+           fail(error, ERROR_INPUT, "save it as plain text, which may be compressed with gzip",
+                "%s is not plain text, but binary", path);
 }
 
 GString *file_read_text(const char *path, Error *error) {
-    g_autoptr(GString) text = file_read(path, error);
-    return text && file_check_text(text, path, error) ? g_steal_pointer(&text) : NULL;
+    g_autoptr(GString) text = file_read_decompressed(path, error);
+    return text && file_decode_text(text, path, error) ? g_steal_pointer(&text) : NULL;
 }
 
 GString *descriptor_read_tail(int fd, size_t limit) {
@@ -70,140 +112,4 @@ GString *file_read_tail(const char *path, size_t limit) {
     GString *text = descriptor_read_tail(fd, limit);
     close(fd);
     return text;
-}
-
-bool atomic_file_open(AtomicFile *atomic, const char *path, Error *error) {
-    g_autofree char *directory = g_path_get_dirname(path);
-    g_autofree char *temporary = g_build_filename(directory, DRAFT_NAME, NULL);
-    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return fail_errno(error, "write", path);
-    *atomic = (AtomicFile){fdopen(fd, "w"), g_strdup(path), g_steal_pointer(&temporary)};
-    return true;
-}
-
-bool atomic_file_open_anywhere(AtomicFile *atomic, const char *path, Error *error) {
-    g_autofree char *directory = g_path_get_dirname(path);
-    return directory_create(directory, error) && atomic_file_open(atomic, path, error);
-}
-
-bool atomic_file_commit(AtomicFile *atomic, Error *error) {
-    bool ok = fflush(atomic->stream) == 0 && !ferror(atomic->stream) &&
-              fsync(fileno(atomic->stream)) == 0 && rename(atomic->temporary, atomic->path) == 0;
-    if (ok)
-        g_clear_pointer(&atomic->temporary, g_free);
-    else
-        error_set_errno(error, "write", atomic->path);
-    atomic_file_discard(atomic);
-    return ok;
-}
-
-void atomic_file_discard(AtomicFile *atomic) {
-    if (atomic->stream)
-        fclose(atomic->stream);
-    if (atomic->temporary)
-        unlink(atomic->temporary);
-    g_free(atomic->path);
-    g_free(atomic->temporary);
-    *atomic = (AtomicFile){0};
-}
-
-bool file_write(const char *path, const void *data, size_t length, Error *error) {
-    AtomicFile atomic;
-    if (!atomic_file_open(&atomic, path, error))
-        return false;
-    fwrite(data, 1, length, atomic.stream);
-    return atomic_file_commit(&atomic, error);
-}
-
-bool file_write_anywhere(const char *path, const GString *text, Error *error) {
-    g_autofree char *directory = g_path_get_dirname(path);
-    return directory_create(directory, error) && file_write(path, text->str, text->len, error);
-}
-
-bool directory_create(const char *path, Error *error) {
-    if (g_mkdir_with_parents(path, 0777) != 0)
-        return fail_errno(error, "create the directory", path);
-    return access(path, W_OK) == 0 || fail_errno(error, "write to the directory", path);
-}
-
-bool directory_remove(const char *path) {
-    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        unlink(file);
-    }
-    return rmdir(path) == 0;
-}
-
-bool directory_check_room(const char *path, Error *error) {
-    enum { PROBE_BYTES = 64 << 10 };
-    g_autofree char *probe = g_build_filename(path, DRAFT_NAME, NULL);
-    int fd = g_mkstemp_full(probe, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return fail_errno(error, "write to the directory", path);
-    int refusal = posix_fallocate(fd, 0, PROBE_BYTES);
-    close(fd);
-    unlink(probe);
-    errno = refusal;
-    return (refusal != ENOSPC && refusal != EDQUOT) ||
-           fail_errno(error, "write to the directory", path);
-}
-
-char *path_absolute(const char *path) {
-    if (path[0] == '~' && (path[1] == '/' || path[1] == '\0'))
-        return g_build_filename(g_get_home_dir(), path + 1, NULL);
-    return g_canonicalize_filename(path, NULL);
-}
-
-const char *path_suffix(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot && !strchr(dot, '/') ? dot : path + strlen(path);
-}
-
-char *path_with_ending(const char *path, const char *ending) {
-    return g_strdup_printf("%.*s%s", (int)(path_suffix(path) - path), path, ending);
-}
-
-char *path_stem(const char *path) {
-    g_autofree char *name = g_path_get_basename(path);
-    return path_with_ending(name, "");
-}
-
-bool path_is_same(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-char *path_installed(const char *relative) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *path = g_build_filename(program, "..", "..", relative, NULL);
-    return g_canonicalize_filename(path, NULL);
-}
-
-char *path_state_directory(const char *name, Error *error) {
-    const char *chosen = g_getenv("RETORT_STATE_DIR");
-    g_autofree char *root = chosen && chosen[0]
-                                ? path_absolute(chosen)
-                                : g_build_filename(g_get_user_state_dir(), "retort", NULL);
-    g_autofree char *path = g_build_filename(root, name, NULL);
-    if (g_mkdir_with_parents(path, 0700) != 0) {
-        error_set(error, ERROR_SYSTEM, "set RETORT_STATE_DIR to a directory that you may write to",
-                  "cannot create %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    return g_steal_pointer(&path);
-}
-
-bool directory_lock(const char *path, Error *error) {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return fail_errno(error, "open the directory", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return true;
-    close(fd);
-    return fail(error, ERROR_SYSTEM, "wait for that run to end, or choose another --out-dir",
-                "another run is at work in %s", path);
 }

@@ -3,11 +3,17 @@
 #include "base/json.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 #include <uv.h>
+
+/* Each thread of tblite keeps 24 N^2 bytes on its stack, which is 92 MiB at the limit of 2,000
+ * atoms. Pages that are never touched cost no memory. */
+#define STACK_MIB 128
 
 static volatile sig_atomic_t interrupted;
 
@@ -45,6 +51,40 @@ bool system_interrupted(void) {
 
 void system_outlive_file_limit(void) {
     signal(SIGXFSZ, SIG_IGN);
+}
+
+void system_hold_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
+
+bool system_check_output(Error *error) {
+    if (fflush(stdout) != 0)
+        return fail_errno(error, "write to", "standard output");
+    return !ferror(stdout) || fail(error, ERROR_SYSTEM, "send it to a place that has room",
+                                   "some of what was written to standard output is lost");
+}
+
+int system_exit_code(int code) {
+    Error error;
+    return code || system_check_output(&error) ? code : error_report(&error);
+}
+
+void system_widen_openmp_stacks(void) {
+    g_setenv("OMP_STACKSIZE", G_STRINGIFY(STACK_MIB) "M", FALSE);
+}
+
+pthread_t system_start_thread(void *(*run)(void *context), void *context) {
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
+    int refusal = pthread_create(&thread, &attributes, run, context);
+    if (refusal)
+        g_error("cannot start a thread: %s; raise ulimit -v or -u", g_strerror(refusal));
+    pthread_attr_destroy(&attributes);
+    return thread;
 }
 
 void system_follow_server(void) {

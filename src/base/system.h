@@ -1,8 +1,10 @@
 /* What a process asks of the operating system about itself and the machine. */
 #pragma once
 
+#include "base/error.h"
+
 #include <jansson.h>
-#include <stdbool.h>
+#include <pthread.h>
 
 /* Seconds on a clock that never goes back. */
 double system_seconds(void);
@@ -17,6 +19,19 @@ bool system_interrupted(void);
 
 /* From now on a write beyond `ulimit -f` fails as on a full disk, and does not end the process. */
 void system_outlive_file_limit(void);
+
+/* Keeps a standard descriptor that is closed from being given to a file, which would then receive
+ * what is printed. Printing to it fails. */
+void system_hold_standard_streams(void);
+/* Flushes standard output, and fails if any write to it has. */
+bool system_check_output(Error *error);
+/* A program's exit code, which is not 0 if its output was lost. */
+int system_exit_code(int code);
+
+/* Threads that compute need a larger stack than `ulimit -s` usually gives. The first must be called
+ * before any use of OpenMP. */
+void system_widen_openmp_stacks(void);
+pthread_t system_start_thread(void *(*run)(void *context), void *context);
 
 /* If a server started this process (RETORT_SERVER_PID), dies with it, even on SIGKILL. */
 void system_follow_server(void);

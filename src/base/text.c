@@ -146,3 +146,13 @@ void text_append_list(GString *text, const char *heading, const GPtrArray *strin
     for (guint i = 0; i < strings->len; i++)
         g_string_append_printf(text, "  - %s\n", (const char *)strings->pdata[i]);
 }
+
+void text_make_spaces_plain(GString *text) {
+    size_t length = 0;
+    for (size_t i = 0; i < text->len; i++) {
+        bool no_break = text->str[i] == '\xC2' && text->str[i + 1] == '\xA0';
+        text->str[length++] = (char)(no_break ? ' ' : text->str[i]);
+        i += no_break;
+    }
+    g_string_truncate(text, length);
+}

@@ -33,6 +33,8 @@ bool span_to_double(Span span, double *out);
 bool span_to_int(Span span, int *out);
 /* true t yes y on 1, or false f no n off 0, in any case. */
 bool text_to_bool(const char *text, bool *out);
+/* Text that was copied from a web page has no-break spaces, which become plain ones. */
+void text_make_spaces_plain(GString *text);
 
 /* Walks text line by line, whatever the line ends, and past a byte-order mark. */
 typedef struct {

@@ -1,3 +1,4 @@
+#include "base/system.h"
 #include "server/tools/runs_command.h"
 #include "server/tools/serve.h"
 #include "server/tools/setup.h"
@@ -5,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-int main(int argc, char **argv) {
+static int dispatch(int argc, char **argv) {
     const char *word = argc > 1 ? argv[1] : "";
     if (strcmp(word, "serve") == 0)
         return serve_main("all", argv + 2);
@@ -28,7 +29,7 @@ int main(int argc, char **argv) {
           "calculations.\n\nCommands:\n"
           "  serve       Serve MCP on standard input and output, or over HTTP.\n"
 #if RETORT_WITH_MLMM
-          "  runs        List, follow and cancel ML/MM runs.\n"
+          "  runs        List, follow, cancel and clear ML/MM runs.\n"
 #endif
           "  doctor      Try each part, and say how to fix what fails.\n"
           "  config      Print the entry for an MCP client.\n"
@@ -36,4 +37,9 @@ int main(int argc, char **argv) {
           "\nRun `retort COMMAND --help` for its options, or `retort --version`.\n",
           asked ? stdout : stderr);
     return asked ? 0 : 2;
+}
+
+int main(int argc, char **argv) {
+    system_hold_standard_streams();
+    return system_exit_code(dispatch(argc, argv));
 }

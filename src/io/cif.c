@@ -29,10 +29,11 @@ enum {
     N_COLUMNS
 };
 
-static GString *ask_gemmi(const char *const *words, const GString *input, Error *error) {
+static GString *ask_gemmi(const char *const *words, const GString *input, const char *path,
+                          Error *error) {
     GString *output = subprocess_run_worker("mmcif.py", words, input, DAMAGED_HINT, error);
     if (!output)
-        error_prefix(error, "%s: ", words[1]);
+        error_prefix(error, "%s: ", path);
     return output;
 }
 
@@ -109,8 +110,8 @@ static bool parse_rows(const GString *rows, Structure *structure, Error *error) 
     return true;
 }
 
-Structure *cif_read_all(const char *path, Error *error) {
-    g_autoptr(GString) rows = ask_gemmi((const char *[]){"read", path, NULL}, NULL, error);
+Structure *cif_parse_all(const GString *text, const char *path, Error *error) {
+    g_autoptr(GString) rows = ask_gemmi((const char *[]){"read", NULL}, text, path, error);
     if (!rows)
         return NULL;
     PeriodicBox box = take_box(rows);
@@ -131,8 +132,11 @@ Structure *cif_read_all(const char *path, Error *error) {
     return NULL;
 }
 
-GString *cif_edit(const char *path, const char *column, const GString *values, Error *error) {
-    return ask_gemmi((const char *[]){"edit", path, column, NULL}, values, error);
+GString *cif_edit(const GString *text, const char *path, const char *column, const GString *values,
+                  Error *error) {
+    g_autoptr(GString) input = g_string_append_c(g_string_new(values->str), '\n');
+    g_string_append(input, text->str);
+    return ask_gemmi((const char *[]){"edit", column, NULL}, input, path, error);
 }
 
 void cif_write_header(FILE *out, const PeriodicBox *box) {

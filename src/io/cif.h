@@ -6,11 +6,12 @@
 #include <stdio.h>
 
 /* Every model, under the authors' chain names and residue numbers. */
-Structure *cif_read_all(const char *path, Error *error);
+Structure *cif_parse_all(const GString *text, const char *path, Error *error);
 
-/* The file again with one column of _atom_site replaced. `values` has a word for each atom, and
- * "drop" leaves the atom out. */
-GString *cif_edit(const char *path, const char *column, const GString *values, Error *error);
+/* The file again with one column of _atom_site replaced. `values` is a line with a word for each
+ * atom, and "drop" leaves the atom out. */
+GString *cif_edit(const GString *text, const char *path, const char *column, const GString *values,
+                  Error *error);
 
 /* A file is its header and then any number of models, numbered from 1; x is in bohr. Atoms
  * need ids that run on through the file. */

@@ -10,8 +10,8 @@ Entry *entry_read(const char *path, Error *error) {
     entry->path = path;
     entry->text = file_read_text(path, error);
     if (entry->text)
-        entry->structure =
-            path_is_cif(path) ? cif_read_all(path, error) : pdb_parse_all(entry->text, path, error);
+        entry->structure = path_is_cif(path) ? cif_parse_all(entry->text, path, error)
+                                             : pdb_parse_all(entry->text, path, error);
     return entry->structure ? g_steal_pointer(&entry) : NULL;
 }
 
@@ -30,16 +30,16 @@ static GString *edit_cif(const Entry *entry, AtomField field, const bool *kept, 
     for (int i = 0; i < entry->structure->n_atoms; i++) {
         const Atom *atom = &entry->structure->atoms[i];
         if (kept && !kept[i])
-            g_string_append(values, "drop\n");
+            g_string_append(values, "drop ");
         else if (field == FIELD_B_FACTOR)
-            g_string_append_printf(values, "%.2f\n", atom->b_factor);
+            g_string_append_printf(values, "%.2f ", atom->b_factor);
         else if (field == FIELD_ALTLOC)
-            g_string_append_printf(values, "%s\n", atom->altloc[0] ? atom->altloc : ".");
+            g_string_append_printf(values, "%s ", atom->altloc[0] ? atom->altloc : ".");
         else
-            g_string_append_printf(values, "%s\n",
+            g_string_append_printf(values, "%s ",
                                    atom->number ? element_capitals(atom->number).text : "?");
     }
-    return cif_edit(entry->path, columns[field], values, error);
+    return cif_edit(entry->text, entry->path, columns[field], values, error);
 }
 
 static bool convert(const Entry *entry, const bool *kept, const char *path, Error *error) {

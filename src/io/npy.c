@@ -160,8 +160,8 @@ static GArray *parse_text(const GString *text, const char *path, Error *error) {
 }
 
 GArray *numbers_read(const char *path, Error *error) {
-    bool binary = words_contain(".npy", path_suffix(path));
-    g_autoptr(GString) text = (binary ? file_read : file_read_text)(path, error);
+    bool binary = path_has_format(path, ".npy");
+    g_autoptr(GString) text = (binary ? file_read_decompressed : file_read_text)(path, error);
     if (!text)
         return NULL;
     return binary ? npy_parse(text->str, text->len, path, error) : parse_text(text, path, error);

@@ -1,5 +1,7 @@
 #include "io/npz.h"
 
+#include "base/file.h"
+
 #include <string.h>
 #include <zip.h>
 
@@ -12,13 +14,13 @@ static bool fail_zip(Error *error, ErrorKind kind, const char *action, const cha
                 path, zip_error_strerror(cause));
 }
 
-static zip_t *open_archive(const char *path, int flags, Error *error) {
+static zip_t *open_archive(const char *path, Error *error) {
     int code = 0;
-    zip_t *archive = zip_open(path, flags, &code);
+    zip_t *archive = zip_open(path, ZIP_RDONLY, &code);
     if (!archive) {
         zip_error_t cause;
         zip_error_init_with_code(&cause, code);
-        fail_zip(error, flags == ZIP_RDONLY ? ERROR_INPUT : ERROR_SYSTEM, "open", path, &cause);
+        fail_zip(error, ERROR_INPUT, "open", path, &cause);
         zip_error_fini(&cause);
     }
     return archive;
@@ -47,21 +49,38 @@ static bool add_array(zip_t *archive, const char *name, const NpyArray *array, G
            zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0) == 0;
 }
 
-/* libzip writes under a temporary name, and renames that. */
+static bool write_source(zip_source_t *source, const char *path, Error *error) {
+    AtomicFile atomic;
+    if (!atomic_file_open(&atomic, path, error))
+        return false;
+    char block[1 << 16];
+    zip_source_open(source);
+    for (zip_int64_t count; (count = zip_source_read(source, block, sizeof block)) > 0;)
+        fwrite(block, 1, (size_t)count, atomic.stream);
+    zip_source_close(source);
+    return atomic_file_commit(&atomic, error);
+}
+
+/* The archive is made in memory, because libzip would rename a file of its own over the path. */
 bool npz_write(const char *path, const char *const *names, const NpyArray *arrays, int count,
                Error *error) {
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
-    zip_t *archive = open_archive(path, ZIP_CREATE | ZIP_TRUNCATE, error);
+    zip_source_t *memory = zip_source_buffer_create(NULL, 0, 0, NULL);
+    zip_t *archive = memory ? zip_open_from_source(memory, ZIP_TRUNCATE, NULL) : NULL;
     if (!archive)
-        return false;
+        g_error("out of memory");
+    zip_source_keep(memory);
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
         ok = add_array(archive, names[i], &arrays[i], kept);
-    if (ok && zip_close(archive) == 0)
-        return true;
-    fail_zip(error, ERROR_SYSTEM, "write", path, zip_get_error(archive));
-    zip_discard(archive);
-    return false;
+    if (ok && zip_close(archive) == 0) {
+        ok = write_source(memory, path, error);
+    } else {
+        ok = fail_zip(error, ERROR_SYSTEM, "write", path, zip_get_error(archive));
+        zip_discard(archive);
+    }
+    zip_source_free(memory);
+    return ok;
 }
 
 static GArray *read_member(zip_t *archive, const char *member, const char *place, size_t most,
@@ -85,7 +104,7 @@ static GArray *read_member(zip_t *archive, const char *member, const char *place
 }
 
 GArray *npz_read(const char *path, const char *name, size_t most, Error *error) {
-    zip_t *archive = open_archive(path, ZIP_RDONLY, error);
+    zip_t *archive = open_archive(path, error);
     if (!archive)
         return NULL;
     g_autofree char *member = g_strconcat(name, ".npy", NULL);

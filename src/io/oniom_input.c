@@ -12,8 +12,8 @@
 const char *oniom_input_mode(const char *given, const char *path, Error *error) {
     if (given)
         return given;
-    if (words_contain(GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, path_suffix(path)))
-        return words_contain(ORCA_SUFFIXES, path_suffix(path)) ? "orca" : "g16";
+    if (path_has_format(path, GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES))
+        return path_has_format(path, ORCA_SUFFIXES) ? "orca" : "g16";
     error_set(error, ERROR_USAGE, "use .gjf, .com or .inp, or give --mode",
               "%s: the suffix names neither Gaussian nor ORCA", path);
     return NULL;

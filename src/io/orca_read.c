@@ -49,7 +49,7 @@ static bool read_named_file(OrcaReader *reader, Span name, Error *error) {
     g_autofree char *file = g_strndup(name.data, name.length);
     g_autofree char *path =
         g_canonicalize_filename(g_strstrip(g_strdelimit(file, "\"", ' ')), base);
-    if (!words_contain(".xyz .pdb", path_suffix(path)))
+    if (!path_has_format(path, ".xyz .pdb"))
         return fail(error, ERROR_INPUT, GEOMETRY_HINT, "%s is neither an .xyz nor a .pdb file",
                     path);
     g_autoptr(GString) text = file_read_text(path, error);

@@ -1,7 +1,6 @@
 #include "io/structure_file.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "io/cif.h"
 #include "io/oniom_input.h"
 #include "io/pdb.h"
@@ -13,19 +12,18 @@
 typedef Structure *(*Parser)(const GString *text, const char *path, Error *error);
 
 bool path_is_cif(const char *path) {
-    return words_contain(CIF_SUFFIXES, path_suffix(path));
+    return path_has_format(path, CIF_SUFFIXES);
 }
 
 static Structure *parse_cif(const GString *text, const char *path, Error *error) {
-    (void)text;
-    Structure *structure = cif_read_all(path, error);
+    Structure *structure = cif_parse_all(text, path, error);
     if (structure)
         structure->n_atoms = structure_model_end(structure, 0);
     return structure;
 }
 
 static Structure *parse_oniom_input(const GString *text, const char *path, Error *error) {
-    g_autoptr(OniomInput) oniom_input = words_contain(ORCA_SUFFIXES, path_suffix(path))
+    g_autoptr(OniomInput) oniom_input = path_has_format(path, ORCA_SUFFIXES)
                                             ? orca_parse(text, path, error)
                                             : gaussian_parse(text, path, error);
     return oniom_input ? g_steal_pointer(&oniom_input->structure) : NULL;
@@ -42,17 +40,18 @@ Structure *structure_read(const char *path, Error *error) {
         {".rst7 .rst .restrt .inpcrd .crd", restart_parse},
         {GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, parse_oniom_input},
     };
-    g_autoptr(GString) bytes = file_read(path, error);
+    g_autoptr(GString) bytes = file_read_decompressed(path, error);
     if (!bytes)
         return NULL;
     if (restart_is_netcdf(bytes))
         return restart_parse_netcdf(bytes, path, error);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (words_contain(formats[i].suffixes, path_suffix(path)))
-            return file_check_text(bytes, path, error) ? formats[i].parse(bytes, path, error)
-                                                       : NULL;
+        if (path_has_format(path, formats[i].suffixes))
+            return file_decode_text(bytes, path, error) ? formats[i].parse(bytes, path, error)
+                                                        : NULL;
     error_set(error, ERROR_USAGE,
-              "give an uncompressed .pdb, .cif or .xyz file, or an Amber restart (.rst7, .inpcrd)",
+              "give a .pdb, .cif or .xyz file, or an Amber restart (.rst7, .inpcrd); of compressed "
+              "files, those of gzip (.gz) are read",
               "%s: the suffix names no format that Retort reads", path);
     return NULL;
 }

@@ -2,13 +2,15 @@
  * start their threads anew every time. */
 #include "math/threads.h"
 
+#include "base/system.h"
+
 #include <omp.h>
 
 typedef struct {
     WorkItem work;
     void *context;
     int index, n_threads;
-    GThread *thread; /* NULL for the one that the caller runs */
+    pthread_t thread; /* but for the first, which the caller runs */
     bool ok;
     Error error;
 } RunningItem;
@@ -32,13 +34,14 @@ static bool run_together(int first, int count, WorkItem work, void *context, Err
     for (int i = count - 1; i >= 0; i--) {
         items[i] = (RunningItem){work, context, first + i, (n_threads + i) / count, .ok = false};
         if (i > 0)
-            items[i].thread = g_thread_new("work item", run_item, &items[i]);
+            items[i].thread = system_start_thread(run_item, &items[i]);
+        else
+            run_item(&items[i]);
     }
-    run_item(&items[0]);
     bool ok = true;
     for (int i = count - 1; i >= 0; i--) {
-        if (items[i].thread)
-            g_thread_join(items[i].thread);
+        if (i > 0)
+            pthread_join(items[i].thread, NULL);
         if (!items[i].ok)
             *error = items[i].error;
         ok &= items[i].ok;

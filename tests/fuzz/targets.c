@@ -28,8 +28,7 @@
 
 /* The readers of files let no other bytes through to a parser of text. */
 static bool is_text(const GString *input) {
-    Error error;
-    return file_check_text(input, NAME, &error);
+    return !memchr(input->str, '\0', input->len);
 }
 
 static void prepare(Structure *structure) {

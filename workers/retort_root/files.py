@@ -2,8 +2,11 @@
 
 import os
 import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from .listing import choose_from, text_of
@@ -22,6 +25,27 @@ def plain_name(path: str) -> Iterator[str]:
         yield f"/proc/self/fd/{handle}"
     finally:
         os.close(handle)
+
+
+@contextmanager
+def whole_file(path: Path, name: str) -> Iterator[Path]:
+    """A file called `name` to write, which then takes the place of `path`. A link is followed, a
+    file that is replaced hands on its mode, and a FIFO or a device is written to."""
+    is_special = path.exists() and not path.is_file()
+    target = Path(os.path.realpath(path)) if path.is_symlink() else path
+    parent = None if is_special else target.parent
+    with (
+        tempfile.TemporaryDirectory(dir=parent, prefix=".retort-") as scratch,
+        plain_name(scratch) as folder,
+    ):
+        draft = Path(folder, name)
+        yield draft
+        if is_special:
+            path.write_bytes(draft.read_bytes())
+            return
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
 
 
 @contextmanager

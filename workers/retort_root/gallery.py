@@ -8,7 +8,6 @@ import contextlib
 import errno
 import json
 import os
-import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import Any
 from .black_box import BlackBox
 from .bridge import Bridge
 from .drawn import Drawn
-from .files import plain_name
+from .files import whole_file
 from .listing import text_of
 from .outcome import Message, Outcome, RefusedError, sendable
 
@@ -97,16 +96,10 @@ class Gallery:
             exhibit.fingerprint = self._native.fingerprint(canvas)
 
     def _print(self, canvas: Any, path: Path) -> None:
-        suffix = path.suffix.lower()
-        with (
-            tempfile.TemporaryDirectory(dir=path.parent, prefix=".retort-") as scratch,
-            plain_name(scratch) as folder,
-        ):
-            draft = Path(folder, f"canvas{suffix}")
+        with whole_file(path, f"canvas{path.suffix.lower()}") as draft:
             self._native.print(canvas, str(draft))
             if not self._is_whole(draft):
                 raise OSError(errno.EIO, CUT_SHORT)
-            draft.replace(path)
 
     def _is_whole(self, draft: Path) -> bool:
         if draft.suffix != ".root":

@@ -1,11 +1,10 @@
 """The session's successful cells, as Python that runs without Retort."""
 
-import contextlib
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .files import whole_file
 from .outcome import Outcome, RefusedError
 
 OPENING = """import ROOT
@@ -102,17 +101,13 @@ class Journal:
         compose = {".py": _script, ".ipynb": _notebook}.get(path.suffix.lower())
         if not compose:
             raise RefusedError(f"cannot export to {path}", "end its name in .py or .ipynb")
-        draft = path.with_name(f".retort-{os.urandom(4).hex()}")
         try:
-            draft.write_text(compose(self._blocks()), encoding="utf-8")
-            draft.replace(path)
+            with whole_file(path, "export") as draft:
+                draft.write_text(compose(self._blocks()), encoding="utf-8")
         except OSError as error:
             raise RefusedError(
                 f"cannot write {path}: {error.strerror}", "choose another path"
             ) from None
-        finally:
-            with contextlib.suppress(OSError):
-                draft.unlink()
         outcome.data = {"saved": str(path), "n_cells": len(self.entries)}
         if self.failed:
             outcome.warn(
