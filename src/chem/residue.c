@@ -56,6 +56,25 @@ static int leading_element(const char *name) {
     return two ? two : element_by_symbol(span_slice(span_of(name), 0, 1));
 }
 
+/* A lone ion under a name that residue_classify must not claim, for the PDB gives some of CHARMM's
+ * to ligands: CLA is chlorophyll. Its one atom has the residue's name, or that without a charge. */
+static int ion_element(const Atom *atom) {
+    static const char *const charmm[][2] = {{"LIT", "Li"}, {"SOD", "Na"}, {"POT", "K"},
+                                            {"RUB", "Rb"}, {"CES", "Cs"}, {"CAL", "Ca"},
+                                            {"BAR", "Ba"}, {"CLA", "Cl"}};
+    Span name = span_of(atom->name);
+    const char *residue = atom->residue_name;
+    bool alike = span_is(name, residue);
+    for (size_t i = 0; alike && i < G_N_ELEMENTS(charmm); i++)
+        if (span_is(name, charmm[i][0]))
+            return element_by_symbol(span_of(charmm[i][1]));
+    residue += words_contain("3CO 3NI", residue);
+    Span symbol = {residue, strcspn(residue, "0123456789+-")};
+    bool charged = strpbrk(residue, "+-") || words_contain("CD2 CO NI", residue);
+    bool is_ion = charged ? alike || span_equal(name, symbol) : alike && !residue[symbol.length];
+    return is_ion ? element_by_symbol(symbol) : 0;
+}
+
 int residue_guess_element(const Atom *atom) {
     const char *name = atom->name + strspn(atom->name, "0123456789"); /* 1HB */
     const char *residue = atom->residue_name;
@@ -69,6 +88,8 @@ int residue_guess_element(const Atom *atom) {
         return leading_element(name);
     if (class != RESIDUE_UNKNOWN || words_contain(NUCLEOTIDES, residue))
         return first;
+    if (ion_element(atom))
+        return ion_element(atom);
     if (atom->long_symbol && (first != HYDROGEN || span_is(span_of(name), "HG")))
         return leading_element(name);
     /* In a ligand NA, NE1, OS or SG is far likelier to be N, O or S than a metal. */

@@ -79,7 +79,8 @@ bool structure_has_names(const Structure *structure) {
 }
 
 static bool continues_residue(const Atom *a, const Atom *b) {
-    return !a->ends_chain && strcmp(a->residue_number, b->residue_number) == 0 &&
+    return !a->ends_chain && !b->starts_residue &&
+           strcmp(a->residue_number, b->residue_number) == 0 &&
            a->insertion[0] == b->insertion[0] && strcmp(a->chain, b->chain) == 0 &&
            a->model == b->model && g_ascii_strcasecmp(a->residue_name, b->residue_name) == 0 &&
            strcmp(a->segment, b->segment) == 0;

@@ -21,9 +21,10 @@ typedef struct {
     int number; /* atomic number; 0 if the file does not say, and for an extra point */
     int model;  /* from 0; always 0 unless every model of a file was asked for */
     bool hetero;
-    bool long_symbol; /* the columns of its name say that the element has two letters */
-    bool ends_chain;  /* a TER record follows */
-    bool mm_only;     /* by its topology an LES copy, or a particle with a mass that is no atom */
+    bool long_symbol;    /* the columns of its name say that the element has two letters */
+    bool ends_chain;     /* a TER record follows */
+    bool starts_residue; /* though its residue has the name and number of the one before */
+    bool mm_only; /* by its topology an LES copy, or a particle with a mass that is no atom */
     double occupancy;
     double b_factor; /* NAN if the file does not say */
 } Atom;

@@ -82,8 +82,14 @@ static bool read_list(Reader *reader, const json_t *list, int group, Error *erro
     return true;
 }
 
-static bool read_spec(Reader reader, const json_t *spec, Error *error) {
+static bool read_spec(Reader reader, json_t *spec, Error *error) {
     static const char *const keys[] = {"constraints", "pairs", "stages"};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (spec, key, value)
+        if (!words_contain("constraints pairs stages one_based", key))
+            return fail(error, ERROR_USAGE, "the keys are constraints, pairs, stages and one_based",
+                        "the key '%.80s' is unknown", key);
     const char *one_based = json_get_string(spec, "one_based");
     bool truth = reader.base;
     if (one_based && !text_to_bool(one_based, &truth))

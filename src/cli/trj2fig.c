@@ -87,17 +87,6 @@ static bool compute(const Recomputation *recomputation, const Structure *frame, 
     return ok;
 }
 
-static bool read_comment(Span comment, double *energy, Error *error) {
-    if (g_strstr_len(comment.data, (gssize)comment.length, "Properties="))
-        return fail(error, ERROR_INPUT,
-                    "put the energy in hartree alone on that line, or compute it with -q",
-                    "it is extended XYZ, whose numbers are a cell or energies in eV");
-    return xyz_comment_energy(comment, energy) ||
-           fail(error, ERROR_INPUT,
-                "write the energy there with a decimal point, or compute it with -q",
-                "its comment line, '%.*s', holds no energy", SPAN_ARG(comment));
-}
-
 /* `recomputation` is NULL to take the energies from the comments. */
 static bool gather(Job *job, const Recomputation *recomputation, GArray *energies, Error *error) {
     const char *path = settings_text(&job->settings, "input");
@@ -112,7 +101,7 @@ static bool gather(Job *job, const Recomputation *recomputation, GArray *energie
         if (!frame)
             return false;
         if (recomputation ? !job->dry_run && !compute(recomputation, frame, &energy, error)
-                          : !read_comment(comment, &energy, error)) {
+                          : !xyz_comment_energy(comment, &energy, error)) {
             error_prefix(error, "%s, frame %u (from 0): ", path, energies->len);
             return false;
         }

@@ -113,14 +113,14 @@ static bool parse_atom(Span line, Atom *atom, double x[3], Error *error) {
 static bool survey(const GString *text, const char *path, bool all, int *n_atoms, int *n_models,
                    Error *error) {
     Lines lines = lines_of(text);
-    bool in_qm = false;
+    bool in_model = false;
     for (Span line; lines_next(&lines, &line);) {
         if (is_atom(line)) {
-            *n_models += !in_qm;
+            *n_models += !in_model;
             *n_atoms += all || *n_models == 1;
-            in_qm = true;
+            in_model = true;
         } else if (ends_model(line)) {
-            in_qm = false;
+            in_model = false;
         } else if (hides_atom(line)) {
             return fail(error, ERROR_INPUT, "remove what stands in front of it",
                         "%s, line %zu: an atom record must start in column 1", path, lines.number);
@@ -181,6 +181,39 @@ static PeriodicBox find_box(const GString *text, const Structure *structure) {
     return (PeriodicBox){0};
 }
 
+/* Does a second residue begin at `atom`, under the number and name of the one at `first`? Names
+ * may recur within a ligand, so one that has a number is left whole. */
+static bool begins_again(const Atom *first, const Atom *atom) {
+    if (strcmp(atom->name, first->name) != 0 || atom->altloc[0] != first->altloc[0])
+        return false;
+    int charge = 0;
+    ResidueClass class = residue_classify(atom->residue_name, &charge);
+    return atom->residue_number[0] == '*' || class == RESIDUE_ION ||
+           (class == RESIDUE_WATER && g_ascii_toupper(atom->name[0]) == 'O');
+}
+
+/* Fortran writes **** for a number beyond 9999, and some programs give all waters one number. Such
+ * residues are told apart by their atoms' names, and the starred ones are counted on. */
+static void separate_residues(Structure *structure) {
+    Atom *atoms = structure->atoms;
+    for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
+        end = structure_residue_end(structure, start);
+        for (int i = start + 1; i < end; i++)
+            atoms[i].starts_residue = begins_again(&atoms[start], &atoms[i]);
+    }
+    int number = 0;
+    for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
+        end = structure_residue_end(structure, start);
+        if (atoms[start].residue_number[0] != '*') {
+            span_to_int(span_of(atoms[start].residue_number), &number);
+            continue;
+        }
+        number = MAX(number + 1, residue_numbers.first);
+        for (int i = start; i < end; i++)
+            g_snprintf(atoms[i].residue_number, sizeof atoms[i].residue_number, "%d", number);
+    }
+}
+
 static Structure *parse(const GString *text, const char *path, bool all, Error *error) {
     int n_atoms = 0;
     int n_models = 0;
@@ -205,6 +238,7 @@ static Structure *parse(const GString *text, const char *path, bool all, Error *
         }
         i++;
     }
+    separate_residues(structure);
     confirm_long_symbols(structure);
     structure->box = find_box(text, structure);
     return g_steal_pointer(&structure);

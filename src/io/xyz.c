@@ -16,10 +16,19 @@ static bool next_filled(Lines *lines, Span *line) {
     return false;
 }
 
+/* Many programs number their atoms, as in C1 or Cl12. CA1 or HG1 may as well be a protein's. */
+static Span without_serial(Span label) {
+    Span symbol = label;
+    while (symbol.length && g_ascii_isdigit(symbol.data[symbol.length - 1]))
+        symbol.length--;
+    return symbol.length == 1 || (symbol.length == 2 && g_ascii_islower(symbol.data[1])) ? symbol
+                                                                                         : label;
+}
+
 static bool parse_row(Span line, Atom *atom, double x[3], Error *error) {
     Span symbol = span_next_word(&line);
     if (!span_to_int(symbol, &atom->number))
-        atom->number = element_by_symbol(symbol);
+        atom->number = element_by_symbol(without_serial(symbol));
     bool extra_point = span_is(symbol, "X") || span_is(symbol, "EP");
     if (!extra_point && (atom->number < 1 || atom->number > ELEMENT_LAST))
         return fail(error, ERROR_INPUT, LAYOUT_HINT, "'%.*s' is not an element", SPAN_ARG(symbol));
@@ -90,22 +99,6 @@ Structure *xyz_parse(const GString *text, const char *path, Error *error) {
     if (structure && !count_frames(&lines, structure, error))
         return refuse(&lines, path, error);
     return g_steal_pointer(&structure);
-}
-
-bool xyz_comment_energy(Span comment, double *energy) {
-    /* Digits that end a word, as in "GFN2." or "md5e3", are no number. */
-    g_autoptr(GRegex) pattern = g_regex_new(
-        "(-|−|(?<![\\w.]))((?:\\d+\\.\\d+|\\.\\d+)(?:[ed][-+]?\\d+)?|\\d+\\.?e[-+]?\\d+)",
-        G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(pattern, comment.data, (gssize)comment.length, 0, 0, &match, NULL))
-        return false;
-    g_autofree char *sign = g_match_info_fetch(match, 1);
-    g_autofree char *digits = g_match_info_fetch(match, 2);
-    if (!span_to_double(span_of(digits), energy))
-        return false;
-    *energy *= sign[0] ? -1 : 1;
-    return true;
 }
 
 static char *print_atom(const Structure *structure, int atom, Vec position) {

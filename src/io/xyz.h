@@ -13,8 +13,8 @@ Structure *xyz_parse(const GString *text, const char *path, Error *error);
 /* Frame by frame: takes the next off `lines`, and gives its comment line. */
 bool xyz_has_frame(Lines lines);
 Structure *xyz_next_frame(Lines *lines, Span *comment, const char *path, Error *error);
-/* The first number in a comment line that has a decimal point or an exponent. */
-bool xyz_comment_energy(Span comment, double *energy);
+/* The energy that a comment line gives, in hartree. */
+bool xyz_comment_energy(Span comment, double *energy, Error *error);
 
 void xyz_write_commented(FILE *out, const Structure *structure, const double *x,
                          const char *comment);

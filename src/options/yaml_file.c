@@ -6,7 +6,8 @@
 #include <string.h>
 #include <yaml.h>
 
-#define YAML_HINT "correct the YAML there; indent with spaces"
+#define YAML_HINT                                                                                  \
+    "correct the YAML there; indent with spaces and not tabs, and leave out any ``` line"
 
 /* Aliases can make a small file expand without end. */
 enum { MAX_DEPTH = 32, MAX_VALUES = 1000000 };
@@ -68,21 +69,45 @@ static json_t *convert(Reader *reader, int index, int depth) {
     return plain && (!text[0] || words_contain("~ null", text)) ? json_null() : json_text(text);
 }
 
+static bool load(yaml_parser_t *parser, Reader *reader) {
+    return yaml_parser_load(parser, &reader->document) ||
+           fail(reader->error, ERROR_USAGE, YAML_HINT, "%s, line %zu: %s", reader->origin,
+                parser->problem_mark.line + 1, parser->problem);
+}
+
+/* A final --- is harmless, but settings behind one would go unread. */
+static bool check_no_more(yaml_parser_t *parser, Reader *reader) {
+    for (bool ended = false; !ended;) {
+        if (!load(parser, reader))
+            return false;
+        const yaml_node_t *node = yaml_document_get_root_node(&reader->document);
+        bool empty = !node || (node->type == YAML_SCALAR_NODE && !node->data.scalar.length);
+        ended = !node;
+        if (!empty)
+            refuse(reader, node, "a second document begins; remove the --- above it");
+        yaml_document_delete(&reader->document);
+        if (!empty)
+            return false;
+    }
+    return true;
+}
+
 json_t *yaml_parse(const char *text, const char *origin, Error *error) {
+    /* An old editor's comments are not UTF-8. */
+    g_autoptr(GString) plain = g_string_new_take(g_utf8_make_valid(text, -1));
+    text_make_spaces_plain(plain);
     yaml_parser_t parser;
     Reader reader = {.origin = origin, .error = error};
-    json_t *root = NULL;
+    json_auto_t *root = NULL;
     yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-    if (yaml_parser_load(&parser, &reader.document)) {
+    yaml_parser_set_input_string(&parser, (const unsigned char *)plain->str, plain->len);
+    if (load(&parser, &reader)) {
         root = convert(&reader, 1, 0);
         yaml_document_delete(&reader.document);
-    } else {
-        error_set(error, ERROR_USAGE, YAML_HINT, "%s, line %zu: %s", origin,
-                  parser.problem_mark.line + 1, parser.problem);
     }
+    bool ok = root && check_no_more(&parser, &reader);
     yaml_parser_delete(&parser);
-    return root;
+    return ok ? json_incref(root) : NULL;
 }
 
 json_t *yaml_read(const char *path, Error *error) {

@@ -64,23 +64,10 @@ def test_the_table(words, column, zero, scale):
     assert values == pytest.approx((energies - zero) * scale, abs=1e-6)
 
 
-def test_the_energy_is_the_first_decimal_or_exponent_number():
-    comments = {
-        "step 3 energy: -1.5 gnorm: 0.1": -1.5,
-        "E=-2.5D+00": -2.5,
-        "frame 12, GFN2.1 −3e-1": -0.3,
-        "  +.25": 0.25,
-    }
-    text = Path(trajectory(comments)).read_text()
-    Path("t.xyz").write_bytes(("\ufeff" + text + "\n\n").replace("\n", "\r\n").encode())
-    assert list(table()[1][1]) == list(comments.values())
-
-
 @pytest.mark.parametrize(
     ("comment", "words", "code", "message"),
     [
         ("-5,07", [], 1, "frame 1 (from 0): its comment line, '-5,07', holds no energy"),
-        ('Lattice="9.0" Properties=species energy=-3.1', [], 1, "extended XYZ"),
         ("1e300", [], 1, "cannot be drawn"),
         ("1.0", ["-r", 2], 2, "they run from 0 to 1"),
         ("1.0", ["b.gif"], 2, "b.gif: the suffix"),

@@ -6,7 +6,8 @@ static const Option profile_options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-i --input",
      .parameter = "input_trj_xyz",
-     .help = "An XYZ trajectory with the energy, in hartree, in each frame's comment line."},
+     .help = "An XYZ trajectory with the energy in each frame's comment line, in hartree unless "
+             "that names a unit or is extended XYZ."},
     {.key = "output",
      .type = OPTION_LIST,
      .traits = OPTION_TOOL_NEEDS | OPTION_GROUPED | OPTION_POSITIONAL,
@@ -73,7 +74,7 @@ const Command command_trj2fig = {
     .tool_description =
         "Plot energy against frame for a *_trj.xyz file from a scan, path, IRC or optimisation, "
         "and "
-        "see the picture. The energies are read from the frames' comment lines, in hartree. The "
+        "see the picture. The energies are read from the frames' comment lines. The "
         "suffix of output_png picks the format (png, jpg, svg, pdf, html or csv); the picture "
         "comes "
         "back whichever it is. summary.highest and summary.lowest give those frames (from 0) and "

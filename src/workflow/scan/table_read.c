@@ -4,8 +4,10 @@
 #include "workflow/scan/table.h"
 
 #include <math.h>
+#include <string.h>
 
-#define CSV_HINT "give a surface.csv of this command, with commas between fields and decimal points"
+#define CSV_HINT "give a surface.csv of this command, with its header and plain numbers"
+#define SEPARATORS ",;\t"
 #define SAME_DISTANCE 0.005 /* angstrom */
 
 enum { INDEX = 0, DISTANCE = 3, LABEL = 6, ENERGY = 9, CONVERGED, N_COLUMNS };
@@ -24,17 +26,19 @@ typedef struct {
     ScanTable *table;
     int places[N_COLUMNS]; /* in a line; -1 if the column is absent */
     guint n_fields;
+    char separator;
+    char decimal_mark; /* that of the first number to have one */
     GArray *rows;
 } Reader;
 
-/* Quotes protect commas, and two in a row stand for one (RFC 4180). */
-static GPtrArray *split_fields(Span line) {
+/* Quotes protect separators, and two in a row stand for one (RFC 4180). */
+static GPtrArray *split_fields(Span line, char separator) {
     GPtrArray *fields = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) field = g_string_new("");
     bool quoted = false;
     for (size_t i = 0; i <= line.length; i++) {
-        if (i == line.length || (line.data[i] == ',' && !quoted)) {
-            g_ptr_array_add(fields, g_strstrip(g_strdup(field->str)));
+        if (i == line.length || (line.data[i] == separator && !quoted)) {
+            g_ptr_array_add(fields, g_strstrip(g_utf8_make_valid(field->str, -1)));
             g_string_truncate(field, 0);
             continue;
         }
@@ -67,10 +71,20 @@ static const char *field_of(const Reader *reader, const GPtrArray *fields, int c
     return place >= 0 && (guint)place < fields->len ? fields->pdata[place] : "";
 }
 
-static bool read_number(const Reader *reader, const GPtrArray *fields, int column, double *out,
+static bool read_number(Reader *reader, const GPtrArray *fields, int column, double *out,
                         Error *error) {
     const char *text = field_of(reader, fields, column);
-    return (span_to_double(span_of(text), out) && fabs(*out) < 1e9 &&
+    const char *mark = strpbrk(text, ".,");
+    if (mark && !reader->decimal_mark)
+        reader->decimal_mark = *mark;
+    if (mark && *mark != reader->decimal_mark)
+        return fail(error, ERROR_INPUT, "save the numbers without marks for thousands",
+                    "%s is '%.80s', but the decimal mark so far was '%c'", column_names[column],
+                    text, reader->decimal_mark);
+    g_autoptr(GString) number = g_string_new(text);
+    g_string_replace(number, "−", "-", 1);
+    g_string_replace(number, ",", ".", 1);
+    return (span_to_double(span_of(number->str), out) && fabs(*out) < 1e9 &&
             (column >= DISTANCE || *out == floor(*out))) ||
            fail(error, ERROR_INPUT, CSV_HINT, "%s is '%.80s'", column_names[column], text);
 }
@@ -170,15 +184,42 @@ static bool fill(Reader *reader, Error *error) {
            fail(error, ERROR_INPUT, CSV_HINT, "no row has an energy");
 }
 
+/* The header is the first line that one of the separators cuts into a field for the energy. Titles
+ * and Excel's "sep=;" may stand above it. */
+static bool find_header(Reader *reader, Lines *lines) {
+    Lines before = *lines;
+    for (Span line; lines_next(lines, &line); before = *lines)
+        for (const char *separator = SEPARATORS; *separator; separator++) {
+            g_autoptr(GPtrArray) fields = split_fields(line, *separator);
+            for (guint i = 0; i < fields->len; i++)
+                if (span_is(span_of(fields->pdata[i]), column_names[ENERGY])) {
+                    reader->separator = *separator;
+                    *lines = before;
+                    return true;
+                }
+        }
+    return false;
+}
+
+static bool is_blank(const GPtrArray *fields) {
+    for (guint i = 0; i < fields->len; i++)
+        if (*(const char *)fields->pdata[i])
+            return false;
+    return true;
+}
+
 bool scan_table_parse(ScanTable *table, int n_axes, const GString *text, const char *path,
                       Error *error) {
     *table = (ScanTable){.n_axes = n_axes};
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
     Reader reader = {.table = table, .rows = rows};
     Lines lines = lines_of(text);
+    if (!find_header(&reader, &lines))
+        return fail(error, ERROR_INPUT, CSV_HINT, "%s: there is no column %s", path,
+                    column_names[ENERGY]);
     for (Span line; lines_next(&lines, &line);) {
-        g_autoptr(GPtrArray) fields = split_fields(line);
-        if (span_trim(line).length < fields->len) /* nothing but commas */
+        g_autoptr(GPtrArray) fields = split_fields(line, reader.separator);
+        if (is_blank(fields))
             continue;
         if (!(reader.n_fields ? read_row : read_header)(&reader, fields, error)) {
             error_prefix(error, "%s, line %zu: ", path, lines.number);
