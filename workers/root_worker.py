@@ -1,5 +1,6 @@
 """The ROOT worker, which the server starts. It runs on any Python 3.10+ that can import ROOT."""
 
+import os
 import sys
 
 from retort_root import keeper
@@ -10,4 +11,5 @@ if __name__ == "__main__":
 
     # As in a notebook, cells import from the working directory, and not from this one.
     sys.path[0] = ""
+    sys.path += filter(None, os.environ.get("RETORT_PYTHONPATH", "").split(os.pathsep))
     main(box)

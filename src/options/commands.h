@@ -5,7 +5,7 @@
 
 extern const Command command_serve, command_runs, command_doctor, command_config,
     command_completion;
-#define CLIENT_NAMES "claude-desktop claude-code cursor vscode codex windsurf"
+#define CLIENT_NAMES "claude-desktop claude-code cursor vscode codex windsurf gemini"
 /* Where and how a calculation runs: the server's defaults, some of which a call may replace. */
 extern const Option options_execution[];
 

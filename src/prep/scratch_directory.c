@@ -4,13 +4,33 @@
 #include "base/text.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#define NOT_OPENED "Could not open file "
 
 enum { LOGGED_BYTES = 4000, COMPLAINT_LINES = 4 };
 
-/* The user's AMBERHOME wins over our own environment. */
-static char *find_program(const char *name, Error *error) {
+/* The newest of the force fields that are loaded; AmberTools 21 lacks it. */
+#define NEWEST_FILE "dat/leap/cmd/leaprc.DNA.OL21"
+
+/* AMBERHOME, if it holds AmberTools. */
+static const char *users_home(void) {
     const char *home = g_getenv("AMBERHOME");
-    g_autofree char *own = home && home[0] ? g_build_filename(home, "bin", name, NULL) : NULL;
+    g_autofree char *tleap = home && home[0] ? g_build_filename(home, "bin/tleap", NULL) : NULL;
+    return tleap && g_file_test(tleap, G_FILE_TEST_IS_EXECUTABLE) ? home : NULL;
+}
+
+static bool is_passed_over(const char *home) {
+    g_autofree char *newest = g_build_filename(home, NEWEST_FILE, NULL);
+    g_autofree char *own = path_installed("share/retort/environment/" NEWEST_FILE);
+    return !g_file_test(newest, G_FILE_TEST_EXISTS) && g_file_test(own, G_FILE_TEST_EXISTS);
+}
+
+/* The user's AMBERHOME wins over our own environment, unless it is too old. */
+static char *find_program(const char *name, Error *error) {
+    const char *home = users_home();
+    g_autofree char *own =
+        home && !is_passed_over(home) ? g_build_filename(home, "bin", name, NULL) : NULL;
     char *path = own ? g_find_program_in_path(own) : NULL;
     if (!path)
         path = program_find(name);
@@ -22,7 +42,13 @@ static char *find_program(const char *name, Error *error) {
     return path;
 }
 
-bool amber_tools_present(Error *error) {
+bool amber_tools_present(Log *log, Error *error) {
+    const char *home = users_home();
+    if (home && is_passed_over(home))
+        log_warning(log,
+                    "AMBERHOME (%s) is too old to have " NEWEST_FILE
+                    ", so Retort's own AmberTools are used",
+                    home);
     static const char *const programs[] = {"tleap", "antechamber", "parmchk2"};
     for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
         g_autofree char *path = find_program(programs[i], error);
@@ -34,18 +60,22 @@ bool amber_tools_present(Error *error) {
 
 bool scratch_open(ScratchDirectory *scratch, bool keep, Error *error) {
     g_autofree char *parent = g_canonicalize_filename(keep ? "." : g_get_tmp_dir(), NULL);
-    g_autofree char *directory = g_build_filename(parent, "parm7build_XXXXXX", NULL);
-    if (!g_mkdtemp(directory))
+    g_autofree char *directory = keep ? g_build_filename(parent, "parm7build_XXXXXX", NULL) : NULL;
+    temporaries_clear(parent);
+    int lock = keep ? -1 : temporary_directory_create(parent, &directory);
+    if (keep ? !g_mkdtemp(directory) : lock < 0)
         return fail_errno(error, "create a directory in", parent);
-    *scratch = (ScratchDirectory){g_steal_pointer(&directory), keep, g_string_new("")};
+    *scratch = (ScratchDirectory){g_steal_pointer(&directory), lock, g_string_new("")};
     return true;
 }
 
 void scratch_close(ScratchDirectory *scratch) {
     if (!scratch->directory)
         return;
-    if (!scratch->keep)
+    if (scratch->lock >= 0) {
         directory_remove(scratch->directory);
+        close(scratch->lock);
+    }
     g_free(scratch->directory);
     g_string_free(scratch->log, TRUE);
     *scratch = (ScratchDirectory){0};
@@ -103,7 +133,13 @@ bool amber_tools_run(ScratchDirectory *scratch, const char *const *words, Subpro
     if (!subprocess_run(&plan, result, error))
         return false;
     g_string_append_printf(scratch->log, "==== %s\n%s\n", command, result->output->str);
-    return true;
+    const char *missing = strstr(result->output->str, NOT_OPENED "leaprc.");
+    if (!missing)
+        return true;
+    missing += strlen(NOT_OPENED);
+    return fail(error, ERROR_SYSTEM, "unset AMBERHOME, or point it to a newer AmberTools",
+                "the AmberTools in %s have no force field %.*s", home,
+                (int)strcspn(missing, ": \n"), missing);
 }
 
 char *amber_tools_complaint(const SubprocessResult *result) {

@@ -2,16 +2,17 @@
  * have names of our choosing, so that no user's text becomes part of a command or script. */
 #pragma once
 
+#include "base/log.h"
 #include "base/subprocess.h"
 
 typedef struct {
     char *directory;
-    bool keep; /* it outlasts the run */
+    int lock; /* -1 for one that is kept */
     GString *log;
 } ScratchDirectory;
 
 /* Fails, naming it, if a program is missing. */
-bool amber_tools_present(Error *error);
+bool amber_tools_present(Log *log, Error *error);
 
 /* A directory that is to be kept is made in the present one. */
 bool scratch_open(ScratchDirectory *scratch, bool keep, Error *error);

@@ -241,8 +241,8 @@ bool stage_topology(const TopologyOptions *options, Log *log, TopologyResult *re
     g_autofree char *directory = g_path_get_dirname(options->prefix);
     bool keep = options->keep_scratch && !options->dry_run;
     if (!read_charges(&build, &total_charge, error) || !prepare_structure(&build, error) ||
-        (!options->dry_run && !directory_create(directory, error)) || !amber_tools_present(error) ||
-        !scratch_open(&build.scratch, keep, error))
+        (!options->dry_run && !directory_create(directory, error)) ||
+        !amber_tools_present(log, error) || !scratch_open(&build.scratch, keep, error))
         return false;
     if (keep)
         log_line(log, LOG_MILESTONE, "Working files: %s", build.scratch.directory);

@@ -2,6 +2,7 @@
 
 #include "base/coprocess.h"
 #include "base/file.h"
+#include "base/python.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 
@@ -82,7 +83,7 @@ static char **environment_for(const char *python, int threads) {
     static const char *const pools[] = {"OMP_NUM_THREADS", "MKL_NUM_THREADS",
                                         "OPENBLAS_NUM_THREADS"};
     g_autofree char *n_threads = g_strdup_printf("%d", threads);
-    char **envp = subprocess_environment(python);
+    char **envp = python_environment(subprocess_environment(python), python);
     for (size_t i = 0; i < G_N_ELEMENTS(pools); i++)
         envp = g_environ_setenv(envp, pools[i], n_threads, TRUE);
     /* Otherwise glibc returns each large tensor to the kernel, and a quarter of a gradient's time

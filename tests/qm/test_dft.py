@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -208,7 +209,11 @@ def test_what_is_asked_of_gpu4pyscf_and_reported(water, monkeypatch):
         f"getDeviceProperties=lambda i: {card}, runtimeGetVersion=lambda: 12040))",
     }.items():
         Path("fake", name).write_text(text)
-    monkeypatch.setenv("PYTHONPATH", "fake")
+    python = Path("backends/dft/bin/python")
+    python.parent.mkdir(parents=True)
+    python.write_text(f'#!/bin/sh\nPYTHONPATH=fake exec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    monkeypatch.setenv("RETORT_BACKENDS", "backends")
     summary = summary_of("dft", "-i", water, "-q", 0, "--func-basis", "hf/sto-3g", *COARSE)
     assert (summary["engine"], summary["used_gpu"], summary["used_lowmem"]) == ("gpu", True, True)
     expected = {"device": "cuda", "gpu_name": "Card", "gpu_vram_gb": 8, "cuda_version": "12.4"}

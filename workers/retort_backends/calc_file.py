@@ -1,6 +1,7 @@
 """Any ASE calculator, made by a function in the user's file."""
 
 import inspect
+import os
 import runpy
 import sys
 from importlib.util import find_spec
@@ -25,6 +26,7 @@ class CalcFile(Model):
     def load(self, plan: Header) -> None:
         path, name = plan["file"], plan["factory"]
         sys.path.append(str(Path(path).parent))  # last, in case it is named after its package
+        sys.path += filter(None, os.environ.get("RETORT_PYTHONPATH", "").split(os.pathsep))
         factory = runpy.run_path(path, run_name="calc_file").get(name)
         if not callable(factory):
             raise Refusal(f"{path} has no function {name}", SHAPE)

@@ -187,6 +187,19 @@ static const Option runs_options[] = {
      .parameter = "limit",
      .fallback = "20",
      .help = "The most runs to list."},
+    {.key = "cursor",
+     .type = OPTION_TEXT,
+     .traits = OPTION_ADVANCED,
+     .flags = "--cursor",
+     .parameter = "cursor",
+     .help = "The next_cursor of the page before."},
+    {.key = "older_than",
+     .type = OPTION_REAL,
+     .traits = OPTION_NOT_NEGATIVE,
+     .flags = "--older-than",
+     .unit = "days",
+     .help = "For `clear`: delete the runs that have been over for this long, with their results "
+             "if they were given no out_dir."},
     {.key = "json",
      .type = OPTION_BOOL,
      .flags = "--json",
@@ -199,7 +212,7 @@ const Command command_runs = {
     .name = "runs",
     .summary = "List this user's ML/MM runs, newest first. `retort runs show|wait|cancel|forget "
                "ID...` prints a run's envelope, waits for it, stops it, or deletes its record. The "
-               "start of an id is enough.",
+               "start of an id is enough. `retort runs clear` deletes old runs.",
     .tables = (const Option *const[]){runs_options, NULL},
 };
 
@@ -212,11 +225,20 @@ const Command command_doctor = {
     .tables = no_tables,
 };
 
+static const Option config_options[] = {
+    {.key = "wsl",
+     .type = OPTION_BOOL,
+     .flags = "--wsl",
+     .help = "Start the server through wsl.exe, for a client that runs on Windows. Under WSL this "
+             "is the default for the clients that are desktop programs."},
+    {0},
+};
+
 const Command command_config = {
     .name = "config",
     .summary = "`retort config CLIENT` prints the entry for an MCP client, one of: " CLIENT_NAMES
                ". Options of `retort serve` may follow, and go into the entry.",
-    .tables = no_tables,
+    .tables = (const Option *const[]){config_options, NULL},
 };
 
 const Command command_completion = {

@@ -1,6 +1,7 @@
 #include "server/root/worker.h"
 
 #include "base/file.h"
+#include "base/python.h"
 #include "server/event/line_buffer.h"
 #include "server/event/loop.h"
 
@@ -125,7 +126,7 @@ static char **environment_for(const char *python) {
                                         "/usr/bin:/bin", NULL);
     /* Without HOME, ROOT reports an error when it opens a window. */
     char **envp = g_environ_setenv(g_get_environ(), "HOME", g_get_home_dir(), FALSE);
-    return g_environ_setenv(envp, "PATH", path, TRUE);
+    return python_environment(g_environ_setenv(envp, "PATH", path, TRUE), python);
 }
 
 /* Opens our ends as channels, and returns the child's in `fds`. */

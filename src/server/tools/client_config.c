@@ -9,26 +9,31 @@
 
 /* Each of the clients has had versions that give up after 60 s. */
 #define DEFAULT_WAIT "45"
-/* Clients start a server with next to none of the user's environment. */
+/* Clients start a server with next to none of the user's environment. Of credentials, these are
+ * the paths and never the secrets. */
 #define VARIABLES                                                                                  \
-    "PATH ROOTSYS PYTHONPATH LD_LIBRARY_PATH ROOT_INCLUDE_PATH AMBERHOME CUDA_VISIBLE_DEVICES "    \
-    "OMP_NUM_THREADS HF_HOME SLURM_CONF XDG_CONFIG_HOME XDG_STATE_HOME RETORT_STATE_DIR "          \
-    "RETORT_BACKENDS MLMM_BACKEND"
+    "PATH ROOTSYS PYTHONHOME PYTHONPATH LD_LIBRARY_PATH ROOT_INCLUDE_PATH CONDA_BUILD_SYSROOT "    \
+    "AMBERHOME CUDA_VISIBLE_DEVICES OMP_NUM_THREADS HF_HOME SLURM_CONF SLURM_CLUSTERS "            \
+    "KRB5CCNAME KRB5_CONFIG X509_USER_PROXY X509_USER_CERT X509_USER_KEY X509_CERT_DIR "           \
+    "X509_VOMS_DIR BEARER_TOKEN_FILE XDG_RUNTIME_DIR XDG_CONFIG_HOME XDG_STATE_HOME "              \
+    "RETORT_STATE_DIR RETORT_BACKENDS MLMM_BACKEND"
 
 typedef struct {
     const char *name, *place;
     const char *key; /* of the JSON object that holds servers; NULL for TOML */
     bool typed;      /* the entry says that it is for stdio */
+    bool desktop;    /* so that beside WSL it runs on Windows */
 } Client;
 
 static const Client clients[] = {
     {"claude-desktop", "claude_desktop_config.json (Settings, Developer, Edit Config)",
-     "mcpServers", false},
-    {"claude-code", ".mcp.json in your project", "mcpServers", true},
-    {"cursor", ".cursor/mcp.json in your project or home", "mcpServers", false},
-    {"vscode", ".vscode/mcp.json in your project", "servers", true},
-    {"codex", "~/.codex/config.toml", NULL, false},
-    {"windsurf", "~/.codeium/windsurf/mcp_config.json", "mcpServers", false},
+     "mcpServers", false, true},
+    {"claude-code", ".mcp.json in your project", "mcpServers", true, false},
+    {"cursor", ".cursor/mcp.json in your project or home", "mcpServers", false, true},
+    {"vscode", ".vscode/mcp.json in your project", "servers", true, true},
+    {"codex", "~/.codex/config.toml", NULL, false, false},
+    {"windsurf", "~/.codeium/windsurf/mcp_config.json", "mcpServers", false, true},
+    {"gemini", ".gemini/settings.json in your project or home", "mcpServers", false, false},
 };
 
 static json_t *word_for(const Option *row, const json_t *value) {
@@ -75,11 +80,32 @@ static void print_toml(const char *table, json_t *members) {
     }
 }
 
+/* Windows' variables do not reach Linux, so env sets them on the far side. */
+static void start_through_wsl(json_t *entry) {
+    const char *distribution = g_getenv("WSL_DISTRO_NAME");
+    json_t *words = distribution ? json_pack("[s, o]", "--distribution", json_text(distribution))
+                                 : json_array();
+    json_auto_t *start =
+        json_pack("[s, o, s, s]", "--user", json_text(g_get_user_name()), "--exec", "/usr/bin/env");
+    json_array_extend(words, start);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (json_object_get(entry, "env"), name, value)
+        json_array_append_new(words, json_sprintf("%s=%s", name, json_string_value(value)));
+    json_array_append(words, json_object_get(entry, "command"));
+    json_array_extend(words, json_object_get(entry, "args"));
+    json_object_update_new(
+        entry, json_pack("{s:s, s:o, s:{}}", "command", "wsl.exe", "args", words, "env"));
+}
+
 static void print_entry(const Client *client, const Settings *settings) {
     g_autofree char *program = path_installed("bin/retort");
     json_auto_t *entry =
         json_pack("{s:s*, s:o, s:o, s:o}", "type", client->typed ? "stdio" : NULL, "command",
                   json_text(program), "args", arguments_of(settings), "env", environment());
+    if (settings_given(settings, "wsl") ? settings_bool(settings, "wsl")
+                                        : client->desktop && g_getenv("WSL_DISTRO_NAME"))
+        start_through_wsl(entry);
     fprintf(stderr, "Add this to %s:\n", client->place);
     if (client->key) {
         json_auto_t *whole = json_pack("{s:{s:O}}", client->key, "retort", entry);
@@ -99,7 +125,10 @@ static bool set_default(Settings *settings, const char *key, const char *text, E
 
 static bool configure(const Client *client, char *const *words, Error *error) {
     Settings settings;
-    settings_init(&settings, &command_serve);
+    Command command = command_serve;
+    command.tables = (const Option *const[]){command_config.tables[0], command_serve.tables[0],
+                                             options_execution, NULL};
+    settings_init(&settings, &command);
     const char *bench = "all";
     bool ok = serve_read_words(&settings, &bench, words, error) &&
               set_default(&settings, "wait", DEFAULT_WAIT, error) &&

@@ -31,6 +31,7 @@ def verdicts(text):
     ("client", "key"),
     [
         *[(name, "mcpServers") for name in ("claude-desktop", "claude-code", "cursor", "windsurf")],
+        ("gemini", "mcpServers"),
         ("vscode", "servers"),
         ("codex", "mcp_servers"),
     ],
@@ -48,6 +49,27 @@ def test_a_printed_entry_starts_the_server(serve, water, tmp_path, client, key):
     server = serve(command=command, env=entry["env"])
     reply = server.call("run_single_point_oniom", input_pdb=water.name, charge=0, out_dir="out")
     assert (reply["status"], reply["out_dir"]) == ("ok", str(tmp_path / "out"))
+
+
+def test_an_entry_has_the_paths_of_credentials_but_no_secret():
+    paths = ["CONDA_BUILD_SYSROOT", "KRB5CCNAME", "X509_USER_PROXY", "BEARER_TOKEN_FILE"]
+    env = dict.fromkeys(paths, "/a") | {"BEARER_TOKEN": "secret", "HF_TOKEN": "secret"}
+    text = retort("config", "cursor", env=env).stdout
+    assert json.loads(text)["mcpServers"]["retort"]["env"].keys() >= set(paths)
+    assert "secret" not in text
+
+
+def test_under_wsl_a_desktop_client_starts_the_server_through_wsl_exe(serve, tmp_path):
+    def entry(*words):
+        env = {"WSL_DISTRO_NAME": "Ubuntu-24.04", "RETORT_STATE_DIR": str(tmp_path / "a b")}
+        return json.loads(retort("config", *words, env=env).stdout)["mcpServers"]["retort"]
+
+    windows = entry("claude-desktop")
+    assert windows["command"] == "wsl.exe" == entry("gemini", "--wsl")["command"]
+    assert windows["args"][:2] == ["--distribution", "Ubuntu-24.04"]
+    far_side = windows["args"][windows["args"].index("--exec") + 1 :]
+    assert serve(command=far_side).call("list_runs")["runs"] == [] and Path("a b/runs").is_dir()
+    assert entry("claude-desktop", "--no-wsl") == entry("gemini") != windows
 
 
 def test_config_refuses_what_makes_no_entry():
