@@ -4,24 +4,6 @@
 #include "report/pipeline.h"
 #include "report/stages.h"
 
-static void set_aside(const char *directory, const char *pattern) {
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-        g_autofree char *aside = g_strconcat(path, ".earlier", NULL);
-        if (g_regex_match_simple("^(segments|seg_\\d+|structures)$", name, G_REGEX_RAW, 0))
-            set_aside(path, pattern);
-        else if (g_regex_match_simple(pattern, name, G_REGEX_RAW, 0))
-            rename(path, aside);
-    }
-}
-
-/* An earlier run's results must not pass for those of this one, which may not get as far. */
-static void set_earlier_aside(const Job *job, const char *pattern) {
-    if (!job->dry_run && !job->resumed)
-        set_aside(job->out_dir, pattern);
-}
-
 static void begin_summary(Job *job, PipelineMode mode) {
     const Settings *settings = &job->settings;
     const char *path_mode = settings_bool(settings, "refine_path") ? "path-search" : "path-opt";
@@ -61,8 +43,6 @@ static bool calculate(Job *job, Pipeline pipeline, SystemOptions system,
         return false;
     if (job->dry_run)
         return true;
-    /* Not before now, for they may be the inputs. */
-    set_earlier_aside(job, "^(reactant|ts|product|hei_seg_\\d+)\\.(xyz|pdb|cif)$");
     bool ok = pipeline_run(&pipeline, ends, error);
     Error second; /* the first failure is the one to report */
     job->hint = ok ? pipeline.result->hint : NULL;
@@ -82,8 +62,6 @@ bool run_all(Job *job, Error *error) {
                          job->dry_run,
                          .result = &result};
     PipelineMode mode = MODE_PATH;
-    set_earlier_aside(
-        job, "^(report\\.html|summary\\.(json|log)|(energy_diagram_\\w+|irc_plot_all)\\.png)$");
     if (!pipeline_mode_read(&job->settings, &mode, error))
         return false;
     begin_summary(job, mode);

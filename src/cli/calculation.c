@@ -1,6 +1,7 @@
 #include "cli/calculation.h"
 
 #include "base/system.h"
+#include "cli/calculator_check.h"
 #include "math/vector.h"
 #include "report/model.h"
 #include "workflow/path/endpoints.h"
@@ -89,7 +90,12 @@ bool calculation_start(Calculation *calculation, Job *job, const Level *level, F
     if (task->calculator && !idle)
         check_hessian_mode(task, settings);
     system_catch_interrupts();
-    return task->calculator != NULL;
+    /* `sp` reuses nothing, and --resume vouches for the calculator. */
+    bool unvouched = task->checkpoints && calculation->model->options.level.ml.script &&
+                     settings->command != &command_sp &&
+                     !(job->resumed && settings_bool(settings, "resume"));
+    return task->calculator &&
+           (!unvouched || calculator_check_unchanged(task, calculation->x, error));
 }
 
 void calculation_clear(Calculation *calculation) {

@@ -68,6 +68,7 @@ bool run_energy_diagram(Job *job, Error *error) {
                                                           : "energy_diagram.png";
     const char *const paths[] = {path, NULL};
     if (!figure_check_all(paths, PLOT_IMAGE_SUFFIXES, error) ||
+        !summary_check_beside(job, path, error) ||
         (!job->dry_run && !figure_write_all(job, paths, write_levels, &levels, error)))
         return false;
     json_object_set_new(job->summary, "n_points", json_integer(levels.n_levels));

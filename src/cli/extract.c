@@ -52,6 +52,7 @@ bool run_extract(Job *job, Error *error) {
                                      : (const char *const *)defaults;
     options.outputs = job->dry_run ? NULL : outputs;
     if (!check_outputs(options.inputs, outputs, error) ||
+        !summary_check_beside(job, outputs[0], error) ||
         !stage_extract(&options, &job->log, &result, error))
         return false;
     report_extract(&options, &result, job->summary);

@@ -2,12 +2,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cli/results/earlier_runs.h"
 #include "options/recorded.h"
 
 #include <string.h>
-
-#define PARTS "parts"
-#define IDENTITY "run.json"
 
 static bool is_shareable(const Job *job) {
     return option_by_key(job->settings.command, "share") != NULL;
@@ -28,7 +26,7 @@ bool job_array_read(Job *job, Error *error) {
         return fail(error, ERROR_USAGE, "merge in a run of its own, when the tasks are over",
                     "--share and --merge exclude each other");
     g_autofree char *whole = job->out_dir;
-    job->out_dir = g_strdup_printf("%s/" PARTS "/%d", whole, share.task);
+    job->out_dir = g_strdup_printf("%s/" ARRAY_PARTS "/%d", whole, share.task);
     job->share = share;
     return true;
 }
@@ -38,21 +36,30 @@ static json_t *load(const char *directory, const char *name) {
     return json_load_file(path, 0, NULL);
 }
 
-/* The directories of the tasks whose inputs and settings were the job's own. */
+static void add_tasks(GPtrArray *tasks, const Command *command, const char *directory,
+                      const json_t *identity) {
+    g_autofree char *parts = g_build_filename(directory, ARRAY_PARTS, NULL);
+    g_autoptr(GPtrArray) names = directory_list(parts);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *task = g_build_filename(parts, names->pdata[i], NULL);
+        json_auto_t *theirs = load(task, RUN_IDENTITY_PATH);
+        recorded_options_upgrade(theirs, command, identity);
+        if (json_equal(identity, theirs))
+            g_ptr_array_add(tasks, g_steal_pointer(&task));
+    }
+}
+
+/* The directories of the tasks whose inputs and settings were the job's own. A merge that was
+ * mistyped may have moved them aside. */
 static GPtrArray *find_tasks(const Job *job) {
     GPtrArray *tasks = g_ptr_array_new_with_free_func(g_free);
     if (!job->checkpoints || !is_shareable(job) || !settings_bool(&job->settings, "merge"))
         return tasks;
-    g_autofree char *parts = g_build_filename(job->out_dir, PARTS, NULL);
-    g_autoptr(GDir) listing = g_dir_open(parts, 0, NULL);
-    json_auto_t *ours = load(job->checkpoints, IDENTITY);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *task = g_build_filename(parts, name, NULL);
-        json_auto_t *theirs = load(task, "checkpoint/" IDENTITY);
-        recorded_options_upgrade(theirs, job->settings.command, ours);
-        if (json_equal(ours, theirs))
-            g_ptr_array_add(tasks, g_steal_pointer(&task));
-    }
+    json_auto_t *identity = load(job->out_dir, RUN_IDENTITY_PATH);
+    g_autoptr(GPtrArray) earlier = earlier_runs_list(job->out_dir);
+    add_tasks(tasks, job->settings.command, job->out_dir, identity);
+    for (guint i = 0; i < earlier->len && !tasks->len; i++)
+        add_tasks(tasks, job->settings.command, earlier->pdata[i], identity);
     return tasks;
 }
 
@@ -89,7 +96,7 @@ bool job_array_gather(Job *job, Error *error) {
     log_line(&job->log, LOG_MILESTONE, "Merging the work of %u tasks", tasks->len);
     if (!tasks->len)
         log_warning(&job->log,
-                    "no task with these inputs and settings left its work in %s/" PARTS
+                    "no task with these inputs and settings left its work in %s/" ARRAY_PARTS
                     ", so all of it is done here",
                     job->out_dir);
     return true;

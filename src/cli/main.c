@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/job_array.h"
-#include "cli/run_folder.h"
+#include "cli/results/output_guard.h"
+#include "cli/results/run_folder.h"
 #include "cli/summary.h"
 #include "options/config.h"
 #include "options/help.h"
@@ -67,8 +68,24 @@ static int report(const Error *error) {
     return summary_exit_code(error);
 }
 
-/* Returns whether the job may write its summary, which it must not do over another run's. A
- * mistyped command leaves no directory behind, unless it named one. */
+/* A silent dry run, on a copy of the job. */
+static bool check_inputs(const Job *job, Error *error) {
+    g_autoptr(GString) text = g_string_new("");
+    json_auto_t *summary = json_object();
+    g_autoptr(GPtrArray) warnings = strings_new();
+    Job trial = *job;
+    trial.log = (Log){.warnings = warnings};
+    trial.summary = summary;
+    trial.text = text;
+    trial.dry_run = true;
+    const Subcommand *subcommand = subcommands;
+    while (subcommand->command != job->settings.command)
+        subcommand++;
+    return subcommand->run(&trial, error);
+}
+
+/* Returns whether the job may write there. A mistyped command leaves no directory behind, unless it
+ * named one. */
 static bool claim_directory(Job *job, bool understood, Error *error) {
     const Settings *settings = &job->settings;
     if (!settings->command->is_stage || !(understood || settings_given(settings, "out_dir")))
@@ -78,10 +95,24 @@ static bool claim_directory(Job *job, bool understood, Error *error) {
         return false;
     if (job->dry_run)
         return true;
-    Error second; /* the mistake is the one to report */
-    return understood
-               ? run_folder_claim(job, error)
-               : directory_create(job->out_dir, &second) && directory_lock(job->out_dir, &second);
+    return understood ? run_folder_claim(job, check_inputs, error)
+                      : run_folder_claim_for_error(job);
+}
+
+/* Under a server, standard output is only a log, and a full disk there spoils no result. */
+static bool check_output(Job *job, Error *error) {
+    if (!g_getenv("MLMM_SUMMARY_FILE"))
+        return system_check_output(error);
+    if (!system_check_output(error))
+        log_warning(&job->log, "the run's log is incomplete: %s", error->message);
+    return true;
+}
+
+/* A failure never replaces the summary of a finished run, be it of this very calculation. */
+static bool conclude(Job *job, bool claimed, const Error *failure, Error *error) {
+    if (job->out_dir && (!claimed || (failure && run_folder_is_finished(job->out_dir))))
+        return summary_write_for_server(job, failure, error);
+    return summary_write(job, failure, error);
 }
 
 /* Like a failure's, its last line ends in the remedy, which is where a tool looks for it. */
@@ -103,17 +134,20 @@ static int run_job(const Subcommand *subcommand, char *const *words) {
     bool understood = read_settings(&job, words, &error);
     job.dry_run = settings_bool(&job.settings, "dry_run");
     bool claimed = claim_directory(&job, understood, &error);
+    OutputGuard *guard = output_guard_start(&job);
     bool ok =
         understood && claimed && job_array_gather(&job, &error) && subcommand->run(&job, &error);
     if (ok && !job.dry_run)
         job_array_conclude(&job);
-    int code = ok ? report_shortfall(&job) : report(&error);
-    Error late = {0};
-    if (job.dry_run && ok)
+    if (ok && job.dry_run)
         log_line(&job.log, LOG_MILESTONE,
                  "Dry run: the inputs are sound; nothing was computed or written.");
-    else if (!job.dry_run && claimed && !summary_write(&job, ok ? NULL : &error, &late) && ok)
+    Error late = {0};
+    bool printed = check_output(&job, &late);
+    int code = ok ? (printed ? report_shortfall(&job) : report(&late)) : report(&error);
+    if (!job.dry_run && !conclude(&job, claimed, ok ? NULL : &error, &late) && ok)
         code = report(&late);
+    output_guard_stop(guard);
     settings_clear(&job.settings);
     g_ptr_array_unref(job.log.warnings);
     g_string_free(job.text, TRUE);
@@ -127,18 +161,18 @@ int mlmm_main(char *const *words) {
     const char *name = words[0] ? words[0] : "-";
     if (words_contain("--help --help-advanced", name) || strcmp(name, "-h") == 0) {
         print_overview();
-        return 0;
+        return system_exit_code(0);
     }
     if (words_contain("--version", name)) {
         puts("mlmm (Retort) " RETORT_VERSION);
-        return 0;
+        return system_exit_code(0);
     }
     char *const *rest = name[0] == '-' ? words : words + 1;
     name = name[0] == '-' ? "all" : name;
     for (size_t i = 0; i < G_N_ELEMENTS(subcommands); i++)
         if (strcmp(subcommands[i].command->name, name) == 0)
             return help_if_asked("mlmm", subcommands[i].command, rest)
-                       ? 0
+                       ? system_exit_code(0)
                        : run_job(&subcommands[i], rest);
     Error error;
     error_set(&error, ERROR_USAGE, "run `mlmm --help` for those that it has",

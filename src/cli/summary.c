@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/system.h"
 #include "base/text.h"
+#include "cli/results/run_identity.h"
 
 #define SCHEMA_VERSION "3.0"
 
@@ -88,12 +89,16 @@ static bool write_text(const Job *job, const Error *failure, const char *path, E
     return file_write(path, text->str, text->len, error);
 }
 
+bool summary_write_for_server(const Job *job, const Error *failure, Error *error) {
+    const char *path = g_getenv("MLMM_SUMMARY_FILE");
+    json_auto_t *summary = path ? compose(job, failure) : NULL;
+    return !path || json_write(path, summary, error);
+}
+
 bool summary_write(const Job *job, const Error *failure, Error *error) {
+    if (!job->out_dir)
+        return summary_write_for_server(job, failure, error);
     json_auto_t *summary = compose(job, failure);
-    if (!job->out_dir) {
-        const char *path = g_getenv("MLMM_SUMMARY_FILE");
-        return !path || json_write(path, summary, error);
-    }
     g_autofree char *result_path = g_build_filename(job->out_dir, "result.json", NULL);
     g_autofree char *summary_path = g_build_filename(job->out_dir, "summary.json", NULL);
     g_autofree char *text_path = g_build_filename(job->out_dir, "summary.log", NULL);
@@ -104,6 +109,15 @@ bool summary_write(const Job *job, const Error *failure, Error *error) {
     return (!twin || json_write(result_path, summary, error)) &&
            (!always || write_text(job, failure, text_path, error)) &&
            (!(twin || always) || json_write(summary_path, summary, error));
+}
+
+bool summary_check_beside(const Job *job, const char *path, Error *error) {
+    g_autofree char *directory = g_path_get_dirname(path);
+    return !settings_bool(&job->settings, "out_json") ||
+           !directory_holds(directory, RUN_IDENTITY_PATH) ||
+           fail(error, ERROR_USAGE, "write the output elsewhere, or leave out --out-json",
+                "%s holds a calculation, whose summary that of --out-json would pass for",
+                directory);
 }
 
 bool summary_write_beside(const Job *job, const char *path, Error *error) {

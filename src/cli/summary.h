@@ -11,5 +11,10 @@ int summary_exit_code(const Error *error);
  */
 bool summary_write(const Job *job, const Error *failure, Error *error);
 
-/* For a utility with --out-json: writes it beside its output at `path`. */
+/* Not into the result directory, but only to MLMM_SUMMARY_FILE, if that is set. */
+bool summary_write_for_server(const Job *job, const Error *failure, Error *error);
+
+/* For a utility with --out-json: writes it beside its output at `path`. The first refuses a
+ * calculation's directory, and is for before anything is written. */
+bool summary_check_beside(const Job *job, const char *path, Error *error);
 bool summary_write_beside(const Job *job, const char *path, Error *error);

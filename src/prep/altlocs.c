@@ -1,11 +1,12 @@
 #include "prep/altlocs.h"
 
 #include "base/file.h"
+#include "base/manifest.h"
 #include "base/text.h"
 #include "chem/altloc.h"
 #include "io/entry.h"
 
-#include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const AltlocOptions *options;
@@ -53,31 +54,24 @@ static bool fix_file(AltlocRun *run, const char *input, const char *output, Erro
     g_ptr_array_add(run->result->written, g_canonicalize_filename(path, NULL));
     log_line(run->log, LOG_MILESTONE, "Output: %s", path);
     return check_output(run->options, output ? output : backup, error) &&
-           (run->options->dry_run || ((output || file_write_anywhere(backup, entry->text, error)) &&
+           (run->options->dry_run || ((output || file_copy(input, backup, error)) &&
                                       entry_write(entry, FIELD_ALTLOC, kept, path, error)));
 }
 
-static int by_name(const void *a, const void *b) {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static bool fix_directory(AltlocRun *run, const char *input, const char *output, Error *error) {
-    g_autoptr(GDir) directory = g_dir_open(input, 0, NULL);
-    if (!directory)
+    if (access(input, R_OK | X_OK) != 0)
         return fail_errno(error, "read", input);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name = NULL; (name = g_dir_read_name(directory));)
-        g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, by_name);
+    g_autoptr(GPtrArray) names = directory_list(input);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *from = g_build_filename(input, names->pdata[i], NULL);
         g_autofree char *to = output ? g_build_filename(output, names->pdata[i], NULL) : NULL;
         if (g_file_test(from, G_FILE_TEST_IS_DIR)) {
             bool enter = run->options->recursive && !g_file_test(from, G_FILE_TEST_IS_SYMLINK) &&
+                         !g_str_equal(names->pdata[i], EARLIER_RUNS) &&
                          !(output && path_is_same(from, run->options->output));
             if (enter && !fix_directory(run, from, to, error))
                 return false;
-        } else if (words_contain(".pdb .cif", path_suffix(from))) {
+        } else if (path_has_format(from, ".pdb .cif")) {
             if (!fix_file(run, from, to, error))
                 return false;
         }

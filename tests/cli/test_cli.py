@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -198,6 +199,7 @@ def test_help_and_version():
 def test_summaries(water):
     assert mlmm("sp", "-i", water, "-q", 0, "-v", 0).stdout == ""
     assert sorted(os.listdir("result_sp")) == ["checkpoint", "forces.npy"]
+    shutil.rmtree("result_sp")
     mlmm("sp", "-i", "absent.pdb", "-q", 0, code=1, env={"MLMM_RUN_ID": "abc"})
     failure = json.loads(Path("result_sp/result.json").read_text())
     assert (failure["status"], failure["error_label"], failure["run_id"]) == ("error", "sp", "abc")
@@ -205,7 +207,9 @@ def test_summaries(water):
         failure["error_class_chain"][0] == failure["error_type"] == "FileNotFoundError"
         and "absent.pdb" in failure["error"]
     )
-    mlmm("sp", "-i", water, "-q", 0)  # the old failure must not stay beside new results
+    mlmm("sp", "-i", water, "-q", 0)
+    assert not Path("result_sp/summary.json").exists()  # the old failure must not stay
+    mlmm("sp", "-i", water, "-q", 0, "--out-json")
     text = Path("result_sp/summary.json").read_text()
     summary = json.loads(text)
     assert text == Path("result_sp/result.json").read_text()

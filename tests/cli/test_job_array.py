@@ -43,7 +43,7 @@ def test_a_hessian_is_merged_from_the_tasks_that_finished(peptide):
     merged = summary_of("freq", *words, "--merge", "--dump-hess", "merged.npz")
     assert (merged["n_hessian_gradient_calls"], whole["n_hessian_gradient_calls"]) == (0, 30)
     next(Path("out/parts/6/checkpoint").glob("hessian-rows-*")).unlink()
-    mended = summary_of("freq", *words, "--merge", "--dump-hess", "mended.npz")
+    mended = summary_of("freq", *words, "--merge", "--no-resume", "--dump-hess", "mended.npz")
     assert mended["n_hessian_gradient_calls"] == 6
     for name in ("merged.npz", "mended.npz"):
         assert np.load(name)["hessian"] == pytest.approx(np.load("whole.npz")["hessian"], abs=1e-5)

@@ -151,12 +151,27 @@ def test_run_records_on_a_full_disk(impostor, disk):
     first = run()
     Path("fill").touch()
     cut = run()
-    assert cut["status"] in ("died", "failed") and FULL in cut["hint"]
+    assert (cut["status"], cut["exit_code"]) == ("failed", 3) and FULL in cut["hint"]
     assert FULL in run()["error"]
     disk.protect()
     assert READ_ONLY in run()["error"]
     assert server.call("get_run", run_id=first["run_id"]) == first
     assert len(server.call("list_runs")["runs"]) == len(list(state.glob("runs/*"))) == 2
+
+
+def test_a_run_that_completes_is_recorded_so_though_the_state_disk_is_full(serve, disk, water):
+    Path("c.py").write_text(
+        "import os\nfrom ase.calculators.lj import LennardJones\n"
+        "def get_calculator():\n"
+        "    os.system('yes >> $(ls $RETORT_STATE_DIR/runs/*/stdout.log)')\n"
+        "    return LennardJones()\n"
+    )
+    server = serve(env={"RETORT_STATE_DIR": str(disk.path / "state")})
+    call = {"input_pdb": str(water), "charge": 0, "extra_args": ["--calc-file", "c.py"]}
+    reply = server.call("run_single_point_oniom", **call, out_dir="out")
+    assert (reply["status"], reply["summary"]["status"]) == ("ok", "ok")
+    assert "log is incomplete" in reply["summary"]["warnings"][-1]
+    assert server.call("get_run", run_id=reply["run_id"]) == reply
 
 
 class Tags(HTMLParser):

@@ -30,7 +30,8 @@ def probe(chain, *atoms, name="O1"):
 
 
 def extract(lines, *words, center="LIG"):
-    return utility("extract", "-i", write_lines("in.pdb", lines), "-c", center, "-r", 0.5, *words)
+    files = ["-i", write_lines("in.pdb", lines), "-o", "pocket.pdb"]
+    return utility("extract", *files, "-c", center, "-r", 0.5, *words)
 
 
 def removed(chain):

@@ -174,8 +174,8 @@ def test_a_short_irc_verifies_nothing_and_old_results_are_set_aside():
     assert lost["status"] == "failed" and "Free energies" not in lost["methods"]
     assert "--thresh has no effect" in lost["warnings"][0]
     assert "barrier" not in Path("out/summary.log").read_text()
-    assert read_json("out/summary.json.earlier") == short  # a killed run must not leave it in place
-    assert not [*Path("out").rglob("ts.xyz"), *Path("out").rglob("energy_diagram*.png")]
+    assert read_json("out/earlier_runs/1/summary.json") == short
+    assert not [*Path("out/segments").rglob("ts.xyz"), *Path("out").glob("energy_diagram*.png")]
 
 
 def test_a_scan_that_makes_no_product_stops_there(water):
@@ -336,7 +336,8 @@ def test_every_search_takes_up_its_checkpoints(words):
     for name in "hcn", "hnc", "hcn_top":
         molecule(name)
     first, again, afresh = (
-        summary_of(*words.split(), "-q", 0, *more, code=(0, 4)) for more in ([], ["--resume"], [])
+        summary_of(*words.split(), "-q", 0, *more, code=(0, 4))
+        for more in ([], [], ["--no-resume"])
     )
     assert (
         again["resumed"]

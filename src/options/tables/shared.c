@@ -28,10 +28,10 @@ const Option options_stage[] = {
      .type = OPTION_BOOL,
      .flags = "--resume",
      .parameter = "resume",
-     .fallback = "false",
-     .help = "Carry on from the checkpoints in the output directory, if there are any. It is "
-             "refused if an input or a setting has changed.",
-     .brief = "Carry on an interrupted run in out_dir."},
+     .help = "By default the same calculation carries on in the output directory, and another "
+             "moves the earlier one aside. --resume refuses to move one, and also carries on a run "
+             "of another release. --no-resume always starts afresh.",
+     .brief = "true: only carry on the run in out_dir; false: start afresh."},
     {.key = "convert_files",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,

@@ -1,14 +1,11 @@
-#include "cli/run_folder.h"
+#include "cli/results/run_identity.h"
 
-#include "base/file.h"
+#include "base/manifest.h"
 #include "base/text.h"
 #include "options/recorded.h"
 
-#include <glib/gstdio.h>
-
 enum { RECORD_VERSION = 1 };
-#define RECORD_NAME "run.json"
-#define AFRESH "leave out --resume to start afresh, or choose another --out-dir"
+#define AFRESH "leave out --resume to move that run aside, or choose another --out-dir"
 /* The options that cannot change a result. */
 #define FREE_TO_CHANGE                                                                             \
     "resume verbose dry_run out_dir out_json show_config print_every mm_threads workers "          \
@@ -35,7 +32,6 @@ static json_t *identify_value(const json_t *value, bool may_be_file) {
     return json_pack("{s:s}", "sha256", sum);
 }
 
-/* Only what was given, so that a later release may add options. */
 static json_t *identify(const Settings *settings) {
     json_t *options = json_object();
     for (OptionWalk walk = {.command = settings->command}; option_next(&walk);) {
@@ -63,9 +59,32 @@ static const char *first_difference(json_t *a, const json_t *b) {
     return NULL;
 }
 
-static bool check_same_run(const char *path, const Command *command, json_t *now, Error *error) {
+static char *digest_of_defaults(const Settings *settings) {
+    json_auto_t *defaults = json_pack("{s:s}", "release", RETORT_VERSION);
+    for (OptionWalk walk = {.command = settings->command}; option_next(&walk);) {
+        const char *key = walk.row->key;
+        if (!settings_given(settings, key) && !words_contain(FREE_TO_CHANGE, key))
+            json_object_set_new(defaults, key,
+                                identify_value(json_object_get(settings->values, key), false));
+    }
+    g_autoptr(GString) text = json_to_line(defaults);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+}
+
+RunIdentity run_identity_of(const Settings *settings) {
+    return (RunIdentity){settings->command, identify(settings), digest_of_defaults(settings)};
+}
+
+void run_identity_clear(RunIdentity *identity) {
+    json_decref(identity->record);
+    g_free(identity->defaults);
+}
+
+bool run_identity_check(const RunIdentity *identity, const char *directory, Error *error) {
+    g_autofree char *path = g_build_filename(directory, RUN_IDENTITY_PATH, NULL);
     json_auto_t *before = json_load_file(path, 0, NULL);
-    recorded_options_upgrade(before, command, now);
+    json_t *now = identity->record;
+    recorded_options_upgrade(before, identity->command, now);
     json_t *options[] = {json_object_get(now, "options"), json_object_get(before, "options")};
     const char *key = first_difference(now, before);
     if (!key)
@@ -79,29 +98,8 @@ static bool check_same_run(const char *path, const Command *command, json_t *now
                 name ? name : first_difference(options[1], options[0]), path);
 }
 
-/* Checkpoints end in a dash and a SHA-1; anything else there is not ours to delete. */
-static bool forget(const char *directory, Error *error) {
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
-        if (g_regex_match_simple("-[0-9a-f]{40}$", name, G_REGEX_RAW, 0) && g_remove(path) != 0)
-            return fail_errno(error, "remove", path);
-    }
-    return true;
-}
-
-bool run_folder_claim(Job *job, Error *error) {
-    if (!directory_create(job->out_dir, error) || !directory_lock(job->out_dir, error))
-        return false;
-    job->checkpoints = g_build_filename(job->out_dir, "checkpoint", NULL);
-    g_autofree char *path = g_build_filename(job->checkpoints, RECORD_NAME, NULL);
-    json_auto_t *identity = identify(&job->settings);
-    job->resumed = settings_bool(&job->settings, "resume") && g_file_test(path, G_FILE_TEST_EXISTS);
-    if (job->resumed) {
-        log_line(&job->log, LOG_MILESTONE, "Resuming from %s", job->checkpoints);
-        return check_same_run(path, job->settings.command, identity, error);
-    }
-    /* Room is looked for before an earlier run's checkpoints and results make way. */
-    return directory_check_room(job->out_dir, error) && directory_create(job->checkpoints, error) &&
-           forget(job->checkpoints, error) && json_write(path, identity, error);
+bool run_identity_matches(const RunIdentity *identity, const char *directory) {
+    Error difference;
+    return run_identity_check(identity, directory, &difference) &&
+           manifest_lists(directory, MANIFEST_DEFAULTS, identity->defaults);
 }
