@@ -89,6 +89,7 @@ struct Channel {
     uv_pipe_t pipe;
     int fd;
     ChannelReader reader;
+    void (*on_written)(bool ok, void *context);
     void *context;
     char incoming[1 << 16];
 };
@@ -126,8 +127,10 @@ typedef struct {
 } Write;
 
 static void written(uv_write_t *request, int status) {
-    (void)status; /* the other side has gone, which its reader or its exit reports */
+    Channel *channel = (Channel *)request->handle;
     g_free(request);
+    if (channel->on_written && !uv_is_closing((uv_handle_t *)&channel->pipe))
+        channel->on_written(status == 0, channel->context);
 }
 
 void channel_write(Channel *channel, const char *data, size_t length) {
@@ -136,6 +139,21 @@ void channel_write(Channel *channel, const char *data, size_t length) {
     uv_buf_t buffer = uv_buf_init(pending->data, (unsigned)length);
     if (uv_write(&pending->request, (uv_stream_t *)&channel->pipe, &buffer, 1, written) != 0)
         g_free(pending);
+}
+
+size_t channel_backlog(const Channel *channel) {
+    return uv_stream_get_write_queue_size((const uv_stream_t *)&channel->pipe);
+}
+
+void channel_on_written(Channel *channel, void (*callback)(bool ok, void *context)) {
+    channel->on_written = callback;
+}
+
+void channel_pause(Channel *channel, bool paused) {
+    if (paused)
+        uv_read_stop((uv_stream_t *)&channel->pipe);
+    else
+        uv_read_start((uv_stream_t *)&channel->pipe, offer_buffer, received);
 }
 
 void channel_drain(Channel *channel) {

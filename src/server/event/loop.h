@@ -30,6 +30,12 @@ typedef void (*ChannelReader)(const char *data, size_t length, void *context);
 /* `reader` is NULL for a channel that is only written to. */
 Channel *channel_new(uv_loop_t *loop, int fd, ChannelReader reader, void *context);
 void channel_write(Channel *channel, const char *data, size_t length);
+/* The bytes that the other side has yet to take. */
+size_t channel_backlog(const Channel *channel);
+/* `callback` runs, with the channel's context, whenever a write has gone out or failed. */
+void channel_on_written(Channel *channel, void (*callback)(bool ok, void *context));
+/* While it is paused, the reader is not called and the other side's writes back up. */
+void channel_pause(Channel *channel, bool paused);
 /* Hands the reader what has been written so far, without waiting for the loop. */
 void channel_drain(Channel *channel);
 void channel_free(Channel *channel);

@@ -19,6 +19,24 @@ void connection_cancel_all(McpConnection *connection) {
         request_cancel(connection->requests->pdata[connection->requests->len - 1]);
 }
 
+/* The result comes first, because a client ignores one that follows a cancellation. */
+void mcp_connection_end_subscriptions(McpConnection *connection, bool shares_stream) {
+    for (guint i = connection->requests->len; i-- > 0;) {
+        Request *request = connection->requests->pdata[i];
+        if (!request->listens)
+            continue;
+        json_auto_t *id = json_incref(request->id);
+        request_reply(request,
+                      json_pack("{s:{s:O, s:o}}", "_meta", META_PREFIX "subscriptionId", id,
+                                META_PREFIX "serverInfo", server_info(connection->server)));
+        if (shares_stream)
+            connection_notify(connection, "notifications/cancelled",
+                              json_pack("{s:O, s:s, s:{s:O}}", "requestId", id, "reason",
+                                        "The server is shutting down", "_meta",
+                                        META_PREFIX "subscriptionId", id));
+    }
+}
+
 void mcp_connection_free(McpConnection *connection) {
     connection->abandoned = true;
     connection_cancel_all(connection);
@@ -67,6 +85,8 @@ static const char *fault_of(const McpConnection *connection, const json_t *messa
         return "an id must be a string or an integer";
     if (id && params && !json_is_object(params) && !json_is_null(params))
         return "params must be an object";
+    if (id && connection->requests->len >= MCP_MAX_REQUESTS_IN_FLIGHT)
+        return "too many requests are still running; wait for one, or cancel it";
     return id && request_find(connection, id) ? "this id belongs to a request that is still running"
                                               : NULL;
 }

@@ -7,18 +7,30 @@
 #include <errno.h>
 #include <string.h>
 
-enum { IDLE_SECONDS = 300, MAX_CONNECTIONS = 256, SECRET_BYTES = 32 };
+enum { IDLE_SECONDS = 300, MAX_CONNECTIONS = 256, SECRET_BYTES = 32, LAST_RUNS = 100 };
 
 struct HttpDaemon {
     uv_poll_t poll; /* first, so that freeing the handle frees the daemon */
     struct MHD_Daemon *mhd;
     Timer *timer;
+    bool made_room; /* a connection has been closed during this run */
 };
+
+static void note_connection(void *daemon, struct MHD_Connection *connection, void **own,
+                            enum MHD_ConnectionNotificationCode event) {
+    (void)connection;
+    (void)own;
+    ((HttpDaemon *)daemon)->made_room |= event == MHD_CONNECTION_NOTIFY_CLOSED;
+}
 
 static void run(void *context) {
     HttpDaemon *daemon = context;
+    daemon->made_room = false;
     MHD_run(daemon->mhd);
-    int64_t ms = MHD_get_timeout64s(daemon->mhd);
+    /* At its limit libmicrohttpd stops watching for new connections, and starts again only at the
+     * beginning of a run. If the last ones have just closed, nothing else would bring that about.
+     */
+    int64_t ms = daemon->made_room ? 0 : MHD_get_timeout64s(daemon->mhd);
     if (ms >= 0)
         timer_start(daemon->timer, (double)ms / 1000, false);
 }
@@ -33,17 +45,19 @@ HttpDaemon *http_daemon_start(uv_loop_t *loop, const HttpDaemonOptions *plan, Er
     struct sockaddr_in address = {.sin_family = AF_INET,
                                   .sin_port = htons((uint16_t)plan->port),
                                   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    HttpDaemon *daemon = g_new0(HttpDaemon, 1);
     struct MHD_Daemon *mhd = MHD_start_daemon(
         MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, plan->on_request, plan->context,
         MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_NOTIFY_COMPLETED, plan->on_completed,
         plan->context, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_END);
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_NOTIFY_CONNECTION,
+        note_connection, daemon, MHD_OPTION_END);
     if (!mhd) {
         error_set(error, ERROR_SYSTEM, "choose another port, or 0 for any that is free",
                   "cannot listen on 127.0.0.1:%d: %s", plan->port, g_strerror(errno));
+        g_free(daemon);
         return NULL;
     }
-    HttpDaemon *daemon = g_new0(HttpDaemon, 1);
     daemon->mhd = mhd;
     daemon->timer = timer_new(loop, run, daemon);
     uv_poll_init(loop, &daemon->poll, MHD_get_daemon_info(mhd, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
@@ -57,7 +71,9 @@ int http_daemon_port(const HttpDaemon *daemon) {
 
 void http_daemon_stop(HttpDaemon *daemon) {
     struct MHD_Daemon *mhd = daemon->mhd;
-    MHD_run(mhd); /* takes in the connections that were just resumed */
+    /* Takes in the connections that were just resumed, and sends what is ready for them. */
+    for (int i = 0; i < LAST_RUNS && (i == 0 || MHD_get_timeout64s(mhd) == 0); i++)
+        MHD_run(mhd);
     timer_free(daemon->timer);
     loop_close_and_free(daemon);
     MHD_stop_daemon(mhd);

@@ -290,6 +290,7 @@ void exchange_release(Exchange *exchange) {
 }
 
 void exchange_abandon(Exchange *exchange) {
+    mcp_connection_end_subscriptions(exchange->connection, false);
     exchange->connection->abandoned = true;
     connection_cancel_all(exchange->connection);
 }

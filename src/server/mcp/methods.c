@@ -56,6 +56,7 @@ static void listen_for_changes(Request *request, json_t *params) {
     if (json_object_get(json_object_get(params, "notifications"), "taskIds") &&
         !request_check_takes_tasks(request))
         return;
+    request->listens = true;
     connection_notify(request->connection, "notifications/subscriptions/acknowledged",
                       json_pack("{s:{s:O}, s:{}}", "_meta", META_PREFIX "subscriptionId",
                                 request->id, "notifications"));

@@ -51,6 +51,7 @@ struct McpCall {
     Revision revision;
     bool takes_tasks;
     bool asks_for_task; /* it is tasks/get */
+    bool listens;       /* it is subscriptions/listen */
     json_t *images;     /* content blocks for the result */
     json_t *progress_token;
     json_int_t n_progress;

@@ -3,6 +3,8 @@
 import asyncio
 import importlib.util
 import json
+import signal
+import socket
 import stat
 import subprocess
 from pathlib import Path
@@ -132,8 +134,31 @@ def test_a_legacy_call_outlasts_a_hang_up_and_belongs_to_its_session(listen, wat
         stream = server.modern("subscriptions/listen", notifications={})
         server.process.terminate()
         assert server.process.wait(PATIENCE) == 0
-        assert next(messages(stream))["method"] == "notifications/subscriptions/acknowledged"
+        opening, closing = messages(stream)
+        assert opening["method"] == "notifications/subscriptions/acknowledged"
+        assert closing["result"]["_meta"]["io.modelcontextprotocol/subscriptionId"] == closing["id"]
+    if ending != "notification":
+        following = listen()
+        wait = {"run_id": run["run_id"], "wait_seconds": 0.3}
+        assert following.call("get_run", **wait)["status"] == "running"
+        following.call("cancel_run", run_id=run["run_id"])
     eventually(lambda: not processes_of(run["run_id"]))
+
+
+@pytest.mark.once
+def test_it_answers_after_each_of_fifty_rounds_beyond_its_connection_limit(listen):
+    server = listen()
+    descriptors = Path(f"/proc/{server.process.pid}/fd")
+    idle = len(list(descriptors.iterdir()))
+    for _ in range(50):
+        held = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(300)]
+        eventually(lambda: len(list(descriptors.iterdir())) >= idle + 256)
+        server.process.send_signal(signal.SIGSTOP)  # so that it sees them all go at once
+        for connection in held:
+            connection.close()
+        server.process.send_signal(signal.SIGCONT)
+        assert server.open({"id": 1, "method": "ping"}).status == 200
+        server.connection.close()
 
 
 def test_a_session_keeps_its_revision(listen):
