@@ -27,7 +27,7 @@ from support import BIN, DATA, PROJECT, eventually, mlmm, needs_shared, summary_
 
 PAGES = {path.name: path for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]}
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
-OTHER_PROGRAMS_FLAGS = {"--cpus-per-task", "--mem", "--gpus-per-node", "--user"}
+OTHER_PROGRAMS_FLAGS = {"--clusters", "--cpus-per-task", "--mem", "--gpus-per-node", "--user"}
 
 pytestmark = pytest.mark.once
 

@@ -1,4 +1,4 @@
-"""A private Slurm of one node, on loopback, that belongs to the user who runs the tests."""
+"""Private Slurm clusters of one node, on loopback, that belong to the user who runs the tests."""
 
 import contextlib
 import getpass
@@ -14,13 +14,13 @@ from support import PATIENCE, eventually
 PATH = f"{os.environ['PATH']}:/usr/sbin:/usr/bin:/bin"
 PROGRAMS = ["munged", "slurmctld", "slurmd", "sbatch"]
 CONFIGURATION = """
-ClusterName=retort
+ClusterName={name}
 SlurmctldHost={host}(127.0.0.1)
 SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 SlurmUser={user}
 SlurmdUser={user}
-AuthInfo=socket={home}/munge.socket,cred_expire=5
+AuthInfo=socket={munge},cred_expire=5
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 StateSaveLocation={home}/state
 SlurmdSpoolDir={home}/spool
@@ -41,10 +41,27 @@ PartitionName=main Nodes=ALL Default=YES
 PartitionName=other Nodes=ALL
 PartitionName=closed Nodes=ALL State=DOWN
 """
+ACCOUNTED = """
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=127.0.0.1
+AccountingStoragePort={port}
+AccountingStoragePass={munge}
+"""
+ACCOUNTS = """
+DbdHost=localhost
+DbdAddr=127.0.0.1
+DbdPort={port}
+CommunicationParameters=NoInAddrAny
+SlurmUser={user}
+AuthInfo=socket={munge}
+PidFile={home}/slurmdbd.pid
+StorageType=accounting_storage/mysql
+StorageHost=localhost
+"""
 
 
-def is_installed():
-    return all(shutil.which(program, path=PATH) for program in PROGRAMS)
+def is_installed(*more):
+    return all(shutil.which(program, path=PATH) for program in [*PROGRAMS, *more])
 
 
 def stays_on_loopback():
@@ -62,48 +79,109 @@ def free_ports(count):
     return ports
 
 
-class Slurm:
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Daemons:
     def __init__(self):
         # Not under pytest's directory: a socket's path must be short, and munge wants it public.
-        self.home = home = Path(tempfile.mkdtemp(prefix="slurm-"))
-        home.chmod(0o755)
-        for name in ("state", "spool"):
-            (home / name).mkdir()
-        (home / "munge.key").touch(0o600)
-        (home / "munge.key").write_bytes(os.urandom(128))
-        self.node = socket.gethostname().split(".")[0]
-        facts = {"host": self.node, "user": getpass.getuser(), "home": home, "ports": free_ports(2)}
-        (home / "slurm.conf").write_text(CONFIGURATION.format(**facts))
-        self.env = {"SLURM_CONF": str(home / "slurm.conf"), "PATH": PATH}
+        self.home = Path(tempfile.mkdtemp(prefix="slurm-"))
+        self.home.chmod(0o755)
+        self.munge = self.home / "munge.socket"
+        self.env = {"SLURM_CONF": str(self.home / "slurm.conf"), "PATH": PATH}
         self.daemons = []
-
-    def start(self):
-        places = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
-        words = [f"--{option}={self.home}/munge.{name}" for option, name in places.items()]
-        self.start_daemon("munged", "--foreground", "--force", *words)
-        eventually((self.home / "munge.socket").exists)
-        self.start_daemon("slurmctld", "-D")
-        self.start_daemon("slurmd", "-D", "-N", self.node)
-        eventually(self.is_ready)
 
     def start_daemon(self, *command):
         with (self.home / "log").open("a") as log:
             self.daemons.append(subprocess.Popen(command, env=self.env, stdout=log, stderr=log))
 
-    def is_ready(self):
-        assert all(d.poll() is None for d in self.daemons), (self.home / "log").read_text()
-        return self.run("sinfo", "-h", "-p", "main", "-o", "%t", check=False) in ("idle", "mix")
+    def wait_for(self, condition):
+        def look():
+            assert all(d.poll() is None for d in self.daemons), (self.home / "log").read_text()
+            return condition()
+
+        eventually(look)
+
+    def start_munge(self):
+        (self.home / "munge.key").touch(0o600)
+        (self.home / "munge.key").write_bytes(os.urandom(128))
+        places = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
+        words = [f"--{option}={self.home}/munge.{name}" for option, name in places.items()]
+        self.start_daemon("munged", "--foreground", "--force", *words)
+        self.wait_for(self.munge.exists)
 
     def run(self, *command, check=True):
         done = subprocess.run(command, env=self.env, capture_output=True, text=True, check=False)
-        assert not (check and done.returncode), done.stderr
+        assert not (check and done.returncode), done.stdout + done.stderr
         return done.stdout.strip()
 
     def stop(self):
-        if len(self.daemons) == 3 and all(d.poll() is None for d in self.daemons):
-            self.run("scancel", "--user", getpass.getuser())
-            eventually(lambda: not self.run("squeue", "-h"))
         for daemon in reversed(self.daemons):
             daemon.terminate()
             daemon.wait(PATIENCE)
         shutil.rmtree(self.home)
+
+
+class Accounts(Daemons):
+    """slurmdbd with its database, through which clusters find each other."""
+
+    def start(self):
+        (port,) = free_ports(1)
+        user = getpass.getuser()
+        facts = {"port": port, "user": user, "home": self.home, "munge": self.munge}
+        self.settings = ACCOUNTED.format(**facts)
+        (self.home / "slurmdbd.conf").touch(0o600)
+        (self.home / "slurmdbd.conf").write_text(ACCOUNTS.format(**facts))
+        self.start_munge()
+        data = self.home / "database"
+        data.mkdir(0o700)
+        self.env["MYSQL_UNIX_PORT"] = str(data / "socket")
+        words = [
+            "--no-defaults",
+            f"--datadir={data}",
+            f"--user={user}",
+            "--innodb-log-file-size=8M",
+        ]
+        self.run("mariadb-install-db", *words, "--force", "--skip-test-db")
+        self.start_daemon("mariadbd", *words, "--skip-networking", f"--socket={data}/socket")
+        self.wait_for((data / "socket").exists)
+        self.start_daemon("slurmdbd", "-D")
+        self.wait_for(lambda: is_listening(port))
+
+
+class Slurm(Daemons):
+    def __init__(self, name="retort", accounts=None):
+        super().__init__()
+        self.name, self.accounts = name, accounts
+        self.node = socket.gethostname().split(".")[0]
+        self.started = False
+
+    def start(self):
+        for folder in ("state", "spool"):
+            (self.home / folder).mkdir()
+        if not self.accounts:
+            self.start_munge()
+        text = CONFIGURATION.format(
+            name=self.name,
+            host=self.node,
+            user=getpass.getuser(),
+            home=self.home,
+            munge=(self.accounts or self).munge,
+            ports=free_ports(2),
+        )
+        (self.home / "slurm.conf").write_text(
+            text + (self.accounts.settings if self.accounts else "")
+        )
+        self.start_daemon("slurmctld", "-D")
+        self.start_daemon("slurmd", "-D", "-N", self.node)
+        state = ["sinfo", "-h", "-p", "main", "-o", "%t"]
+        self.wait_for(lambda: self.run(*state, check=False) in ("idle", "mix"))
+        self.started = True
+
+    def stop(self):
+        if self.started and all(d.poll() is None for d in self.daemons):
+            self.run("scancel", "--user", getpass.getuser())
+            eventually(lambda: not self.run("squeue", "-h"))
+        super().stop()

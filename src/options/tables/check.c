@@ -28,5 +28,4 @@ const Command command_check = {
         "summary.ml_atoms has the numbers and selectors that scans take, and summary.cost rough "
         "times. summary.status is ok, doubtful (read summary.warnings) or "
         "error (fix summary.faults).",
-    .tool_only_reads = true,
 };

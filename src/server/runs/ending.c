@@ -1,5 +1,7 @@
 #include "server/runs/ending.h"
 
+#include "server/runs/reserve.h"
+
 enum { VERSION = 1 };
 
 RunEnding ending_cut_short(int exit_code, const char *hint, const char *format, ...) {
@@ -23,7 +25,7 @@ bool ending_write(const RunRecord *record, const RunEnding *ending, Error *error
     json_auto_t *value = json_pack("{s:i, s:i, s:o, s:o, s:b}", "version", VERSION, "exit_code",
                                    ending->exit_code, "note", json_text(ending->note), "hint",
                                    json_text(ending->hint), "cut_short", ending->cut_short);
-    return json_write(path, value, error);
+    return reserve_write(path, value, error);
 }
 
 bool ending_read(const RunRecord *record, RunEnding *ending) {

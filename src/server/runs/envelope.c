@@ -1,6 +1,7 @@
 #include "server/runs/envelope.h"
 
 #include "base/file.h"
+#include "base/manifest.h"
 #include "base/text.h"
 #include "server/mcp/server.h"
 #include "server/runs/progress.h"
@@ -69,6 +70,8 @@ static bool has_twin(const char *out_dir, const GString *summary) {
 /* An out_dir may hold an earlier run's results, which must never pass for this one's. */
 static Verdict judge_summary(const RunRecord *record) {
     const char *out_dir = json_get_string(record->fields, "out_dir");
+    if (record_has_file(record, "summary.json"))
+        out_dir = NULL;
     char *path = g_build_filename(out_dir ? out_dir : record->directory, "summary.json", NULL);
     Error error;
     g_autoptr(GString) text = file_read(path, &error);
@@ -152,12 +155,14 @@ static json_t *hint_to_resume(const RunRecord *record, const char *cause) {
                            record_flag(record, "resumable") ? "resume it" : "run it again",
                            record_text(record, "tool"));
     if (record_flag(record, "resumable"))
-        g_string_append(hint, ", this out_dir and resume: true");
+        g_string_append(hint, " and this out_dir");
     return json_text(hint->str);
 }
 
-static json_t *choose_hint(const RunRecord *record, const RunEnding *ending, const GString *err,
-                           const char *about_summary) {
+static json_t *choose_hint(const RunRecord *record, RunState state, const RunEnding *ending,
+                           const GString *err, const char *about_summary) {
+    if (state == RUN_CANCELLED)
+        return hint_to_resume(record, "the run was cancelled");
     json_t *hint = ending->cut_short ? NULL : hint_in(err);
     Error error;
     /* Neither the run nor its supervisor could have written this down. */
@@ -184,7 +189,7 @@ json_t *envelope_build(const RunRecord *record, RunState state, const RunEnding 
         leave_out_details(verdict.summary, MCP_REPLY_MAX_BYTES * 2 / 3, verdict.path);
         json_object_set_new(envelope, "summary", verdict.summary);
     }
-    json_object_set_new(envelope, "hint", choose_hint(record, ending, err, verdict.hint));
+    json_object_set_new(envelope, "hint", choose_hint(record, state, ending, err, verdict.hint));
     for (size_t budget = MCP_REPLY_MAX_BYTES; budget >= SHORTEST_TAIL; budget = budget * 3 / 4) {
         json_object_set_new(envelope, "stderr_tail", tail_of(err, ending->note, budget));
         json_object_set_new(envelope, "stdout_tail", tail_of(out, "", budget));
@@ -213,10 +218,18 @@ static json_t *interim(const RunRecord *record) {
     return envelope;
 }
 
+static json_t *with_new_place(const RunRecord *record, json_t *envelope) {
+    const char *out_dir = record_text(record, "out_dir");
+    g_autofree char *place = out_dir ? manifest_find_run(out_dir, record->id) : NULL;
+    if (place && !g_str_equal(place, out_dir))
+        json_object_set_new(envelope, "moved_to", json_text(place));
+    return envelope;
+}
+
 json_t *envelope_of(const RunRecord *record) {
     json_t *kept = json_object_get(record->fields, "envelope");
     if (kept)
-        return json_incref(kept);
+        return with_new_place(record, json_copy(kept));
     if (!record_is_over(record))
         return interim(record);
     g_autoptr(GString) log = read_log(record, "supervisor.log");

@@ -1,5 +1,8 @@
 #include "server/runs/files.h"
 
+#include "base/manifest.h"
+#include "base/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -42,7 +45,8 @@ static void add_tree(json_t *files, const char *root, size_t limit) {
             lstat(path, &info);
             if (S_ISREG(info.st_mode))
                 add_file(files, FILES, name, path);
-            else if (S_ISDIR(info.st_mode) && strcmp(names->pdata[i], "checkpoint") != 0)
+            else if (S_ISDIR(info.st_mode) &&
+                     !words_contain(CHECKPOINTS " " EARLIER_RUNS, names->pdata[i]))
                 g_ptr_array_add(folders, g_steal_pointer(&name));
         }
     }
@@ -85,11 +89,19 @@ static void add_logs(json_t *files, const RunRecord *record, size_t limit) {
     }
 }
 
+/* NULL for a utility. Another calculation may have moved the results aside. */
+static char *results_of(const RunRecord *record) {
+    const char *out_dir = record_text(record, "out_dir");
+    char *place = out_dir ? manifest_find_run(out_dir, record->id) : NULL;
+    return place ? place : g_strdup(out_dir);
+}
+
 json_t *run_files(const RunRecord *record, size_t limit) {
     json_t *files = json_object();
     add_logs(files, record, limit / 2);
-    if (record_text(record, "out_dir"))
-        add_tree(files, record_text(record, "out_dir"), limit);
+    g_autofree char *results = results_of(record);
+    if (results)
+        add_tree(files, results, limit);
     else
         add_outputs(files, record);
     return files;
@@ -107,10 +119,9 @@ static char *path_within(const char *root, const char *relative) {
 char *run_file_path(const RunRecord *record, const char *name) {
     if (g_str_has_prefix(name, LOGS))
         return path_within(record->directory, name + strlen(LOGS));
-    if (record_text(record, "out_dir"))
-        return g_str_has_prefix(name, FILES)
-                   ? path_within(record_text(record, "out_dir"), name + strlen(FILES))
-                   : NULL;
+    g_autofree char *results = results_of(record);
+    if (results)
+        return g_str_has_prefix(name, FILES) ? path_within(results, name + strlen(FILES)) : NULL;
     json_auto_t *files = json_object();
     add_outputs(files, record);
     return g_strdup(json_get_string(files, name));

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "server/runs/lock.h"
+#include "server/runs/reserve.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -32,7 +33,7 @@ bool record_save(RunRecord *record, RunState state, Error *error) {
     json_object_set(record->fields, "updated_at", time);
     if (!record_text(record, stamp))
         json_object_set(record->fields, stamp, time);
-    return json_write(path, record->fields, error);
+    return (state >= RUN_ENDED ? reserve_write : json_write)(path, record->fields, error);
 }
 
 RunRecord *record_create(json_t *plan, int *lock, Error *error) {
@@ -49,10 +50,11 @@ RunRecord *record_create(json_t *plan, int *lock, Error *error) {
                   record->id, "host", json_text(g_get_host_name()), "cwd", json_text(cwd));
     json_object_update(record->fields, members);
     g_autofree char *lock_path = record_path(record, "lock");
+    g_autofree char *path = record_path(record, "run.json");
     if (!directory_create(record->directory, error))
         return NULL;
     *lock = lock_take(lock_path, true, error);
-    if (*lock >= 0 && record_save(record, RUN_QUEUED, error))
+    if (*lock >= 0 && reserve_room(path, error) && record_save(record, RUN_QUEUED, error))
         return g_steal_pointer(&record);
     if (*lock >= 0)
         close(*lock);

@@ -5,7 +5,7 @@
  *   cancel        made by whoever wants the run stopped
  *   stdout.log    written by `mlmm` itself
  *   stderr.log
- *   summary.json  a utility's summary (a stage's is in its own out_dir)
+ *   summary.json  the summary of a utility, or of a calculation that left its out_dir alone
  *
  * Nothing else passes between a run and the servers that ask about it, so any server may, on any
  * host that shares the directory. docs/long-runs.md describes the format. */

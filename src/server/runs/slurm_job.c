@@ -34,9 +34,16 @@ static char **more_words(const RunRecord *record, int task, const char *log) {
     return g_strv_builder_end(words);
 }
 
+/* What the job left before it was requeued, or a task of its array did. */
+static void forget_earlier_tries(const RunRecord *record) {
+    g_autofree char *ending = record_path(record, ENDING_FILE);
+    g_autofree char *summary = record_path(record, "summary.json");
+    unlink(ending);
+    unlink(summary);
+}
+
 static int run(const RunRecord *record, int task) {
     g_autofree char *log = task ? g_strdup_printf("task-%d.log", task) : NULL;
-    g_autofree char *earlier = record_path(record, ENDING_FILE);
     g_auto(GStrv) words = more_words(record, task, log);
     const json_t *cpus = record_setting(record, "cpus");
     int asked = (int)json_integer_value(cpus ? cpus : record_setting(record, "slurm_cpus"));
@@ -49,7 +56,7 @@ static int run(const RunRecord *record, int task) {
                            .grace_ms = GRACE_MS};
     bool stopped = false;
     if (!task)
-        unlink(earlier);
+        forget_earlier_tries(record);
     RunEnding ending = execute(record, &plan, &stopped);
     Error error;
     if (!task && !ending_write(record, &ending, &error))

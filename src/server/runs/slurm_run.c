@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/system.h"
+#include "server/runs/reserve.h"
 #include "server/runs/slurm.h"
 
 #include <string.h>
@@ -20,13 +21,24 @@ static json_t *known(const RunRecord *record) {
     return json_object_get(record->fields, "slurm");
 }
 
+/* `module` is a shell function that a login defines, and an MCP client hands none down. A login
+ * may also reset PATH and change the directory, so those are put back. */
+static void add_login(GString *script, const RunRecord *record) {
+    g_autofree char *path = g_shell_quote(g_getenv("PATH") ? g_getenv("PATH") : "/usr/bin:/bin");
+    g_autofree char *cwd = g_shell_quote(record_text(record, "cwd"));
+    g_string_append_printf(script, "#!/bin/bash -l\nexport PATH=%s:\"$PATH\"\ncd %s\n", path, cwd);
+}
+
 static bool write_script(const RunRecord *record, Error *error) {
     g_autofree char *path = record_path(record, "job.sh");
     g_autofree char *retort = path_installed("bin/retort");
     g_autofree char *program = g_shell_quote(retort);
     g_autofree char *directory = g_shell_quote(record->directory);
-    g_autoptr(GString) script = g_string_new("#!/bin/bash\nretort_role=$1\nset -e\n");
     const json_t *setup = record_setting(record, "slurm_setup");
+    g_autoptr(GString) script = g_string_new(json_array_size(setup) ? "" : "#!/bin/bash\n");
+    if (json_array_size(setup))
+        add_login(script, record);
+    g_string_append(script, "retort_role=$1\nset -e\n");
     for (size_t i = 0; i < json_array_size(setup); i++)
         g_string_append_printf(script, "%s\n", json_string_value(json_array_get(setup, i)));
     g_string_append_printf(script, "exec %s runs job %s \"$retort_role\"\n", program, directory);
@@ -38,13 +50,16 @@ static bool submit(RunRecord *record, Error *error) {
     json_object_set_new(
         record->fields, "slurm_variables",
         json_pack("{s:s*, s:s*}", "PATH", g_getenv("PATH"), "SLURM_CONF", g_getenv("SLURM_CONF")));
-    if (!write_script(record, error) || !record_save(record, RUN_QUEUED, error))
+    g_autofree char *ending = record_path(record, ENDING_FILE);
+    if (!write_script(record, error) || !reserve_room(ending, error) ||
+        !record_save(record, RUN_QUEUED, error))
         return false;
     g_autofree char *array = n_tasks ? slurm_submit(record, n_tasks, NULL, error) : NULL;
     g_autofree char *job = !n_tasks || array ? slurm_submit(record, 0, array, error) : NULL;
     if (job)
         json_object_set_new(record->fields, "slurm",
-                            json_pack("{s:s, s:s*}", "job_id", job, "array_job_id", array));
+                            json_pack("{s:s, s:s*, s:s*}", "job_id", job, "array_job_id", array,
+                                      "cluster", record_text(record, "slurm_cluster")));
     if (job && record_save(record, RUN_QUEUED, error))
         return true;
     Error second; /* the first failure is the one to report */
@@ -187,7 +202,6 @@ static int signs_of(const RunRecord *record, bool cancelled) {
 static RunState follow(RunRecord *record, bool (*is_cancelled)(const RunRecord *record),
                        RunEnding *ending) {
     Error error;
-    bool told = false;
     int signs = -1;
     double last_sign = 0;
     double answered = system_seconds();
@@ -200,7 +214,8 @@ static RunState follow(RunRecord *record, bool (*is_cancelled)(const RunRecord *
         signs = new_signs;
         if (now < due)
             continue;
-        told = told || (cancelled && slurm_cancel(record, &error));
+        if (cancelled) /* each time, for the job may be found to have moved to another cluster */
+            slurm_cancel(record, &error);
         RunState state = ask(record, cancelled, &answered, ending);
         if (state >= RUN_ENDED || now - answered > LONGEST_SILENCE ||
             !record_has_file(record, "lock"))
@@ -218,8 +233,12 @@ RunState slurm_run(RunRecord *record, bool revived, bool (*is_cancelled)(const R
         *ending = ending_cut_short(EXIT_UNKNOWN, NULL, "the run died while it was being submitted");
         return RUN_DIED;
     }
-    if (revived || submit(record, &error))
-        return follow(record, is_cancelled, ending);
-    *ending = ending_not_started(&error);
-    return RUN_ENDED;
+    bool submitted = revived || submit(record, &error);
+    if (!submitted)
+        *ending = ending_not_started(&error);
+    RunState state = submitted ? follow(record, is_cancelled, ending) : RUN_ENDED;
+    g_autofree char *path = record_path(record, ENDING_FILE);
+    if (state >= RUN_ENDED)
+        reserve_release(path);
+    return state;
 }

@@ -8,7 +8,6 @@
 #include "server/runs/slurm_run.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -72,9 +71,7 @@ bool supervisor_revive(const RunRecord *record) {
 }
 
 static bool is_cancelled(const RunRecord *record) {
-    struct pollfd lifeline = {.fd = LIFELINE_FD, .events = POLLIN};
-    return record_has_file(record, "cancel") ||
-           (!record_flag(record, "detached") && poll(&lifeline, 1, 0) > 0);
+    return record_has_file(record, "cancel");
 }
 
 /* 0 if the run was cancelled while it waited. */
@@ -103,17 +100,17 @@ static RunState run_here(RunRecord *record, Ticket *ticket, RunEnding *ending) {
     }
     bool stopped = false;
     *ending = execute(record, &plan, &stopped);
-    return stopped && ending->exit_code != 0 ? RUN_CANCELLED : RUN_ENDED;
+    if (!stopped || ending->exit_code == 0)
+        return RUN_ENDED;
+    *ending = ending_cut_short(ending->exit_code, NULL, "CANCELLED on request");
+    return RUN_CANCELLED;
 }
 
 static bool supervise(RunRecord *record, Error *error) {
     RunEnding ending = {.exit_code = EXIT_UNKNOWN};
     if (record_is_over(record))
         return true;
-    /* Only the first supervisor has a server that waits for it. */
     bool revived = json_object_get(record->fields, "supervisor_pid") != NULL;
-    if (revived)
-        json_object_set_new(record->fields, "detached", json_true());
     json_object_set_new(record->fields, "supervisor_pid", json_integer(getpid()));
     if (!record_save(record, record->state, error))
         return false;

@@ -5,8 +5,7 @@
 #include "server/runs/record.h"
 
 /* Records a run and starts its supervisor. `plan` is as for record_create. `lifeline` receives a
- * socket that closes when the supervisor has gone; a run that is not "detached" is cancelled if the
- * caller's end closes first. */
+ * socket that closes when the supervisor has gone. */
 RunRecord *supervisor_start(json_t *plan, int *lifeline, Error *error);
 
 /* A Slurm job does not need its supervisor, so if that has died, a new one takes over. Returns

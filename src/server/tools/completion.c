@@ -55,7 +55,7 @@ static void print_script(void) {
     print_function("serve", &command_serve, NULL);
     print_function("doctor", &command_serve, NULL);
     print_function("config", &command_serve, CLIENT_NAMES);
-    print_function("runs", &command_runs, "list show wait cancel forget");
+    print_function("runs", &command_runs, "list show wait cancel forget clear");
     print_function("completion", &command_completion, "bash zsh");
     print_program("retort", "serve runs doctor config completion");
     puts("complete -o default -F _retort_serve root_mcp_server mlmm-mcp");

@@ -3,10 +3,11 @@
 #include "options/help.h"
 
 json_t *tool_definition(ToolText text) {
-    /* A tool that writes files may overwrite some, so it is marked destructive. */
+    /* A tool that writes files may overwrite some, so it is marked destructive. Nor is it
+     * idempotent: a second call makes another directory, or moves the first one's files aside. */
     json_t *annotations =
         json_pack("{s:s, s:b, s:b, s:b, s:b}", "title", text.title, "readOnlyHint", text.only_reads,
-                  "destructiveHint", !text.only_reads, "idempotentHint", !text.runs_code,
+                  "destructiveHint", !text.only_reads, "idempotentHint", text.only_reads,
                   "openWorldHint", text.runs_code);
     return json_pack("{s:s, s:s, s:s, s:{s:s, s:o, s:o}, s:o*, s:o}", "name", text.name, "title",
                      text.title, "description", text.description, "inputSchema", "type", "object",

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "options/commands.h"
 #include "server/runs/envelope.h"
+#include "server/runs/storage.h"
 #include "server/runs/supervisor.h"
 #include "server/tools/run_calls.h"
 #include "server/tools/run_execution.h"
 
-#include <math.h>
 #include <string.h>
 
 /* These decide where results go, which the server must know, so extra_args may not set them. */
@@ -53,7 +53,7 @@ static json_t *define(const Command *command) {
         add_properties(command, walk.row, properties, required);
     if (command->is_stage)
         json_object_set_new(properties, "out_dir",
-                            tool_schema("string", "For the results; temporary by default."));
+                            tool_schema("string", "For the results; by default a new one."));
     json_object_set_new(
         properties, "extra_args",
         tool_list_schema("string", "More flags; [\"--help-advanced\"] lists them."));
@@ -61,9 +61,12 @@ static json_t *define(const Command *command) {
                         tool_timeout_property("Stop the run after this long."));
     json_object_set_new(properties, "wait_seconds", tool_wait_property());
     execution_add_properties(command, properties);
-    return tool_definition((ToolText){
-        command->tool, command->tool_title, command->tool_description, properties, required,
-        command->tool_returns_image ? NULL : envelope_schema(), false, command->tool_only_reads});
+    /* A calculator's file is Python, and extra_args or a YAML file may name one. */
+    bool runs_code = option_by_key(command, "calc_file") != NULL;
+    return tool_definition((ToolText){command->tool, command->tool_title, command->tool_description,
+                                      properties, required,
+                                      command->tool_returns_image ? NULL : envelope_schema(),
+                                      runs_code, command->tool_only_reads});
 }
 
 static bool check_extra_args(const Command *command, const json_t *words, Error *error) {
@@ -81,23 +84,11 @@ static bool check_extra_args(const Command *command, const json_t *words, Error 
     return true;
 }
 
-/* A cluster's nodes do not see this machine's temporary directory. */
-static char *make_out_dir(const Command *command, const char *wanted, bool shared, Error *error) {
-    if (wanted) {
-        g_autofree char *path = path_absolute(wanted);
-        return directory_create(path, error) ? g_steal_pointer(&path) : NULL;
-    }
-    g_autofree char *name =
-        g_strdelimit(g_strdup_printf("mlmm_mcp_%s_XXXXXX", command->name), "-", '_');
-    g_autofree char *parent =
-        shared ? path_state_directory("results", error) : path_absolute(g_get_tmp_dir());
-    if (!parent)
-        return NULL;
-    g_autofree char *path = g_build_filename(parent, name, NULL);
-    if (g_mkdtemp(path))
-        return g_steal_pointer(&path);
-    error_set_errno(error, "create", path);
-    return NULL;
+static char *make_out_dir(const Command *command, const char *wanted, Error *error) {
+    if (!wanted)
+        return storage_make_out_dir(command->name, error);
+    g_autofree char *path = path_absolute(wanted);
+    return directory_create(path, error) ? g_steal_pointer(&path) : NULL;
 }
 
 /* Only what the caller gave is passed on, so that defaults do not override a YAML file. */
@@ -151,14 +142,13 @@ static bool check_paths(char *const *argv, Error *error) {
 }
 
 static json_t *plan_run(const Settings *settings, const Command *command, const json_t *arguments,
-                        bool detached, Error *error) {
+                        Error *error) {
     if (!check_extra_args(command, json_object_get(arguments, "extra_args"), error))
         return NULL;
     json_auto_t *execution = execution_choose(settings, command, arguments, error);
-    bool shared = g_strcmp0(json_get_string(execution, "executor"), "slurm") == 0;
     g_autofree char *out_dir =
         execution && command->is_stage
-            ? make_out_dir(command, json_get_string(arguments, "out_dir"), shared, error)
+            ? make_out_dir(command, json_get_string(arguments, "out_dir"), error)
             : NULL;
     if (!execution || (command->is_stage && !out_dir))
         return NULL;
@@ -166,12 +156,12 @@ static json_t *plan_run(const Settings *settings, const Command *command, const 
     if (!check_paths(argv, error))
         return NULL;
     bool negated = false;
-    return json_pack("{s:s, s:o, s:o, s:O*, s:O, s:b, s:b, s:b, s:b}", "tool", command->tool,
-                     "argv", json_text_list(argv), "out_dir", json_text(out_dir), "timeout_seconds",
+    return json_pack("{s:s, s:o, s:o, s:O*, s:O, s:b, s:b, s:b}", "tool", command->tool, "argv",
+                     json_text_list(argv), "out_dir", json_text(out_dir), "timeout_seconds",
                      json_object_get(arguments, "timeout_seconds"), "execution", execution,
-                     "detached", detached, "resumable",
-                     option_by_flag(command, "--resume", &negated) != NULL, "summary_alone",
-                     command->always_summary, "returns_image", command->tool_returns_image);
+                     "resumable", option_by_flag(command, "--resume", &negated) != NULL,
+                     "summary_alone", command->always_summary, "returns_image",
+                     command->tool_returns_image);
 }
 
 static void start(McpCall *call, const json_t *arguments, const void *data, void *context) {
@@ -184,7 +174,7 @@ static void start(McpCall *call, const json_t *arguments, const void *data, void
             wait.seconds = command->is_stage ? 0 : MIN(wait.seconds, UTILITY_WAIT_BEFORE_TASK);
     }
     Error error;
-    json_t *plan = plan_run(bench->settings, command, arguments, isfinite(wait.seconds), &error);
+    json_t *plan = plan_run(bench->settings, command, arguments, &error);
     g_autoptr(RunRecord) record = plan ? supervisor_start(plan, &wait.lifeline, &error) : NULL;
     if (record)
         run_call_wait(bench->loop, call, record, wait);

@@ -9,7 +9,6 @@ typedef struct {
     McpCall *call;
     RunWait wait;
     Watch *watch;
-    bool detached;
 } Waiter;
 
 static void add_image(McpCall *call, const RunRecord *record, const json_t *envelope) {
@@ -53,8 +52,7 @@ static void pass_progress(const char *text, void *waiter) {
 
 static void cancel(void *context) {
     g_autofree Waiter *waiter = context;
-    bool outlives = waiter->detached && mcp_call_was_abandoned(waiter->call);
-    if (waiter->wait.lifeline >= 0 && !outlives)
+    if (waiter->wait.lifeline >= 0 && !mcp_call_was_abandoned(waiter->call))
         watch_cancel_run(waiter->watch);
     else
         watch_stop(waiter->watch);
@@ -64,7 +62,6 @@ void run_call_wait(uv_loop_t *loop, McpCall *call, const RunRecord *record, RunW
     Waiter *waiter = g_new(Waiter, 1);
     WatchOptions plan = {wait.seconds, wait.lifeline,
                          wait.reply == REPLY_ENVELOPE ? pass_progress : NULL, answer, waiter};
-    *waiter =
-        (Waiter){call, wait, watch_start(loop, record, &plan), record_flag(record, "detached")};
+    *waiter = (Waiter){call, wait, watch_start(loop, record, &plan)};
     mcp_call_on_cancel(call, cancel, waiter);
 }

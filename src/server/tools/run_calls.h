@@ -1,6 +1,7 @@
 /* Tool calls that wait for a run and answer with its envelope, or with a task. */
 #pragma once
 
+#include "options/settings.h"
 #include "server/mcp/server.h"
 #include "server/runs/record.h"
 
@@ -24,5 +25,6 @@ void run_call_wait(uv_loop_t *loop, McpCall *call, const RunRecord *record, RunW
 
 extern const McpFiles run_resources;
 
-/* {"runs": rows, "more": whether there are more}. `state` may be NULL. */
-json_t *runs_list(const char *state, int limit, Error *error);
+/* By the settings of `retort runs`: {"runs": rows, "more": whether there are more}, and then also
+ * "next_cursor". Rows are left for the next page if the JSON would be longer than `max_bytes`. */
+json_t *runs_list(const Settings *settings, size_t max_bytes, Error *error);

@@ -7,31 +7,46 @@
 #include "server/tools/tools.h"
 
 #include <math.h>
+#include <string.h>
 
 #define CANCEL_WAIT_SECONDS 20.0
+enum { LIST_FRAME_BYTES = 100 }; /* all of a list but its rows */
 
 static bool is_wanted(const RunRecord *record, const char *state) {
     return !state || g_str_equal(state, run_state_name(record->state)) ||
            (g_str_equal(state, "active") && !record_is_over(record));
 }
 
-json_t *runs_list(const char *state, int limit, Error *error) {
+/* The cursor is the id of the run to start with, so new runs shift no page. */
+static bool find_start(GPtrArray *ids, const char *cursor, guint *start, Error *error) {
+    return !cursor || g_ptr_array_find_with_equal_func(ids, cursor, g_str_equal, start) ||
+           fail(error, ERROR_USAGE, "start again without a cursor",
+                "the cursor '%.80s' is not that of a run in the list", cursor);
+}
+
+json_t *runs_list(const Settings *settings, size_t max_bytes, Error *error) {
     g_autoptr(GPtrArray) ids = record_ids(error);
-    if (!ids)
+    guint start = 0;
+    if (!ids || !find_start(ids, settings_text(settings, "cursor"), &start, error))
         return NULL;
     json_t *rows = json_array();
-    bool more = false;
-    for (guint i = 0; i < ids->len && !more; i++) {
+    size_t bytes = LIST_FRAME_BYTES;
+    const char *next = NULL;
+    for (guint i = start; i < ids->len && !next; i++) {
         Error unreadable; /* get_run says why */
         g_autoptr(RunRecord) record = record_load(ids->pdata[i], &unreadable);
-        if (!record || !is_wanted(record, state))
+        if (!record || !is_wanted(record, settings_text(settings, "state")))
             continue;
         supervisor_revive(record);
-        more = json_array_size(rows) == (size_t)limit;
-        if (!more)
-            json_array_append_new(rows, progress_row(record));
+        json_auto_t *row = progress_row(record);
+        size_t n_rows = json_array_size(rows);
+        bytes += json_line_length(row) + strlen(", ");
+        if (n_rows == (size_t)settings_int(settings, "limit") || (n_rows && bytes > max_bytes))
+            next = ids->pdata[i];
+        else
+            json_array_append(rows, row);
     }
-    return json_pack("{s:o, s:b}", "runs", rows, "more", more);
+    return json_pack("{s:o, s:b, s:s*}", "runs", rows, "more", next != NULL, "next_cursor", next);
 }
 
 static void list_runs(McpCall *call, const json_t *arguments, const void *data, void *loop) {
@@ -40,16 +55,10 @@ static void list_runs(McpCall *call, const json_t *arguments, const void *data, 
     Settings settings;
     Error error;
     settings_init(&settings, &command_runs);
-    json_t *list =
-        tool_read_settings(&settings, arguments, &error)
-            ? runs_list(settings_text(&settings, "state"), settings_int(&settings, "limit"), &error)
-            : NULL;
+    json_t *list = tool_read_settings(&settings, arguments, &error)
+                       ? runs_list(&settings, MCP_REPLY_MAX_BYTES, &error)
+                       : NULL;
     settings_clear(&settings);
-    json_t *rows = json_object_get(list, "runs");
-    while (list && json_line_length(list) > MCP_REPLY_MAX_BYTES) {
-        json_array_remove(rows, json_array_size(rows) - 1);
-        json_object_set_new(list, "more", json_true());
-    }
     if (list)
         mcp_call_finish(call, list, false);
     else
@@ -132,17 +141,19 @@ static json_t *define_list_runs(void) {
             "List this user's ML/MM runs, newest first, whichever server started them. Use it to "
             "find a run_id again after a restart or a call that timed out. Each has its tool, "
             "state (queued, running, ended, cancelled or died) and out_dir, and its progress or "
-            "the status of its result. get_run gives the whole result.",
+            "the status of its result. get_run gives the whole result. If there are more, pass "
+            "next_cursor as cursor.",
         .properties = properties,
         .required = json_array(),
-        .output_schema = json_pack("{s:s, s:{s:{s:s, s:{s:s}}, s:{s:s}}, s:[s, s]}", "type",
-                                   "object", "properties", "runs", "type", "array", "items", "type",
-                                   "object", "more", "type", "boolean", "required", "runs", "more"),
+        .output_schema = json_pack("{s:s, s:{s:{s:s, s:{s:s}}, s:{s:s}, s:{s:s}}, s:[s, s]}",
+                                   "type", "object", "properties", "runs", "type", "array", "items",
+                                   "type", "object", "more", "type", "boolean", "next_cursor",
+                                   "type", "string", "required", "runs", "more"),
         .only_reads = true});
 }
 
 static json_t *define_cancel_run(void) {
-    return tool_definition((ToolText){
+    json_t *definition = tool_definition((ToolText){
         .name = "cancel_run",
         .title = "Cancel a run",
         .description =
@@ -153,6 +164,8 @@ static json_t *define_cancel_run(void) {
         .properties = json_pack("{s:o}", "run_id", id_property()),
         .required = json_pack("[s]", "run_id"),
         .output_schema = envelope_schema()});
+    json_object_set_new(json_object_get(definition, "annotations"), "idempotentHint", json_true());
+    return definition;
 }
 
 void tools_add_runs(McpServer *server, uv_loop_t *loop) {

@@ -6,6 +6,7 @@
 #include "options/settings.h"
 #include "server/runs/envelope.h"
 #include "server/runs/slurm_run.h"
+#include "server/runs/storage.h"
 #include "server/runs/supervisor.h"
 #include "server/runs/watch.h"
 #include "server/tools/run_calls.h"
@@ -27,27 +28,55 @@ static void print_row(const json_t *row) {
     const char *detail =
         json_get_string(row, g_strcmp0(status, "ok") ? "status" : "summary_status");
     const char *progress = json_get_string(row, "progress");
-    printf("%-8.8s  %-16s  %-22s  %-9s  %s\n", json_get_string(row, "run_id"), time ? time : "",
-           json_get_string(row, "tool"), json_get_string(row, "state"),
+    g_autofree char *size = g_format_size((guint64)json_get_number(row, "disk_bytes"));
+    printf("%-8.8s  %-16s  %-22s  %-9s  %9s  %s\n", json_get_string(row, "run_id"),
+           time ? time : "", json_get_string(row, "tool"), json_get_string(row, "state"), size,
            progress ? progress : (detail ? detail : ""));
 }
 
+static void add_sizes(json_t *list) {
+    const json_t *rows = json_object_get(list, "runs");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        Error gone;
+        g_autoptr(RunRecord) record = record_load(json_get_string(row, "run_id"), &gone);
+        json_object_set_new(row, "disk_bytes", json_integer(record ? storage_bytes_of(record) : 0));
+    }
+    json_object_set_new(list, "state_disk_bytes", json_integer(storage_bytes_in_state()));
+}
+
 static bool print_list(const Settings *settings, Error *error) {
-    json_auto_t *list =
-        runs_list(settings_text(settings, "state"), settings_int(settings, "limit"), error);
+    json_auto_t *list = runs_list(settings, SIZE_MAX, error);
     const json_t *rows = json_object_get(list, "runs");
     if (!list)
         return false;
+    add_sizes(list);
     if (settings_bool(settings, "json")) {
         print_json(list);
         return true;
     }
-    printf("%-8s  %-16s  %-22s  %-9s  %s\n", "RUN", "CREATED", "TOOL", "STATE",
+    printf("%-8s  %-16s  %-22s  %-9s  %9s  %s\n", "RUN", "CREATED", "TOOL", "STATE", "DISK",
            "PROGRESS OR STATUS");
     for (size_t i = 0; i < json_array_size(rows); i++)
         print_row(json_array_get(rows, i));
     if (json_is_true(json_object_get(list, "more")))
         puts("... and more; raise --limit to see them");
+    g_autofree char *size = g_format_size((guint64)json_get_number(list, "state_disk_bytes"));
+    printf("Runs take %s in the state directory; `retort runs clear --older-than DAYS` frees it.\n",
+           size);
+    return true;
+}
+
+static bool clear_old(const Settings *settings, Error *error) {
+    Cleared cleared = {0};
+    if (!settings_given(settings, "older_than"))
+        return fail(error, ERROR_USAGE, "add --older-than DAYS; 0 clears every run that is over",
+                    "`retort runs clear` needs an age");
+    if (!storage_clear(settings_real(settings, "older_than"), &cleared, error))
+        return false;
+    g_autofree char *size = g_format_size((guint64)cleared.bytes);
+    printf("Cleared %d run%s, which took %s.\n", cleared.n_runs, cleared.n_runs == 1 ? "" : "s",
+           size);
     return true;
 }
 
@@ -119,15 +148,23 @@ static bool obey(const Settings *settings, Error *error) {
     const json_t *words = settings_list(settings, "words");
     const char *action = json_string_value(json_array_get(words, 0));
     size_t n_words = json_array_size(words);
-    if (!action || (n_words == 1 && g_str_equal(action, "list")))
+    bool lists = !action || (n_words == 1 && g_str_equal(action, "list"));
+    bool clears = action && n_words == 1 && g_str_equal(action, "clear");
+    if (!clears && settings_given(settings, "older_than"))
+        return fail(error, ERROR_USAGE, "write `retort runs clear --older-than DAYS`",
+                    "--older-than is only for clearing, which takes no id");
+    if (lists)
         return print_list(settings, error);
+    if (settings_given(settings, "state") || settings_given(settings, "limit") ||
+        settings_given(settings, "cursor"))
+        return fail(error, ERROR_USAGE, "leave them out",
+                    "--state, --limit and --cursor are only for the list");
+    if (clears)
+        return clear_old(settings, error);
     static const char *const actions[] = {"show", "wait", "cancel", "forget", NULL};
     if (n_words == 1 || !g_strv_contains(actions, action))
         return fail(error, ERROR_USAGE, "write `retort runs show|wait|cancel|forget ID`",
                     "an action and the id of a run are needed");
-    if (settings_given(settings, "state") || settings_given(settings, "limit"))
-        return fail(error, ERROR_USAGE, "leave them out",
-                    "--state and --limit are only for the list");
     for (size_t i = 1; i < n_words; i++)
         if (!act(action, json_string_value(json_array_get(words, i)), error))
             return false;

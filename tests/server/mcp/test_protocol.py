@@ -9,7 +9,17 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from support import BIN, MODERN, REVISIONS, eventually, is_alive, processes_of
+from support import (
+    BIN,
+    MODERN,
+    PATIENCE,
+    REVISIONS,
+    SANITIZED,
+    eventually,
+    is_alive,
+    peak_megabytes,
+    processes_of,
+)
 
 ROOT_TOOLS = ["root_python", "root_cpp"]
 MLMM_TOOLS = ["define_layer", "run_single_point_oniom", "optimize_geometry"]
@@ -302,7 +312,7 @@ def test_it_answers_while_a_tool_runs_and_says_nothing_after_cancelling(serve, w
 
 @pytest.mark.parametrize("ending", ["eof", signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.usefixtures("with_root")
-def test_no_child_outlives_the_server(serve, water, ending):
+def test_nothing_but_a_run_outlives_the_server(serve, water, ending):
     server = serve()
     pids = (
         []
@@ -322,13 +332,64 @@ def test_no_child_outlives_the_server(serve, water, ending):
     server.wait_for_progress("cycle")
     (run,) = server.call("list_runs")["runs"]
     assert server.children() and len(processes_of(run["run_id"])) == 2
-    pids += server.children() + processes_of(run["run_id"])
+    pids += server.children()
     if ending == "eof":
         server.close()
     else:
         server.process.send_signal(ending)
     assert server.process.wait() == (-9 if ending == signal.SIGKILL else 0)
     eventually(lambda: not any(map(is_alive, pids)))
+    following = serve()
+    assert following.call("get_run", run_id=run["run_id"], wait_seconds=0.3)["status"] == "running"
+    assert following.call("cancel_run", run_id=run["run_id"])["status"] == "cancelled"
+
+
+@pytest.mark.parametrize("ending", ["eof", "signal"])
+def test_a_subscription_is_closed_at_shutdown(serve, schemas, ending):
+    server = serve(MODERN)
+    number = server.start("subscriptions/listen", notifications={})
+    server.receive()
+    server.close() if ending == "eof" else server.process.terminate()
+    closing, cancelled = server.receive(), server.receive()
+    assert closing["id"] == cancelled["params"]["requestId"] == number
+    assert closing["result"]["_meta"]["io.modelcontextprotocol/subscriptionId"] == number
+    check(schemas[MODERN], "SubscriptionsListenResult", closing["result"])
+    check(schemas[MODERN], "CancelledNotification", cancelled)
+    assert server.process.wait(PATIENCE) == 0
+
+
+def test_replies_that_nobody_reads_are_not_piled_up_and_none_is_lost():
+    def line(number, method):
+        return json.dumps({"jsonrpc": "2.0", "id": number, "method": method}).encode() + b"\n"
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 1 << 16}
+    with subprocess.Popen([BIN / "retort", "serve"], **pipes) as server:
+        server.stdin.write(line(0, "initialize") + line(1, "tools/list"))
+        server.stdin.flush()
+        assert server.stdout.readline() and server.stdout.readline()
+        before = peak_megabytes(server.pid)
+        server.stdin.write(b"".join(line(i, "tools/list") for i in range(3000)))
+        server.stdin.flush()  # which is more than a pipe holds, so the server has been at work
+        for i in range(3000):
+            assert server.stdout.readline().startswith(b'{"jsonrpc":"2.0","id":%d,' % i)
+        assert SANITIZED or peak_megabytes(server.pid) - before < 10
+
+
+def test_requests_in_flight_are_limited(serve):
+    server = serve(MODERN)
+    first, *_ = (server.start("subscriptions/listen", notifications={}) for _ in range(1000))
+    assert "too many requests" in server.request("tools/list")["error"]["message"]
+    server.cancel(first)
+    assert "result" in server.request("tools/list")
+
+
+def test_hints_are_true(serve):
+    hints = {t["name"]: t["annotations"] for t in serve().request("tools/list")["result"]["tools"]}
+    for name in ("check_model", "plot_trajectory", "run_full_pipeline", "optimize_geometry"):
+        assert not hints[name]["readOnlyHint"] and hints[name]["openWorldHint"]  # --calc-file
+    for name, hint in hints.items():
+        assert hint["idempotentHint"] == (hint["readOnlyHint"] or name == "cancel_run"), name
+    assert hints["detect_bond_changes"]["readOnlyHint"] and hints["get_run"]["readOnlyHint"]
 
 
 def test_it_leaves_when_its_parent_dies_though_its_input_stays_open():

@@ -89,10 +89,11 @@ def test_a_quick_run_is_answered_within_its_wait_and_keeps_its_envelope(serve, w
     assert get(server, first) == first
 
 
-def test_a_waiting_call_takes_its_run_along_if_cancelled_but_not_if_abandoned(impostor):
+@pytest.mark.parametrize("wait", [None, 1000])
+def test_a_call_takes_its_run_along_if_cancelled_but_not_if_abandoned(impostor, wait):
     server = impostor(HELD, "--cores", "2")
-    taken_back = server.start_call(SP, input_pdb="x", cpus=1, wait_seconds=1000)
-    server.start_call(SP, input_pdb="x", cpus=1, wait_seconds=1000)
+    taken_back = server.start_call(SP, input_pdb="x", cpus=1, wait_seconds=wait)
+    server.start_call(SP, input_pdb="x", cpus=1, wait_seconds=wait)
     abandoned, cancelled = server.call("list_runs")["runs"]
     server.cancel(taken_back)
     server.cancel(server.start_call("get_run", run_id=abandoned["run_id"], wait_seconds=1000))
@@ -111,6 +112,7 @@ def test_cancelling_ends_even_stubborn_descendants_and_queued_runs(impostor):
     for run, code in [(queued, None), (running, 137)]:
         reply = server.call("cancel_run", run_id=run["run_id"])
         assert (reply["status"], reply["exit_code"]) == ("cancelled", code)
+        assert reply["hint"].startswith("the run was cancelled") and "memory" not in str(reply)
         eventually(lambda: not processes_of(run["run_id"]))  # noqa: B023
 
 
@@ -241,6 +243,11 @@ def test_lists_have_pages_and_stay_small(impostor):
     short, cut = server.call("list_runs", limit=3), server.call("list_runs", limit=100)
     assert [run["run_id"] for run in short["runs"]] == ids[:-4:-1] and short["more"]
     assert cut["more"] and len(server.result["content"][0]["text"]) < 10_000
+    while cut["more"]:
+        page = server.call("list_runs", limit=100, cursor=cut["next_cursor"])
+        cut = page | {"runs": cut["runs"] + page["runs"]}
+    assert [run["run_id"] for run in cut["runs"]] == ids[::-1]
+    assert "without a cursor" in server.call("list_runs", cursor="x")["error"]
     assert server.call("list_runs", state="active") == {"runs": [], "more": False}
     seen, page = [], {"nextCursor": ""}
     while "nextCursor" in page:
@@ -254,7 +261,7 @@ def test_the_command_line(impostor):
     server = impostor(HELD, "--cores", "1")
     first, second = begin(server), begin(server)
     await_progress(server, first, "threads")
-    header, newer, older = runs().splitlines()
+    header, newer, older, _ = runs().splitlines()
     assert header.split()[0] == "RUN" and "queued behind 1 run" in newer and "threads 1" in older
     assert "cancel it first" in runs("forget", first["run_id"], code=2)
     assert runs("cancel", second["run_id"][:8]) == f"{second['run_id']} cancelled\n"
@@ -264,6 +271,22 @@ def test_the_command_line(impostor):
     runs("forget", second["run_id"])
     assert [row["status"] for row in json.loads(runs("--json"))["runs"]] == ["ok"]
     assert "there is no run" in runs("show", second["run_id"], code=1)
+
+
+def test_disk_use_is_shown_and_old_runs_are_cleared(impostor):
+    server = impostor(f'head -c 1000000 /dev/urandom > "$4/big"; [ -e hold ] || exit\n{HELD}')
+    old, reused, named = (server.call(SP, input_pdb="x", out_dir=out) for out in ("", "", "mine"))
+    Path("hold").touch()
+    going = begin(server, out_dir=reused["out_dir"])
+    await_progress(server, going, "threads")
+    assert Path(old["out_dir"]).is_relative_to(server.state)
+    assert 2e6 < json.loads(runs("--json"))["state_disk_bytes"] < 2.5e6
+    assert re.search(r"Runs take 2\.\d.MB", runs())
+    assert "--older-than" in runs("clear", code=2)
+    assert "Cleared 0 runs" in runs("clear", "--older-than", "1")
+    assert "Cleared 3 runs" in runs("clear", "--older-than", "0")
+    assert [row["run_id"] for row in server.call("list_runs")["runs"]] == [going["run_id"]]
+    assert [Path(r["out_dir"], "big").exists() for r in (old, reused, named)] == [False, True, True]
 
 
 def test_records_that_cannot_be_read_are_named(impostor):

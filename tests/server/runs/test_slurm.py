@@ -98,6 +98,22 @@ def test_resources_come_from_the_config_file_and_the_call(slurm, impostor):
         assert not processes_of(run["run_id"]) and not slurm.run("squeue", "-h", "-j", job)
 
 
+def test_a_users_own_settings_for_slurm_hide_no_job_and_a_login_defines_module(
+    slurm, impostor, tmp_path
+):
+    Path(".bash_profile").write_text('module() { export GREETING="$*"; }; PATH=/nowhere; cd /')
+    Path("c.yaml").write_text("slurm: {setup: [module load cuda]}")
+    own = {"HOME": str(tmp_path), "SBATCH_WAIT": "1", "SCANCEL_INTERACTIVE": "1"}
+    for program in ("SQUEUE", "SCANCEL"):
+        own |= {f"{program}_{key}": "other" for key in ("PARTITION", "ACCOUNT")}
+    server = impostor(f"pwd\n{HELD}", "--config", "c.yaml", env=slurm.env | own)
+    run = server.call(SP, input_pdb="x", **ON_SLURM)
+    assert until(server, run, "load cuda")["stdout_tail"].startswith(f"{tmp_path}\n")
+    stopped = server.call("cancel_run", run_id=run["run_id"])
+    assert (stopped["status"], stopped["slurm"]["state"]) == ("cancelled", "CANCELLED")
+    assert stopped["hint"].startswith("the run was cancelled")
+
+
 @pytest.mark.parametrize(
     ("wish", "words"),
     [
@@ -176,7 +192,7 @@ def test_a_lost_node_requeues_a_job_or_ends_it_and_so_does_the_time_limit(
     slurm.run("scontrol", "update", f"NodeName={slurm.node}", "State=DOWN", "Reason=unplugged")
     reply = get(held, lost)
     assert (reply["status"], reply["slurm"]["state"]) == ("died", "NODE_FAIL")
-    assert "NODE_FAIL" in reply["stderr_tail"] and "resume: true" in reply["hint"]
+    assert "NODE_FAIL" in reply["stderr_tail"] and "this out_dir" in reply["hint"]
 
     slurm.run("scontrol", "update", f"NodeName={slurm.node}", "State=RESUME")
     log = real.state / "runs" / run["run_id"] / "stdout.log"
