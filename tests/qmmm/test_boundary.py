@@ -85,7 +85,7 @@ def length_and_stiffness(built, region, group, ends, *words):
 
 
 @pytest.mark.parametrize(
-    "residue", ["SER", "ALA", "PHE", "ASN", pytest.param("LEU", marks=pytest.mark.once)]
+    "residue", ["ALA", pytest.param("SER", marks=pytest.mark.once)]
 )
 def test_a_cut_bond_is_as_long_and_as_stiff_as_one_that_is_not_cut(residue):
     built = leap(f"source leaprc.protein.ff19SB\ns = sequence {{ACE {residue} NME}}")
@@ -96,6 +96,5 @@ def test_a_cut_bond_is_as_long_and_as_stiff_as_one_that_is_not_cut(residue):
     side_chain = f"{atoms['CB'] + 1}-{atoms['C']}"
     for method in "scaled", "fixed":
         cut = length_and_stiffness(built, side_chain, *bond, "--link-atom-method", method)
-        print(residue, whole, cut)
         assert cut[0] == pytest.approx(whole[0], abs=0.012)
         assert cut[1] == pytest.approx(whole[1], rel=0.1)

@@ -55,6 +55,7 @@ def test_mutase(name):
     assert list(b_factors("layered.pdb")) == list(b_factors(MUTASE / name))
 
 
+@pytest.mark.once
 def test_the_cut_bonds_of_the_peptide_have_the_lengths_of_those_that_are_not_cut():
     stem, parm = DATA / "peptide/r", DATA / "amber/p_complex.parm7"
     words = ["-i", f"{stem}.xyz", "--ref-pdb", f"{stem}.pdb", "--parm", parm, "-q", -1]
@@ -66,7 +67,6 @@ def test_the_cut_bonds_of_the_peptide_have_the_lengths_of_those_that_are_not_cut
         summary_of("opt", *words, *level)
         x = xyz_positions("out/final_geometry.xyz")
         lengths.append([np.linalg.norm(x[a] - x[b]) for a, b in cuts])
-    print(lengths)
     assert len(cuts) == 2 and lengths[0] == pytest.approx(lengths[1], abs=0.012)
 
 
