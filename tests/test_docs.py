@@ -6,7 +6,7 @@ and every block is read as its language. These are also run:
 - here: the client entries, the `retort` blocks, the server's YAML, the ROOT tools' arguments, the
   ASE calculator, the job array (on the test peptide) and the DFT line (on water);
 - here, with ../shared/data: the enzyme tutorial, up to `all --dry-run`; test_pipeline.py runs that
-  calculation without `--thermo`, in a minute;
+  calculation in a few minutes;
 - in test_mm_parm.py, with ../shared/data: the commands of preparation.md.
 
 Never run, for want of a network, a cluster, a GPU or minutes: rattler-build, micromamba, ssh
@@ -205,4 +205,4 @@ def test_the_tutorial_is_run_up_to_its_calculation():
     for name in ("cm_md.pdb", "wt.sp20.top"):
         shutil.copy(DATA / "chorismate_mutase" / name, name)
     said = shell(block("sh", "enzyme.md", "mlmm all").rstrip() + " --dry-run")
-    assert "ML (B = 0): 24 atoms" in said and "the inputs are sound" in said
+    assert "QM (B = 0): 24 atoms" in said and "the inputs are sound" in said

@@ -56,6 +56,14 @@ int element_by_mass(double mass) {
     return fabs(elements[nearest].mass - mass) < 0.2 ? nearest : 0;
 }
 
+bool element_is_s_block_metal(int number) {
+    static const int noble_gases[] = {2, 10, 18, 36, 54, 86};
+    for (size_t i = 0; i < G_N_ELEMENTS(noble_gases); i++)
+        if (number == noble_gases[i] + 1 || number == noble_gases[i] + 2)
+            return true;
+    return false;
+}
+
 bool element_is_metal(int number) {
     bool common = number == HYDROGEN || (number >= CARBON && number <= OXYGEN);
     return !common && !words_contain("X He B F Ne Si P S Cl Ar As Se Br Kr Te I Xe At Rn",

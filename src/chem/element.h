@@ -19,6 +19,8 @@ int element_by_symbol(Span symbol);
 int element_by_mass(double mass);
 
 bool element_is_metal(int number);
+/* An alkali or an alkaline earth metal. */
+bool element_is_s_block_metal(int number);
 /* The most unpaired d or f electrons that a metal has in its usual compounds. It is 0 where those
  * have closed shells, as with zinc, lanthanum, silver or platinum, and for any other element. */
 int element_most_unpaired(int number);

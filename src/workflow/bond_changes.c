@@ -1,13 +1,43 @@
 #include "workflow/bond_changes.h"
 
 #include "chem/element.h"
+#include "chem/geometry.h"
 
 enum { NEAR_BONDS = 3 };
 
+static bool is_bound_to_nonmetal(const System *system, BondRule rule, const double *x, int atom) {
+    const QmRegion *region = system->region;
+    for (const int *other = region->real; other < region->real + region->n_real; other++) {
+        int number = system->numbers[*other];
+        double reach =
+            rule.factor * (element_radius(system->numbers[atom]) + element_radius(number));
+        if (*other != atom && !element_is_metal(number) && atom_distance(x, atom, *other) < reach)
+            return true;
+    }
+    return false;
+}
+
+/* Some distances pass for bonds only because a metal's radius is large: those around an ion such as
+ * Mg2+, which its ligands leave and join by degrees, and that to a ligand's hydrogen. */
+static bool is_mere_contact(const System *system, BondRule rule, const double *x, int metal,
+                            int other) {
+    return element_is_s_block_metal(system->numbers[metal]) ||
+           (element_is_metal(system->numbers[metal]) && system->numbers[other] == HYDROGEN &&
+            is_bound_to_nonmetal(system, rule, x, other));
+}
+
 GArray *bond_changes_in_region(const System *system, BondRule rule, const double *before,
                                const double *after) {
-    return bonds_compare(rule, system->structure->n_atoms, system->numbers, system->in_qm, before,
-                         after);
+    GArray *changes = bonds_compare(rule, system->structure->n_atoms, system->numbers,
+                                    system->in_qm, before, after);
+    for (guint i = changes->len; system->region && i-- > 0;) {
+        BondChange change = g_array_index(changes, BondChange, i);
+        const double *bonded = change.formed ? after : before;
+        if (is_mere_contact(system, rule, bonded, change.a, change.b) ||
+            is_mere_contact(system, rule, bonded, change.b, change.a))
+            g_array_remove_index(changes, i);
+    }
+    return changes;
 }
 
 char *bond_label(const BondChange *change, const int *numbers, int base) {

@@ -4,7 +4,9 @@
 #include "chem/bonds.h"
 #include "workflow/model/system.h"
 
-/* The changes within the QM region, outside which the force field lets no bond change. */
+/* The changes within the QM region, outside which the force field lets no bond change. The contacts
+ * of an alkali or alkaline earth ion are not bonds, nor is that of a metal with a ligand's
+ * hydrogen. */
 GArray *bond_changes_in_region(const System *system, BondRule rule, const double *before,
                                const double *after);
 

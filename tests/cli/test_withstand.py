@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from disk import Disk
 from molecules import molecule
-from support import BIN, mlmm, need, refusal, write_lines
+from support import BIN, mlmm, need, refusal, summary_of, write_lines
 
 AWKWARD = "-a b'\"\n$(touch x)`touch x`<blink>,;%j\\ é"
 FULL, READ_ONLY = "No space left on device", "Read-only file system"

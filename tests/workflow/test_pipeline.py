@@ -154,6 +154,8 @@ def test_a_saddle_of_one_step_does_not_verify_two():
         "path-search",
     )
     assert split["energy_diagrams"][-1]["labels"] == ["R", "TS1", "IM1", "TS2", "P"]
+    _, _, middle, second, _ = split["energy_diagrams"][-1]["energies_kcal"]
+    assert split["rate_limiting_step"]["barrier_kcal"] == pytest.approx(second - middle)
 
 
 def test_another_stereoisomer_is_not_the_intended_product():

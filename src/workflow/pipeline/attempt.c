@@ -219,7 +219,7 @@ static bool run_with_environment(Pipeline *pipeline, Attempt *attempt, Guess *gu
 
 bool attempt_run(Pipeline *pipeline, Attempt *attempt, Error *error) {
     const Potential *potential = task_potential(&pipeline->task);
-    int top = frames_top(attempt->path);
+    int top = path_peak(attempt->path);
     bool guided = attempt->step->segment && attempt->along_tangent;
     g_auto(Guess) guess = {&attempt->options, frames_geometry(attempt->path, top),
                            guided ? mep_tangent(potential, attempt->path, top) : NULL};

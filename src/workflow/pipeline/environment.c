@@ -60,7 +60,7 @@ static double barrier_of(const Frames *states) {
 bool pipeline_settle_path(Pipeline *pipeline, ReactionStep *step, Error *error) {
     const Frames *path = step->segment->mep.frames;
     const Potential *potential = task_potential(&pipeline->task);
-    g_autofree double *tangent = mep_tangent(potential, path, frames_top(path));
+    g_autofree double *tangent = mep_tangent(potential, path, path_peak(path));
     BasinOptions options = {&pipeline->options->tsopt.search, &pipeline->options->ends.search,
                             step->states, .mode = tangent, .finds_product = true};
     g_auto(StageRecord) record = {0};

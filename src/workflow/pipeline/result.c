@@ -55,8 +55,23 @@ ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const 
     return step;
 }
 
+int path_peak(const Frames *path) {
+    int peak = frames_top(path);
+    double lowest = frames_energy(path, 0);
+    double greatest_rise = 0;
+    for (int i = 1; i + 1 < frames_count(path); i++) {
+        double energy = frames_energy(path, i);
+        if (energy >= frames_energy(path, i + 1) && energy - lowest > greatest_rise) {
+            peak = i;
+            greatest_rise = energy - lowest;
+        }
+        lowest = fmin(lowest, energy);
+    }
+    return peak;
+}
+
 Frames *path_states(const Potential *potential, const Frames *path) {
-    int picks[N_STATES] = {0, frames_top(path), frames_count(path) - 1};
+    int picks[N_STATES] = {0, path_peak(path), frames_count(path) - 1};
     Frames *states = frames_new(potential, path->base);
     for (int state = 0; state < N_STATES; state++)
         frames_append(states, path, picks[state], picks[state]);

@@ -124,7 +124,11 @@ void pipeline_result_clear(PipelineResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PipelineResult, pipeline_result_clear)
 
 ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment);
-/* The start, the top and the end of a path. */
+/* The inner peak of a path that rises most above the frames before it, or else its highest frame.
+ * An environment that settles along the way can leave the reaction's peak below the path's start.
+ */
+int path_peak(const Frames *path);
+/* The start, that peak and the end. */
 Frames *path_states(const Potential *potential, const Frames *path);
 /* As segments_profile, over the refined steps; NULL unless each has that kind of energy. */
 GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind);

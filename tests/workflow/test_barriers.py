@@ -1,0 +1,170 @@
+"""With default settings, a barrier that is called verified can be trusted."""
+
+from pathlib import Path
+
+import numpy as np
+import parmed
+import pytest
+from amber import leap
+from molecules import molecule, read_json, relaxed
+from scipy.spatial.transform import Rotation
+from support import KCAL, mlmm, pdb_positions, summary_of, write_xyz, xyz_positions
+
+FORCE_FIELD = "source leaprc.protein.ff19SB\nsource leaprc.water.tip3p\n"
+
+
+def numbers(parm, residue):
+    """Its atoms by name, from 1."""
+    (found,) = [r for r in parmed.load_file(str(parm)).residues if r.name == residue]
+    return {atom.name: atom.idx + 1 for atom in found}
+
+
+def pipeline(*words, out="out", code=0):
+    mlmm("all", "-o", out, *words, code=code)
+    return read_json(out, "summary.json")
+
+
+def checks(summary):
+    return {check["name"]: check["passed"] for check in summary["checks"]}
+
+
+@pytest.fixture
+def substitution():
+    """A neutral lysine behind the last carbon of a charged one, from which it displaces ammonia."""
+    parts = FORCE_FIELD + "k = sequence {ACE LYS NME}\nn = sequence {ACE LYN NME}\n"
+    dry = leap(parts + "s = combine {k n}")
+    x, lys, lyn = pdb_positions(dry.pdb), numbers(dry.parm, "LYS"), numbers(dry.parm, "LYN")
+    carbon, amine = x[lys["CE"] - 1], x[lyn["NZ"] - 1]
+    behind = (carbon - x[lys["NZ"] - 1]) / np.linalg.norm(carbon - x[lys["NZ"] - 1])
+    aside = behind + (carbon - x[lys["CG"] - 1]) / 2.5
+    turn = Rotation.align_vectors([aside], [x[lyn["CA"] - 1] - amine])[0]
+    matrix = " ".join(f"{{{a:.6f} {b:.6f} {c:.6f}}}" for a, b, c in turn.as_matrix())
+    shift = " ".join(f"{v:.4f}" for v in carbon + 3.3 * behind - turn.apply(amine))
+    placing = f"transform n {{{matrix}}}\ntranslate n {{{shift}}}\ns = combine {{k n}}\n"
+    built = leap(parts + placing + "solvateshell s TIP3PBOX 5")
+    region = f"{lys['CD']}-{lys['HZ3']},{lyn['CD']}-{lyn['HZ3']}"
+    mlmm("define-layer", "-i", built.pdb, "-o", "layered.pdb", "--model-indices", region,
+         "--radius-freeze", 3)  # fmt: skip
+    scan = f"[({lys['CE']},{lyn['NZ']},1.5),({lys['CE']},{lys['NZ']},3.0)]"
+    return ["--parm", built.parm, "-q", 1, "-s", scan, "--max-nodes", 6]
+
+
+@pytest.mark.once
+def test_a_reaction_with_cut_bonds_and_a_moving_charge_from_end_to_end(substitution):
+    done = mlmm("all", "-i", "layered.pdb", *substitution, "--tsopt", "--thermo", "-o", "out")
+    summary = read_json("out/summary.json")
+    (step,) = summary["post_segments"]
+    assert (summary["status"], summary["embedding"]) == ("success", "electrostatic")
+    assert summary["n_link_atoms"] == 2 and step["basin"]["status"] == "holds"
+    assert checks(summary)["seg_01 basin"] and checks(summary)["seg_01 electrons"]
+    lengths = {bond["change"]: bond["angstrom"] for bond in step["reacting_distances"]}
+    assert lengths["breaks"]["R"] == pytest.approx(lengths["forms"]["P"], abs=0.05)
+    assert [lengths[change]["TS"] for change in lengths] == pytest.approx([2.0, 2.0], abs=0.25)
+    free = step["gibbs_mlip"]
+    assert free["barrier_kcal"] == pytest.approx(
+        free["activation_enthalpy_kcal"] - 298.15 * free["activation_entropy_cal_per_mol_k"] / 1000
+    )
+    warnings = [line for line in done.stderr.splitlines() if "within three bonds" in line]
+    assert 0 < len(warnings) == len(set(warnings))
+    assert len(warnings) == sum("within three bonds" in line for line in summary["warnings"])
+
+    # Another command on the model has the same surface.
+    states = [f"out/segments/seg_01/{name}.xyz" for name in ("reactant", "ts")]
+    model = ["--ref-pdb", "layered.pdb", *substitution[:4]]
+    ends = [summary_of("sp", "-i", path, *model, out="sp")["energy_au"] for path in states]
+    assert (ends[1] - ends[0]) * KCAL == pytest.approx(step["mlip"]["barrier_kcal"], abs=1e-4)
+
+    # A scan of its own from that reactant passes no lower.
+    targets = [(*bond["atoms"], bond["angstrom"]["TS"]) for bond in step["reacting_distances"]]
+    summary_of("scan", "-i", states[0], *model, "-s", str(targets), out="up")
+    again = summary_of("tsopt", "-i", "up/stage_01/result.xyz", *model, "--skip-final-freq")
+    print(
+        step["basin"], step["mlip"], (again["energy_hartree"] - ends[1]) * KCAL, summary["timings"]
+    )
+    assert (again["energy_hartree"] - ends[1]) * KCAL > -1
+
+
+@pytest.mark.once
+def test_without_a_search_the_barrier_of_the_path_is_tested_too(substitution):
+    summary = pipeline("-i", "layered.pdb", *substitution)
+    (step,) = summary["post_segments"]
+    assert checks(summary)["seg_01 basin"] and "--tsopt would verify" in summary["verdict"]
+    assert summary["rate_limiting_step"]["barrier_kcal"] == step["mlip"]["barrier_kcal"]
+    shift = step["mlip"]["barrier_kcal"] - step["mep_barrier_kcal"]
+    print(step["basin"], shift)
+    assert (abs(shift) > 1) == step["basin"]["rearranged"]
+
+
+def test_electrons_that_leak_fail_the_verdict_and_the_hint_mends_that():
+    """In vacuum, an electron goes from a carboxylate to an ammonium ion that is far away."""
+    parts = "k = sequence {ACE LYS NME}\nd = sequence {ACE ASP NME}\ntranslate d {0 0 9}\n"
+    built = leap(FORCE_FIELD + parts + "s = combine {k d}\nsolvateshell s TIP3PBOX 5")
+    lys, asp = numbers(built.parm, "LYS"), numbers(built.parm, "ASP")
+    region = f"{lys['CE']}-{lys['HZ3']},{asp['CB']}-{asp['OD2']}"
+    words = ["-i", built.pdb, "--parm", built.parm, "-q", 0, "--model-indices", region]
+    words += ["--movable-cutoff", 2.8, "-s", f"[({lys['CE']},{lys['NZ']},1.6)]"]
+    mechanical = pipeline(*words, "--no-embedcharge", out="mechanical", code=4)
+    assert not checks(mechanical)["electrons"] and "they leak" in mechanical["verdict"]
+    assert "leave out --no-embedcharge" in mechanical["hint"]
+    assert checks(pipeline(*words, code=4))["electrons"]
+
+
+def test_from_a_transition_state_alone_both_barriers_are_given():
+    summary = pipeline("-i", molecule("hcn_top"), "-q", 0, "--tsopt")
+    levels = summary["post_segments"][0]["mlip"]
+    reactant, top, product = levels["energies_kcal"]
+    assert levels["reverse_barrier_kcal"] == pytest.approx(top - product)
+    assert f"{top - reactant:.1f} kcal/mol from the higher end" in summary["verdict"]
+    assert f"{top - product:.1f} from the lower" in summary["verdict"]
+    assert "Reacting distances" in Path("out/summary.log").read_text()
+
+
+def test_an_intermediate_that_lies_uphill_adds_to_the_barrier():
+    """Two molecules of HCN, far apart, isomerise in turn."""
+    shapes = {name: xyz_positions(relaxed(name, "opt")) for name in ("hcn", "hnc")}
+    pairs = [("hcn", "hcn"), ("hnc", "hcn"), ("hnc", "hnc")]
+    inputs = [
+        write_xyz(f"{a}_{b}.xyz", "CNH" * 2, [*shapes[a], *(shapes[b] + [0, 0, 12])])
+        for a, b in pairs
+    ]
+    summary = pipeline("-i", *inputs, "-q", 0, "--max-nodes", 6, code=(0, 4))
+    first, second = summary["segments"]
+    assert first["delta_kcal"] > 15 and summary["rate_limiting_step"]["segment"] == 2
+    assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(
+        first["delta_kcal"] + second["barrier_kcal"], abs=1e-3
+    )
+
+
+def test_the_contacts_of_an_ion_are_not_bonds():
+    """The water starts too far from the magnesium, and with a hydrogen too near."""
+    x = [(0, 0, 0), (2.7, 0, 0), (1.8, 0.3, 0), (3.1, 0.85, 0.1)]
+    summary = summary_of("opt", "-i", write_xyz("x.xyz", ["Mg", *"OHH"], x), "-q", 2)
+    assert np.linalg.norm(np.diff(xyz_positions("out/final_geometry.xyz")[:2], axis=0)) < 2.2
+    assert not [warning for warning in summary["warnings"] if "a bond" in warning]
+
+
+def test_a_tool_gives_the_hint_of_a_search_that_did_not_converge(serve, water):
+    reply = serve().call("optimize_geometry", input_pdb=str(water), charge=0, max_cycles=1)
+    assert (reply["exit_code"], reply["summary"]["status"]) == (4, "not_converged")
+    assert reply["hint"] == reply["summary"]["hint"] and "--max-cycles" in reply["hint"]
+
+
+def test_a_search_that_goes_round_in_circles_is_noticed(water):
+    """This calculator's force only ever changes its sign, and its energy says nothing."""
+    Path("cusp.py").write_text("""
+import numpy as np
+from ase.calculators.calculator import Calculator
+
+class Cusp(Calculator):
+    implemented_properties = ("energy", "forces")
+
+    def calculate(self, atoms, *_):
+        x = atoms.positions
+        pull = np.sign(np.linalg.norm(x[1] - x[0]) - 1) * (x[0] - x[1])
+        self.results = {"energy": 0.0, "forces": np.array([-pull, pull, 0 * pull])}
+
+def get_calculator(charge, spin):
+    return Cusp()
+""")
+    summary = summary_of("opt", "-i", water, "-q", 0, "--calc-file", "cusp.py", code=4)
+    assert summary["status"] == "stalled" and summary["n_opt_cycles"] <= 30
