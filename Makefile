@@ -40,10 +40,10 @@ environment: $(if $(WHOLE),,build/runtime.yml)
 # environment.yml without the tests' packages, and without those of benches that are not wanted.
 build/runtime.yml:
 	@mkdir -p build
-	@sed -e '/^  # Demo and tests/,$$d' \
-	    $(if $(filter root,$(WITH)),,-e '/^  - root_base/d') \
-	    $(if $(filter root mlmm,$(WITH)),,-e '/^  - numpy/d') \
-	    $(if $(filter mlmm,$(WITH)),,-e '/^  # ML.MM bench/,$$d') environment.yml > $@
+	@sed $(if $(filter mlmm,$(WITH)),,-e '/^  # ML.MM bench/,/^  # From PyPI/d') \
+	    -e '/^  # Demo and tests/,/^  # From PyPI/d' -e '/ # the tests/d' environment.yml | \
+	    sed -e '' $(if $(filter root mlmm,$(WITH)),,-e '/^  - numpy/d') \
+	    $(if $(filter root,$(WITH)),,-e '/^  # ROOT bench/,/^  - mplhep/d' -e '/^  - pip$$/,$$d') > $@
 
 # The installed programs get an environment of their own, so they do not need this directory.
 install: ENV = $(DESTINATION)/share/retort/environment
@@ -70,6 +70,10 @@ build/backends/test-weights: | backend-aimnet2
 
 .PHONY: test-backends
 test-backends: backend-aimnet2 backend-mace backend-orb backend-uma build/backends/test-weights
+
+.PHONY: oldest-root
+oldest-root:
+	$(call environment,$(CURDIR)/build/oldest-root,tests/server/root/oldest_root.yml)
 
 demo: build
 	@$(RUN) python examples/demo.py build/bin/retort build/demo

@@ -55,7 +55,9 @@ dependencies:
   - distributed
   - jsonschema
   - nodejs=22
+  # From PyPI, in one list because conda reads only one
   - pip
   - pip:
-      - mcp==2.4.1
-      - tblite==0.4.0 # an ASE calculator for the tests of --calc-file
+      - hist==2.12.1 # the ROOT bench
+      - mcp==2.4.1 # the tests
+      - tblite==0.4.0 # the tests of --calc-file, as an ASE calculator

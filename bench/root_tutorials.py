@@ -3,6 +3,9 @@
 The plain verdict is that of ROOT's test suite: status 0, and no error on standard error. Through
 Retort a script is one cell. A macro is run with .x, or pasted into a cell and called there. Each
 starts in a new session and an empty directory, so the few that read another's output fail.
+
+Chromium then opens each canvas's page, which must have ink wherever the PNG has, unless it is a
+view in 3D. The two are left side by side in build/bench/canvases, the PNG on the left.
 """
 
 import os
@@ -12,8 +15,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from chromium import Browser, missing_ink
 from mcp_client import Client
 from measure import BUILD
+from PIL import Image
 
 TUTORIALS = Path(sys.prefix, "tutorials")
 SCRIPTS = """
@@ -37,6 +42,8 @@ math/fit/fit2 math/fit/fitLinear math/fit/ConfidenceIntervals io/tree/tree109_fr
 io/tree/tree114_circular io/tree/tree500_cernbuild analysis/dataframe/df003_profiles
 roofit/roofit/rf601_intminuit roofit/roofit/rf503_wspaceread
 """
+PAIRS = BUILD / "bench" / "canvases"
+MOST_MISSING = 0.05
 ERROR = re.compile(r"Error in <|: error:|segmentation violation")
 
 
@@ -59,17 +66,37 @@ def passes_in_plain_root(path: Path) -> bool:
     return has_ended_well and not ERROR.search(done.stderr)
 
 
-def through_retort(tool: str, code: str) -> tuple[bool, str]:
-    """The verdict, and the error or the number of pictures."""
+def page_matches(browser: Browser, canvas: dict[str, str], name: str) -> bool:
+    page, png = browser.page_of(canvas), Image.open(canvas["path"])
+    pair = Image.new("RGB", (2 * png.width, png.height))
+    pair.paste(png)
+    pair.paste(page, (png.width, 0))
+    pair.save(PAIRS / f"{name}.png")
+    missing = missing_ink(png, page)
+    if not browser.is_interactive():
+        print(f"  {name}: the page has only the picture")
+    elif browser.has_3d_view():
+        print(f"  {name}: in 3D, with {missing:.0%} of the ink elsewhere; compare it by eye")
+    elif missing > MOST_MISSING:
+        print(f"  {name}: {missing:.0%} of the ink is MISSING")
+        return False
+    return True
+
+
+def through_retort(
+    browser: Browser, name: str, tool: str, code: str
+) -> tuple[bool, str, list[bool]]:
+    """The verdict, the error or the number of pictures, and whether each page matches."""
     with tempfile.TemporaryDirectory() as directory:
         env = {**os.environ, "RETORT_STATE_DIR": directory}
         command = [str(BUILD / "bin" / "root_mcp_server")]
         with Client(command, stderr=subprocess.DEVNULL, cwd=directory, env=env) as client:
             client.initialize()
             result = client.call(tool, code=code)
+            canvases = enumerate(result.get("canvases", []), 1)
+            pages = [page_matches(browser, canvas, f"{name}-{i}") for i, canvas in canvases]
     warnings = [m["text"] for m in result["messages"] if m["location"] == "Retort"]
-    pictures = f"{len(result.get('canvases', []))} pictures"
-    return result["ok"], " ".join([result["error"] or pictures, *warnings])
+    return result["ok"], " ".join([result["error"] or f"{len(pages)} pictures", *warnings]), pages
 
 
 def cases() -> list[tuple[Path, str, str]]:
@@ -84,16 +111,24 @@ def cases() -> list[tuple[Path, str, str]]:
     )
 
 
-def run() -> None:
-    verdicts = []
+def compare(browser: Browser) -> None:
+    verdicts, pages = [], []
     for path, tool, code in cases():
         expected = passes_in_plain_root(path)
-        found, remark = through_retort(tool, code)
+        found, remark, matches = through_retort(browser, path.name, tool, code)
+        pages += matches
         verdicts.append((expected, found))
         word = "DIFFERS" if found != expected else "passes" if found else "fails in both"
         print(f"  {path.name:<36} {word:<14} {' '.join(remark.split())[:200]}", flush=True)
     n_same = sum(expected == found for expected, found in verdicts)
     n_failing = verdicts.count((False, False))
     print(f"  {n_same} of {len(verdicts)} verdicts agree; {n_failing} of those are failures")
-    if n_same < len(verdicts):
-        raise SystemExit("A tutorial's verdict differs")
+    print(f"  {sum(pages)} of {len(pages)} pages pass")
+    if n_same < len(verdicts) or not all(pages):
+        raise SystemExit("A tutorial's verdict or page differs")
+
+
+def run() -> None:
+    PAIRS.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as profile, Browser(Path(profile)) as browser:
+        compare(browser)

@@ -3,7 +3,17 @@
 import importlib
 import sys
 
-BENCHMARKS = ["force_field", "enzyme", "enzymes", "backends", "root", "root_tutorials", "server"]
+BENCHMARKS = [
+    "force_field",
+    "enzyme",
+    "enzymes",
+    "backends",
+    "root",
+    "root_edits",
+    "root_tools",
+    "root_tutorials",
+    "server",
+]
 
 
 def main(names: list[str]) -> None:

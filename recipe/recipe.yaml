@@ -53,6 +53,10 @@ requirements:
     - python 3.12.*
     - root_base 6.38.*
     - numpy
+    - uproot
+    - awkward
+    - matplotlib-base
+    - mplhep
     - libmicrohttpd
     - tblite 0.4.0.*
     - xtb 6.7.1.*

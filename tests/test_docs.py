@@ -9,7 +9,7 @@ and every block is read as its language. These are also run:
   calculation in a few minutes;
 - in test_mm_parm.py, with ../shared/data: the commands of preparation.md.
 
-Never run, for want of a network, a cluster, a GPU or minutes: rattler-build, micromamba, ssh
+Never run, for want of a network, a cluster, a GPU or minutes: rattler-build, micromamba, pip, ssh
 itself, bwrap itself, a named ML model and the Dask examples.
 """
 
@@ -156,6 +156,8 @@ def test_the_root_tools_arguments_are_run(serve, tmp_path):
 import numpy as np
 for name, columns in {
     "nano": {"nJet": np.arange(3), "Jet_pt": np.ones(3), "other": np.ones(3)},
+    "data1": {"MET_pt": np.arange(3)},
+    "ttbar1": {"MET_pt": np.arange(3), "genWeight": np.full(3, 2)},
     "Zmumu": {"M": 91 + 2 * np.tan(np.linspace(-1.5, 1.5, 2000)),
               "Q1": np.ones(2000), "Q2": -np.ones(2000)},
 }.items():
@@ -168,12 +170,14 @@ for name, columns in {
     assert made["ok"], made
 
     def call(tool, word):
-        text = block("json", "root.md", word).replace("/data", str(tmp_path))
+        text = block("json", "root-tools.md", word).replace("/data", str(tmp_path))
         return server.call(tool, **json.loads(text))
 
     assert [c["name"] for c in call("root_inspect", "filter")["columns"]] == ["nJet", "Jet_pt"]
-    mass, width = call("root_histogram", "expression")["fit"]["parameters"][1:]
+    mass, width = call("root_histogram", "fit_start")["fit"]["parameters"][1:]
     assert (mass["value"], width["value"]) == pytest.approx((91, 4), abs=0.15)
+    assert call("root_histogram", "overlay")["overlays"][0]["scaled_by"] == 0.5
+    assert server.python(block("python", "root.md", "double cut"))["ok"]
 
 
 def test_the_ase_calculator_is_run(water):

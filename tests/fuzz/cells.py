@@ -9,8 +9,8 @@ if __name__ == "__main__":
     atheris.instrument_imports(include=["retort_root"]).__enter__()
 
 from retort_root.cpp_opening import opening_for
-from retort_root.cpp_order import without_prototypes
 from retort_root.cpp_split import Kind, enumerators, split
+from retort_root.cpp_subject import parts_of
 from retort_root.cpp_tokens import UnbalancedError, tokenize
 
 
@@ -29,16 +29,6 @@ def check_places(code, pieces):
         assert token.text == ";" or all(covered[token.start : token.end])
 
 
-def check_order(pieces):
-    """Only prototypes go, and only functions move."""
-    ordered = without_prototypes(pieces)
-    kept = {id(piece) for piece in ordered}
-    assert len(kept) == len(ordered)
-    assert all(id(piece) in kept or piece.kind is Kind.PROMISE for piece in pieces)
-    fixed = [piece for piece in pieces if piece.kind is not Kind.FUNCTION and id(piece) in kept]
-    assert fixed == [piece for piece in ordered if piece.kind is not Kind.FUNCTION]
-
-
 def is_accepted(data):
     code = data.decode(errors="replace")
     try:
@@ -47,10 +37,10 @@ def is_accepted(data):
         assert 1 <= error.line <= code.count("\n") + 1
         return False
     check_places(code, pieces)
-    check_order(pieces)
     for piece in pieces:  # what running a cell then asks of each
         assert piece.names or piece.kind not in (Kind.FUNCTION, Kind.TYPE, Kind.PROMISE)
         opening_for(piece, ())
+        assert parts_of(piece, ())
         for name in piece.names + enumerators(piece):
             piece.find(name)
     return True

@@ -2,18 +2,22 @@
 
 cppyy remembers what a global name first meant, and for a function even a first look-up can find a
 definition that has been shadowed. A fresh namespace has no such memory, so each redefined name is
-reached through one. An exported script includes this file as it stands.
+reached through one.
 """
 
-import itertools
 import sys
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NoReturn
+
+from .cling import CellFailedError, Cling
+from .cpp_subject import Role
+from .definitions import Definition
 
 # A global in a form that cppyy can return, which a lambda or a reference to an array is not.
 REACH = """template <class T> constexpr bool is_lambda() {
-    return std::string_view(__PRETTY_FUNCTION__).find("T = (lambda") != std::string_view::npos;
+    const std::string_view name = __PRETTY_FUNCTION__;
+    return name.find("(lambda") < name.find('<');
 }
 template <class T, std::size_t N> T *reach(T (&array)[N]) { return array; }
 template <class T> T reach(const T &&enumerator) { return enumerator; }
@@ -29,61 +33,136 @@ UNLIST = """void unlist(const char *name) {
     while (TObject *entry = globals->THashList::FindObject(name))
         if (!globals->Remove(entry)) break;
 }"""
+FORWARD = "template <class... A> auto {1}(A &&...a) {{ return ::{0}(std::forward<A>(a)...); }}"
+RENAME = "Python cannot follow this redefinition of ROOT.{}; recover: give it another name"
+
+
+class Namespace:
+    """One of the session's own, as it is now."""
+
+    def __init__(self, bindings: "Bindings", definition: Definition, path: str) -> None:
+        vars(self).update(_bindings=bindings, _definition=definition, _path=path, _getters={})
+
+    def __getattr__(self, member: str) -> object:
+        if member not in self._getters:  # type: ignore[operator]
+            self._getters[member] = self._bindings.member(self._definition, self._path, member)  # type: ignore[attr-defined,index]
+        return self._getters[member]()  # type: ignore[index]
+
+    def __setattr__(self, member: str, value: object) -> None:
+        self._bindings.assign(f"{self._path}::{member}", value)  # type: ignore[attr-defined]
 
 
 class Bindings:
-    def __init__(self, root: Any) -> None:
-        self.root = root
-        self.interpreter = root.gInterpreter  # first, for ROOT sets itself up on first use
-        self.facade: Any = type(root)
+    def __init__(self, cling: Cling, check: Callable[[str], None]) -> None:
+        """`check` raises CellFailedError for a name that is stale."""
+        self.cling = cling
+        self.check = check
+        self.root = cling.bridge.root
+        self.facade: Any = type(self.root)
         self.scope = sys.modules["cppyy"].gbl
-        self._unlist = cache(lambda: self._declare(UNLIST).unlist)
-        self.numbers = itertools.count()
         self.redirected: set[str] = set()
+        self.classes: dict[str, Any] = {}  # the last that Python was given of each name
         self.plain_setattr = vars(self.facade)["__setattr__"]
-        setattr(self.facade, "__setattr__", self._assign)  # noqa: B010
+        setattr(self.facade, "__setattr__", self._set_global)  # noqa: B010
 
     def is_bound(self, name: str) -> bool:
         """Has Python used this C++ name?"""
         return name in self.redirected or name in vars(self.scope) or name in vars(type(self.scope))
 
-    def renew_function(self, name: str) -> None:
-        namespace = cache(lambda: self._declare(f"using ::{name};"))
-        self._redirect(name, lambda: getattr(namespace(), name))
+    @cached_property
+    def unlist(self) -> Any:
+        """Before a name is redefined. ROOT's list of globals loses track of one that has had
+        several definitions, and then reports errors and holds dangling entries."""
+        return self._declare(UNLIST).unlist
 
-    def unlist_variable(self, name: str) -> None:
-        """Before it is redefined. ROOT's list of globals loses track of a name that has had several
-        definitions, and then reports errors and holds dangling entries."""
-        self._unlist()(name)
+    def renew(self, name: str, definition: Definition) -> None:
+        role = definition.role if name == definition.name else Role.VARIABLE
+        if definition.role in (Role.MACRO, Role.OTHER):
+            return
+        if role is Role.FUNCTION:
+            # Through a using-declaration, cppyy would find its earlier instances of a template.
+            is_template = any(text.startswith("template") for text in definition.texts)
+            copy = "\n".join(definition.texts) if is_template else f"using ::{name};"
+            self._redirect(name, self._function(name, copy))
+        elif role is Role.VARIABLE:
+            self._redirect(name, self._variable(name))
+        elif role is Role.NAMESPACE:
+            namespace = Namespace(self, definition, name)
+            self._redirect(name, lambda: namespace)
+        elif definition.types_scope:
+            self._retire_class(name)
+            self._redirect(name, lambda: self._class(name, definition.types_scope))
+        elif self.is_bound(name):
+            self._redirect(name, lambda: _refuse(TypeError(RENAME.format(name))))
 
-    def renew_variable(self, name: str) -> None:
+    def withdraw(self, name: str) -> None:
+        self._redirect(name, lambda: _refuse(NameError(f"C++ no longer defines {name}")))
+
+    def member(self, namespace: Definition, path: str, member: str) -> Callable[[], object]:
+        name = f"{path}::{member}"
+        inner = name.partition("::")[2]
+        role = namespace.role_of_member(inner)
+        if role is Role.NAMESPACE:
+            return lambda: Namespace(self, namespace, name)
+        if role is None:
+            raise AttributeError(f"C++ does not define {name}")
+        if role not in (Role.FUNCTION, Role.VARIABLE):
+            raise TypeError(RENAME.format(name.replace("::", ".")))
+        if role is Role.VARIABLE:
+            return self._variable(name)
+        own = [part.text for part in namespace.parts if part.key.startswith(f"{inner} ")]
+        is_template = any("template" in text for text in own)
+        return self._function(
+            name, (FORWARD if is_template else "using ::{0};").format(name, member)
+        )
+
+    def assign(self, name: str, value: object) -> None:
+        self._declare(f"void set(const decltype(::{name}) &v) {{ ::{name} = v; }}").set(value)
+
+    def _function(self, name: str, declaration: str) -> Callable[[], object]:
+        namespace = cache(lambda: self._declare(declaration))
+        return lambda: getattr(namespace(), name.rpartition(":")[2])
+
+    def _variable(self, name: str) -> Callable[[], object]:
         getter = f"{REACH}\ndecltype(auto) get() {{ return reach(::{name}); }}"
         namespace = cache(lambda: self._declare(getter))
-        self._redirect(name, lambda: namespace().get())
+        return lambda: namespace().get()
 
-    def flag_type(self, name: str) -> None:
-        """ROOT keeps one description of a class for each name, so the old one stays."""
+    def _class(self, name: str, scope: str) -> object:
+        self.classes[name] = getattr(getattr(self.scope, scope), name)
+        return self.classes[name]
 
-        def old_type() -> object:
-            text = f"ROOT.{name} is still the first C++ definition: give the new one another name"
-            self.root.Warning("Retort", text)
-            return getattr(self.scope, name)
-
-        self._redirect(name, old_type)
+    def _retire_class(self, name: str) -> None:
+        """Its objects keep their data, and their methods refuse to run."""
+        old = self.classes.pop(name, vars(self.scope).get(name))
+        text = f"this is an earlier definition of {name}; recover: make the object again"
+        for member, value in list(vars(old).items()) if isinstance(old, type) else ():
+            if callable(value) and (member[:2] != "__" or member in ("__call__", "__init__")):
+                setattr(old, member, lambda *_, **__: _refuse(TypeError(text)))
 
     def _declare(self, member: str) -> Any:
-        name = f"RetortBinding{next(self.numbers)}"
-        if not self.interpreter.Declare(f"namespace {name} {{ {member} }}"):
+        name = self.cling.new_scope()
+        if not self.cling.attempt(f"namespace {name} {{ {member} }}"):
             raise TypeError("C++ does not allow this use of a redefined name")
         return getattr(self.scope, name)
 
     def _redirect(self, name: str, get: Callable[[], object]) -> None:
-        self.redirected.add(name)
-        setattr(self.facade, name, property(lambda _: get()))
+        def checked(_: object) -> object:
+            try:
+                self.check(name)
+            except CellFailedError as error:
+                raise RuntimeError(error.args[1]) from None
+            return get()
 
-    def _assign(self, name: str, value: object) -> None:
+        self.redirected.add(name)
+        setattr(self.facade, name, property(checked))
+
+    def _set_global(self, name: str, value: object) -> None:
         if name in self.redirected:
-            setter = f"void set(const decltype(::{name}) &value) {{ ::{name} = value; }}"
-            self._declare(setter).set(value)
+            self.assign(name, value)
         else:
             self.plain_setattr(self.root, name, value)
+
+
+def _refuse(error: Exception) -> NoReturn:
+    raise error

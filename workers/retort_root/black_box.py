@@ -8,8 +8,10 @@ import signal
 import struct
 from pathlib import Path
 
+from .outcome import OWN_DIRECTORY
+from .written_files import WrittenFiles
+
 CRASHES = (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT)
-OWN_DIRECTORY = str(Path(__file__).parent)
 MOST_FRAMES = 4
 
 _STANDBY = struct.Struct("q")
@@ -51,6 +53,7 @@ class BlackBox:
         self.keeper = os.getpid()
         # The handlers of fatal signals write their stack traces here.
         self.trace_fd: int = ctypes.CDLL(None).memfd_create(b"retort", 1)  # MFD_CLOEXEC
+        self.files = WrittenFiles()
         self._memory = mmap.mmap(-1, _STANDBY.size + _PLACE.size)
 
     @property

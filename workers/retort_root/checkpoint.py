@@ -10,6 +10,8 @@ from typing import Any
 from . import dask_clients, processes, thread_pools
 from .descriptors import Descriptors
 from .open_files import writable_files
+from .outcome import MOST_MESSAGES
+from .written_files import WrittenFiles
 
 # gROOT's pointers to the graphics system go back to those of batch mode. The X connection cannot
 # be used again: its sequence numbers moved on with the dead worker.
@@ -69,23 +71,29 @@ class Checkpoint:
         for file in self._stale_root_files():
             file.Close()
 
-    def restore(self) -> list[str]:
+    def restore(self, files: WrittenFiles) -> list[str]:
         """In the standby that takes over. Returns what could not be restored, a sentence each."""
         for pid in processes.children(self.keeper) - self.processes - {os.getpid()}:
             processes.kill_tree(pid)
         if self.random_state:
             sys.modules["random"].setstate(self.random_state)
-        return self._restore_files() + self._restore_pools() + self._confess_connections()
+        return self._restore_files(files) + self._restore_pools() + self._confess_connections()
 
-    def _restore_files(self) -> list[str]:
+    def _restore_files(self, files: WrittenFiles) -> list[str]:
+        written = files.take_back()[:MOST_MESSAGES]
         stale = self._stale_root_files()
         for file in stale:
             file.SetWritable(False)
         remote = [f.GetName() for f in stale if f.GetFd() not in self.descriptors.files]
+        frozen = self.descriptors.restore() + remote
         return [
             f"{path} was written to since then. It keeps that, and the session's handle on it is "
             "now read-only: open it again (a ROOT file with UPDATE) to write more."
-            for path in self.descriptors.restore() + remote
+            for path in frozen
+        ] + [
+            f"{path} stays as the undone cell left it, and may be incomplete."
+            for path in written
+            if path not in frozen
         ]
 
     def _restore_pools(self) -> list[str]:

@@ -1,245 +1,368 @@
 """Runs a C++ cell in cling, piece by piece."""
 
+import itertools
 import re
 from dataclasses import replace
+from pathlib import Path
 
-from .bindings import Bindings
-from .black_box import BlackBox
-from .bridge import Bridge, Mode
+from . import generations
+from .bridge import Mode, Request, Verdict
+from .cling import CellFailedError, Cling
 from .cpp_conditions import DIRECTIVE, Conditions
 from .cpp_opening import AT_FILE_SCOPE, IN_A_FUNCTION, opening_for
-from .cpp_order import without_prototypes
-from .cpp_split import Kind, Piece, enumerators, split
-from .cpp_tokens import UnbalancedError
-from .journal import Journal
-from .outcome import Message, Outcome, sendable
+from .cpp_split import Kind, Piece, split
+from .cpp_subject import Part, Role, mentions
+from .cpp_tokens import UnbalancedError, tokenize
+from .definitions import Definition
+from .macros import GUARD, Macros
+from .outcome import Outcome, sendable
+from .redefinition import Redefiner
 
-UNKNOWN_NAME = re.compile(
-    r"input_line_\d+:\d+:\d+(?=: error: use of undeclared identifier '(\w+)')"
-)
 QUITTING = (".q", ".qqq", ".quit", ".exit")
 PROMPTS_OWN = (".ls", ".pwd", ".which")  # commands of ROOT's prompt that cling does not know
 NOT_WORTH_SHOWING = ("(void)", "(std::basic_ostream", "(std::ostream")
-
-
-def _helper_for(piece: Piece, mode: Mode) -> str:
-    """The function that does the same in an exported script."""
-    if mode is Mode.DECLARE:
-        return "cpp_declaration"
-    if piece.kind in (Kind.COMMAND, Kind.EXPRESSION):
-        return "cpp"
-    return "cpp_statements" if piece.kind is Kind.STATEMENTS else "cpp_definition"
-
-
-def _statement_with(name: str, piece: Piece) -> str:
-    """The first that holds the name, near enough for a listing."""
-    at = use.start() if (use := piece.find(name)) else 0
-    start = max(piece.text.rfind(mark, 0, at) for mark in ";}\n") + 1
-    return piece.text[start : at + 200].partition(";")[0]
-
-
-def _uses(piece: Piece, name: str) -> bool:
-    """As a global, and not as a member or as a variable of its own."""
-    is_named = re.search(rf"(?<![\w.])(?<!->){name}\b", piece.text)
-    a_type = r"\b(?!return\b|else\b|new\b|const\b|case\b)\w+>*(?:[*&]* +| +[*&]+)"
-    return bool(is_named) and not re.search(rf"{a_type}{name}\s*[,)=;:(]", piece.text)
-
-
-class CellFailedError(Exception):
-    """Carries an error type and its text."""
+MACRO_COMMAND = re.compile(
+    r"\s*\.(?P<verb>[LUxX])k?\s+(?P<file>.+?\.(?:C|c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|icc))"
+    r"(?P<aclic>\+\+?[a-zA-Z-]*)?\s*(?P<arguments>\(.*\))?[\s;]*",
+    re.DOTALL,
+)
+CAPTURELESS = re.compile(r"\[\s*\]\s*[({]")
+CAPTURES = re.compile(r"[=(,]\s*(\[[^\]]*\])\s*[({]")
+ASSIGNMENT = re.compile(r"(\w+)\s*(?:=(?!=)|(?:\.|->)(?:push_back|emplace_back)\()")
 
 
 class CppRunner:
     """What outlives a cell."""
 
-    def __init__(self, bridge: Bridge, box: BlackBox, journal: Journal) -> None:
-        self.bridge = bridge
-        self.box = box
-        self.journal = journal
-        self.declarations: dict[str, str] = {}  # how each global name came to be
-        self.bindings = Bindings(bridge.root)
-        self.definitions: dict[str, Piece] = {}  # the latest of each function and type
-        self.promised: set[str] = set()  # declared ahead, and not yet defined
+    def __init__(self, cling: Cling) -> None:
+        self.cling = cling
+        self.redefiner = Redefiner(cling)
+        self.definitions = self.redefiner.definitions
+        self.macros = Macros(self.redefiner)
+        self.cell = ""
+        self.serial_before = 0  # of the last definition of earlier cells
+        self.failure: CellFailedError | None = None  # in a request that came through ROOT
+        self.texts = itertools.count(1)
+        self.guarded: set[str] = set()
+        cling.bridge.hook(self._decide)
 
-    def run(self, code: str, name: str, outcome: Outcome) -> None:
-        cell = Cell(self, name, outcome)
+    def begin_cell(self, name: str) -> None:
+        """In either language."""
+        self.cling.begin_cell()
+        self.cell, self.failure = name, None
+        self.serial_before = self.definitions.serial
+        self.macros.read_in_cell = {}
+
+    def run(self, code: str, outcome: Outcome) -> None:
+        cell = Cell(self)
         try:
-            pieces = split(code.replace("\r\n", "\n"))
-            cell.run(without_prototypes(pieces))
+            cell.run(split(code.replace("\r\n", "\n"), self.cell))
+            outcome.value = cell.value
         except UnbalancedError as error:
-            outcome.fail("ClingError", f"{name}:{error.line}: error: {error}; nothing was run")
+            outcome.fail("ClingError", f"{self.cell}:{error.line}: error: {error}; nothing was run")
             outcome.left_nothing = True
         except CellFailedError as error:
-            outcome.fail(*error.args)
-            outcome.must_undo = outcome.error_type in ("ClingError", "Exit")
-        cell.warn_of_stale_users()
+            self._fail(self.failure or error, outcome)
+            outcome.left_nothing = self.cling.refused_first
+
+    def end_cell(self, outcome: Outcome) -> None:
+        """In either language. One in which cling reported an error must be undone, for ROOT does
+        not clear up after that."""
+        if self.failure and not outcome.must_undo:
+            self._fail(self.failure, outcome)
+        self.cling.messages += self.cling.bridge.take_messages()
+        try:
+            if not (outcome.must_undo or self.cling.bridge.cling_failed):
+                self.redefiner.refresh()
+                self.redefiner.expressions.compile_booked()
+        except CellFailedError as error:
+            self._fail(error, outcome)
+        except Exception as error:  # RDataFrame's own
+            outcome.fail("ClingError", str(error))
+            outcome.must_undo = True
+        outcome.messages += self.cling.messages + self.cling.bridge.take_messages()
+        told = [m.text for m in outcome.messages if m.location == "cling" and m.is_error]
+        if self.cling.bridge.take_cling_failure():
+            if told and outcome.error_type != "InputError":
+                outcome.fail("ClingError", "\n".join([*told[:3], outcome.error or ""]).strip())
+            outcome.error_type = outcome.error_type or "ClingError"
+            outcome.must_undo = True
+        if outcome.must_undo:
+            self._doubt_cell()
+
+    def _doubt_cell(self) -> None:
+        """In case there is no standby to undo it."""
+        for definition in self.definitions:
+            if definition.serial > self.serial_before and definition.is_plain:
+                definition.is_doubtful = True
+                self.macros.compiled.clear()
+
+    def _fail(self, error: CellFailedError, outcome: Outcome) -> None:
+        outcome.fail(*error.args)
+        outcome.must_undo |= outcome.error_type in ("ClingError", "Exit")
+
+    def follow_command(self, line: str) -> str | None:
+        """Returns what is left for ROOT to do of a line such as `.x macro.C`, if anything."""
+        command = MACRO_COMMAND.fullmatch(line)
+        directories = str(self.cling.bridge.root.TROOT.GetMacroPath()).split(":") if command else []
+        path = self.macros.find(command["file"], directories) if command else None
+        if not (command and path):
+            return line
+        if command["verb"] == "U":
+            self.macros.unload(path)
+            return None
+        text = self.macros.read(path)
+        try:
+            tokens = [token for token in tokenize(text) if token.kind != "directive"]
+            if [token.text for token in tokens if token.text != ";"] == ["{"]:  # an unnamed macro
+                start, end = tokens[0].start, tokens[0].end
+                Cell(self).run(
+                    split(f"{text[:start]} {text[start + 1 : end - 1]} {text[end:]}", path)
+                )
+                return None
+            if not self.macros.load(path, text, command["aclic"] or ""):
+                return line
+        except UnbalancedError as error:
+            if path not in self.macros.loaded:  # as #if and #else may make it seem
+                self.macros.loaded[path] = ""
+                return line
+            raise CellFailedError("ClingError", f"{path}:{error.line}: error: {error}") from None
+        self.redefiner.refresh()
+        function = Path(path).stem
+        if command["verb"] == "L" or function not in self.definitions:
+            return None
+        self.redefiner.check(function)
+        return f"{function}{command['arguments'] or '()'}"
+
+    def _decide(self, request: Request, code: str) -> tuple[Verdict, str]:
+        """What becomes of code that Python or a macro has given to the interpreter."""
+        try:
+            rest = self._declare(code) if request is Request.SOURCE else self._process(code)
+            self.redefiner.refresh()
+        except UnbalancedError:  # cling will say so, or wait for the rest
+            return Verdict.PASS_ON, ""
+        except CellFailedError as error:
+            self.failure = self.failure or error
+            return Verdict.FAILED, ""
+        except BaseException as error:  # it cannot pass through ROOT's frames
+            self.failure = self.failure or CellFailedError(type(error).__name__, str(error))
+            return Verdict.FAILED, ""
+        self.cling.has_run = True
+        if rest is None:
+            return Verdict.DONE, ""
+        return (Verdict.PASS_ON, "") if rest is code else (Verdict.SUBSTITUTED, rest)
+
+    def _origin(self) -> str:
+        return f"{self.cell}_string_{next(self.texts)}"
+
+    def _declare(self, code: str) -> str | None:
+        if GUARD.match(code):  # so that it is compiled once
+            if code in self.guarded:
+                return code
+            self.guarded.add(code)
+        return None if self.macros.load(self._origin(), code) else code
+
+    def _process(self, line: str) -> str | None:
+        if line.lstrip().startswith("."):
+            return self.follow_command(line)
+        pieces = split(line, self._origin())
+        defines = any(part.name for piece in pieces for part in self.redefiner.parts_of(piece))
+        if not (defines or any(map(self.macros.local_header, pieces))):
+            self.redefiner.check(line)
+            return line
+        is_value = pieces[-1].kind is Kind.EXPRESSION  # which ProcessLine returns
+        Cell(self).run(pieces[:-1] if is_value else pieces)
+        return pieces[-1].text if is_value else None
 
 
 class Cell:
-    def __init__(self, runner: CppRunner, name: str, outcome: Outcome) -> None:
+    def __init__(self, runner: CppRunner) -> None:
         self.runner = runner
-        self.name = name
-        self.outcome = outcome
+        self.cling = runner.cling
+        self.redefiner = runner.redefiner
+        self.definitions = runner.definitions
         self.conditions = Conditions()
-        self.has_run = False  # any piece of it
-        self.announced: set[str] = set()  # declared ahead, though an earlier cell defined them
-        self.stale: dict[str, set[str]] = {}  # a changed name -> what still uses the old one
+        self.later: list[Piece] = []  # the pieces after the present one
+        self.value: str | None = None
 
     def run(self, pieces: list[Piece]) -> None:
-        for piece in pieces:
+        for i, piece in enumerate(pieces):
+            self.later = pieces[i + 1 :]
             directive = DIRECTIVE.match(piece.text) if piece.kind is Kind.DIRECTIVE else None
             if directive:
                 self._follow(piece, *directive.groups())
             elif self.conditions.active:
                 self._run_piece(piece)
         if self.conditions.open:
-            raise CellFailedError("ClingError", f"{self.name}: error: an #if has no #endif")
-
-    def warn_of_stale_users(self) -> None:
-        for name, users in self.stale.items():
-            if users:
-                self.outcome.warn(
-                    f"the old '{name}' is still used by {', '.join(sorted(users))}: "
-                    "define those again"
-                )
+            raise CellFailedError("ClingError", f"{pieces[0].origin}: error: an #if has no #endif")
 
     def _follow(self, piece: Piece, word: str, rest: str) -> None:
         if not word.startswith("if") and not self.conditions.open:
             raise CellFailedError(
-                "ClingError", f"{self.name}:{piece.line}: error: #{word} without #if"
+                "ClingError", f"{piece.origin}:{piece.line}: error: #{word} without #if"
             )
         holds = False
         if self.conditions.needs_test(word):
-            test = f"#{word.removeprefix('el')}{rest}\ntrue\n#else\nfalse\n#endif\n"
-            holds = "true" in self._submit(
-                Piece(Kind.EXPRESSION, piece.line, 0, test), "\n", Mode.EVALUATE
-            )
+            text = f"#{word.removeprefix('el')}{rest}\ntrue\n#else\nfalse\n#endif\n"
+            test = replace(piece, kind=Kind.EXPRESSION, text=text)
+            holds = "true" in self.cling.submit(test, "\n", Mode.EVALUATE)
         self.conditions.follow(word, holds)
 
     def _run_piece(self, piece: Piece) -> None:
         if piece.kind is Kind.COMMAND:
             self._command(piece)
         elif piece.kind is Kind.EXPRESSION:
-            value = self._submit(piece, "\n", Mode.EVALUATE)
+            self.redefiner.refresh()
+            self.redefiner.check(piece.text)
+            value = self.cling.submit(piece, "\n", Mode.EVALUATE)
             if value and not value.startswith(NOT_WORTH_SHOWING):
-                self.outcome.value = sendable(value.rstrip())
-        elif piece.kind is Kind.PROMISE:
-            self._promise(piece)
-        elif piece.kind in (Kind.FUNCTION, Kind.TYPE):
-            self._define(piece)
+                self.value = sendable(value.rstrip())
         elif piece.kind is Kind.BINDING:
             self._unpack(piece)
+        elif piece.kind is Kind.STATEMENTS:
+            self._run_statements(piece)
+        elif header := self.runner.macros.local_header(piece):
+            self._include(piece, header)
         else:
-            self._introduce(piece, opening_for(piece, self.runner.declarations), Mode.PROCESS)
+            self._define(piece, self.redefiner.parts_of(piece))
 
     def _command(self, piece: Piece) -> None:
         word = piece.text.split()[0]
         if word in QUITTING:
             raise CellFailedError("Exit", f"The cell called {word}; root_session ends a session.")
+        self.redefiner.refresh()
         if word in PROMPTS_OWN:
             call = f'gROOT->ProcessLine(R"command({piece.text.strip()})command");'
             piece = replace(piece, kind=Kind.STATEMENTS, text=call)
-        self._submit(piece, IN_A_FUNCTION, Mode.PROCESS)
+        elif rest := self.runner.follow_command(piece.text):
+            piece = replace(piece, text=rest)
+        else:
+            return
+        self.cling.submit(piece, IN_A_FUNCTION, Mode.PROCESS)
 
-    def _introduce(self, piece: Piece, opening: str, mode: Mode) -> None:
-        """Submits a piece that may declare variables, or declare them anew."""
-        runner = self.runner
-        names = piece.names if piece.kind is Kind.STATEMENTS else enumerators(piece)
-        again = [n for n in names if n in runner.declarations or runner.bindings.is_bound(n)]
-        for name in again:
-            self._rebind("unlist_variable", name)
-        self._submit(piece, opening, mode)
-        for name in names:
-            runner.declarations[name] = _statement_with(name, piece)
-        for name in again:
-            self._rebind("renew_variable", name)
-            self._note_stale_users(name)
+    def _include(self, directive: Piece, path: str) -> None:
+        macros = self.runner.macros
+        try:
+            is_loaded = macros.include(path)
+        except UnbalancedError:
+            is_loaded = False
+        if not is_loaded:
+            self.cling.submit(directive, AT_FILE_SCOPE, Mode.PROCESS)
 
-    def _note_stale_users(self, name: str) -> None:
-        """cling does not relink: what was compiled earlier keeps the definition that it saw."""
-        definitions = self.runner.definitions
-        self.stale[name] = {n for n, user in definitions.items() if n != name and _uses(user, name)}
+    def _run_statements(self, piece: Piece) -> None:
+        """Until they have run, their variables are local: what uses an older one of the name is
+        not yet up to date, and a lambda would have to capture them."""
+        lambdas = [part.text for part in piece.parts if CAPTURELESS.search(part.text)]
+        captured = set(re.findall(r"\w+", "".join(CAPTURES.findall(piece.text))))
+        wanted = {name for text in lambdas for name in mentions(text[text.find("[") :])} - captured
 
-    def _rebind(self, method: str, name: str) -> None:
-        getattr(self.runner.bindings, method)(name)
-        self.runner.journal.add_binding(method, name)
+        def ends_group(part: Piece) -> bool:
+            return not wanted.isdisjoint(part.names) or self.redefiner.has_users(part.names)
+
+        for group in piece.divided(ends_group):
+            self._execute(group)
+
+    def _execute(self, statements: Piece) -> None:
+        redefiner = self.redefiner
+        if redefiner.changed and "(" in statements.text:
+            redefiner.refresh()
+        assigned = [
+            (found[1], part.text)
+            for part in statements.parts
+            if (found := ASSIGNMENT.match(part.text))
+        ]
+        overwritten = [
+            name for name, text in assigned if name not in mentions(text.partition("=")[2] or text)
+        ]
+        if redefiner.stale or redefiner.suspect:
+            redefiner.check(statements.text, ignoring=[*statements.names, *overwritten])
+        old = [found for name in statements.names if (found := self.definitions.get(name))]
+        needs_forgetting = any(d.is_plain or d.role is not Role.VARIABLE for d in old)
+        redefiner.make_way(statements.names, forget=needs_forgetting)
+        try:
+            self.cling.submit(statements, opening_for(statements, self.definitions), Mode.PROCESS)
+        except CellFailedError as error:
+            if error.args[0] != "ClingError":  # it threw, and its variables exist all the same
+                self._record_variables(statements)
+            raise
+        self._record_variables(statements)
+        for name, text in assigned:
+            redefiner.note_assignment(name, text, name in overwritten)
+
+    def _record_variables(self, statements: Piece) -> None:
+        for part in self.redefiner.parts_of(statements):
+            if part.name:
+                self.redefiner.record([Definition(part.name, Role.VARIABLE, [part])])
 
     def _unpack(self, piece: Piece) -> None:
         """cling crashes on a structured binding among statements, and cannot redefine one at file
         scope. It can redefine references to one."""
-        scope = f"Retort_{self.name}_{piece.line}_{piece.column}"
+        self.redefiner.refresh()
+        self.redefiner.check(piece.text, ignoring=piece.names)
+        scope = self.cling.new_scope()
         hidden = replace(piece, text=f"namespace {scope} {{ {piece.text} }}")
-        self._submit(hidden, AT_FILE_SCOPE, Mode.PROCESS)
+        self.cling.submit(hidden, AT_FILE_SCOPE, Mode.PROCESS)
         references = " ".join(f"auto &{name} = {scope}::{name};" for name in piece.names)
-        self._run_piece(replace(piece, kind=Kind.STATEMENTS, text=references))
+        self._run_piece(split("\n" * (piece.line - 1) + references, piece.origin)[0])
 
-    def _promise(self, piece: Piece) -> None:
-        """To allow redefinition, cling gives each declaration a namespace of its own, where a later
-        definition cannot find it. So a prototype and its first definition are declared plainly."""
-        name = piece.names[0]
-        if name in self.runner.definitions:
-            self.announced.add(name)
-        else:
-            self._submit(piece, "", Mode.DECLARE)
-            self.runner.promised.add(name)
-
-    def _define(self, piece: Piece) -> None:
-        name = piece.names[0]
-        runner = self.runner
-        old = runner.definitions.get(name)
-        changed = old is not None and old.text != piece.text
-        if name in self.announced and not changed:
+    def _define(self, piece: Piece, parts: list[Part]) -> None:
+        first = parts[0]
+        old = self.definitions.get(first.name)
+        if first.is_promise:
+            self._promise(first, old)
+        elif old is None:
+            self._introduce(piece, parts)
+        elif all(old.has(part) for part in parts) and first.name not in self.redefiner.stale:
             return
-        self._introduce(
-            piece, AT_FILE_SCOPE, Mode.DECLARE if name in runner.promised else Mode.PROCESS
-        )
-        runner.promised.discard(name)
-        runner.definitions[name] = piece
-        runner.declarations[name] = piece.text.partition("{")[0]
-        for users in self.stale.values():
-            users.discard(name)
-        if changed:
-            self._note_stale_users(name)
-        if old and piece.kind is Kind.FUNCTION:
-            self._rebind("renew_function", name)
-        elif changed and runner.bindings.is_bound(name):
-            self._rebind("flag_type", name)
+        elif promise := old.unkept_promise(first):
+            self.cling.run(generations.inside(first, promise.scope), Mode.DECLARE, piece)
+            self.redefiner.extend(old, parts)
+        elif old.is_extended_by(parts):
+            self.cling.submit(piece, AT_FILE_SCOPE, Mode.PROCESS)
+            self.redefiner.extend(old, parts)
+        else:
+            self.redefiner.regenerate([old.merged_with(parts)], parts)
+            self._tell_of_overloads(first, old)
 
-    def _submit(self, piece: Piece, opening: str, mode: Mode) -> str:
-        """Returns the value of an expression."""
-        source = f'{opening}#line {piece.line} "{self.name}"\n{" " * piece.column}{piece.text}'
-        if piece.kind is Kind.COMMAND:
-            source = piece.text.strip()
-        elif piece.kind not in (Kind.EXPRESSION, Kind.FUNCTION) and not piece.text.endswith(";"):
-            source += "\n;"
-        last_line = piece.line + piece.text.count("\n")
-        lines = f"lines {piece.line}-{last_line}" if last_line > piece.line else f"line {last_line}"
-        self.runner.box.note_place(f"{self.name}, {lines}")
-        result = self.runner.bridge.run(source, mode)
-        messages = self.runner.bridge.take_messages()
-        if not result.compiled or (result.exception or "").startswith("cling::"):
-            self.outcome.messages += [m for m in messages if m.location != "cling"]
-            is_diagnosed = any(m.location == "cling" and m.is_error for m in messages)
-            is_plain = piece.kind is not Kind.COMMAND and not result.exception
-            self.outcome.left_nothing = is_diagnosed and is_plain and not self.has_run
-            raise CellFailedError("ClingError", self._explain(piece, messages))
-        self.has_run = True
-        self.runner.journal.add_cpp(_helper_for(piece, mode), piece.text.strip())
-        self.outcome.messages += messages
-        if result.exception:
-            raise CellFailedError(result.exception, result.text or result.exception)
-        return result.text
+    def _introduce(self, piece: Piece, parts: list[Part]) -> None:
+        first = parts[0]
+        is_named = first.name and first.role is not Role.MEMBER
+        definition = Definition(first.name, first.role, parts)
+        if is_named and not self.definitions.ever.isdisjoint(definition.names):
+            self.redefiner.regenerate([definition], parts)
+            return
+        self.cling.submit(piece, AT_FILE_SCOPE, Mode.PROCESS)
+        if is_named:
+            self.redefiner.record([definition])
 
-    def _explain(self, piece: Piece, messages: list[Message]) -> str:
-        def place(match: re.Match[str]) -> str:
-            """ROOT looks for an unknown name at run time, and by then has lost its place."""
-            use = piece.find(match[1])
-            n_lines = piece.text.count("\n", 0, use.start() if use else 0)
-            return f"{self.name}:{piece.line + n_lines}"
+    def _tell_of_overloads(self, new: Part, old: Definition) -> None:
+        if new.role is not Role.FUNCTION or old.role is not Role.FUNCTION:
+            return
+        replaced = old.displaced_by(new)
+        for part in old.parts:
+            is_other = part.piece.origin != new.piece.origin and part.exact_key != new.exact_key
+            if is_other and not part.is_promise:
+                fate = "replaces" if part in replaced else "is an overload, and does not replace"
+                self.cling.warn(f"'{new.head}' {fate} '{part.head}' of {part.piece.origin}")
 
-        told = [m.text for m in messages if m.location == "cling"] or [m.text for m in messages]
-        if told:
-            return UNKNOWN_NAME.sub(place, "\n".join(told))
-        if piece.kind is Kind.COMMAND:
-            return f"{self.name}:{piece.line}: error: '{piece.text.strip()}' failed; check the path"
-        return f"{self.name}:{piece.line}: error: cling could not link this; see stderr"
+    def _promise(self, promise: Part, old: Definition | None) -> None:
+        """To allow redefinition, cling gives each declaration a namespace of its own, where a later
+        definition cannot find it. So a prototype and its definition are declared plainly."""
+        later = [p for p in self.later if p.kind is Kind.FUNCTION and p.names == [promise.name]]
+        bodies = [part for piece in later for part in self.redefiner.parts_of(piece)]
+        body = next((part for part in bodies if part.key == promise.key), None)
+        is_known = old and any(part.key == promise.key for part in old.parts)
+        if body and promise.name in self.definitions.ever:
+            if old and old.has(body) and (old.has(promise) or "=" not in promise.head):
+                return
+            others = [part for part in old.parts if part.key != promise.key] if old else []
+            promise.scope = "any"
+            parts = [*(others if old and old.role is Role.FUNCTION else []), promise]
+            self.redefiner.regenerate([Definition(promise.name, promise.role, parts)], [promise])
+        elif not is_known:
+            self.cling.submit(promise.piece, "", Mode.DECLARE)
+            if old:
+                self.redefiner.extend(old, [promise])
+            else:
+                definition = Definition(promise.name, promise.role, [promise], is_plain=True)
+                self.redefiner.record([definition])

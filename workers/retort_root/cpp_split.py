@@ -6,12 +6,12 @@ neighbouring statements stay together.
 """
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from .cpp_conditions import DIRECTIVE
-from .cpp_tokens import Token, tokenize
+from .cpp_tokens import Token, tokenize, without_separators
 
 CONTROL = {"if", "else", "for", "while", "do", "switch", "try", "catch"}
 STARTS_STATEMENT = CONTROL | {"return", "throw", "delete", "break", "continue", "goto"}
@@ -19,6 +19,7 @@ STARTS_EXPRESSION = {"new", "sizeof", "not"}
 STARTS_DEFINITION = {"template", "extern", "inline", "static_assert"}
 TYPES = {"struct", "class", "union", "enum"}
 AFTER_PARAMETERS = {"{", ";", ":", "=", "->", "const", "noexcept", "requires", "try", "throw", "&"}
+WHOLE_MACRO = re.compile(r"ClassImp\w*|R__(LOAD|ADD)_\w+")  # ROOT's, which need no semicolon
 
 # Matches the parameters of `double f(int n);`, and not the arguments of `TH1F h("h", ...);`.
 PARAMETERS = re.compile(
@@ -46,6 +47,26 @@ class Piece:
     column: int  # from 0
     text: str
     names: list[str] = field(default_factory=list)  # the global names that it declares
+    origin: str = ""  # the cell or the file
+    start: int = 0  # in the origin's text
+    parts: list["Piece"] = field(default_factory=list)  # of STATEMENTS, each by itself
+    is_conditional: bool = False  # under an #if of a file, and so perhaps never compiled
+
+    def located(self) -> str:
+        """For cling, whose errors then give the place that the user knows."""
+        origin = self.origin.replace("\\", "\\\\").replace('"', '\\"')
+        return f'#line {self.line} "{origin}"\n{" " * self.column}{without_separators(self.text)}'
+
+    def divided(self, after: Callable[["Piece"], bool]) -> Iterator["Piece"]:
+        """Statements, in groups that end with each part for which `after` holds."""
+        group: list[Piece] = []
+        for part in self.parts:
+            group.append(part)
+            if part is self.parts[-1] or after(part):
+                text = self.text[group[0].start - self.start : part.start - self.start] + part.text
+                names = [name for member in group for name in member.names]
+                yield replace(group[0], text=text, names=names, parts=group)
+                group = []
 
     def find(self, name: str) -> re.Match[str] | None:
         return re.search(rf"\b{name}\b", self.text)
@@ -71,7 +92,7 @@ def _skip_angles(tokens: list[Token], i: int) -> int:
     return len(tokens)
 
 
-def _declarator(tokens: list[Token]) -> Declarator | None:
+def declarator_of(tokens: list[Token]) -> Declarator | None:
     names: list[list[str]] = []
     indirect = False
     i = 0
@@ -99,14 +120,14 @@ def _declarator(tokens: list[Token]) -> Declarator | None:
     return Declarator(names[-1][-1], len(names[-1]) > 1, indirect, tokens[i:])
 
 
-def _past_template(tokens: list[Token]) -> list[Token]:
+def past_template(tokens: list[Token]) -> list[Token]:
     while len(tokens) > 1 and tokens[0].text == "template" and tokens[1].text == "<":
         tokens = tokens[_skip_angles(tokens, 1) :]
     return tokens
 
 
-def _function(tokens: list[Token]) -> Declarator | None:
-    declarator = _declarator(_past_template(tokens))
+def function_of(tokens: list[Token]) -> Declarator | None:
+    declarator = declarator_of(past_template(tokens))
     if declarator is None:
         return None
     rest = [token.text for token in declarator.rest[:2]]
@@ -119,7 +140,7 @@ def _ends_at_brace(item: list[Token], following: str) -> bool:
         return True
     if "namespace" in (first, item[1].text) or (first == "extern" and item[-2].kind == "literal"):
         return True
-    if _function(item):
+    if function_of(item):
         initialises_member = any(token.text == ":" for token in item) and item[-2].kind != "group"
         return not initialises_member and following != "catch"
     return [token.kind for token in item] == ["name", "group", "group"]  # MACRO(...) { ... }
@@ -138,6 +159,8 @@ def _items(tokens: list[Token]) -> Iterator[list[Token]]:
         item.append(token)
         following = tokens[i + 1].text if i + 1 < len(tokens) else ""
         is_line = len(item) == 1 and token.kind in ("directive", "command")
+        if len(item) == 2 and token.text == "(" and following != ";":
+            is_line = bool(WHOLE_MACRO.fullmatch(item[0].text))
         if is_line or token.text == ";" or (token.text == "{" and _ends_at_brace(item, following)):
             yield item
             item, n_open = [], 0
@@ -147,11 +170,11 @@ def _items(tokens: list[Token]) -> Iterator[list[Token]]:
 
 def _scope_kind(item: list[Token], code: str) -> Kind | None:
     """The kind of an item that must stand at file scope."""
-    body = _past_template(item)
+    body = past_template(item)
     texts = [token.text for token in body]
-    declarator = _declarator(body)
+    declarator = declarator_of(body)
     is_global = declarator and not declarator.qualified and declarator.name != "operator"
-    if function := _function(item):
+    if function := function_of(item):
         if texts[-1] == "{":
             return Kind.FUNCTION if is_global else Kind.DEFINITION
         if PARAMETERS.match(code, function.rest[0].start) and texts[-1] == ";":
@@ -171,11 +194,11 @@ def _kind(item: list[Token], code: str) -> Kind:
     first = item[0]
     if first.kind in ("command", "directive"):
         return Kind.COMMAND if first.kind == "command" else Kind.DIRECTIVE
-    if first.text in ("namespace", "using", "typedef"):
+    if first.text in ("namespace", "using", "typedef") or WHOLE_MACRO.fullmatch(first.text):
         return Kind.DEFINITION
     if kind := _scope_kind(item, code):
         return kind
-    declarator = _declarator(item)
+    declarator = declarator_of(item)
     is_product = declarator and declarator.indirect and "=" not in [t.text for t in declarator.rest]
     is_statement = first.text in STARTS_STATEMENT or item[-1].text == ";"
     is_block = item[-1].text == "{" and _ends_at_brace(item, "")
@@ -187,7 +210,7 @@ def _names(item: list[Token], kind: Kind, code: str) -> list[str]:
     if kind is Kind.BINDING:
         brackets = next(token for token in item if token.text == "[")
         return re.findall(r"\w+", code[brackets.start : brackets.end])
-    declarator = _declarator(_past_template(item))
+    declarator = declarator_of(past_template(item))
     if declarator is None or kind in (Kind.DEFINITION, Kind.EXPRESSION):
         return []
     names = [declarator.name]
@@ -207,17 +230,19 @@ def enumerators(piece: Piece) -> list[str]:
     return [token.text for token in firsts if token.kind == "name"]
 
 
-def split(code: str) -> list[Piece]:
+def split(code: str, origin: str = "") -> list[Piece]:
     """Raises UnbalancedError if a bracket, comment or raw string is left open."""
     pieces: list[Piece] = []
-    start = 0
     for item in _items(tokenize(code)):
-        kind = _kind(item, code)
-        if not (kind is Kind.STATEMENTS and pieces and pieces[-1].kind is kind):
-            if item[0].text == ";":  # as in `void f() {};`
-                continue
-            start = item[0].start
-            pieces.append(Piece(kind, item[0].line, start - code.rfind("\n", 0, start) - 1, ""))
-        pieces[-1].text = code[start : item[-1].end]
-        pieces[-1].names += _names(item, kind, code)
+        kind, start, end = _kind(item, code), item[0].start, item[-1].end
+        column = start - code.rfind("\n", 0, start) - 1
+        names = _names(item, kind, code)
+        piece = Piece(kind, item[0].line, column, code[start:end], names, origin, start)
+        if kind is Kind.STATEMENTS and pieces and pieces[-1].kind is kind:
+            pieces[-1].text = code[pieces[-1].start : end]
+            pieces[-1].names += names
+            pieces[-1].parts.append(piece)
+        elif item[0].text != ";":  # as in `void f() {};`
+            parts = [piece] if kind is Kind.STATEMENTS else []
+            pieces.append(replace(piece, names=list(names), parts=parts))
     return pieces

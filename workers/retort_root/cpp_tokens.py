@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _TOKEN = re.compile(
     r"""
@@ -74,3 +75,25 @@ def tokenize(code: str) -> list[Token]:
     if unclosed:
         raise UnbalancedError(unclosed[-1].line, f"'{unclosed[-1].text}' is never closed")
     return tokens
+
+
+def without_separators(code: str) -> str:
+    """cling takes the apostrophe of 1'000 for the start of a character, and then miscounts
+    brackets."""
+
+    def plain(token: re.Match[str]) -> str:
+        return token[0].replace("'", "") if token[0][0] in ".0123456789" else token[0]
+
+    return _TOKEN.sub(plain, code) if re.search(r"\w'\w", code) else code
+
+
+@lru_cache(maxsize=4096)
+def bare(code: str) -> str:
+    """Without comments, and with nothing in its strings."""
+
+    def blank(token: re.Match[str]) -> str:
+        if token.lastgroup == "comment":
+            return " "
+        return '""' if token.lastgroup == "literal" and token[0][-1] in "\"'" else token[0]
+
+    return _TOKEN.sub(blank, code)

@@ -4,6 +4,7 @@ A pad only points to what is drawn on it. When Python frees a temporary, or a va
 function, ROOT quietly takes the object off the pad.
 """
 
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -47,7 +48,8 @@ class Drawn:
         while address := self.native().take_deleted():
             for kept in self.objects, self.canvases:
                 if address in kept:
-                    self.root.SetOwnership(kept[address], False)
+                    with contextlib.suppress(TypeError):  # an older PyROOT has made it None
+                        self.root.SetOwnership(kept[address], False)
                     del kept[address]
 
     def _release(self, kept: dict[int, Any], address: int) -> None:

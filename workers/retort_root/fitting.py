@@ -1,5 +1,6 @@
 """The fit of root_histogram."""
 
+import math
 from typing import Any
 
 from .listing import Request, Row, text_of
@@ -74,17 +75,24 @@ def fit(root: Any, histogram: Any, request: Request, outcome: Outcome) -> Row:
         kept.ResetBit(root.TF1.kNotDraw)
     is_exact = function.IsLinear() and not method
     converged = bool(result.IsValid()) and result.Status() == 0
-    if not converged or not (is_exact or result.CovMatrixStatus() == ACCURATE):
+    if converged and not all(map(math.isfinite, result.Errors())):
+        outcome.warn(
+            "the fit gave no errors, as a likelihood may with negative weights: fit by chi-square, "
+            "or in a range whose bins are all positive"
+        )
+    elif not converged or not (is_exact or result.CovMatrixStatus() == ACCURATE):
         outcome.warn(
             f"the fit {'gave unreliable errors' if converged else 'did not converge'}: try other "
             "fit_start values, a narrower range or fewer parameters"
         )
+    # Minuit's is that of Poisson counts, and so grows with the size of the weights.
+    chi2 = histogram.Chisquare(function, "R") if method == "WL" else result.Chi2()
     return {
         "converged": converged,
         "status": result.Status(),
         "method": "likelihood" if method else "chi-square",
         "parameters": _parameters(function, result),
-        "chi2": rounded(result.Chi2()),
+        "chi2": rounded(chi2),
         "ndf": result.Ndf(),
-        "probability": rounded(result.Prob(), 4),
+        "probability": rounded(root.TMath.Prob(chi2, result.Ndf()), 4),
     }

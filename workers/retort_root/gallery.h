@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <fstream>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -9,14 +10,20 @@
 #include <utility>
 #include <vector>
 
+#include "RVersion.h"
 #include "TBufferFile.h"
 #include "TBufferJSON.h"
 #include "TCanvas.h"
 #include "TColor.h"
+#include "TF1.h"
 #include "TFile.h"
+#include "TGraph.h"
 #include "TH1.h"
+#include "THStack.h"
 #include "TImage.h"
+#include "TMultiGraph.h"
 #include "TROOT.h"
+#include "TStyle.h"
 #include "TVirtualPS.h"
 
 namespace RetortGallery {
@@ -155,24 +162,6 @@ inline bool is_whole_root_file(const char *path) {
            file.GetEND() == file.GetSize();
 }
 
-// The canvas takes the histogram over. It has no window, and does not become the current pad.
-inline void present(const char *name, TH1 &histogram, bool logarithmic) {
-    delete gROOT->GetListOfCanvases()->FindObject(name);
-    const Aside aside(kWarning);
-    const bool was_batch = gROOT->IsBatch();
-    gROOT->SetBatch(true);
-    auto *canvas = new TCanvas(name, name, 800, 600);
-    gROOT->SetBatch(was_batch);
-    const bool plane = histogram.GetDimension() == 2;
-    canvas->SetLeftMargin(0.12);
-    canvas->SetRightMargin(plane ? 0.14 : 0.05);
-    plane ? canvas->SetLogz(logarithmic) : canvas->SetLogy(logarithmic);
-    histogram.SetStats(false); // the result has the numbers, and the box would hide data
-    histogram.SetBit(kCanDelete);
-    const bool fitted = !histogram.GetListOfFunctions()->IsEmpty();
-    histogram.Draw(plane ? "COL1 Z" : fitted || histogram.GetSumw2N() ? "E" : "HIST");
-}
-
 inline void shrink(const char *png, double factor) {
     const std::unique_ptr<TImage> image(TImage::Open(png));
     image->SetImageQuality(TAttImage::kImgBest);
@@ -180,11 +169,81 @@ inline void shrink(const char *png, double factor) {
     image->WriteImage(png);
 }
 
+// A browser cannot call C++, so while this lives a function carries a table of its values.
+struct Tabulated : TF1 {
+    static std::vector<double> &table(TF1 &function) {
+        return function.*&Tabulated::fSave;
+    }
+    static int &n_points(TF1 &function) {
+        return function.*&Tabulated::fNpx;
+    }
+};
+
+struct Tables {
+    std::map<TF1 *, std::vector<double>> earlier;
+
+    void add(TObject *object, bool is_logarithmic) {
+        const TList *attached = nullptr;
+        if (auto *histogram = dynamic_cast<TH1 *>(object))
+            attached = histogram->GetListOfFunctions();
+        else if (auto *graph = dynamic_cast<TGraph *>(object))
+            attached = graph->GetListOfFunctions();
+        else if (auto *graphs = dynamic_cast<TMultiGraph *>(object))
+            for (const TList *list : {graphs->GetListOfGraphs(), graphs->GetListOfFunctions()})
+                add_all(list, is_logarithmic);
+        else if (auto *stack = dynamic_cast<THStack *>(object))
+            attached = stack->GetHists();
+        else if (auto *function = dynamic_cast<TF1 *>(object))
+            tabulate(*function, is_logarithmic);
+        add_all(attached, is_logarithmic);
+    }
+    void add_all(const TList *list, bool is_logarithmic) {
+        if (list)
+            for (TObject *object : *list)
+                add(object, is_logarithmic);
+    }
+    void tabulate(TF1 &function, bool is_logarithmic) {
+        const bool has_only_a_table = !function.GetFormula() && !Tabulated::table(function).empty();
+        if (has_only_a_table || !earlier.emplace(&function, Tabulated::table(function)).second)
+            return;
+        // The table's points are evenly spaced, and those of the curve need not be.
+        const int n = function.GetNpx(), finer = is_logarithmic ? 20000 : 2 * n;
+        double low[3] = {}, high[3] = {};
+        function.GetRange(low[0], low[1], low[2], high[0], high[1], high[2]);
+        Tabulated::n_points(function) = function.GetNdim() == 1 ? finer : n;
+        function.Save(low[0], high[0], low[1], high[1], low[2], high[2]);
+        Tabulated::n_points(function) = n;
+    }
+    ~Tables() {
+        for (auto &[function, table] : earlier)
+            Tabulated::table(*function) = table;
+    }
+};
+
+// Or only the first canvas after a new colour would carry the colours.
+inline void include_colours() {
+#if ROOT_VERSION_CODE >= ROOT_VERSION(6, 32, 0)
+    TColor::DefinedColors(1);
+#else
+    TColor *white = gROOT->GetColor(kWhite);
+    white->SetRGB(white->GetRed(), white->GetGreen(), white->GetBlue());
+#endif
+}
+
 inline bool write_json(TCanvas &canvas, const char *path) {
     const Aside aside(kFatal);
-    TColor::DefinedColors(1); // or only the first canvas after a new colour would carry the colours
+    Tables tables;
+    visit(&canvas, [&](TObject *object) {
+        if (auto *pad = dynamic_cast<TVirtualPad *>(object))
+            tables.add_all(pad->GetListOfPrimitives(), pad->GetLogx());
+    });
+    include_colours();
+    const int compact = TBufferJSON::kNoSpaces + TBufferJSON::kSameSuppression;
     std::ofstream file(path);
-    file << TBufferJSON::ToJSON(&canvas, TBufferJSON::kNoSpaces + TBufferJSON::kSameSuppression);
+    TString json = TBufferJSON::ToJSON(&canvas, compact);
+    // Last, for JSROOT finds shared objects by counting them.
+    json.Insert(json.Last('}'), ",\"style\":" + TBufferJSON::ToJSON(gStyle, compact));
+    file << json;
     return file.flush().good();
 }
 

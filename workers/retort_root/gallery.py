@@ -1,19 +1,21 @@
 """Pictures of the session's canvases, and the files from which the server shows them in a browser.
 
-In the session's directory, <number>.json is a canvas as JSROOT reads it, and index.json lists them.
-Each PNG file has a name of its own, so that a path in an earlier result keeps its picture.
+In the session's directory, <number>.json is a canvas as JSROOT reads it, with its style,
+<number>.png is its picture, and index.json lists them. A result's PNG file has a name of its own,
+and so keeps its picture.
 """
 
 import contextlib
 import errno
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .black_box import BlackBox
+from . import figures
 from .bridge import Bridge
 from .drawn import Drawn
 from .files import whole_file
@@ -33,6 +35,7 @@ class Exhibit:
     fingerprint: int | None = None
     png: str = ""
     version: str = ""  # of its JSON file
+    is_figure: bool = False  # matplotlib's, which has only the picture
 
     def entry(self, name: str) -> dict[str, object]:
         """In a result. The server turns the number into a URL."""
@@ -40,13 +43,15 @@ class Exhibit:
 
 
 class Gallery:
-    def __init__(self, bridge: Bridge, box: BlackBox, directory: Path) -> None:
+    def __init__(self, bridge: Bridge, note_place: Callable[[str], None], directory: Path) -> None:
         self.bridge = bridge
-        self.box = box
+        self.note_place = note_place
         self.directory = directory
         self.exhibits: dict[str, Exhibit] = {}
         self.numbers: dict[str, int] = {}  # a name keeps its number, and so its URL
         self.drawn = Drawn(bridge.root, lambda: self._native)
+        self.figures = figures.Figures()
+        self.last_new = ""
 
     @cached_property
     def _native(self) -> Any:
@@ -59,10 +64,17 @@ class Gallery:
             while name in found:
                 name += "'"
             found[name] = canvas
-        return found
+        return self.figures.all() | found
+
+    def newest(self) -> str | None:
+        canvases = self.canvases()
+        is_figure = figures.is_figure(canvases.get(self.last_new))
+        return self.last_new if is_figure else next(reversed(canvases), None)
 
     def show_changes(self, outcome: Outcome) -> None:
-        if not (self.exhibits or self.drawn.objects or self.bridge.has_canvases()):
+        if not (
+            self.exhibits or self.drawn.objects or self.bridge.has_canvases() or self.figures.all()
+        ):
             return
         canvases = self.canvases()
         closed = self.exhibits.keys() - canvases.keys()
@@ -73,19 +85,32 @@ class Gallery:
             except OSError as error:
                 outcome.warn(f"the web page of the canvases could not be updated: {error}")
         self.drawn.prune()
-        self.box.note_place("")
+        self.figures.end_cell()
+        self.note_place("")
 
     def show_again(self, name: str) -> None:
         if name in self.exhibits:
             self.exhibits[name].fingerprint = None
 
+    def show_all_again(self) -> None:
+        for name in self.exhibits:
+            self.show_again(name)
+
+    def _fingerprint(self, canvas: Any) -> int:
+        if not figures.is_figure(canvas):
+            return int(self._native.fingerprint(canvas))
+        state = vars(canvas)
+        state["_retort_changes"] = state.get("_retort_changes", 0) + figures.take_change(canvas)
+        return int(state["_retort_changes"])
+
     def save(self, name: str, path: Path) -> None:
-        if path.suffix.lower() not in TRAILERS:
-            raise RefusedError(f"cannot save {path}", f"end its name in {' or '.join(TRAILERS)}")
+        canvas, exhibit = self.canvases()[name], self.exhibits.get(name)
+        formats = figures.FORMATS if figures.is_figure(canvas) else TRAILERS
+        if path.suffix.lower() not in formats:
+            raise RefusedError(f"cannot save {path}", f"end its name in {' or '.join(formats)}")
         if not path.parent.is_dir():
             raise RefusedError(f"cannot save {path}", f"create the directory {path.parent} first")
-        canvas, exhibit = self.canvases()[name], self.exhibits.get(name)
-        was_shown = exhibit and exhibit.fingerprint == self._native.fingerprint(canvas)
+        was_shown = exhibit and exhibit.fingerprint == self._fingerprint(canvas)
         try:
             self._print(canvas, path)
         except OSError as error:
@@ -93,11 +118,14 @@ class Gallery:
                 f"cannot save {path}: {error.strerror}", "free some space, or choose another path"
             ) from None
         if exhibit and was_shown:  # saving leaves marks on it that nobody can see
-            exhibit.fingerprint = self._native.fingerprint(canvas)
+            exhibit.fingerprint = self._fingerprint(canvas)
 
-    def _print(self, canvas: Any, path: Path) -> None:
+    def _print(self, canvas: Any, path: Path, longest_side: int | None = None) -> None:
         with whole_file(path, f"canvas{path.suffix.lower()}") as draft:
-            self._native.print(canvas, str(draft))
+            if figures.is_figure(canvas):
+                figures.save(canvas, draft, longest_side)
+            else:
+                self._native.print(canvas, str(draft))
             if not self._is_whole(draft):
                 raise OSError(errno.EIO, CUT_SHORT)
 
@@ -117,13 +145,19 @@ class Gallery:
 
     def _render(self, name: str, canvas: Any, outcome: Outcome) -> bool:
         """True if it has changed, and was drawn."""
-        self.box.note_place(f"the painting of canvas '{name}'")
+        self.note_place(f"the painting of canvas '{name}'")
         number = self.numbers.setdefault(name, len(self.numbers) + 1)
         exhibit = self.exhibits.setdefault(name, Exhibit(number))
-        if self._native.is_new(canvas):
+        exhibit.is_figure = figures.is_figure(canvas)
+        if (
+            "_retort_changes" not in vars(canvas)
+            if exhibit.is_figure
+            else self._native.is_new(canvas)
+        ):
             exhibit.fingerprint = None
+            self.last_new = name
         try:
-            if self._native.fingerprint(canvas) == exhibit.fingerprint:
+            if self._fingerprint(canvas) == exhibit.fingerprint:
                 return False
             if self._draw(exhibit, canvas):
                 outcome.canvases.append(exhibit.entry(name))
@@ -141,13 +175,9 @@ class Gallery:
         self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
         version = os.urandom(4).hex()
         png, last = self.directory / f"{exhibit.number}-{version}.png", Path(exhibit.png)
-        self._print(canvas, png)
-        if (side := max(canvas.GetWw(), canvas.GetWh())) > LONGEST_SIDE:
-            self._native.shrink(str(png), LONGEST_SIDE / side)
-        if not self._native.write_json(canvas, str(self._draft(exhibit))):
-            png.unlink()
-            self._draft(exhibit).unlink(missing_ok=True)
-            raise OSError(f"cannot write {self._draft(exhibit)}: is the disk full?")
+        self._print(canvas, png, LONGEST_SIDE)
+        if not exhibit.is_figure:
+            self._describe(exhibit, canvas, png)
         was_sent = exhibit.fingerprint is not None and last.is_file()
         looks_new = not was_sent or png.read_bytes() != last.read_bytes()
         if looks_new:
@@ -155,9 +185,17 @@ class Gallery:
         else:
             png.unlink()
         exhibit.version = version
-        exhibit.title = text_of(canvas.GetTitle)
-        exhibit.fingerprint = self._native.fingerprint(canvas)  # painting adds frames and boxes
+        exhibit.title = "" if exhibit.is_figure else text_of(canvas.GetTitle)
+        exhibit.fingerprint = self._fingerprint(canvas)  # painting adds frames and boxes
         return looks_new
+
+    def _describe(self, exhibit: Exhibit, canvas: Any, png: Path) -> None:
+        if (side := max(canvas.GetWw(), canvas.GetWh())) > LONGEST_SIDE:
+            self._native.shrink(str(png), LONGEST_SIDE / side)
+        if not self._native.write_json(canvas, str(self._draft(exhibit))):
+            png.unlink()
+            self._draft(exhibit).unlink(missing_ok=True)
+            raise OSError(f"cannot write {self._draft(exhibit)}: is the disk full?")
 
     def _draft(self, exhibit: Exhibit) -> Path:
         return self.directory / f"{exhibit.number}.draft"
@@ -165,6 +203,7 @@ class Gallery:
     def _index(self) -> str:
         canvases = [
             {"name": name, "title": e.title, "number": e.number, "version": e.version}
+            | {"is_picture": e.is_figure}
             for name, e in self.exhibits.items()
             if e.png
         ]
@@ -174,9 +213,15 @@ class Gallery:
         """Only once all are painted, for a crash in one of them undoes the whole cell."""
         for name in changed:
             draft = self._draft(self.exhibits[name])
-            draft.replace(draft.with_suffix(".json"))
+            if not self.exhibits[name].is_figure:
+                draft.replace(draft.with_suffix(".json"))
+            draft.unlink(missing_ok=True)
+            draft.symlink_to(self.exhibits[name].png)
+            draft.replace(draft.with_suffix(".png"))
         for name in closed:
-            self._draft(self.exhibits.pop(name)).with_suffix(".json").unlink(missing_ok=True)
+            draft = self._draft(self.exhibits.pop(name))
+            for suffix in ".json", ".png":
+                draft.with_suffix(suffix).unlink(missing_ok=True)
         if not self.directory.is_dir():
             return
         if not (link := self.directory / "jsroot.js").is_symlink():

@@ -1,81 +1,86 @@
 """root_histogram."""
 
+import keyword
+import os
 import re
-from dataclasses import dataclass
 from typing import Any
 
-from . import files, fitting, summaries
-from .bridge import Bridge
-from .listing import Request, choose_from, refuse_arguments
+from . import fitting, summaries
+from .cpp_cell import Cell, CppRunner
+from .cpp_split import split
+from .formula import Functions
+from .listing import PAGE_BYTES, Request, Row, refuse_arguments, size_of
 from .outcome import Outcome, RefusedError
-from .tables import NAME, Kind, Table, open_table
+from .series import Series
+from .summaries import rounded
 
 CANVAS = "root_histogram"
 MOST_BINS = 10**6  # over both axes
 MOST_WHOLE_BINS = 200  # up to so many integers get a bin each
-SYNTAX = "write it as for TTree::Draw; root_inspect lists the columns"
+MOST_OVERLAYS = 5
+OWN_TO_A_SERIES = ("label", "path", "paths", "tree", "expression", "cut", "weight")
+# Left out, in this order, until the result fits.
+LISTS = ("errors", "counts", "ratio_errors", "ratio", "cut_flow")
 
 
-@dataclass
-class Formulas:
-    """As the tree takes them."""
-
-    x: str
-    y: str
-    cut: str
-    weight: str
-
-
-def split_axes(expression: str) -> list[str]:
-    """At the colons that belong neither to :: nor to ?:. As in TTree::Draw, x comes last."""
-    parts, start, depth, questions = [], 0, 0, 0
-    for mark in re.finditer(r'"[^"]*"|::|[][()?:]', expression):
-        depth += (mark[0] in "([") - (mark[0] in ")]")
-        if depth == 0 and mark[0] == ":" and questions == 0:
-            parts.append(expression[start : mark.start()].strip())
-            start = mark.end()
-        elif depth == 0:
-            questions += (mark[0] == "?") - (mark[0] == ":")
-    return [*parts, expression[start:].strip()]
-
-
-def _table_name(root: Any, file: Any, request: Request) -> str:
-    name: str | None = request.get("tree")
-    if name and files.is_table(root, files.find_key(file, name)):
-        return name
-    tables = [path for path, key in files.keys_of(file).items() if files.is_table(root, key)]
-    if not name and len(tables) == 1:
-        return tables[0]
-    problem = f"{name!r} is no" if name else f"{request['path']} does not hold exactly one"
-    remedy = choose_from(name or "", tables) if tables else "see what it holds with root_inspect"
-    raise RefusedError(f"{problem} TTree or RNTuple", remedy)
+def _requests(request: Request) -> list[Request]:
+    """One for each series. An overlay has what it does not give from the first."""
+    overlays = request.get("overlay", [])
+    if len(overlays) > MOST_OVERLAYS:
+        raise RefusedError(f"there are {len(overlays)} overlays", f"give at most {MOST_OVERLAYS}")
+    if not overlays:
+        refuse_arguments(request, ("ratio", "normalize", "label"), "without an overlay")
+    requests = [request]
+    for overlay in overlays:
+        for name, value in overlay.items():
+            texts = value if name == "paths" and isinstance(value, list) else [value]
+            is_list = isinstance(value, list) == (name == "paths")
+            if (
+                name not in OWN_TO_A_SERIES
+                or not is_list
+                or not all(isinstance(t, str) for t in texts)
+            ):
+                raise RefusedError(
+                    f"an overlay cannot have {name[:40]} = {str(value)[:80]}",
+                    f"give any of {', '.join(OWN_TO_A_SERIES)}, as for the first histogram",
+                )
+        replaced = {"label", *(("path", "paths") if overlay.keys() & {"path", "paths"} else ())}
+        merged = {name: v for name, v in request.items() if name not in replaced} | overlay
+        requests.append({name: value for name, value in merged.items() if value != ""})
+    return requests
 
 
-def _check(native: Any, tree: Any, table: Table, what: str, text: str) -> str:
-    formula = table.formula(text)
-    kind = Kind(native.kind_of(tree, formula, False)) if text.strip() else Kind.INVALID
-    if kind is Kind.INVALID:
-        names = [m[0] for m in NAME.finditer(text) if text[m.end() :][:1] not in ("(", "$", ":")]
-        unknown = [name for name in names if name not in table.names]
-        remedy = f"for {unknown[0]}, {choose_from(unknown[0], table.names)}" if unknown else SYNTAX
-        raise RefusedError(f"the {what} {text[:200]!r} cannot be evaluated", remedy)
-    if kind < Kind.INTEGER:
-        raise RefusedError(f"the {what} {text[:200]!r} is not a number", SYNTAX)
-    return formula
+def _labels(requests: list[Request]) -> list[str]:
+    """By what sets the series apart."""
+    differing = [n for n in OWN_TO_A_SERIES[1:] if len({str(r.get(n)) for r in requests}) > 1]
+
+    def text(request: Request, name: str) -> str:
+        value = request.get(name, "" if name.startswith("path") else f"no {name}")
+        first = value[0] if isinstance(value, list) else value
+        return os.path.basename(first) if name.startswith("path") else first
+
+    return [
+        request.get("label", ", ".join(filter(None, (text(request, n) for n in differing))))[:80]
+        for request in requests
+    ]
 
 
-def _binning(request: Request, suffix: str, moments: Any, usual: int) -> tuple[int, float, float]:
-    """`moments` is None if the request gives both ends."""
+def _binning(
+    request: Request, suffix: str, ranges: list[Any], usual: int
+) -> tuple[int, float, float]:
+    """`ranges` has the moments of each series, unless the request gives both ends."""
     given: list[Any] = [request.get(name + suffix) for name in ("bins", "min", "max")]
     bins, low, high = given
-    if moments is not None:
-        least, most = (moments.min, moments.max) if moments.count else (0, 1)
-        is_free = bins is None and low is None and high is None
-        if is_free and moments.whole and most - least < MOST_WHOLE_BINS and abs(most) < 1e15:
+    if low is None or high is None:
+        filled = [moments for moments in ranges if moments.count]
+        least = min((moments.min for moments in filled), default=0)
+        most = max((moments.max for moments in filled), default=1)
+        is_whole = all(moments.whole for moments in filled) and abs(most) < 1e15
+        if given == [None] * 3 and is_whole and most - least < MOST_WHOLE_BINS:
             return int(most - least) + 1, least - 0.5, most + 0.5
         low = least if low is None else low
         if high is None:  # the upper end belongs to no bin
-            high = most + max((most - low) * 1e-3, abs(most) * 1e-9) if most != low else most + 1
+            high = most + max((most - low) * 1e-3, abs(most) * 1e-14) if most != low else most + 1
     if not low < high or bins == 0:
         raise RefusedError(
             f"cannot make {usual if bins is None else bins} bins from {low:g} to {high:g}",
@@ -84,61 +89,167 @@ def _binning(request: Request, suffix: str, moments: Any, usual: int) -> tuple[i
     return bins or usual, low, high
 
 
-def _book(root: Any, native: Any, tree: Any, formulas: Formulas, request: Request) -> Any:
-    axes = {"": formulas.x} | ({"_y": formulas.y} if formulas.y else {})
+def _fill(root: Any, all_series: list[Series], request: Request) -> None:
+    suffixes = ["", "_y"][: len(all_series[0].axes)]
+    is_bounded = all(f"{end}{suffix}" in request for end in ("min", "max") for suffix in suffixes)
+    fillers = []
+    for series in [] if is_bounded else all_series:
+        series.scan()
+        fillers.append(series.filler)
     binning: list[float] = []
     n_bins = 1
-    for suffix, formula in axes.items():
-        is_bounded = f"min{suffix}" in request and f"max{suffix}" in request
-        found = (
-            None if is_bounded else native.moments(tree, formula, formulas.cut, tree.GetEntries())
-        )
-        binning += _binning(request, suffix, found, 40 if formulas.y else 100)
+    for suffix in suffixes:
+        ranges = [filler.all_y if suffix else filler.all_x for filler in fillers]
+        binning += _binning(request, suffix, ranges, 40 if len(suffixes) == 2 else 100)
         n_bins *= int(binning[-3])
     if n_bins > MOST_BINS:
         raise RefusedError(f"that makes {n_bins} bins", f"ask for at most {MOST_BINS}")
-    with root.TDirectory.TContext(root.nullptr):  # so that it belongs to no file
-        return (root.TH2D if formulas.y else root.TH1D)("histogram", "", *binning)
+    for series in all_series:
+        with root.TDirectory.TContext(root.nullptr):  # so that it belongs to no file
+            kind = root.TH2D if len(suffixes) == 2 else root.TH1D
+            series.histogram = kind("histogram", "", *binning)
+        series.histogram.SetStatOverflows(root.TH1.EStatOverflows.kIgnore)
+        if is_bounded or series.filler.has_dropped:
+            series.scan()
+        else:
+            series.filler.fill(series.histogram)
 
 
-def _fill(bridge: Bridge, table: Table, axes: list[str], request: Request, outcome: Outcome) -> Any:
-    native = bridge.declare("tables.h").RetortTables
-    cut, weight = request.get("cut", "1"), request.get("weight", "1")
-    words = set(NAME.findall(" ".join([*axes, cut, weight])))
-    with table.as_tree([name for name in table.names if name in words], table.entries) as tree:
-        *y, x = (_check(native, tree, table, "expression", axis) for axis in axes)
-        cut = _check(native, tree, table, "cut", cut)
-        formulas = Formulas(x, "".join(y), cut, _check(native, tree, table, "weight", weight))
-        histogram = _book(bridge.root, native, tree, formulas, request)
-        n_lost = native.fill(histogram, tree, x, formulas.y or "0", cut, formulas.weight)
-    if n_lost:
-        outcome.warn(f"{n_lost} values or weights were NaN or infinite, and are left out")
-    if not histogram.GetEntries():
+def _summary(series: Series, outcome: Outcome) -> Row:
+    filler, request = series.filler, series.request
+    if filler.not_finite:
+        outcome.warn(
+            f"{filler.not_finite} values or weights were NaN or infinite, and are left out"
+        )
+    if not series.histogram.GetEntries():
         outcome.warn("nothing passed the cut" if "cut" in request else "there are no values")
-    return histogram
+    summary = summaries.of_histogram(series.histogram)
+    # ROOT's own sums lose the spread of values that are far from zero.
+    moments = {"_x": filler.x, "_y": filler.y} if len(series.axes) == 2 else {"": filler.x}
+    for suffix, found in moments.items():
+        summary[f"mean{suffix}"] = rounded(found.mean(), 12)
+        summary[f"std_dev{suffix}"] = rounded(found.std_dev(), 12)
+    if len(series.axes) == 2:
+        summary["correlation_xy"] = rounded(filler.correlation())
+    if len(series.paths) > 1:
+        summary["n_files"] = len(series.paths)
+    if series.steps:
+        summary["cut_flow"] = series.cut_flow()
+    if series.is_cut_on_elements:
+        summary["cut_means"] = "each entry counts once, if any of its elements passes"
+    return summary
 
 
-def make(bridge: Bridge, request: Request, outcome: Outcome) -> None:
-    axes = split_axes(request["expression"])
-    if len(axes) > 2 or ">>" in request["expression"]:
-        raise RefusedError("the expression must be x or y:x", "use a cell for anything more")
-    if len(axes) == 1:
-        refuse_arguments(request, ("bins_y", "min_y", "max_y"), "in one dimension")
-    if "fit" not in request:
-        refuse_arguments(request, fitting.ARGUMENTS, "without a fit")
-    with files.opened(bridge.root, request["path"]) as file:
-        table = open_table(bridge.root, file, _table_name(bridge.root, file, request))
-        histogram = _fill(bridge, table, axes, request, outcome)
-    selection = [request.get("cut"), f"weight {request['weight']}" if "weight" in request else ""]
-    histogram.SetTitle(", ".join(filter(None, selection)).replace(";", "#;"))
-    histogram.GetXaxis().SetTitle(axes[-1])
-    counted = "Sum of weights" if "weight" in request else "Entries"
-    histogram.GetYaxis().SetTitle(axes[0] if len(axes) == 2 else counted)
+def _set_titles(series: Series, request: Request, has_overlays: bool) -> None:
+    histogram, own = series.histogram, series.request
+    selection = [own.get("cut"), f"weight {own['weight']}" if "weight" in own else ""]
+    histogram.SetTitle(
+        "" if has_overlays else ", ".join(filter(None, selection)).replace(";", "#;")
+    )
+    histogram.GetXaxis().SetTitle(series.axes[-1])
+    counted = "Sum of weights" if "weight" in own else "Entries"
+    histogram.GetYaxis().SetTitle(series.axes[0] if len(series.axes) == 2 else counted)
     if "title" in request:
         histogram.SetTitle(request["title"])
-    data = summaries.of_histogram(histogram)
+
+
+def _copy(root: Any, histogram: Any, name: str) -> Any:
+    """Nobody owns it."""
+    with root.TDirectory.TContext(root.nullptr):
+        copy = histogram.Clone(name)
+    root.SetOwnership(copy, False)
+    return copy
+
+
+def _ratio(root: Any, series: Series, first: Series, row: Row) -> Any:
+    ratio = _copy(root, series.histogram, "ratio")
+    is_efficiency = series.selects_from(first) and "scaled_by" not in row
+    if not ratio.GetSumw2N():
+        ratio.Sumw2()
+    ratio.Divide(series.histogram, first.histogram, 1, 1, "B" if is_efficiency else "")
+    ratio.SetTitle("")
+    ratio.GetYaxis().SetTitle("Ratio")
+    row["ratio_errors_are"] = "binomial" if is_efficiency else "for independent samples"
+    bins = range(1, ratio.GetNbinsX() + 1)
+    if len(bins) <= summaries.MOST_BINS_LISTED:
+        for name, get in ("ratio", ratio.GetBinContent), ("ratio_errors", ratio.GetBinError):
+            row[name] = [
+                rounded(get(i), 4) if first.histogram.GetBinContent(i) else None for i in bins
+            ]
+    return ratio
+
+
+def _overlay(series: Series, first: Series, request: Request, outcome: Outcome) -> Row:
+    row: Row = {}
+    if request.get("normalize") and (integral := series.histogram.Integral()):
+        series.histogram.Scale(scale := first.histogram.Integral() / integral)
+        row["scaled_by"] = rounded(scale)
+    row |= _summary(series, outcome)
+    del row["x_axis"]
+    return row
+
+
+def _shorten(rows: list[Row], outcome: Outcome) -> None:
+    """The first row holds the others."""
+    for name in LISTS:
+        if size_of(rows[0]) > PAGE_BYTES and [row.pop(name) for row in rows if name in row]:
+            outcome.warn(f"`{name}` does not fit the result: ask for fewer bins, or use `keep`")
+
+
+def _keep(cpp: CppRunner, variables: dict[str, Any], name: str, histogram: Any) -> None:
+    root = cpp.cling.bridge.root
+    variables[name] = copy = _copy(root, histogram, name)
+    kind = copy.ClassName()
+    Cell(cpp).run(split(f"{kind} *{name} = ({kind} *){root.addressof(copy):#x};", cpp.cell))
+
+
+def _check(request: Request, all_series: list[Series]) -> None:
+    for series in all_series:
+        series.read_axes()
+        if len(series.axes) == 2:
+            refuse_arguments(request, ("overlay",), "in two dimensions")
+        else:
+            refuse_arguments(request, ("bins_y", "min_y", "max_y"), "in one dimension")
+    if "fit" not in request:
+        refuse_arguments(request, fitting.ARGUMENTS, "without a fit")
+    name = request.get("keep", "h")
+    if (
+        not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII)
+        or keyword.iskeyword(name)
+        or name == "ROOT"
+    ):
+        raise RefusedError(
+            f"{name[:80]!r} cannot be a variable", "give `keep` a name such as h_mass"
+        )
+
+
+def make(cpp: CppRunner, variables: dict[str, Any], request: Request, outcome: Outcome) -> None:
+    """`variables` are Python's."""
+    bridge, requests, functions = cpp.cling.bridge, _requests(request), Functions(cpp.redefiner)
+    first, *overlays = all_series = [Series(bridge, functions, own) for own in requests]
+    _check(request, all_series)
+    _fill(bridge.root, all_series, request)
+    for series in all_series:
+        _set_titles(series, request, bool(overlays))
+    labels, data, ratios = _labels(requests), _summary(first, outcome), []
+    rows = [
+        {"label": label} | _overlay(s, first, request, outcome)
+        for label, s in zip(labels[1:], overlays, strict=True)
+    ]
+    if request.get("ratio"):
+        ratios = [_ratio(bridge.root, s, first, row) for s, row in zip(overlays, rows, strict=True)]
     if "fit" in request:
-        data["fit"] = fitting.fit(bridge.root, histogram, request, outcome)
+        data["fit"] = fitting.fit(bridge.root, first.histogram, request, outcome)
+    data |= {"label": labels[0], "overlays": rows} if rows else {}
+    _shorten([data, *rows], outcome)
+    if "keep" in request:
+        data["kept"] = names = [request["keep"] + f"_{i}" * bool(i) for i in range(len(all_series))]
+        for name, series in zip(names, all_series, strict=True):
+            _keep(cpp, variables, name, series.histogram)
     outcome.data = data
-    histogram.__python_owns__ = False
-    bridge.declare("gallery.h").RetortGallery.present(CANVAS, histogram, bool(request.get("log")))
+    histograms = [series.histogram for series in all_series]
+    for histogram in histograms:
+        bridge.root.SetOwnership(histogram, False)
+    bridge.declare("gallery.h")
+    present = bridge.declare("histogram_plot.h").RetortGallery.present
+    present(CANVAS, histograms, labels, ratios, bool(request.get("log")))

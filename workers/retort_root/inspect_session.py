@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from .cpp_cell import CppRunner
+from .cpp_subject import Role
 from .gallery import Gallery
 from .inspect_file import FOR_TABLES
 from .listing import PAGE_BYTES, Request, Row, matching, page, refuse_arguments, size_of, text_of
@@ -21,7 +22,9 @@ CANVAS_BYTES = 350  # with its URL
 def _python_row(value: Any) -> Row:
     """Of a C++ object only the type, for it may have been deleted, with its file for instance."""
     kind = type(value)
-    row: Row = {"language": "python", "type": getattr(kind, "__cpp_name__", kind.__name__)[:100]}
+    name = getattr(kind, "__cpp_name__", None)  # of a C++ function's type, it is a descriptor
+    name = name if isinstance(name, str) else kind.__name__
+    row: Row = {"language": "python", "type": name[:100]}
     if kind in SIMPLE and not (kind is int and value.bit_length() > 1000):
         row["value"] = reprlib.repr(value)
     elif kind in CONTAINERS:
@@ -32,7 +35,10 @@ def _python_row(value: Any) -> Row:
 
 
 def _cpp_row(cpp: CppRunner, name: str) -> Row:
-    text = " ".join(cpp.declarations[name].split())
+    definition = cpp.definitions.by_name[name]
+    text = definition.texts[-1 if definition.role is Role.FUNCTION else 0]
+    text = text[:300].partition(";" if definition.role is Role.VARIABLE else "{")[0]
+    text = " ".join(text.split())
     return {"language": "cpp", "declared": text if len(text) < 100 else f"{text[:100]} ..."}
 
 
@@ -40,7 +46,7 @@ def describe(
     python: PythonRunner, cpp: CppRunner, gallery: Gallery, request: Request, outcome: Outcome
 ) -> None:
     refuse_arguments(request, ("object", *FOR_TABLES), "without a path")
-    root = cpp.bridge.root
+    root = cpp.cling.bridge.root
     own = {
         name: value
         for name, value in python.variables.items()
@@ -55,7 +61,7 @@ def describe(
     outcome.data = {"files": page("files", files, len(files), 0, FILES_BYTES)["files"]}
     outcome.data["n_files"] = len(files)
     names = [(name, True) for name in matching(own, request)]
-    names += [(name, False) for name in matching(cpp.declarations, request)]
+    names += [(name, False) for name in matching(cpp.definitions.by_name, request)]
     offset = request.get("offset", 0)
     rows = (
         {"name": name[:100]} | (_python_row(own[name]) if is_python else _cpp_row(cpp, name))

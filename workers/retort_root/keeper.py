@@ -41,16 +41,17 @@ def start_worker() -> BlackBox:
     return box
 
 
-def _end_all() -> NoReturn:
+def _end_all(box: BlackBox) -> NoReturn:
+    box.files.take_back()
     os.killpg(0, signal.SIGKILL)
     os._exit(1)
 
 
-def _follow_server() -> None:
+def _follow_server(box: BlackBox) -> None:
     with contextlib.suppress(OSError):
         os.read(KEEPER_FD, 1)
     time.sleep(GRACE_SECONDS)
-    _end_all()
+    _end_all(box)
 
 
 def _is_child(pid: int) -> bool:
@@ -65,13 +66,15 @@ def _is_child(pid: int) -> bool:
 def _keep(worker: int, box: BlackBox) -> NoReturn:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.close(CONTROL_FD)
-    threading.Thread(target=_follow_server, daemon=True).start()
+    threading.Thread(target=_follow_server, args=[box], daemon=True).start()
     while True:
         pid, status = os.wait()
         if pid != worker:
             continue
         worker = box.standby
         goes_on = worker != 0 and _is_child(worker)
+        if not goes_on:  # before the server is told
+            box.files.take_back()
         code = os.waitstatus_to_exitcode(status)
         death = {
             "code": max(code, 0),
@@ -82,4 +85,4 @@ def _keep(worker: int, box: BlackBox) -> NoReturn:
         with contextlib.suppress(OSError):
             os.write(KEEPER_FD, json.dumps(death).encode() + b"\n")
         if not goes_on:
-            _end_all()
+            _end_all(box)

@@ -1,11 +1,13 @@
 """What became of a cell."""
 
 import math
+import os
 from dataclasses import dataclass, field
 
 # The server cuts texts much shorter; these only keep a reply to a sane size.
 LONGEST_TEXT = 10_000
 MOST_MESSAGES = 50
+OWN_DIRECTORY = os.path.dirname(__file__)  # whose stack frames nobody wants to see
 
 
 def sendable(text: str) -> str:
@@ -58,6 +60,8 @@ class Outcome:
     messages: list[Message] = field(default_factory=list)
     canvases: list[dict[str, object]] = field(default_factory=list)
     data: dict[str, object] = field(default_factory=dict)  # a tool's own part of the result
+    not_restored: list[str] = field(default_factory=list)
+    record: dict[str, object] = field(default_factory=dict)  # further fields for the journal
     interrupted: bool = False
     must_undo: bool = False  # the session should go back to before this cell
     left_nothing: bool = False  # none of the cell ran
@@ -71,6 +75,7 @@ class Outcome:
 
     def encode(self) -> dict[str, object]:
         fields = vars(self) | {"messages": [vars(m) for m in self.messages[:MOST_MESSAGES]]}
+        fields["not_restored"] = plain(self.not_restored[:MOST_MESSAGES])
         if self.data:
             fields["data"] = plain(self.data)
         return {name: value for name, value in fields.items() if value or value == ""}

@@ -3,15 +3,11 @@
 import ast
 import io
 import linecache
-import sys
 import tokenize
 import traceback
-from types import ModuleType
 from typing import Any
 
-from .black_box import OWN_DIRECTORY
-from .journal import Journal
-from .outcome import Outcome, sendable
+from .outcome import OWN_DIRECTORY, Outcome, sendable
 
 
 def _ends_in_semicolon(code: str) -> bool:
@@ -29,26 +25,13 @@ def _describe(error: BaseException) -> str:
     return "".join(report.format()).rstrip()
 
 
-def _assigning(lines: list[str], expression: ast.Expr) -> str:
-    """The cell, with its last expression assigned to `_`."""
-    before = "".join(lines[: expression.lineno - 1]).encode()
-    split = len(before) + expression.col_offset  # which counts bytes
-    code = "".join(lines).encode()
-    return (code[:split] + b"_ = " + code[split:]).decode()
-
-
 class PythonRunner:
-    def __init__(self, root: Any, journal: Journal) -> None:
-        self.journal = journal
-        # A real __main__, so that pickle and multiprocessing find what cells define.
-        module = ModuleType("__main__")
-        sys.modules["__main__"] = module
-        self.variables = vars(module)
-        self.variables["ROOT"] = root
+    def __init__(self, variables: dict[str, Any]) -> None:
+        self.variables = variables
 
     def run(self, code: str, name: str, outcome: Outcome) -> None:
         try:
-            value = self._execute(code, f"<{name}>")
+            value = self._execute(code, f"<{name}>", outcome)
             if value is not None:
                 self.variables["_"] = value
                 outcome.value = sendable(repr(value))
@@ -58,7 +41,8 @@ class PythonRunner:
         except BaseException as error:
             outcome.fail(type(error).__name__, _describe(error))
 
-    def _execute(self, code: str, filename: str) -> object:
+    def _execute(self, code: str, filename: str, outcome: Outcome) -> object:
+        outcome.left_nothing = True  # until it has compiled
         lines = io.StringIO(code, newline=None).readlines()
         linecache.cache[filename] = (len(code), None, lines, filename)
         tree: Any = compile(code, filename, "exec", ast.PyCF_ONLY_AST)
@@ -66,9 +50,6 @@ class PythonRunner:
         last = tree.body.pop() if shown else None
         body = compile(tree, filename, "exec")
         ending = compile(ast.Expression(last.value), filename, "eval") if last else None
-        self.journal.add_python("".join(lines))
+        outcome.left_nothing = False
         exec(body, self.variables)
-        value = eval(ending, self.variables) if ending else None
-        if last and value is not None:
-            self.journal.show_value(_assigning(lines, last))
-        return value
+        return eval(ending, self.variables) if ending else None

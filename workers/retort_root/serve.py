@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from . import hot_pages
+from . import hot_pages, progress
 from .black_box import BlackBox
 from .bridge import Bridge
 from .link import Link
@@ -82,6 +82,7 @@ class Worker:
             self.standby.give_way()
         if request["action"] not in ("inspect", "export"):  # whose results hold no pictures
             self.session.gallery.show_changes(outcome)
+        outcome.record |= self.session.box.files.commit()
         if not outcome.left_nothing:
             self.last_kept = request.get("number", self.last_kept)
             if self.standby:
@@ -113,9 +114,12 @@ def main(box: BlackBox) -> None:
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     link = Link()
+    progress.listeners.append(lambda text: link.send({"progress": sendable(text)}))
     try:
         root = import_root()
-        session = Session(Bridge(root, box.trace_fd), box, Path(directory))
+        bridge = Bridge(root)
+        bridge.catch_crashes(box.trace_fd)
+        session = Session(bridge, box, Path(directory))
     except Exception as error:
         link.send({"error": sendable(f"{sys.executable}: {type(error).__name__}: {error}")})
         return

@@ -44,7 +44,7 @@ class Standby:
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         if pid == 0:
-            return checkpoint.restore()
+            return checkpoint.restore(self.box.files)
         self.replace(pid)
         self.checkpoint = checkpoint
         return None

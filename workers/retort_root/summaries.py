@@ -1,11 +1,13 @@
 """Histograms and graphs in numbers."""
 
+import math
 from typing import Any
 
 from .listing import Row, text_of
 
 MOST_BINS_LISTED = 200
 MOST_POINTS_LISTED = 20
+LOST_SPREAD = 1e5  # bins from zero; from there on, rounding in ROOT's sums outweighs the binning
 
 
 def rounded(value: float, digits: int = 9) -> float:
@@ -27,6 +29,23 @@ def _axis(histogram: Any, number: int) -> Row:
     return row
 
 
+def _spread_of_bins(histogram: Any, number: int) -> float:
+    line = histogram
+    if histogram.GetDimension() > 1:
+        line = (
+            (histogram.ProjectionX, histogram.ProjectionY)[number]()
+            if number < 2
+            else histogram.ProjectionZ()
+        )
+        line.SetDirectory(0)
+        line.__python_owns__ = True
+    count = line.GetBinEntries if line.InheritsFrom("TProfile") else line.GetBinContent
+    bins = [(line.GetBinCenter(i + 1), count(i + 1)) for i in range(line.GetNbinsX())]
+    total = math.fsum(n for _, n in bins) or math.inf
+    mean = math.fsum(x * n for x, n in bins) / total
+    return rounded(math.sqrt(abs(math.fsum(n * (x - mean) ** 2 for x, n in bins) / total)))
+
+
 def of_histogram(histogram: Any) -> Row:
     """Its mean and spread are those of what lies in range, as in ROOT's own box."""
     if histogram.InheritsFrom("TH2Poly"):
@@ -41,6 +60,8 @@ def of_histogram(histogram: Any) -> Row:
         summary[f"mean{suffix}"] = rounded(histogram.GetMean(number + 1), 12)
         summary[f"std_dev{suffix}"] = rounded(histogram.GetStdDev(number + 1), 12)
         summary[f"{letter}_axis"] = _axis(histogram, number)
+        if abs(histogram.GetMean(number + 1)) > LOST_SPREAD * axes[number].GetBinWidth(1):
+            summary[f"std_dev{suffix}"] = _spread_of_bins(histogram, number)
     inside = histogram.Integral()
     summary["integral"] = rounded(inside, 12)
     if n > 1:
@@ -55,6 +76,7 @@ def of_histogram(histogram: Any) -> Row:
     if n_bins <= MOST_BINS_LISTED:
         contents = "bin_means" if histogram.InheritsFrom("TProfile") else "counts"
         summary[contents] = [rounded(histogram.GetBinContent(i + 1), 6) for i in range(n_bins)]
+        summary["errors"] = [rounded(histogram.GetBinError(i + 1), 4) for i in range(n_bins)]
     return summary
 
 

@@ -1,26 +1,40 @@
-"""A TTree or an RNTuple, as the tools read it.
-
-Both are read as trees, so that one expression means the same on either: the columns that are needed
-of an RNTuple are first copied to a temporary tree.
-"""
+"""A TTree or an RNTuple, as the tools read it: a list of columns (columns.h), which are read where
+they lie."""
 
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 from . import files
+from .bridge import Bridge
 from .listing import text_of
 from .outcome import RefusedError
-from .thread_pools import implicit_mt_paused
 
 NAME = re.compile(r"(?<![\w.$])[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*")
+OLDEST_WITH_RNTUPLE = 63400  # the first whose format is final
+_VECTOR = re.compile(r"(?:vector|ROOT::VecOps::RVec)<(float|double|int)>")
+_DATA_TYPES = {  # ROOT's EDataType
+    "float": "kFloat_t",
+    "double": "kDouble_t",
+    "bool": "kBool_t",
+    "char": "kChar_t",
+    "int": "kInt_t",
+    "std::int8_t": "kChar_t",
+    "std::uint8_t": "kUChar_t",
+    "std::byte": "kUChar_t",
+    "std::int16_t": "kShort_t",
+    "std::uint16_t": "kUShort_t",
+    "std::int32_t": "kInt_t",
+    "std::uint32_t": "kUInt_t",
+    "std::int64_t": "kLong64_t",
+    "std::uint64_t": "kULong64_t",
+    "std::string": "kCharStar",
+}
 
 
 class Kind(IntEnum):
-    """Of an expression's values, as in tables.h."""
+    """Of a column's values, as in columns.h."""
 
     INVALID = 0
     OBJECT = 1
@@ -44,109 +58,126 @@ def _type_of(leaf: Any) -> str:
     return text_of(leaf.GetTypeName) + "".join(re.findall(r"\[.*\]", text_of(leaf.GetTitle)))
 
 
-@contextmanager
-def _without_remarks(root: Any) -> Iterator[None]:
-    level = root.gErrorIgnoreLevel
-    root.gErrorIgnoreLevel = max(level, root.kWarning)
-    try:
-        yield
-    finally:
-        root.gErrorIgnoreLevel = level
-
-
 class Tree:
-    def __init__(self, key: Any) -> None:
+    def __init__(self, bridge: Bridge, key: Any) -> None:
+        self.bridge = bridge
         self.tree = files.read(key)
         self.entries: int = self.tree.GetEntries()
+        self.weight: float = self.tree.GetWeight()
         self._leaves = {_name_of(leaf): leaf for leaf in self.tree.GetListOfLeaves()}
         self.names = list(self._leaves)
 
     def type_of(self, name: str) -> str:
         return _type_of(self._leaves[name])
 
-    def is_readable(self, name: str) -> bool:
-        """A formula would take a column called a-b for a difference, and one that is split into
-        members for their number, and an array of bytes for text."""
-        is_split = self._leaves[name].GetBranch().GetListOfBranches().GetEntriesFast() > 0
-        is_bytes = self.type_of(name).startswith("Char_t[")
-        return bool(NAME.fullmatch(name)) and not is_split and not is_bytes
+    def is_flat(self, name: str) -> bool:
+        """Does one index reach its numbers?"""
+        return len(re.findall(r"\[|<", self.type_of(name))) < 2
 
-    @contextmanager
-    def as_tree(self, names: list[str], entries: int) -> Iterator[Any]:
-        yield self.tree
+    def column(self, name: str) -> Any:
+        """None if it has no values of its own. A formula would take a column called a-b for a
+        difference, and one that is split into members for their number."""
+        native = self.bridge.declare("columns.h").RetortTables
+        leaf = self._leaves[name]
+        branch = leaf.GetBranch()
+        if branch.GetListOfBranches().GetEntriesFast() > 0:
+            return None
+        self.tree.AddBranchToCache(branch)
+        if branch.ClassName() == "TBranch" and leaf.ClassName() != "TLeafC":
+            return native.LeafColumn(leaf, bool(re.match("Float|Double", self.type_of(name))))
+        vector = _VECTOR.fullmatch(text_of(branch.GetClassName))
+        if vector and branch.ClassName() == "TBranchElement" and branch.GetID() < 0:
+            return native.VectorColumn(branch, getattr(self.bridge.root, _DATA_TYPES[vector[1]]))
+        return self.formula(name) if NAME.fullmatch(name) else None
 
-    def formula(self, expression: str) -> str:
-        return expression
+    def formula(self, text: str) -> Any:
+        """None unless TTree::Draw can read it."""
+        column = self.bridge.declare("columns.h").RetortTables.FormulaColumn(self.tree, text)
+        return column if column.kind != Kind.INVALID else None
+
+    def begin_pass(self) -> None:
+        """Or the columns of earlier passes would be fetched again."""
+        if self.entries:
+            self.tree.LoadTree(0)
+            self.tree.DropBranchFromCache("*", True)
+
+
+@dataclass
+class Field:
+    name: str
+    type: str
+    id: int
+    collections: list[int]  # those that it lies in
+    repetitions: list[int]  # of the arrays that it lies in
 
 
 class Tuple:
-    def __init__(self, root: Any, file: Any, name: str) -> None:
-        self.root = root
-        self._source = (name.strip("/"), file.GetName())
-        scope = root if hasattr(root.ROOT, "RNTupleReader") else root.Experimental  # before 6.36
-        self.entries: int = scope.RNTupleReader.Open(*self._source).GetNEntries()
-        with self._frame() as frame:
-            self._types = {str(n): str(frame.GetColumnType(n)) for n in frame.GetColumnNames()}
-        self.names = list(self._types)
+    weight = 1.0
 
-    @contextmanager
-    def _frame(self) -> Iterator[Any]:
-        with implicit_mt_paused(self.root):  # which would shuffle the rows
-            yield self.root.RDataFrame(*self._source)
+    def __init__(self, bridge: Bridge, file: Any, name: str) -> None:
+        self.root = bridge.root
+        if self.root.gROOT.GetVersionInt() < OLDEST_WITH_RNTUPLE:
+            raise RefusedError(
+                f"this ROOT cannot read the RNTuple {name}", "use ROOT 6.34 or later"
+            )
+        bridge.declare("columns.h")
+        self.native = bridge.declare("tuple_columns.h").RetortTables
+        self.tuple = self.native.Tuple(name.strip("/"), file.GetName())
+        self.entries: int = self.tuple.entries
+        self._fields: dict[str, Field] = {}
+        inside: dict[int, Field] = {}  # what the children of each field lie in
+        for found in self.tuple.fields:
+            parent = inside.get(found.parent, Field("", "", 0, [], []))
+            own = "" if str(found.name) == "_0" and _is_container(parent) else str(found.name)
+            path = ".".join(filter(None, [parent.name, own]))
+            field = Field(path, str(found.type), found.id, parent.collections, parent.repetitions)
+            self._fields[path] = field  # an item takes the place of its container
+            inside[found.id] = Field(
+                path,
+                field.type,
+                found.id,
+                field.collections + [found.id] * found.is_collection,
+                field.repetitions + [found.repetitions] * bool(found.repetitions),
+            )
+        # ROOT's importer keeps a tree's arrays in these, and projects each under its own name.
+        self.names = [name for name in self._fields if not re.match(r"_collection\d+\b", name)]
+
+    def _element(self, name: str) -> str:
+        return re.sub(r".*RNTupleCardinality<(.*)>", r"\1", self._fields[name].type)
 
     def type_of(self, name: str) -> str:
-        return self._types[name].replace("ROOT::VecOps::", "")
+        field = self._fields[name]
+        depth = len(field.collections) + len(field.repetitions)
+        return f"{'RVec<' * depth}{self._element(name) or 'record'}{'>' * depth}"
 
-    def is_readable(self, name: str) -> bool:
-        """Numbers, text, and arrays of either."""
-        element = re.sub(r"^RVec<(.*)>$", r"\1", self.type_of(name))
-        simple = r"(std::)?(u?int\d+_t|string)|bool|char|float|double|(unsigned )?long"
-        return bool(NAME.fullmatch(name) and re.fullmatch(simple, element))
+    def is_flat(self, name: str) -> bool:
+        return len(self._fields[name].collections + self._fields[name].repetitions) < 2
 
-    @contextmanager
-    def as_tree(self, names: list[str], entries: int) -> Iterator[Any]:
-        """With at least these columns, in so many entries."""
-        if not self.entries:
-            raise RefusedError(f"{self._source[0]} has no entries", "choose another")
-        for name in names:
-            if not self.is_readable(name):
-                raise RefusedError(
-                    f"cannot read {name}, a {self.type_of(name)}, without code",
-                    "name a member that is a number, or use RDataFrame in a cell",
-                )
-        with tempfile.TemporaryDirectory(prefix="retort-") as scratch:
-            options = self.root.RDF.RSnapshotOptions()
-            options.fCompressionLevel = 0
-            if hasattr(options, "fOutputFormat"):  # since ROOT 6.36, which warns without it
-                options.fOutputFormat = self.root.RDF.ESnapshotOutputFormat.kTTree
-            with self._frame() as frame, _without_remarks(self.root):
-                copied = frame.Range(entries)
-                for name in names:
-                    copied = self._with_alias(copied, name)
-                columns = [self._alias(name) for name in names] or ["rdfentry_"]
-                copied.Snapshot("copy", f"{scratch}/copy.root", columns, options)
-            with files.opened(self.root, f"{scratch}/copy.root") as file:
-                yield file.Get("copy")
+    def column(self, name: str) -> Any:
+        field, data_type = self._fields[name], _DATA_TYPES.get(self._element(name))
+        if not data_type or not self.is_flat(name):
+            return None
+        collection = field.collections[0] if field.collections else -1
+        code = getattr(self.root, data_type)
+        return self.native.FieldColumn(
+            self.tuple, field.id, code, collection, sum(field.repetitions)
+        )
 
-    def _with_alias(self, frame: Any, name: str) -> Any:
-        """Signed bytes are widened, for Snapshot crashes on them."""
-        if self.type_of(name) in ("std::int8_t", "char"):
-            return frame.Define(self._alias(name), f"static_cast<int>({name})")
-        if self.type_of(name) in ("RVec<std::int8_t>", "RVec<char>"):
-            return frame.Define(self._alias(name), f"ROOT::RVecI({name})")
-        return frame.Alias(self._alias(name), name)
+    def formula(self, text: str) -> Any:
+        return None
 
-    def _alias(self, name: str) -> str:
-        return f"column{self.names.index(name)}_"
+    def begin_pass(self) -> None:
+        pass
 
-    def formula(self, expression: str) -> str:
-        word = re.compile(f'"[^"]*"|{NAME.pattern}')  # a name in quotes is text
-        return word.sub(lambda m: self._alias(m[0]) if m[0] in self._types else m[0], expression)
+
+def _is_container(field: Field) -> bool:
+    """A pair's or a tuple's first member is called _0 as well."""
+    return not field.type.startswith(("std::pair", "std::tuple", "std::variant"))
 
 
 Table = Tree | Tuple
 
 
-def open_table(root: Any, file: Any, name: str) -> Table:
+def open_table(bridge: Bridge, file: Any, name: str) -> Table:
     key = files.find_key(file, name)
-    return Tuple(root, file, name) if files.is_rntuple(key) else Tree(key)
+    return Tuple(bridge, file, name) if files.is_rntuple(key) else Tree(bridge, key)

@@ -50,6 +50,8 @@ static json_t *convert(const json_t *property, json_t *value) {
         return to_string(value);
     if (strcmp(type, "boolean") == 0)
         return to_boolean(value);
+    if (strcmp(type, "object") == 0)
+        return json_is_object(value) ? json_incref(value) : NULL;
     if (strcmp(type, "array") != 0)
         return to_number(value, strcmp(type, "integer") == 0);
     json_auto_t *items = unwrap(value);

@@ -4,6 +4,7 @@
 #include "server/event/loop.h"
 #include "server/root/cell_log.h"
 #include "server/root/incident.h"
+#include "server/root/journal_entry.h"
 #include "server/root/output.h"
 #include "server/root/result.h"
 
@@ -37,6 +38,7 @@ struct Cell {
     CellOptions plan; /* with a request of its own */
     Stop stop;
     int n_ticks;
+    char progress[200];
     json_t *reply; /* of a worker that then gave way */
 };
 
@@ -44,6 +46,9 @@ struct Session {
     uv_loop_t *loop;
     const char *python;
     bool rollback, released;
+    char *name;
+    bool is_handle;
+    Journal *journal;
     Site *site;
     RootWorker *worker;
     Phase phase;
@@ -61,6 +66,7 @@ struct Session {
 static void free_cell(Cell *cell) {
     json_decref(cell->plan.request);
     json_decref(cell->reply);
+    journal_free(cell->plan.replayed);
     g_free(cell);
 }
 
@@ -68,10 +74,45 @@ static void advance_soon(Session *session) {
     timer_start(session->starter, 0, false);
 }
 
+/* Takes ownership of the line. */
+static bool write_in_journal(Session *session, json_t *line, Error *error) {
+    if (!session->journal)
+        session->journal = journal_new((JournalOwner){session->name, session->is_handle});
+    journal_add(session->journal, line);
+    return journal_flush(session->journal, error);
+}
+
+static bool record(Session *session, Cell *cell, const json_t *outcome, const json_t *result,
+                   Error *error) {
+    json_t *request = cell->plan.request;
+    if (cell->plan.replayed && json_is_true(json_object_get(result, "ok"))) {
+        journal_free(session->journal);
+        session->journal = g_steal_pointer(&cell->plan.replayed);
+        return write_in_journal(
+            session, json_pack("{s:O}", "undone", json_object_get(request, "without")), error);
+    }
+    json_t *entry = journal_entry_new(request, outcome, result);
+    return !entry || write_in_journal(session, entry, error);
+}
+
+/* Records the cell too, before its caller hears of it. */
+static json_t *result_of(Session *session, Cell *cell, json_t *outcome) {
+    Capture *captures = session->output.captures;
+    if (cell->plan.replayed && json_get_string(outcome, "error_type"))
+        outcome_add_notice(outcome, "The journal is unchanged. Put right what stopped the replay "
+                                    "and restore, or give `cell`, the last one to replay.");
+    json_auto_t *result = result_compose(outcome, captures, cell->plan.max_result_bytes);
+    Error error;
+    if (cell != session->running || record(session, cell, outcome, result, &error))
+        return json_incref(result);
+    g_autofree char *text = g_strconcat("This call is not yet on disk: ", error.message, NULL);
+    outcome_add_notice(outcome, text);
+    return result_compose(outcome, captures, cell->plan.max_result_bytes);
+}
+
 /* Takes ownership of the outcome. */
 static void end_cell(Session *session, Cell *cell, json_t *outcome) {
     bool is_heard = cell->stop != STOP_CANCEL;
-    session->running = NULL;
     timer_stop(session->deadline);
     timer_stop(session->reporter);
     if (is_heard && session->notice) {
@@ -79,8 +120,8 @@ static void end_cell(Session *session, Cell *cell, json_t *outcome) {
         g_clear_pointer(&session->notice, json_decref);
     }
     site_link_canvases(session->site, outcome);
-    json_auto_t *result =
-        result_compose(outcome, session->output.captures, cell->plan.max_result_bytes);
+    json_auto_t *result = result_of(session, cell, outcome);
+    session->running = NULL;
     if (is_heard)
         cell->plan.on_end(json_incref(result), cell->plan.context);
     if (json_object_get(cell->plan.request, "code"))
@@ -114,8 +155,15 @@ static void report(Session *session, Incident incident) {
         json_decref(session->notice);
         session->notice = notice;
     }
+    Error error;
+    if (incident.also_undone && session->journal)
+        write_in_journal(session, json_pack("{s:[I]}", "undone", incident.also_undone), &error);
+    if (incident.fate == FATE_LOST)
+        site_empty(session->site);
     if (cell)
         end_cell(session, cell, incident_outcome(&incident));
+    if (incident.fate == FATE_LOST)
+        g_clear_pointer(&session->journal, journal_free);
 }
 
 static void become_ready(Session *session, const json_t *message) {
@@ -150,11 +198,20 @@ static void take_reply(Session *session, const json_t *reply) {
     }
 }
 
+static void take_progress(Cell *cell, const char *text) {
+    if (!cell || !text || cell->stop == STOP_CANCEL)
+        return;
+    g_strlcpy(cell->progress, text, sizeof cell->progress);
+    cell->plan.on_progress(text, cell->plan.context);
+}
+
 static void on_message(const json_t *message, void *context) {
     Session *session = context;
     bool is_awaited = session->phase == STARTING || session->phase == RECOVERING;
     if (is_awaited && json_object_get(message, "ready"))
         become_ready(session, message);
+    else if (json_object_get(message, "progress"))
+        take_progress(session->running, json_get_string(message, "progress"));
     else if (session->phase == READY && session->running)
         take_reply(session, message);
     else if (session->phase == STARTING && !session->refusal)
@@ -231,8 +288,25 @@ static void deadline_passed(void *context) {
         tick(session);
 }
 
+/* Tells the worker where to read it. */
+static bool add_journal(Session *session, Cell *cell, Error *error) {
+    bool is_export = g_str_equal(json_get_string(cell->plan.request, "action"), "export");
+    Journal *journal = is_export ? session->journal : cell->plan.replayed;
+    if (journal && !journal_flush(journal, error))
+        return false;
+    if (journal)
+        json_object_set_new(cell->plan.request, "journal", json_text(journal_path(journal)));
+    return true;
+}
+
 static void run_next_cell(Session *session) {
     Cell *cell = session->running = g_queue_pop_head(&session->waiting);
+    Error error;
+    if (!add_journal(session, cell, &error)) {
+        g_autofree char *why = error_text(&error);
+        end_cell(session, cell, outcome_of_failure("InputError", "%s", why));
+        return;
+    }
     worker_send(session->worker, cell->plan.request);
     const char *code = json_get_string(cell->plan.request, "code");
     if (code)
@@ -263,6 +337,8 @@ static void free_session(Session *session) {
     timer_free(session->reporter);
     output_clear(&session->output);
     json_decref(session->notice);
+    journal_free(session->journal);
+    g_free(session->name);
     g_free(session);
 }
 
@@ -284,11 +360,14 @@ static void advance(void *context) {
     }
 }
 
-Session *session_new(uv_loop_t *loop, const char *python, bool rollback, Web *web) {
+Session *session_new(uv_loop_t *loop, const char *python, bool rollback, Web *web,
+                     JournalOwner owner) {
     Session *session = g_new(Session, 1);
     *session = (Session){.loop = loop,
                          .python = python,
                          .rollback = rollback,
+                         .name = g_strdup(owner.name),
+                         .is_handle = owner.is_handle,
                          .site = site_new(web),
                          .idle_since = system_seconds(),
                          .starter = timer_new(loop, advance, session),
@@ -310,6 +389,7 @@ void session_reset(Session *session, bool rollback) {
         end_cell(session, cell, outcome);
     }
     site_empty(session->site);
+    g_clear_pointer(&session->journal, journal_free);
     if (session->phase == UNSTARTED || session->phase == LEAVING)
         return;
     timer_stop(session->deadline);
@@ -340,9 +420,28 @@ bool session_rolls_back(const Session *session) {
     return session->rollback;
 }
 
+bool session_is_busy(const Session *session) {
+    return session->running || session->waiting.length;
+}
+
+bool session_has_been_used(const Session *session) {
+    return session->n_cells > 0;
+}
+
+Journal *session_journal(Session *session) {
+    return session->journal;
+}
+
+Journal *session_take_journal(Session *session) {
+    return g_steal_pointer(&session->journal);
+}
+
+void session_number_after(Session *session, json_int_t number) {
+    session->n_cells = MAX(session->n_cells, number);
+}
+
 double session_idle_seconds(const Session *session) {
-    bool is_busy = session->running || session->waiting.length;
-    return is_busy ? 0 : system_seconds() - session->idle_since;
+    return session_is_busy(session) ? 0 : system_seconds() - session->idle_since;
 }
 
 json_t *session_describe(const Session *session) {
@@ -376,6 +475,8 @@ json_t *cell_peek(Cell *cell) {
     output_init(&nothing);
     Output *output = cell == session->running ? &session->output : &nothing;
     json_t *result = result_compose(NULL, output->captures, cell->plan.max_result_bytes / 2);
+    if (cell->progress[0])
+        json_object_set_new(result, "progress", json_text(cell->progress));
     output_clear(&nothing);
     return result;
 }

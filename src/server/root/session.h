@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "server/root/journal.h"
 #include "server/root/web.h"
 
 #include <uv.h>
@@ -19,19 +20,33 @@ typedef struct {
     void (*on_progress)(const char *output, void *context);
     void (*on_end)(json_t *result, void *context); /* owns the result; the Cell is then gone */
     void *context;
+    /* For the action "replay"; ownership passes. If that succeeds, the session goes on with this
+     * journal, in which the cells that the request lists as `without` are then undone. */
+    Journal *replayed;
 } CellOptions;
 
 /* `python` may be NULL, and like `web` must outlive the session's cells. */
-Session *session_new(uv_loop_t *loop, const char *python, bool rollback, Web *web);
+Session *session_new(uv_loop_t *loop, const char *python, bool rollback, Web *web,
+                     JournalOwner owner);
 /* Takes no more cells, and frees itself once it has none and its worker has gone. */
 void session_release(Session *session);
 
-/* Ends every cell as interrupted, and dismisses the worker. Later cells run once it has gone. */
+/* Ends every cell as interrupted, dismisses the worker and ends the journal. Later cells run once
+ * the worker has gone. */
 void session_reset(Session *session, bool rollback);
 /* False if no cell was running. */
 bool session_interrupt(Session *session);
 
 bool session_rolls_back(const Session *session);
+bool session_is_busy(const Session *session);
+/* Has it ever been given a cell? */
+bool session_has_been_used(const Session *session);
+/* NULL until a call has ended. */
+Journal *session_journal(Session *session);
+/* Ownership passes. */
+Journal *session_take_journal(Session *session);
+/* So that no later cell has the number of one in a journal. */
+void session_number_after(Session *session, json_int_t number);
 /* Since its last cell ended; 0 while it has any. */
 double session_idle_seconds(const Session *session);
 /* status (unstarted, starting, idle or busy), n_queued and rollback. */

@@ -27,8 +27,9 @@ static void free_entry(void *pointer) {
 /* Takes ownership of the name. */
 static const char *add(Sessions *sessions, char *name, bool rollback) {
     Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){name,
-                     session_new(sessions->loop, sessions->config.python, rollback, sessions->web)};
+    JournalOwner owner = {name, sessions->config.by_handle};
+    *entry = (Entry){
+        name, session_new(sessions->loop, sessions->config.python, rollback, sessions->web, owner)};
     g_ptr_array_add(sessions->entries, entry);
     return name;
 }
@@ -65,10 +66,11 @@ Session *sessions_find(const Sessions *sessions, const char *name, Error *error)
     if (entry)
         return entry->session;
     if (!sessions->config.by_handle)
-        error_set(error, ERROR_USAGE, "call root_session with action \"list\", or \"new\"",
+        error_set(error, ERROR_USAGE,
+                  "call root_session with action \"list\", \"new\" or \"restore\"",
                   "there is no session '%.80s'", name);
     else if (name)
-        error_set(error, ERROR_USAGE, MAKE_ONE,
+        error_set(error, ERROR_USAGE, "use root_session's action \"restore\" with it; or " MAKE_ONE,
                   "that session handle is wrong, or its session has been closed");
     else
         error_set(error, ERROR_USAGE, MAKE_ONE,
@@ -120,6 +122,12 @@ const char *sessions_open(Sessions *sessions, const char *name, bool rollback, E
     if ((name && !check_name(sessions, name, error)) || !make_room(sessions, error))
         return NULL;
     return add(sessions, name ? g_strdup(name) : make_name(sessions), rollback);
+}
+
+Session *sessions_reopen(Sessions *sessions, const char *name, Error *error) {
+    if (!make_room(sessions, error))
+        return NULL;
+    return find(sessions, add(sessions, g_strdup(name), sessions->config.rollback))->session;
 }
 
 void sessions_remove(Sessions *sessions, const char *name) {

@@ -27,6 +27,8 @@ void sessions_free(Sessions *sessions);
 Session *sessions_find(const Sessions *sessions, const char *name, Error *error);
 /* `name` may be NULL, to have one made. Returns the name, which lives as long as the session. */
 const char *sessions_open(Sessions *sessions, const char *name, bool rollback, Error *error);
+/* Under the name or the handle of one that has left a journal. */
+Session *sessions_reopen(Sessions *sessions, const char *name, Error *error);
 /* Releases a session that has been reset. The default one stays, unstarted. */
 void sessions_remove(Sessions *sessions, const char *name);
 

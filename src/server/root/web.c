@@ -39,6 +39,7 @@ static const Route routes[] = {
     {"^page\\.js\\z", "text/javascript; charset=utf-8", "share/retort/canvas/page.js"},
     {"^jsroot\\.js\\z", "text/javascript; charset=utf-8", NULL},
     {"^(index|[0-9]+)\\.json\\z", "application/json", NULL},
+    {"^[0-9]+\\.png\\z", "image/png", NULL},
 };
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
@@ -139,7 +140,7 @@ const char *site_directory(Site *site) {
 }
 
 void site_empty(Site *site) {
-    if (!site->directory)
+    if (!site || !site->directory)
         return;
     g_autofree char *index = g_build_filename(site->directory, "index.json", NULL);
     unlink(index);

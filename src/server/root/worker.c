@@ -117,6 +117,12 @@ static char *find_python(const char *chosen) {
     return g_steal_pointer(&own);
 }
 
+static char **put_in_front(char **envp, const char *name, const char *first) {
+    const char *rest = g_environ_getenv(envp, name);
+    g_autofree char *both = g_strconcat(first, rest && rest[0] ? ":" : NULL, rest, NULL);
+    return g_environ_setenv(envp, name, both, TRUE);
+}
+
 /* cling runs a C++ compiler to find the standard headers, and desktop clients pass no PATH. */
 static char **environment_for(const char *python) {
     g_autofree char *bin = g_path_get_dirname(python);
@@ -126,7 +132,11 @@ static char **environment_for(const char *python) {
                                         "/usr/bin:/bin", NULL);
     /* Without HOME, ROOT reports an error when it opens a window. */
     char **envp = g_environ_setenv(g_get_environ(), "HOME", g_get_home_dir(), FALSE);
-    return python_environment(g_environ_setenv(envp, "PATH", path, TRUE), python);
+    envp = python_environment(g_environ_setenv(envp, "PATH", path, TRUE), python);
+    /* By its name alone, for LD_PRELOAD cannot hold a path with a space. */
+    g_autofree char *preloads = path_installed("share/retort/preload");
+    envp = put_in_front(envp, "LD_LIBRARY_PATH", preloads);
+    return put_in_front(envp, "LD_PRELOAD", "libretort_file_guard.so");
 }
 
 /* Opens our ends as channels, and returns the child's in `fds`. */

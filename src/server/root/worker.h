@@ -5,6 +5,7 @@
  * Descriptor 3, the worker's:
  *   {ready: pid, last_kept, notes}  at the start, and from a standby that has taken over
  *   {error}                         ROOT could not be imported
+ *   {progress}                      how far the present request has come
  *   {action, number, ...}           a request. Its reply is an outcome (outcome.py) with either
  *                                   last_kept, the number of the last cell whose effects are in
  *                                   memory, or gives_way: the worker now dies, to undo the cell

@@ -158,11 +158,13 @@ void root_call_start(RootBench *bench, RootCall plan) {
                              .is_code = json_object_get(plan.request, "code") != NULL,
                              .without_images = plan.without_images};
     CellOptions cell = {plan.request,
-                        timeout ? json_number_value(timeout) : ROOT_DEFAULT_TIMEOUT,
+                        timeout || plan.replayed ? json_number_value(timeout)
+                                                 : ROOT_DEFAULT_TIMEOUT,
                         MCP_REPLY_MAX_BYTES - RESERVED_BYTES,
                         on_progress,
                         on_end,
-                        pending};
+                        pending,
+                        plan.replayed};
     pending->cell = session_submit(plan.session, &cell);
     pending->number = cell_number(pending->cell);
     json_decref(plan.request);

@@ -21,6 +21,7 @@ typedef struct {
     /* Fields for the result, or NULL; ownership passes. A call that has them is waited for. */
     json_t *extra;
     bool without_images; /* even if the result lists canvases */
+    Journal *replayed;   /* as in CellOptions */
 } RootCall;
 
 void root_call_start(RootBench *bench, RootCall plan);
@@ -34,5 +35,11 @@ json_t *root_calls_unclaimed(const RootBench *bench, const char *session_name);
 
 /* The `session` argument, or the name of the default one. */
 const char *root_session_name(const json_t *arguments);
+/* Actions of root_session. Only undo needs `plan.session`. */
+void root_history(RootBench *bench, RootCall plan);
+void root_undo(RootBench *bench, RootCall plan);
+void root_restore(RootBench *bench, RootCall plan);
+/* An array of the journals that could be restored; with handles, only those of the one given. */
+json_t *root_restorable(const RootBench *bench, const char *handle);
 /* Starts root_session. */
 void root_session_start(McpCall *call, const json_t *arguments, const void *data, void *bench);

@@ -14,9 +14,10 @@ static void list(RootBench *bench, RootCall plan) {
         json_object_set_new(row, "unclaimed_cells",
                             root_calls_unclaimed(bench, json_get_string(row, "session")));
     }
+    json_t *restorable = root_restorable(bench, json_get_string(plan.arguments, "session"));
     mcp_call_finish(plan.call,
-                    json_pack("{s:b, s:o, s:i}", "ok", true, "sessions", rows, "max_sessions",
-                              bench->config.max_sessions),
+                    json_pack("{s:b, s:o, s:i, s:o}", "ok", true, "sessions", rows, "max_sessions",
+                              bench->config.max_sessions, "restorable", restorable),
                     false);
 }
 
@@ -72,10 +73,16 @@ typedef struct {
 } Action;
 
 static const Action actions[] = {
-    {"list", "", false, list},          {"new", "rollback", false, open_new},
-    {"reset", "rollback", true, reset}, {"close", "", true, close_one},
-    {"interrupt", "", true, interrupt}, {"wait", "cell", true, root_call_pick_up},
+    {"list", "", false, list},
+    {"new", "rollback", false, open_new},
+    {"reset", "rollback", true, reset},
+    {"close", "", true, close_one},
+    {"interrupt", "", true, interrupt},
+    {"wait", "cell", true, root_call_pick_up},
     {"export", "path", true, export},
+    {"history", "cell offset journal", false, root_history},
+    {"undo", "count overwrite", true, root_undo},
+    {"restore", "cell journal overwrite", false, root_restore},
 };
 
 static const Action *find_action(const json_t *arguments, Error *error) {
@@ -83,13 +90,15 @@ static const Action *find_action(const json_t *arguments, Error *error) {
     for (const Action *action = actions; action < actions + G_N_ELEMENTS(actions); action++)
         if (g_ascii_strcasecmp(action->name, name) == 0)
             return action;
-    error_set(error, ERROR_USAGE, "use list, new, reset, close, interrupt, wait or export",
+    error_set(error, ERROR_USAGE,
+              "use list, new, reset, close, interrupt, wait, history, undo, restore or export",
               "there is no action '%.80s'", name);
     return NULL;
 }
 
 static bool check_arguments(const Action *action, const json_t *arguments, Error *error) {
-    static const char *const special[] = {"rollback", "cell", "path"};
+    static const char *const special[] = {"rollback", "cell",  "path",     "offset",
+                                          "journal",  "count", "overwrite"};
     for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
         if (json_object_get(arguments, special[i]) && !words_contain(action->takes, special[i]))
             return fail(error, ERROR_USAGE, "leave it out", "the action '%s' takes no '%s'",

@@ -5,7 +5,8 @@
 
 #define ABOUT_CELLS                                                                                \
     " The result has ok, stdout, stderr, value, messages (ROOT's warnings and errors) and, on "    \
-    "failure, error and error_type. Each new or changed canvas comes back as a picture, and "      \
+    "failure, error and error_type. Each new or changed canvas or matplotlib figure comes back "   \
+    "as a picture, and "                                                                           \
     "`canvases` gives its PNG path and a URL where the user can explore it: just Draw, no "        \
     "SaveAs needed. Long output is cut, and kept whole in output_file. After a crash, exit, "      \
     "timeout or C++ compile error, state is \"rolled_back\": the failed cell is undone, and all "  \
@@ -14,7 +15,9 @@
 
 typedef struct {
     const char *name;
-    const char *type; /* of JSON Schema; an array holds numbers, and an integer is not negative */
+    /* Of JSON Schema, in which an integer is not negative; or "numbers", "strings" or "overlays".
+     */
+    const char *type;
     const char *description;
     bool required;
 } Parameter;
@@ -49,16 +52,19 @@ static const Parameter inspect_parameters[] = {
      false},
     {"rows", "integer", "How many of each column's first values to show; 0 to 20. Default: 3.",
      false},
-    {"max_entries", "integer",
-     "Take statistics from at most this many entries; 0 for all. Default: 100000.", false},
+    {"max_entries", "integer", "Take statistics from only the first so many entries. Default: all.",
+     false},
     {0},
 };
 
 static const Parameter histogram_parameters[] = {
-    {"path", "string", "A ROOT file, or a URL that ROOT can open.", true},
+    {"path", "string", "A ROOT file, a pattern such as \"/data/*.root\", or a URL.", false},
+    {"paths", "strings", "Several of those, in place of `path`. Their entries are added up.",
+     false},
     {"tree", "string", "The TTree or RNTuple. It may be left out if the file has only one.", false},
     {"expression", "string", "As for TTree::Draw: \"sqrt(px*px+py*py)\", or \"y:x\" for 2D.", true},
-    {"cut", "string", "A condition, such as \"nJet>1 && abs(Jet_eta)<2.4\".", false},
+    {"cut", "string",
+     "A condition, such as \"nJet>1 && abs(Jet_eta)<2.4\". Each && is a step of cut_flow.", false},
     {"weight", "string", "An expression for the weight of each value.", false},
     {"bins", "integer", "Along x. Default: 100, or 40 in 2D; one for each of a few integers.",
      false},
@@ -73,12 +79,21 @@ static const Parameter histogram_parameters[] = {
      "A function to fit: gaus, expo, landau, pol2, xygaus, or a TFormula such as "
      "\"gaus(0)+pol1(3)\" or \"[0]*TMath::BreitWigner(x,[1],[2])\".",
      false},
-    {"fit_start", "array", "A starting value for each parameter. A formula of your own needs them.",
-     false},
+    {"fit_start", "numbers",
+     "A starting value for each parameter. A formula of your own needs them.", false},
     {"fit_min", "number", "The lower end of the fit in x.", false},
     {"fit_max", "number", "The upper end of the fit in x.", false},
     {"likelihood", "boolean",
      "Fit by Poisson likelihood, which is right for small counts. Default: by chi-square.", false},
+    {"overlay", "overlays",
+     "Up to 5 more histograms on the same axes. Each gives only what differs from the first, as in "
+     "[{\"cut\": \"nJet>2\"}].",
+     false},
+    {"label", "string", "Of the first histogram, in the legend.", false},
+    {"ratio", "boolean", "Divide each overlay by the first histogram, in a lower panel.", false},
+    {"normalize", "boolean", "Scale each overlay to the first histogram's integral.", false},
+    {"keep", "string", "Leave the histogram in the session under this name, in both languages.",
+     false},
     {0},
 };
 
@@ -90,13 +105,22 @@ static const Parameter canvas_parameters[] = {
 };
 
 static const Parameter session_parameters[] = {
-    {"action", "string", "list, new, reset, close, interrupt, wait or export.", true},
+    {"action", "string",
+     "list, new, reset, close, interrupt, wait, history, undo, restore or export.", true},
     {"rollback", "boolean",
      "For new and reset: false saves the time and memory that rollback takes in a very large "
      "session, and a crash then loses it.",
      false},
-    {"cell", "integer", "For wait: the cell's number. Default: the oldest not yet picked up.",
+    {"cell", "integer",
+     "For wait: the cell's number. Default: the oldest not yet picked up. "
+     "For history: show this one whole. For restore: the last one to replay.",
      false},
+    {"count", "integer", "For undo: how many cells. Default: 1.", false},
+    {"journal", "string", "For history and restore: an id from `restorable`. Default: the newest.",
+     false},
+    {"overwrite", "boolean", "For undo and restore: let replayed cells change files that exist.",
+     false},
+    {"offset", "integer", "For history: next_offset of the page before.", false},
     {"path", "string", "For export: a name that ends in .py or .ipynb.", false},
     {0},
 };
@@ -112,22 +136,25 @@ static const RootTool tools[] = {
      "Run C++ in cling, in the same live CERN ROOT session as root_python. One cell may mix "
      "#include lines, functions, classes, statements and commands such as `.L macro.C+` and `.x "
      "macro.C`; ROOT's own headers need no #include. What it declares stays alive, and may be "
-     "redefined later. Leave the semicolon off a last expression to get it as `value`. Code that "
+     "redefined later; all that uses it then runs the new definition, and macros reload. Leave the "
+     "semicolon off a last expression to get it as `value`. Code that "
      "does not compile gives ClingError, with the cell's own line numbers." ABOUT_CELLS,
      "cpp", cpp_parameters, true, false},
     {"root_inspect", "Look into a ROOT file or session",
      "See what a ROOT file holds, without writing code. With `path` alone: its keys, recursively. "
      "With `object` too: a TTree's or RNTuple's entries and columns, each with its type, "
      "statistics (over all elements, for an array) and first values; or the summary of a "
-     "histogram or graph. Without `path`: the live session's variables, open files and canvases. "
+     "histogram, a graph or a RooWorkspace. Without `path`: the live session's variables, open "
+     "files and canvases. "
      "Long lists come in pages: narrow them with `filter`, or pass next_offset as `offset`.",
      "inspect", inspect_parameters, false, true},
     {"root_histogram", "Histogram and fit a ROOT tree",
      "Histogram an expression over a TTree or RNTuple, optionally fit it, and see the picture, "
      "without writing code. Expression, cut and weight are in TTree::Draw's syntax: arrays are "
      "looped over in step, Jet_pt[0] skips events without a jet, and Sum$() and Length$() work. "
+     "With one value per event, a cut on an array means any element. "
      "Returns entries, mean and std_dev (of what lies in range), underflow, overflow, the bins' "
-     "counts, and a fit's parameters, errors and status. It defines no variable in the session; "
+     "counts and errors, the cut flow, and a fit's parameters, errors and status. "
      "root_canvas can save its canvas, \"root_histogram\".",
      "histogram", histogram_parameters, true, false},
     {"root_canvas", "Show or save a ROOT canvas",
@@ -140,15 +167,32 @@ static const RootTool tools[] = {
      "side. `list`: the sessions, what they are doing, and how many there may be. `new`: make one, "
      "and pass the `session` that it returns to the other ROOT tools. `reset`: close its files "
      "and drop all its variables. `close`: end it. `interrupt`: stop and undo its running cell. "
-     "`wait`: get the result of a call that was answered with status \"running\". `export`: write "
-     "its successful cells, Python and C++, to `path` as a script or notebook that runs without "
+     "`wait`: get the result of a call that was answered with status \"running\". `history`: list "
+     "its cells and calls. `undo`: take back "
+     "the last cells, by replaying the others. `restore`: rebuild it from its journal, as after a "
+     "restart of the server. `export`: write it to `path` as a script or notebook that runs "
+     "without "
      "Retort.",
      NULL, session_parameters, false, false},
 };
 
+static json_t *overlays_schema(const char *description) {
+    static const char *const texts[] = {"label", "path", "tree", "expression", "cut", "weight"};
+    json_t *fields = json_pack("{s:o}", "paths", tool_list_schema("string", NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        json_object_set_new(fields, texts[i], tool_schema("string", NULL));
+    json_t *schema = tool_list_schema("object", description);
+    json_object_set_new(json_object_get(schema, "items"), "properties", fields);
+    return schema;
+}
+
 static json_t *property(const char *type, const char *description) {
-    if (strcmp(type, "array") == 0)
+    if (strcmp(type, "overlays") == 0)
+        return overlays_schema(description);
+    if (strcmp(type, "numbers") == 0)
         return tool_list_schema("number", description);
+    if (strcmp(type, "strings") == 0)
+        return tool_list_schema("string", description);
     json_t *schema = tool_schema(type, description);
     if (strcmp(type, "integer") == 0)
         json_object_set_new(schema, "minimum", json_integer(0));
@@ -168,7 +212,8 @@ static json_t *inspect_schema(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(properties, fields[i].name,
                             property(fields[i].type, fields[i].description));
-    static const char *const lists[] = {"keys", "columns", "variables", "files", "canvases"};
+    static const char *const lists[] = {"keys",      "columns", "collections", "members",
+                                        "variables", "files",   "canvases"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         json_object_set_new(properties, lists[i], tool_list_schema("object", NULL));
     return json_pack("{s:s, s:o, s:[s]}", "type", "object", "properties", properties, "required",
@@ -212,7 +257,26 @@ static void start(McpCall *call, const json_t *arguments, const void *data, void
     }
     json_t *request = json_copy((json_t *)arguments);
     json_object_set_new(request, "action", json_string(tool->action));
-    root_call_start(bench, (RootCall){call, arguments, session, request, NULL, tool->only_reads});
+    root_call_start(bench,
+                    (RootCall){call, arguments, session, request, NULL, tool->only_reads, NULL});
+}
+
+static void tell_of_journals(GString *instructions, const RootBench *bench) {
+    json_auto_t *rows = root_restorable(bench, NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *name = json_get_string(row, "session"),
+                   *time = json_get_string(row, "last_used");
+        if (g_hash_table_add(named, (void *)name))
+            g_string_append_printf(instructions, "%s \"%.40s\" (%g cells, %.10s)",
+                                   i ? ","
+                                     : "root_session's action \"restore\" can rebuild these "
+                                       "earlier sessions of this directory:",
+                                   name, json_get_number(row, "n_cells"), time ? time : "");
+    }
+    if (json_array_size(rows))
+        g_string_append(instructions, ".\n");
 }
 
 RootBench *tools_add_root(McpServer *server, uv_loop_t *loop, RootConfig config) {
@@ -227,6 +291,7 @@ RootBench *tools_add_root(McpServer *server, uv_loop_t *loop, RootConfig config)
     if (config.by_handle)
         g_string_append(server->instructions, "Begin with root_session, action \"new\", and pass "
                                               "its `session` to every ROOT tool.\n");
+    tell_of_journals(server->instructions, bench);
     for (const RootTool *tool = tools; tool < tools + G_N_ELEMENTS(tools); tool++)
         mcp_server_add_tool(server,
                             (McpTool){define(tool, config.by_handle),

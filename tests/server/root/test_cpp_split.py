@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from fuzz.cells import is_accepted
 from retort_root.cpp_opening import AT_FILE_SCOPE, opening_for
-from retort_root.cpp_order import without_prototypes
 from retort_root.cpp_split import Kind, split
+from retort_root.cpp_subject import Role, parts_of, uses
 from retort_root.cpp_tokens import UnbalancedError
 
 ITEMS = {
@@ -105,7 +105,7 @@ def test_noise_splits_or_is_called_unbalanced():
     for _ in range(5000):
         code = " ".join(rng.choices(words, k=rng.randrange(1, 8)))
         with contextlib.suppress(UnbalancedError):
-            assert all(piece.text in code for piece in without_prototypes(split(code)))
+            assert all(piece.text in code for piece in split(code))
 
 
 def test_the_fuzzers_corpus():
@@ -118,11 +118,47 @@ def test_the_fuzzers_corpus():
             is_accepted(data[:end])
 
 
-def test_a_long_chain_of_prototypes_is_put_in_order():
-    ahead = "".join(f"int f{i}();\n" for i in range(400))
-    bodies = "".join(f"int f{i}() {{ return f{i + 1}(); }}\n" for i in range(400))
-    names = [piece.names[0] for piece in without_prototypes(split(ahead + bodies))]
-    assert names == [f"f{i}" for i in reversed(range(400))]
+@pytest.mark.parametrize(
+    ("code", "role", "name"),
+    [
+        ("struct A final : B { int x; };", Role.TYPE, "A"),
+        ("template <class T> class Box {};", Role.TYPE, "Box"),
+        ("enum class Level : int { kLow };", Role.TYPE, "Level"),
+        ("template <> struct Box<int> {};", Role.MEMBER, "Box"),
+        ("std::vector<int> Own::all() const { return {}; }", Role.MEMBER, "Own"),
+        ("Own::~Own() {}", Role.MEMBER, "Own"),
+        ("int Own::total = 3;", Role.MEMBER, "Own"),
+        ("bool operator<(const Own &a, const Own &b) { return true; }", Role.MEMBER, "Own"),
+        ("using Row = std::vector<int>;", Role.ALIAS, "Row"),
+        ("typedef double (*Curve)(double);", Role.ALIAS, "Curve"),
+        ("typedef std::map<int, int> Index;", Role.ALIAS, "Index"),
+        ("namespace an::deep { int x; }", Role.NAMESPACE, "an"),
+        ("inline constexpr double limit = 3;", Role.VARIABLE, "limit"),
+        ("#define CUT(x) (x > 3)", Role.MACRO, "CUT"),
+        ("using namespace RooFit;", Role.OTHER, ""),
+        ("using std::cout;", Role.OTHER, ""),
+    ],
+)
+def test_what_a_piece_defines(code, role, name):
+    (part,) = parts_of(split(code)[0], {"Own"})
+    assert (part.role, part.name) == (role, name)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_global"),
+    [
+        ("[](double x) { return x > cut; }", True),
+        ("[](double x) { return x * cut; }", True),
+        ("[](double x) { f(x *cut, 1); }", True),
+        ("[](double x) { return ::cut; }", True),
+        ("[](double cut) { return cut; }", False),
+        ("[](const Row &cut) { return cut; }", False),
+        ("struct S { std::vector<int> cut; };", False),
+        ('[](S s) { return s.cut + (&s)->cut + "cut"; } // cut', False),
+    ],
+)
+def test_a_global_is_told_from_its_namesakes(code, is_global):
+    assert uses(code, "cut") == is_global
 
 
 @pytest.mark.parametrize(

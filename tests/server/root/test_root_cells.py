@@ -223,24 +223,6 @@ def test_globals_can_be_redefined_after_python_has_searched_them_all(root):
     assert root.python("ROOT.plain, int(ROOT.kHigh), ROOT.closure()")["value"] == "(3, 4, 3)"
 
 
-def test_stale_bindings_are_named(root):
-    root.cpp("int inner() { return 1; } int outer() { return inner(); } struct Old { int v = 1; };")
-    root.python("ROOT.Old()")
-    (warning,) = root.cpp("int inner() { return 2; } struct Old { int v = 2; };")["messages"]
-    assert "'inner' is still used by outer" in warning["text"]
-    assert "ROOT.Old is still the first" in root.python("ROOT.Old().v")["messages"][0]["text"]
-
-
-def test_users_of_a_redefined_variable_are_named(root):
-    cell = (
-        "double edge = 1;\nbool above(double x) { return x > edge; }\n"
-        "double scaled(double x) { return x * edge; }\ndouble own(double edge) { return edge; }"
-    )
-    assert [root.cpp(cell)["messages"] for _ in range(2)] == [[], []]
-    (warning,) = root.cpp("double edge = 2;")["messages"]
-    assert "'edge' is still used by above, scaled:" in warning["text"]
-
-
 def test_a_cell_with_prototypes_can_be_edited(root):
     for n in (1, 2):
         result = root.cpp(

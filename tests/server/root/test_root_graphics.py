@@ -14,8 +14,9 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
+from chromium import Browser, missing_ink
 from PIL import Image
-from support import PATIENCE, eventually, need
+from support import BIN, PATIENCE, eventually, need
 
 RED = "h = ROOT.TH1F('red', 'First title', 1, 0, 1); h.Fill(0.5); h.SetFillColor(ROOT.kRed)\n"
 
@@ -162,66 +163,118 @@ def test_the_site_serves_canvases_and_nothing_else(root):
     assert json.loads(fetch(url, "index.json")[1])["canvases"] == []
 
 
-class Browser:
-    """Headless Chromium, driven through its debugging pipe. No name resolves for it."""
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    need(shutil.which("chromium"), "Chromium")
+    with Browser(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser
 
-    def __init__(self, url):
-        flags = "--headless --no-sandbox --disable-gpu --remote-debugging-pipe --no-first-run"
-        flags += " --disable-background-networking --disable-component-update --no-proxy-server"
-        self.process = subprocess.Popen(
-            [
-                *["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", "chromium"],
-                *flags.split(),
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                f"--user-data-dir={Path('profile').absolute()}",
-            ],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
-        self.session = {}
-        target = self.ask("Target.createTarget", url=url)
-        self.session = self.ask("Target.attachToTarget", flatten=True, **target)
 
-    def ask(self, method, **params):
-        message = {"id": 1, "method": method, "params": params} | self.session
-        self.process.stdin.write(json.dumps(message).encode() + b"\0")
-        self.process.stdin.flush()
-        while True:
-            text = b"".join(iter(lambda: self.process.stdout.read(1).strip(b"\0"), b""))
-            if "id" in (reply := json.loads(text)):
-                return reply.get("result", {})
+def unmatched_ink(first, second):
+    return max(missing_ink(first, second), missing_ink(second, first))
 
-    def evaluate(self, script):
-        return self.ask("Runtime.evaluate", expression=script).get("result", {}).get("value")
 
-    def shows(self, selector, text):
-        script = f"document.querySelector('{selector}')?.textContent"
-        return eventually(lambda: text in (self.evaluate(script) or ""))
-
-    def screenshot(self):
-        return base64.b64decode(self.ask("Page.captureScreenshot")["data"])
-
-    def close(self):
-        self.process.communicate(timeout=PATIENCE)  # it leaves when its pipe closes
+def red_cells(image):
+    """Black where the picture is red, however that was smoothed."""
+    red, green, _ = np.moveaxis(np.asarray(image.convert("RGB"), dtype=int), 2, 0)
+    return Image.fromarray(red - green < 60)
 
 
 @pytest.mark.once
-def test_a_browser_shows_a_histogram_and_then_its_update(root):
-    need(shutil.which("chromium"), "Chromium")
+def test_a_browser_shows_a_histogram_and_then_its_update(root, browser):
     (canvas,) = root.python(RED + "c = ROOT.TCanvas('live'); h.Draw()")["canvases"]
-    browser = Browser(canvas["url"])
-    try:
-        browser.shows("main", "First title")
-        assert redness(browser.screenshot()) > 0.2
-        root.python("h.SetTitle('Second title'); h.SetFillColor(ROOT.kBlue)")
-        browser.shows("main", "Second title")
-        assert redness(browser.screenshot()) == 0
-        root.python("d = ROOT.TCanvas('<b>new</b>'); ROOT.TF1('wave', 'sin(x)', 0, 9).Draw()")
-        browser.shows("nav", "<b>new</b>")
-        browser.evaluate("document.querySelector('#index a:last-child').click()")
-        browser.shows("main", "sin(x)")
-    finally:
-        browser.close()
+    assert np.all(np.asarray(browser.page_of(canvas)) == (255, 0, 0), axis=2).mean() > 0.2
+    root.python("h.SetTitle('Second title')")
+    browser.shows("main", "Second title")
+    root.python("d = ROOT.TCanvas('<b>new</b>'); ROOT.TF1('wave', 'sin(x)', 0, 9).Draw()")
+    browser.shows("nav", "<b>new</b>")
+    browser.evaluate("document.querySelector('#index a:last-child').click()")
+    browser.shows("main", "sin(x)")
+
+
+FITTED = "g = ROOT.TH1F('g', 'A title', 20, -3, 3); g.FillRandom('gaus', 500); g.Fit('gaus', 'Q')\n"
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("drawing", "text", "absent"),
+    [
+        (FITTED + r"g.GetXaxis().SetTitle(r'm_{\mu\mu}'); g.Draw()", "mμμ", "mu"),
+        ("ROOT.TF1('f', 'TMath::Erf(x)', -3, 3).Draw()", "Erf", "Entries"),
+        ("ROOT.TF1('f', 'TMath::Voigt(x, 0.5, 0.5)', -3, 3).Draw()", "Voigt", "Entries"),
+        (
+            "ROOT.gInterpreter.Declare('double bent(double x) { return x * cos(x); }')\n"
+            "ROOT.TF1('f', 'bent(x)', -3, 3).Draw()",
+            "bent",
+            "Entries",
+        ),
+        (FITTED + "g.Draw('HIST')", "Entries", "Sigma"),
+        (
+            FITTED + "g.SetXTitle('mass'); c.Clear(); ratio = ROOT.TRatioPlot(g); ratio.Draw()",
+            "3mass",
+            "3x",
+        ),
+        (FITTED + "ROOT.gStyle.SetOptTitle(0); g.Draw()", "Entries", "A title"),
+        (FITTED + "ROOT.gStyle.SetOptStat(0); g.Draw()", "A title", "Entries"),
+    ],
+    ids=["TeX", "Erf", "Voigt", "declared", "HIST", "ratio", "no title", "no statistics"],
+)
+def test_the_page_shows_what_the_picture_shows(root, browser, drawing, text, absent):
+    style = "ROOT.gStyle.SetOptTitle(1); ROOT.gStyle.SetOptStat(1111)"
+    (canvas,) = root.python(f"{style}; c = ROOT.TCanvas('same')\n{drawing}")["canvases"]
+    page, png = browser.page_of(canvas), Image.open(canvas["path"])
+    assert browser.is_interactive() and missing_ink(png, page) < 0.05
+    assert unmatched_ink(red_cells(page), red_cells(png)) < 0.03
+    shown = browser.evaluate(
+        "[...drawing.querySelectorAll('text')].map(t => t.textContent).join('')"
+    )
+    assert text in shown and absent not in shown
+    root.python(style)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("drawing", ["new Promise(() => {})", "Promise.reject(Error('broken'))"])
+def test_a_drawing_that_fails_does_not_stop_the_page(root, browser, drawing):
+    (canvas,) = root.python(RED + "c = ROOT.TCanvas('failing'); h.Draw()")["canvases"]
+    browser.page_of(canvas)
+    browser.evaluate(f"window.plain = JSROOT.draw; JSROOT.draw = () => (window.failed = {drawing})")
+    root.python("h.SetTitle('Never drawn')")
+    browser.wait_for("!!window.failed")
+    if "broken" in drawing:
+        browser.shows("nav", "only a picture")
+        assert not browser.is_interactive()
+    browser.evaluate("JSROOT.draw = plain; delete window.failed")
+    root.python("h.SetTitle('Drawn again')")
+    browser.shows("main", "Drawn again")
+
+
+@pytest.mark.once
+def test_the_page_says_that_a_lost_sessions_canvas_is_gone(serve, with_root, browser):
+    server = serve(command=[BIN / "root_mcp_server", "--no-rollback"])
+    browser.page_of(server.python(RED + "h.Draw()")["canvases"][0])
+    assert server.cpp("abort();")["state"] == "lost"
+    browser.shows("nav", "are gone")
+    assert browser.evaluate("drawing.childElementCount") == 0
+
+
+@pytest.mark.once
+def test_matplotlibs_figures_come_back_as_canvases_do(root, browser):
+    result = root.python("""import awkward, hist, mplhep, uproot, matplotlib.pyplot as plt
+with uproot.recreate("jets.root") as file: file.mktree("t", {"pt": "var * float64"}).extend(
+    {"pt": awkward.Array([[0.5, 0.5], [], [0.5]])})
+pt = awkward.flatten(uproot.open("jets.root:t")["pt"].array())
+filled = hist.Hist.new.Reg(1, 0, 1).Double().fill(pt)
+mplhep.histplot(filled, histtype="fill", color="red"); filled.sum()""")
+    assert (names(result), result["value"]) == (["figure_1"], "3.0")
+    assert redness(images(root)[0]) > 0.3
+    (canvas,) = result["canvases"]
+    assert unmatched_ink(browser.page_of(canvas), Image.open(canvas["path"])) == 0
+    assert names(root.python("1")) == []
+    assert names(root.python("plt.title('Changed'); plt.show()")) == ["figure_1"]
+    assert root.call("root_canvas", path=str(Path("f.pdf").absolute()))["ok"]
+    assert Path("f.pdf").read_bytes().startswith(b"%PDF")
+    assert names(root.python("plt.plot([1, 2]);")) == ["figure_1"] and redness(images(root)[0]) == 0
+    assert names(root.python("plt.close('all')")) == []
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """root_inspect and root_histogram, against numpy and against ROOT's other ways of reading."""
 
 import json
+import random
 
 import jsonschema
 import numpy as np
@@ -124,12 +125,13 @@ def test_awkward_columns(root):
     assert (columns["pt"]["type"], columns["pt"]["sum"]) == ("Float_t[n]", ELEMENTS.sum())
     assert columns["big"]["first"][1] == str(2**64 - 2) and columns["pair.b"]["min"] == 1 - N
     assert columns["line.fLineWidth"]["mean"] == 1.5
-    assert set(columns["x-n"]) == set(columns["line"]) == {"name", "type"}
+    assert columns["x-n"]["not_finite"] == N / 5 and set(columns["line"]) == {"name", "type"}
 
 
 def test_the_session(root):
     root.python("import numpy; array = numpy.ones(3); lazy = ROOT.RDataFrame(1).Count()")
     root.python("open_one = ROOT.TFile('open.root', 'RECREATE'); canvas = ROOT.TCanvas('mine')")
+    root.python("function = ROOT.TMath.Erf")
     root.python("globals().update({f'v{i}': i for i in range(300)})")
     variables = all_pages(root, "variables", path=None)
     assert variables["array"]["shape"] == [3] and variables["v299"]["value"] == "299"
@@ -239,3 +241,159 @@ def test_a_title_and_a_name_that_root_would_expand(root, table):
     assert root.python(f"shutil.copy('made.root', {name!r})")["ok"]
     made = root.call("root_histogram", path=name, tree=table, expression="x", title="T;m;N")
     assert made["entries"] == N and made["x_axis"]["title"] == "m"
+
+
+EVENTS = """
+import numpy as np
+for name, first in ("part1.root", 0), ("part2.root", 100):
+    frame = ROOT.RDataFrame(100).Define("i", f"int(rdfentry_) + {first}")
+    for column, code in {
+        "nMuon": "i % 3", "Muon_pt": "ROOT::RVecF(nMuon, i % 50)", "nJet": "i % 4",
+        "Jet_pt": "ROOT::RVecF(nJet, i % 60)", "MET_pt": "i % 7 + 0.5", "w": "100. * (1 + i % 2)",
+        "stamp": "1e9 + (i % 2 ? 1 : -1)",
+    }.items():
+        frame = frame.Define(column, code)
+    frame.Snapshot("Events", name)
+with ROOT.TFile("long.root", "RECREATE"):
+    ROOT.gROOT.ProcessLine('''{ TNtupleD t("t", "", "i");
+        for (double i = 0; i < 1300000; i++) t.Fill(&i);
+        t.Write(); }''')
+ROOT.gInterpreter.Declare('''#include <ROOT/RNTupleWriter.hxx>
+void write_tuple() {
+    auto model = ROOT::RNTupleModel::Create();
+    auto pt = model->MakeField<std::vector<float>>("Aux:pt");
+    auto pair = model->MakeField<std::array<short, 2>>("pair");
+    model->AddProjectedField(
+        std::make_unique<ROOT::RField<ROOT::RNTupleCardinality<std::uint32_t>>>("nMuon"),
+        [](const std::string &) { return "Aux:pt"; });
+    auto writer = ROOT::RNTupleWriter::Recreate(std::move(model), "Events", "tuple.root");
+    for (short i = 0; i < 9; i++) { pt->assign(i % 3, i); *pair = {i, -1}; writer->Fill(); }
+}''')
+ROOT.write_tuple()
+"""
+ENTRY = np.arange(200)
+N_MUONS, N_JETS, MET, WEIGHT = ENTRY % 3, ENTRY % 4, ENTRY % 7 + 0.5, 100.0 * (1 + ENTRY % 2)
+
+
+@pytest.fixture(scope="module")
+def events(root):
+    assert root.python(EVENTS)["error"] is None
+    return lambda expression="MET_pt", **more: root.call(
+        "root_histogram", **{"path": "part?.root", "expression": expression} | more
+    )
+
+
+def test_cuts_mean_what_an_analyst_means(events):
+    passes = (N_MUONS == 0) | (ENTRY % 50 > 30)
+    for cut in "nMuon==0 || Muon_pt[0]>30", "Muon_pt[0]>30 || nMuon==0", "nMuon==0 || Muon_pt>30":
+        assert events(cut=cut)["entries"] == passes.sum()
+    has_jet = (N_JETS > 0) & (ENTRY % 60 > 30)
+    result = events(cut="Jet_pt>30 && nMuon", weight="w")
+    assert result["entries"] == (has_jet & (N_MUONS > 0)).sum() and result["n_files"] == 2
+    flow = [(row["entries"], row["sum_of_weights"]) for row in result["cut_flow"]]
+    steps = ENTRY >= 0, has_jet, has_jet & (N_MUONS > 0)
+    assert flow == [(step.sum(), WEIGHT[step].sum()) for step in steps]
+    assert events("Jet_pt", cut="Jet_pt>30")["entries"] == N_JETS[has_jet].sum()
+    for wrong, text in [
+        ({"cut": "w*(nJet>1)"}, "as `weight`"),
+        ({"expression": "Jet_pt", "cut": "Muon_pt>20"}, "different lengths"),
+        ({"weight": "Jet_pt"}, "the weight is an array"),
+        ({"path": "part?.rot"}, "no file matches"),
+        ({"path": None, "paths": ["part1.root", "long.root"]}, "in long.root, "),
+        ({"overlay": [{"bins": 3}]}, "cannot have bins"),
+        ({"keep": "a;b"}, "cannot be a variable"),
+    ]:
+        assert text in events(**wrong)["error"]
+
+
+def test_a_cut_follows_the_sessions_variables_and_functions(root, events):
+    for n in (1, 2):
+        root.cpp(f"int fewest = {n}; bool is_high(double met) {{ return met > fewest + {n}; }}")
+        found = events(cut="nJet > fewest && is_high(MET_pt)")["entries"]
+        assert found == ((n < N_JETS) & (2 * n < MET)).sum()
+
+
+def test_random_expressions_agree_with_tree_draw(root, events):
+    rng = random.Random(1)
+
+    def term(depth):
+        if depth == 0:
+            return rng.choice(
+                ["MET_pt", "nJet", "2", "Sum$(Jet_pt)", "Max$(Jet_pt)", "Alt$(Muon_pt[1],3)"]
+            )
+        a, b = term(depth - 1), term(rng.randrange(depth))
+        mark = rng.choice(["+", "-", "*", "<", ">=", "==", "&&", "||"])
+        return rng.choice([f"({a}{mark}{b})", f"{a}*2+{b}", f"abs({a})", f"(!({a}))", f"({a})^2"])
+
+    for text in [term(3) for _ in range(12)] + [
+        "-MET_pt^2",
+        "nJet%3+(nJet&2)",
+        "Jet_pt*nMuon+Iteration$",
+    ]:
+        drawn = root.python(
+            f"with ROOT.TFile('part1.root') as f: t = f.Events; n = t.Draw({text!r}, '', 'goff'); "
+            "print(n, sum(t.GetV1()[k] for k in range(n)) / n)"
+        )["stdout"].split()
+        result = events(text, path="part1.root")
+        assert [result["entries"], result["mean"]] == pytest.approx(list(map(float, drawn))), text
+
+
+def test_errors_overlays_ratios_and_a_kept_histogram(root, events):
+    binning = {"bins": 7, "min": 0, "max": 7}
+    result = events(**binning, overlay=[{"cut": "nJet>1"}, {"weight": "w"}], ratio=True, keep="met")
+    total, passed = (np.histogram(MET[c], 7, (0, 7))[0] for c in (ENTRY >= 0, N_JETS > 1))
+    selected, weighted = result["overlays"]
+    assert selected["ratio"] == pytest.approx(passed / total, rel=1e-3)
+    binomial = np.sqrt(passed * (1 - passed / total)) / total
+    assert selected["ratio_errors"] == pytest.approx(binomial, rel=1e-3)
+    squares = np.histogram(MET, 7, (0, 7), weights=WEIGHT**2)[0]
+    assert weighted["errors"] == pytest.approx(np.sqrt(squares), rel=1e-3)
+    assert root.python("met.Integral(), met_1.Integral()")["value"] == "(200.0, 100.0)"
+    (scaled,) = events(overlay=[{"path": "part1.root"}], normalize=True, keep="met")["overlays"]
+    assert (scaled["scaled_by"], scaled["label"]) == (2, "part1.root")
+    assert root.cpp("(int)met_1->GetEntries()")["value"] == "(int) 100"
+
+
+def test_large_weights_and_large_values(events):
+    result = events(weight="w", bins=7, min=0, max=7, fit="pol0", likelihood=True)
+    counts, errors = np.array(result["counts"]), np.array(result["errors"])
+    chi2 = (((counts - result["fit"]["parameters"][0]["value"]) / errors) ** 2).sum()
+    assert result["fit"]["chi2"] == pytest.approx(chi2, rel=1e-2)
+    result = events("stamp")
+    assert (result["mean"], result["std_dev"]) == (1e9, 1)
+
+
+def test_statistics_cover_all_entries_and_collections_are_named(root, events):
+    (column,) = inspect(root, "long.root", object="t")["columns"]
+    assert (column["max"], column["sum"]) == (1_299_999, pytest.approx(sum(range(1_300_000))))
+    collections = inspect(root, "part1.root", object="Events")["collections"]
+    assert collections == [{"name": n, "n_columns": 1, "count": f"n{n}"} for n in ("Muon", "Jet")]
+
+
+def test_an_rntuple_with_colons_counts_and_arrays(root, events):
+    columns = all_pages(root, "columns", path="tuple.root", object="Events")
+    assert (columns["Aux:pt"]["sum"], columns["nMuon"]["sum"]) == (1 + 4 + 7 + 2 * (2 + 5 + 8), 9)
+    assert columns["pair"]["first"][2] == [2, -1]
+    result = events("pair[0]:Aux:pt[1]", path="tuple.root", cut="nMuon==2")
+    assert (result["entries"], result["mean_x"], result["mean_y"]) == (3, 5, 5)
+
+
+def test_a_workspace(root):
+    root.python(
+        "w = ROOT.RooWorkspace('w'); w.factory('Gaussian::peak(m[0,9],mean[4,0,9],2)')\n"
+        "w.Import(w['peak'].generate({w['m']}, 50)); w.writeToFile('w.root')"
+    )
+    members = all_pages(root, "members", path="w.root", object="w")
+    assert members["peak"]["uses"][:2] == ["m", "mean"] and members["peakData"]["entries"] == 50
+    assert [members["mean"][key] for key in ("value", "min", "max", "constant")] == [4, 0, 9, False]
+
+
+@needs_shared
+def test_cuts_on_a_real_nanoaod(root):
+    nano = DATA / "root/nanoAOD_2015_CMS_Open_Data_ttbar.root"
+    for cut, n_events in ("nMuon==0 || Muon_pt[0]>30", 185), ("Jet_pt>30", 120):
+        assert histogram(root, "MET_pt", nano, "Events", cut=cut)["entries"] == n_events
+    assert (
+        "as `weight`"
+        in histogram(root, "MET_pt", nano, "Events", cut="genWeight*(nJet>1)")["error"]
+    )

@@ -157,9 +157,9 @@ def packages(text):
 @pytest.mark.parametrize(
     ("benches", "has", "lacks"),
     [
-        ("own-root", "libmicrohttpd", "root_base ambertools openblas numpy"),
-        ("root", "root_base", "ambertools openblas tblite"),
-        ("mlmm", "libmicrohttpd ambertools tblite", "root_base"),
+        ("own-root", "libmicrohttpd", "root_base ambertools openblas numpy uproot hist"),
+        ("root", "root_base mplhep hist", "ambertools openblas tblite mcp"),
+        ("mlmm", "libmicrohttpd ambertools tblite", "root_base mplhep hist pip"),
     ],
 )
 def test_one_bench_needs_none_of_the_others_packages(benches, has, lacks):

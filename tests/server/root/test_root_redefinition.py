@@ -1,0 +1,237 @@
+"""What runs is the newest definition, and an error leaves no damage. The numbers are those of
+counting by hand among 0 to 99."""
+
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.once
+
+FRAME = 'ROOT::RDataFrame(100).Define("pt", "1.*rdfentry_")'
+
+
+@pytest.fixture(scope="module")
+def root(root):
+    assert root.cpp(f"ROOT::RDF::RNode df = {FRAME};")["ok"]
+    return root
+
+
+def cpp(server, code):
+    """The value, without its type."""
+    result = server.cpp(code)
+    assert result["ok"], result["error"] + result["stderr"]
+    return result["value"] and result["value"].rpartition(") ")[2]
+
+
+def python(server, code):
+    result = server.python(code)
+    assert result["ok"], result["error"]
+    return result["value"]
+
+
+def write(server, name, text):
+    Path(server.log.parent, name).write_text(text)
+
+
+def test_strings_follow_variables_and_functions(root):
+    cpp(root, "double cut = 20;\ndouble scale(double x) { return x; }")
+    python(root, "old = ROOT.df.Define('y', 'scale(pt)').Filter('y>cut'); held = ROOT.scale")
+    count = 'df.Filter("pt>cut").Count().GetValue()'
+    assert (cpp(root, count), python(root, "old.Count().GetValue()")) == ("79", "79")
+    assert cpp(root, f"double cut = 50; auto n = {count};\nn") == "49"
+    cpp(root, "double scale(double x) { return 2 * x; }")
+    assert python(root, "old.Count().GetValue(), held(1)") == "(74, 2.0)"
+    cpp(root, "cut = 100;")
+    assert python(root, "old.Count().GetValue()") == "49"
+    cpp(root, "int scale(double x) { return x / 10; }\ndouble cut = 5;")  # of another type
+    assert (
+        python(root, "ROOT.df.Define('y', 'scale(pt)').Filter('y>cut').Count().GetValue()") == "40"
+    )
+    assert "changed its type" in root.python("old.Count().GetValue()")["error"]
+
+
+@pytest.mark.parametrize(
+    ("source", "user", "probe"),
+    [
+        ("int a1() { return @; }", "int b1() { return a1(); } int c1() { return b1(); }", "c1()"),
+        (
+            "const int a2 = @;",
+            "constexpr int b2() { return a2; }\nint c2() { return b2(); }",
+            "c2()",
+        ),
+        ("#define A3 @", "template <class T> T b3(T x) { return A3 * x; }", "b3(1)"),
+        ("int a4 = @;", "auto b4 = [](int x) { return a4 * x; };", "b4(1)"),
+        ("int a5 = @;", "struct B5 { int get(); };\nint B5::get() { return a5; }", "B5().get()"),
+        ("struct A6 { int v = @; };", "int b6() { return A6().v; }", "b6()"),
+        ("namespace a7 { int f() { return @; } }", "int b7() { return a7::f(); }", "b7()"),
+        ("enum A8 { kA8 = @ };", "int b8() { return kA8; }", "b8()"),
+        ("using A9 = char[@];", "int b9() { return sizeof(A9); }", "b9()"),
+        (
+            "int a10(float) { return @; }\nint a10() { return 0; }",
+            "int b10() { return a10(1); }",
+            "b10()",
+        ),
+        (
+            "int odd(int n);\nint even(int n) { return n ? odd(n - 1) : @; }\n"
+            "int odd(int n) { return even(n - 1); }",
+            "int b11() { return odd(3); }",
+            "b11()",
+        ),
+    ],
+)
+def test_what_uses_a_definition_follows_it(root, source, user, probe):
+    for n in "123":
+        cpp(root, source.replace("@", n) + ("\n" + user) * (n == "1"))
+        assert cpp(root, probe) == python(root, f"ROOT.{probe}") == n
+
+
+def test_formulas_follow(root):
+    cpp(root, "double height = 1;\nnamespace shape { double of(double x) { return height * x; } }")
+    made = """TF1 @a("a", "shape::of(x)");
+TF1 @b("b", "[](double *, double *) { return height; }", 0, 1, 0);"""
+    cpp(root, made.replace("@", "old_"))
+    cpp(root, "double height = 3;\n" + made.replace("@", "new_"))
+    curves = "ROOT.old_a, ROOT.old_b, ROOT.new_a, ROOT.new_b"
+    assert python(root, f"[curve.Eval(1) for curve in ({curves})]") == "[3.0, 3.0, 3.0, 3.0]"
+
+
+def test_a_namespace_keeps_the_variables_that_are_not_given_again(root):
+    cpp(root, "namespace own { int level = 1; int f() { return level; } }\nown::level = 5;")
+    assert python(root, "ROOT.own.f()") == "5"
+    cpp(root, "namespace own { int f() { return 2 * level; } }")
+    assert python(root, "ROOT.own.level = 6; ROOT.own.f(), ROOT.own.level") == "(12, 6)"
+
+
+def test_a_parameter_of_another_precision_is_an_edit(root):
+    cpp(root, "int edited(float x) { return 1; }")
+    result = root.cpp("int edited(double y) { return 2; }\nedited(1.f)")
+    assert result["value"] == "(int) 2" and "replaces" in result["messages"][0]["text"]
+
+
+def test_what_cannot_follow_fails_and_says_why(root):
+    made = 'auto chosen = df.Filter([](double x) { return x > edge; }, {"pt"});'
+    cpp(root, f"double edge = 20;\n{made} auto before = *chosen.Count();")
+    cpp(root, "int uses() { return *chosen.Count(); }\ndouble twice() { return 2 * edge; }")
+    cpp(root, "double edge = 50;")
+    for result in root.cpp("*chosen.Count()"), root.cpp("uses();"), root.python("ROOT.chosen"):
+        assert "'chosen' still has the old definition of 'edge'" in result["error"]
+    assert cpp(root, "before") == "79" and cpp(root, f"{made}\nuses()") == "49"
+    assert "'twice' cannot be compiled" in str(root.cpp('const char *edge = "";')["messages"])
+    assert "'twice' still has" in root.cpp("twice()")["error"]
+    assert float(cpp(root, "double edge = 4;\ntwice()")) == 8
+    cpp(root, "struct Shape { int n() { return 1; } }; Shape shape1;")
+    python(root, "shape = ROOT.Shape()")
+    cpp(root, "struct Shape { int n() { return 2; } };")
+    assert "'shape1' still has" in root.cpp("shape1.n()")["error"]
+    assert "earlier definition" in root.python("shape.n()")["error"]
+
+
+def test_python_may_declare_again(root):
+    for n in (1, 2):
+        code = f"""ROOT.gInterpreter.Declare('int declared() {{ return {n}; }}')
+ROOT.gROOT.ProcessLine('int processed = {n};')
+ROOT.df.Define('k', 'declared() + processed').Max('k').GetValue()"""
+        assert float(python(root, code)) == 2 * n
+
+
+def test_the_corrected_cell_works_after_an_error_in_a_frame(root):
+    python(root, "muons = ROOT.df.Define('Muon_pt', 'ROOT::RVecF{float(pt)}')")
+    for wrong in [
+        "muons.Filter('Muon_pt>25').Count().GetValue()",
+        "booked = muons.Filter('Muon_pt>25').Count()",  # and not yet run
+        "try: muons.Filter('Muon_ptt>25')\nexcept Exception: pass",
+        "muons.Vary(['pt'], 'ROOT::RVecD{pt, pt}', 2, 'v').Sum('pt').GetValue()",
+    ]:
+        result = root.python(wrong)
+        assert (result["error_type"], result["state"]) == ("ClingError", "rolled_back"), result
+    assert python(root, "muons.Filter('Any(Muon_pt>25)').Count().GetValue()") == "74"
+    assert (
+        python(root, "muons.Vary('pt', 'ROOT::RVecD{pt, pt}', 2).Sum('pt').GetValue()") == "4950.0"
+    )
+
+
+MACRO = """#include "cuts.h"
+namespace { int offset = 0; }
+struct Tally { int n = 0; int get() const; };
+int helper();
+void an(int extra = 0) {
+    Tally tally{int(*df.Filter("pt > lowest()").Count())};
+    printf("%d", tally.get() + extra + offset + helper());
+}
+int Tally::get() const { return n; }
+int helper() { return @; }
+"""
+HEADER = """#ifndef CUTS_H
+#define CUTS_H
+const double kLowest = @;
+double lowest() { return kLowest; }
+#endif
+"""
+
+
+def test_a_macro_and_its_header_reload(root):
+    for added, lowest, command, printed in [
+        (0, 20, ".x an.C", "79"),
+        (0, 20, ".x an.C(1)", "80"),
+        (100, 20, ".L an.C\nan();", "179"),
+        (100, 50, 'gROOT->ProcessLine(".x an.C");', "149"),
+        (200, 60, 'gROOT->LoadMacro("an.C");\nan()', "239"),
+        (200, 70, '#include "cuts.h"\nan();', "229"),
+    ]:
+        write(root, "an.C", MACRO.replace("@", str(added)))
+        write(root, "cuts.h", HEADER.replace("@", str(lowest)))
+        result = root.cpp(command)
+        assert (result["error"], result["stdout"], result["messages"]) == (None, printed, [])
+    write(root, "an.C", "int an() { return wrong; }")
+    assert "an.C:1:19" in root.cpp(".L an.C")["error"] and root.cpp("an();")["stdout"] == "229"
+    write(root, "an.C", "int an() { return 1; }")
+    assert cpp(root, ".L an.C\nan()") == "1" and not root.cpp("helper()")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "load"),
+    [
+        ("quoted", "Declare('#include \"quoted.h\"')"),
+        ("angled", "ProcessLine('#include <angled.h>')"),
+        ("as_file", "LoadFile('include/as_file.h')"),
+        ("as_text", "LoadText(open('include/as_text.h').read())"),
+    ],
+)
+def test_a_header_reloads_however_it_is_loaded(root, name, load):
+    Path(root.log.parent, "include").mkdir(exist_ok=True)
+    python(root, "ROOT.gInterpreter.AddIncludePath('include')")
+    for n in "12":
+        write(root, f"include/{name}.h", f"#pragma once\nint {name}() {{ return {n}; }}")
+        assert python(root, f"ROOT.gInterpreter.{load}; ROOT.{name}()") == n
+
+
+def test_a_header_on_the_include_path_is_left_to_cling_until_it_is_edited(root):
+    Path(root.log.parent, "library").mkdir()
+    write(root, "library/outer.h", '#pragma once\n#include "TTree.h"\n#include "inner.h"\n')
+    python(root, "ROOT.gInterpreter.AddIncludePath('library')")
+    for n in "112":
+        write(root, "library/inner.h", f"#pragma once\ninline int inner() {{ return {n}; }}")
+        assert cpp(root, '#include "TFile.h"\n#include <outer.h>\ninner()') == n
+        assert root.call("root_inspect", filter="inner")["total"] == (n == "2")
+
+
+def test_a_compiled_macro_reloads(root):
+    source = "int fast() {\n#ifdef __CLING__\nreturn 0;\n#else\nreturn @;\n#endif\n}\n"
+    for n, load in ("1", ".L fast.C+"), ("2", 'gSystem->CompileMacro("fast.C", "k");'):
+        write(root, "fast.C", source.replace("@", n))
+        assert cpp(root, f"{load}\nfast()") == python(root, "ROOT.fast()") == n
+        assert float(cpp(root, '.L fast.C+\n*df.Define("k", "fast()").Max("k")')) == int(n)
+    assert cpp(root, ".L fast.C\nfast()") == "0"
+
+
+def test_digit_separators_do_not_confuse_cling(root):
+    code = """template <class T> T doubled(T x) { return 2 * x; }
+auto f = [](int x) { return doubled(x); };
+struct P{int a=1'000;}; std::cout << f(P{}.a) << '}';"""
+    assert root.cpp(code)["stdout"] == "2000}"
+
+
+def test_roofits_errors_count(root):
+    result = root.python("w = ROOT.RooWorkspace('w'); w.factory('Gausian::q(m,1,2)')")
+    assert result["error_type"] == "RootError" and "Gausian" in result["messages"][0]["text"]
+    assert root.python("w.factory('Gaussian::q(m[0,9],1,2)')")["ok"]
