@@ -106,4 +106,4 @@ def missing_ink(original: Image.Image, copy: Image.Image) -> float:
     """The share of the original's lines, letters and edges that has none near it in the copy."""
     cells = np.asarray(_ink(original)) > 0
     near = np.asarray(_ink(copy).filter(ImageFilter.MaxFilter(3))) > 0
-    return float((cells & ~near).sum() / max(cells.sum(), 1))
+    return int((cells & ~near).sum()) / max(int(cells.sum()), 1)

@@ -40,16 +40,21 @@ RENAME = "Python cannot follow this redefinition of ROOT.{}; recover: give it an
 class Namespace:
     """One of the session's own, as it is now."""
 
+    _bindings: "Bindings"
+    _definition: Definition
+    _path: str
+    _getters: dict[str, Callable[[], object]]
+
     def __init__(self, bindings: "Bindings", definition: Definition, path: str) -> None:
         vars(self).update(_bindings=bindings, _definition=definition, _path=path, _getters={})
 
     def __getattr__(self, member: str) -> object:
-        if member not in self._getters:  # type: ignore[operator]
-            self._getters[member] = self._bindings.member(self._definition, self._path, member)  # type: ignore[attr-defined,index]
-        return self._getters[member]()  # type: ignore[index]
+        if member not in self._getters:
+            self._getters[member] = self._bindings.member(self._definition, self._path, member)
+        return self._getters[member]()
 
     def __setattr__(self, member: str, value: object) -> None:
-        self._bindings.assign(f"{self._path}::{member}", value)  # type: ignore[attr-defined]
+        self._bindings.assign(f"{self._path}::{member}", value)
 
 
 class Bindings:

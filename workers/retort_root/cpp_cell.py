@@ -276,7 +276,7 @@ class Cell:
         ]
         if redefiner.stale or redefiner.suspect:
             redefiner.check(statements.text, ignoring=[*statements.names, *overwritten])
-        old = [found for name in statements.names if (found := self.definitions.get(name))]
+        old = filter(None, map(self.definitions.get, statements.names))
         needs_forgetting = any(d.is_plain or d.role is not Role.VARIABLE for d in old)
         redefiner.make_way(statements.names, forget=needs_forgetting)
         try:

@@ -56,7 +56,7 @@ def _labels(requests: list[Request]) -> list[str]:
 
     def text(request: Request, name: str) -> str:
         value = request.get(name, "" if name.startswith("path") else f"no {name}")
-        first = value[0] if isinstance(value, list) else value
+        first: str = value[0] if isinstance(value, list) else value
         return os.path.basename(first) if name.startswith("path") else first
 
     return [

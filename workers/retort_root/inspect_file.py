@@ -1,6 +1,7 @@
 """root_inspect on a file."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from . import files, inspect_workspace, progress, summaries
@@ -78,7 +79,9 @@ def _columns(bridge: Bridge, table: Table, request: Request) -> Row:
     room = PAGE_BYTES - size_of(summary)
     if request.get("names_only"):
         refuse_arguments(request, ("rows", "max_entries"), "with names_only")
-        rows = ({"name": name, "type": table.type_of(name)} for name in names[offset:])
+        rows: Iterator[Row] = (
+            {"name": name, "type": table.type_of(name)} for name in names[offset:]
+        )
         return summary | page("columns", rows, len(names), offset, room)
     n_rows = request.get("rows", DEFAULT_ROWS)
     if n_rows > MOST_ROWS:

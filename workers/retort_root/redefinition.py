@@ -210,7 +210,7 @@ class Redefiner:
         self._note(
             [d for name in changed if name in self.noted and (d := self.definitions.get(name))]
         )
-        spreading = {}
+        spreading: dict[str, int] = {}
         for name, old in changed.items():
             new = self.definitions.get(name)
             is_done = False

@@ -21,8 +21,9 @@ struct Value {
 // As in formula.py.
 // clang-format off
 enum Operation {
-    oNumber, oElement, oIndex, oEntry, oIteration, oCall, oAnd, oOr, oChoice, oAlt, oLength, oSum, oMin, oMax,
-    oAdd, oSubtract, oMultiply, oDivide, oRemainder, oPower, oLess, oAtMost, oEqual, oUnequal, oBitAnd, oBitOr, oShiftLeft, oShiftRight
+    oNumber, oElement, oIndex, oEntry, oIteration, oCall, oAnd, oOr, oChoice, oAlt,
+    oLength, oSum, oMin, oMax, oAdd, oSubtract, oMultiply, oDivide, oRemainder, oPower,
+    oLess, oAtMost, oEqual, oUnequal, oBitAnd, oBitOr, oShiftLeft, oShiftRight
 };
 // clang-format on
 

@@ -11,8 +11,8 @@ static const char *const root_guide =
     "loop over entries.\n"
     "4. New and changed canvases come back as pictures: look at them. `root_canvas` saves one as "
     "PNG, SVG, PDF or ROOT.\n"
-    "5. `root_session` waits for or interrupts a long cell, resets the session, and exports its "
-    "successful cells as a script or notebook.\n\n"
+    "5. `root_session` waits for or interrupts a long cell, undoes cells, restores an earlier "
+    "session, and exports one as a script or notebook. To change a cut, define it again.\n\n"
     "Check ok and messages after each cell. After a crash or timeout, state says whether earlier "
     "variables survived. Report a fit with its errors, its range, its status and chi2/ndf.\n\n";
 

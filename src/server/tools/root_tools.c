@@ -6,8 +6,8 @@
 #define ABOUT_CELLS                                                                                \
     " The result has ok, stdout, stderr, value, messages (ROOT's warnings and errors) and, on "    \
     "failure, error and error_type. Each new or changed canvas or matplotlib figure comes back "   \
-    "as a picture, and "                                                                           \
-    "`canvases` gives its PNG path and a URL where the user can explore it: just Draw, no "        \
+    "as a picture, and `canvases` gives its PNG path and a URL where the user can explore it: "    \
+    "just Draw, no "                                                                               \
     "SaveAs needed. Long output is cut, and kept whole in output_file. After a crash, exit, "      \
     "timeout or C++ compile error, state is \"rolled_back\": the failed cell is undone, and all "  \
     "earlier variables are still there, except what not_restored lists. If state is \"lost\", "    \
@@ -15,8 +15,7 @@
 
 typedef struct {
     const char *name;
-    /* Of JSON Schema, in which an integer is not negative; or "numbers", "strings" or "overlays".
-     */
+    /* Of JSON Schema, where an integer is not negative; or "numbers", "strings" or "overlays". */
     const char *type;
     const char *description;
     bool required;
@@ -137,8 +136,8 @@ static const RootTool tools[] = {
      "#include lines, functions, classes, statements and commands such as `.L macro.C+` and `.x "
      "macro.C`; ROOT's own headers need no #include. What it declares stays alive, and may be "
      "redefined later; all that uses it then runs the new definition, and macros reload. Leave the "
-     "semicolon off a last expression to get it as `value`. Code that "
-     "does not compile gives ClingError, with the cell's own line numbers." ABOUT_CELLS,
+     "semicolon off a last expression to get it as `value`. Code that does not compile gives "
+     "ClingError, with the cell's own line numbers." ABOUT_CELLS,
      "cpp", cpp_parameters, true, false},
     {"root_inspect", "Look into a ROOT file or session",
      "See what a ROOT file holds, without writing code. With `path` alone: its keys, recursively. "
@@ -168,11 +167,10 @@ static const RootTool tools[] = {
      "and pass the `session` that it returns to the other ROOT tools. `reset`: close its files "
      "and drop all its variables. `close`: end it. `interrupt`: stop and undo its running cell. "
      "`wait`: get the result of a call that was answered with status \"running\". `history`: list "
-     "its cells and calls. `undo`: take back "
-     "the last cells, by replaying the others. `restore`: rebuild it from its journal, as after a "
+     "its cells and calls. `undo`: take back the last cells, by replaying the others. `restore`: "
+     "rebuild it from its journal, as after a "
      "restart of the server. `export`: write it to `path` as a script or notebook that runs "
-     "without "
-     "Retort.",
+     "without Retort.",
      NULL, session_parameters, false, false},
 };
 

@@ -61,8 +61,8 @@ function correct(member, i, list) {
   if (/^TGraph2D/.test(type) && /\be\d?\b/i.test(option))
     throw Error("it has no option E for a TGraph2D");
   if (list.opt && /lego/i.test(option)) list.opt[i] = `${option} ortho`; // no perspective
-  if (member?.fFunctions)
-    member.fFunctions = without(member.fFunctions, /hist/i.test(option) ? /^TExec|^TF\d/ : /^TExec/);
+  const undrawn = /hist/i.test(option) ? /^TExec|^TF\d/ : /^TExec/;
+  if (member?.fFunctions) member.fFunctions = without(member.fFunctions, undrawn);
 }
 
 function adapt(thing, seen = new Set()) {
