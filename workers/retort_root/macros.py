@@ -202,8 +202,10 @@ class Macros:
 
     def _only_adds(self, new: Definition) -> bool:
         old = self.definitions.get(new.name)
-        if old is None or new.role is Role.MACRO:
-            return self.definitions.ever.isdisjoint(new.names) or new.role is Role.MACRO
+        if new.role is Role.MACRO and (not new.is_certain or (old and old.texts == new.texts)):
+            return True
+        if old is None:
+            return self.definitions.ever.isdisjoint(new.names)
         is_extended = all(part in new.parts for part in old.parts)
         return is_extended and (new.role is not Role.FUNCTION or old.is_only_promised)
 

@@ -7,11 +7,10 @@
     " The result has ok, stdout, stderr, value, messages (ROOT's warnings and errors) and, on "    \
     "failure, error and error_type. Each new or changed canvas or matplotlib figure comes back "   \
     "as a picture, and `canvases` gives its PNG path and a URL where the user can explore it: "    \
-    "just Draw, no "                                                                               \
-    "SaveAs needed. Long output is cut, and kept whole in output_file. After a crash, exit, "      \
-    "timeout or C++ compile error, state is \"rolled_back\": the failed cell is undone, and all "  \
-    "earlier variables are still there, except what not_restored lists. If state is \"lost\", "    \
-    "they are gone. Use absolute paths. The first call takes a few seconds."
+    "just Draw, no SaveAs needed. Long output is cut, and kept whole in output_file. After a "     \
+    "crash, exit, timeout or C++ compile error, state is \"rolled_back\": the failed cell is "     \
+    "undone, and all earlier variables are still there, except what not_restored lists. If state " \
+    "is \"lost\", they are gone. Use absolute paths. The first call takes a few seconds."
 
 typedef struct {
     const char *name;
@@ -144,8 +143,8 @@ static const RootTool tools[] = {
      "With `object` too: a TTree's or RNTuple's entries and columns, each with its type, "
      "statistics (over all elements, for an array) and first values; or the summary of a "
      "histogram, a graph or a RooWorkspace. Without `path`: the live session's variables, open "
-     "files and canvases. "
-     "Long lists come in pages: narrow them with `filter`, or pass next_offset as `offset`.",
+     "files and canvases. Long lists come in pages: narrow them with `filter`, or pass next_offset "
+     "as `offset`.",
      "inspect", inspect_parameters, false, true},
     {"root_histogram", "Histogram and fit a ROOT tree",
      "Histogram an expression over a TTree or RNTuple, optionally fit it, and see the picture, "
@@ -168,9 +167,8 @@ static const RootTool tools[] = {
      "and drop all its variables. `close`: end it. `interrupt`: stop and undo its running cell. "
      "`wait`: get the result of a call that was answered with status \"running\". `history`: list "
      "its cells and calls. `undo`: take back the last cells, by replaying the others. `restore`: "
-     "rebuild it from its journal, as after a "
-     "restart of the server. `export`: write it to `path` as a script or notebook that runs "
-     "without Retort.",
+     "rebuild it from its journal, as after a restart of the server. `export`: write it to `path` "
+     "as a script or notebook that runs without Retort.",
      NULL, session_parameters, false, false},
 };
 

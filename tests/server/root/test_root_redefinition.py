@@ -126,6 +126,11 @@ def test_what_cannot_follow_fails_and_says_why(root):
     assert "earlier definition" in root.python("shape.n()")["error"]
 
 
+def test_a_define_that_python_declares_reaches_its_users(root):
+    cpp(root, "#define LEVEL 1\ninline int level() { return LEVEL; }")
+    assert python(root, "ROOT.gInterpreter.Declare('#define LEVEL 2'); ROOT.level()") == "2"
+
+
 def test_python_may_declare_again(root):
     for n in (1, 2):
         code = f"""ROOT.gInterpreter.Declare('int declared() {{ return {n}; }}')
