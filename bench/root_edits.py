@@ -5,17 +5,14 @@ newest definitions. That ROOT is a fork of one that has seen none of them.
 """
 
 import json
-import os
 import random
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mcp_client import Client
-from measure import BUILD
+from root_server import root_server
 
 Call = Callable[..., dict[str, Any]]
 State = dict[str, str]  # the newest source of each name
@@ -210,10 +207,6 @@ def check(call: Call, directory: Path, seed: int, counts: dict[str, int], with_a
 
 
 def run() -> None:
-    with tempfile.TemporaryDirectory() as directory:
-        env = {**os.environ, "RETORT_STATE_DIR": directory}
-        command = [str(BUILD / "bin" / "root_mcp_server")]
-        with Client(command, stderr=subprocess.DEVNULL, cwd=directory, env=env) as client:
-            client.initialize()
-            check(client.call, Path(directory), SEED, STEPS, with_aclic=True)
+    with root_server() as (client, directory):
+        check(client.call, directory, SEED, STEPS, with_aclic=True)
     print(f"  all {sum(STEPS.values())} probes agree")

@@ -6,14 +6,12 @@ the better of two rounds, so RDataFrame has its templates and strings compiled a
 
 import json
 import math
-import os
-import subprocess
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from mcp_client import Client, Json
-from measure import BUILD, print_ratio
+from measure import print_ratio
+from root_server import root_server
 
 N_ENTRIES, N_ROUNDS = 10_000_000, 2
 GOAL = round(1 / 1.3, 2)
@@ -104,12 +102,8 @@ def compare(client: Client, job: Job, kind: str, path: str) -> None:
 
 
 def run() -> None:
-    with tempfile.TemporaryDirectory() as directory:
-        env = {**os.environ, "RETORT_STATE_DIR": directory}
-        command = [str(BUILD / "bin" / "root_mcp_server")]
-        with Client(command, stderr=subprocess.DEVNULL, cwd=directory, env=env) as client:
-            client.initialize()
-            timed(client, "root_cpp", {"code": MAKE.replace("N_ENTRIES", str(N_ENTRIES))})
-            for kind, path in ("TTree", "tree.root"), ("RNTuple", "tuple.root"):
-                for job in JOBS:
-                    compare(client, job, kind, path)
+    with root_server() as (client, _):
+        timed(client, "root_cpp", {"code": MAKE.replace("N_ENTRIES", str(N_ENTRIES))})
+        for kind, path in ("TTree", "tree.root"), ("RNTuple", "tuple.root"):
+            for job in JOBS:
+                compare(client, job, kind, path)

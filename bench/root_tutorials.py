@@ -16,9 +16,9 @@ import tempfile
 from pathlib import Path
 
 from chromium import Browser, missing_ink
-from mcp_client import Client
 from measure import BUILD
 from PIL import Image
+from root_server import root_server
 
 TUTORIALS = Path(sys.prefix, "tutorials")
 SCRIPTS = """
@@ -87,14 +87,10 @@ def through_retort(
     browser: Browser, name: str, tool: str, code: str
 ) -> tuple[bool, str, list[bool]]:
     """The verdict, the error or the number of pictures, and whether each page matches."""
-    with tempfile.TemporaryDirectory() as directory:
-        env = {**os.environ, "RETORT_STATE_DIR": directory}
-        command = [str(BUILD / "bin" / "root_mcp_server")]
-        with Client(command, stderr=subprocess.DEVNULL, cwd=directory, env=env) as client:
-            client.initialize()
-            result = client.call(tool, code=code)
-            canvases = enumerate(result.get("canvases", []), 1)
-            pages = [page_matches(browser, canvas, f"{name}-{i}") for i, canvas in canvases]
+    with root_server() as (client, _):
+        result = client.call(tool, code=code)
+        canvases = enumerate(result.get("canvases", []), 1)
+        pages = [page_matches(browser, canvas, f"{name}-{i}") for i, canvas in canvases]
     warnings = [m["text"] for m in result["messages"] if m["location"] == "Retort"]
     return result["ok"], " ".join([result["error"] or f"{len(pages)} pictures", *warnings]), pages
 
