@@ -110,4 +110,4 @@ def run() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     time_aimnet2()
     find_saddle("aimnet2", MUTASE / "substrate_layered.pdb", "-q", "-2", *aimnet2())
-    find_saddle("embedded", MUTASE / "site_layered.pdb", "-q", "-1", "--embedcharge")
+    find_saddle("embedded", MUTASE / "site_layered.pdb", "-q", "-1")

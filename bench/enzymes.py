@@ -1,7 +1,7 @@
 """Five enzymes, each by one `mlmm all --tsopt` with default settings, on one thread.
 
-The references come from other levels, regions or experiment, so they show how near Retort is and are
-no targets. Set RETORT_BENCH_ENZYMES to some of the names to run only those.
+The references come from other levels, regions or experiment, so they show how near Retort is and
+are no targets. Set RETORT_BENCH_ENZYMES to some of the names to run only those.
 """
 
 import json
@@ -90,7 +90,7 @@ def inputs(name: str, enzyme: Enzyme) -> Words:
 
 def measure(name: str, enzyme: Enzyme) -> None:
     shutil.rmtree(WORK / name, ignore_errors=True)
-    layers = ["--model-indices", enzyme.region, "--movable-cutoff", "8"]  # as define-layer has it
+    layers = ["--model-indices", enzyme.region, "--movable-cutoff", "8"]
     reaction = ["-q", str(enzyme.charge), "-s", enzyme.scan, "--tsopt", "-o", name]
     command = [MLMM, "all", *inputs(name, enzyme), *layers, *reaction]
     cost = cost_of(command, WORK / f"{name}.log", threads(1), also_fine=INCOMPLETE)

@@ -59,7 +59,9 @@ def find_barrier(client: Client, minimum: Path, topology: Path) -> None:
         out_dir="barrier",
     )
     summary = succeeded(reply)["summary"]
-    print("  Free water has many minima, and the run says where it has moved between them.")
+    for check in summary["checks"]:
+        if check["name"].endswith("basin"):
+            print("  basin:", check["detail"])
     for warning in summary["warnings"]:
         print("  warning:", warning)
     print(f"  {summary['verdict']}\n  open {reply['out_dir']}/report.html")

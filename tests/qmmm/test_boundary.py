@@ -6,7 +6,7 @@ import pytest
 from amber import leap
 from backend_support import LINK_FRACTION, capped_serine, charges_about_serine, symbols_in
 from oracles import openmm_reference, xtb_among, xtb_reference
-from support import BOHR, pdb_positions, summary_of, write_xyz, xyz_positions
+from support import pdb_positions, summary_of, write_xyz, xyz_positions
 
 
 def link_bond(length):
@@ -84,9 +84,7 @@ def length_and_stiffness(built, region, group, ends, *words):
     return np.linalg.norm(bond), shift.ravel() @ np.load("out/hessian.npy") @ shift.ravel()
 
 
-@pytest.mark.parametrize(
-    "residue", ["ALA", pytest.param("SER", marks=pytest.mark.once)]
-)
+@pytest.mark.parametrize("residue", ["ALA", pytest.param("SER", marks=pytest.mark.once)])
 def test_a_cut_bond_is_as_long_and_as_stiff_as_one_that_is_not_cut(residue):
     built = leap(f"source leaprc.protein.ff19SB\ns = sequence {{ACE {residue} NME}}")
     topology = parmed.load_file(str(built.parm))

@@ -7,7 +7,6 @@ import parmed
 import pytest
 from amber import leap
 from molecules import molecule, read_json, relaxed
-from scipy.spatial.transform import Rotation
 from support import KCAL, mlmm, pdb_positions, summary_of, write_xyz, xyz_positions
 
 FORCE_FIELD = "source leaprc.protein.ff19SB\nsource leaprc.water.tip3p\n"
@@ -30,23 +29,24 @@ def checks(summary):
 
 @pytest.fixture
 def substitution():
-    """A neutral lysine behind the last carbon of a charged one, from which it displaces ammonia."""
-    parts = FORCE_FIELD + "k = sequence {ACE LYS NME}\nn = sequence {ACE LYN NME}\n"
-    dry = leap(parts + "s = combine {k n}")
-    x, lys, lyn = pdb_positions(dry.pdb), numbers(dry.parm, "LYS"), numbers(dry.parm, "LYN")
-    carbon, amine = x[lys["CE"] - 1], x[lyn["NZ"] - 1]
-    behind = (carbon - x[lys["NZ"] - 1]) / np.linalg.norm(carbon - x[lys["NZ"] - 1])
-    aside = behind + (carbon - x[lys["CG"] - 1]) / 2.5
-    turn = Rotation.align_vectors([aside], [x[lyn["CA"] - 1] - amine])[0]
-    matrix = " ".join(f"{{{a:.6f} {b:.6f} {c:.6f}}}" for a, b, c in turn.as_matrix())
-    shift = " ".join(f"{v:.4f}" for v in carbon + 3.3 * behind - turn.apply(amine))
-    placing = f"transform n {{{matrix}}}\ntranslate n {{{shift}}}\ns = combine {{k n}}\n"
-    built = leap(parts + placing + "solvateshell s TIP3PBOX 5")
-    region = f"{lys['CD']}-{lys['HZ3']},{lyn['CD']}-{lyn['HZ3']}"
+    """A chloride ion in water displaces the chlorine that a methionine has for its SCH3 group."""
+    edits = [f"remove m.2 m.2.{name}" for name in ("CE", "HE1", "HE2", "HE3")]
+    edits += [f"set m.2.{name} type CT" for name in ("CB", "CG")]
+    edits += ["set m.2.SD element Cl", "set m.2.SD type Cl"]
+    edits += ['impose m {2} {{"CA" "CB" "CG" "SD" 70}}']
+    parts = FORCE_FIELD + "m = sequence {ACE MET NME}\n" + "\n".join(edits) + "\n"
+    dry = leap(parts + "s = copy m")
+    atom = numbers(dry.parm, "MET")
+    carbon, chlorine = pdb_positions(dry.pdb)[[atom["CG"] - 1, atom["SD"] - 1]]
+    behind = " ".join(f"{v:.3f}" for v in carbon + 1.8 * (carbon - chlorine))
+    ion = f"i = copy Cl-\nset i.1.1 position {{{behind}}}\ns = combine {{m i}}\n"
+    built = leap(parts + ion + "solvateshell s TIP3PBOX 5")
+    (chloride,) = numbers(built.parm, "Cl-").values()
+    region = f"{atom['CB']}-{atom['SD']},{chloride}"
     mlmm("define-layer", "-i", built.pdb, "-o", "layered.pdb", "--model-indices", region,
-         "--radius-freeze", 3)  # fmt: skip
-    scan = f"[({lys['CE']},{lyn['NZ']},1.5),({lys['CE']},{lys['NZ']},3.0)]"
-    return ["--parm", built.parm, "-q", 1, "-s", scan, "--max-nodes", 6]
+         "--radius-freeze", 3.5)  # fmt: skip
+    scan = f"[({atom['CG']},{chloride},1.8),({atom['CG']},{atom['SD']},3.2)]"
+    return ["--parm", built.parm, "-q", -1, "-s", scan, "--max-nodes", 6]
 
 
 @pytest.mark.once
@@ -55,11 +55,11 @@ def test_a_reaction_with_cut_bonds_and_a_moving_charge_from_end_to_end(substitut
     summary = read_json("out/summary.json")
     (step,) = summary["post_segments"]
     assert (summary["status"], summary["embedding"]) == ("success", "electrostatic")
-    assert summary["n_link_atoms"] == 2 and step["basin"]["status"] == "holds"
+    assert summary["n_link_atoms"] == 1 and step["basin"]["status"] == "holds"
     assert checks(summary)["seg_01 basin"] and checks(summary)["seg_01 electrons"]
     lengths = {bond["change"]: bond["angstrom"] for bond in step["reacting_distances"]}
     assert lengths["breaks"]["R"] == pytest.approx(lengths["forms"]["P"], abs=0.05)
-    assert [lengths[change]["TS"] for change in lengths] == pytest.approx([2.0, 2.0], abs=0.25)
+    assert [lengths[change]["TS"] for change in lengths] == pytest.approx([2.3, 2.3], abs=0.25)
     free = step["gibbs_mlip"]
     assert free["barrier_kcal"] == pytest.approx(
         free["activation_enthalpy_kcal"] - 298.15 * free["activation_entropy_cal_per_mol_k"] / 1000
@@ -78,9 +78,6 @@ def test_a_reaction_with_cut_bonds_and_a_moving_charge_from_end_to_end(substitut
     targets = [(*bond["atoms"], bond["angstrom"]["TS"]) for bond in step["reacting_distances"]]
     summary_of("scan", "-i", states[0], *model, "-s", str(targets), out="up")
     again = summary_of("tsopt", "-i", "up/stage_01/result.xyz", *model, "--skip-final-freq")
-    print(
-        step["basin"], step["mlip"], (again["energy_hartree"] - ends[1]) * KCAL, summary["timings"]
-    )
     assert (again["energy_hartree"] - ends[1]) * KCAL > -1
 
 
@@ -91,7 +88,6 @@ def test_without_a_search_the_barrier_of_the_path_is_tested_too(substitution):
     assert checks(summary)["seg_01 basin"] and "--tsopt would verify" in summary["verdict"]
     assert summary["rate_limiting_step"]["barrier_kcal"] == step["mlip"]["barrier_kcal"]
     shift = step["mlip"]["barrier_kcal"] - step["mep_barrier_kcal"]
-    print(step["basin"], shift)
     assert (abs(shift) > 1) == step["basin"]["rearranged"]
 
 
@@ -120,14 +116,14 @@ def test_from_a_transition_state_alone_both_barriers_are_given():
 
 
 def test_an_intermediate_that_lies_uphill_adds_to_the_barrier():
-    """Two molecules of HCN, far apart, isomerise in turn."""
+    """Two molecules of HCN, held far apart, isomerise in turn."""
     shapes = {name: xyz_positions(relaxed(name, "opt")) for name in ("hcn", "hnc")}
     pairs = [("hcn", "hcn"), ("hnc", "hcn"), ("hnc", "hnc")]
     inputs = [
         write_xyz(f"{a}_{b}.xyz", "CNH" * 2, [*shapes[a], *(shapes[b] + [0, 0, 12])])
         for a, b in pairs
     ]
-    summary = pipeline("-i", *inputs, "-q", 0, "--max-nodes", 6, code=(0, 4))
+    summary = pipeline("-i", *inputs, "-q", 0, "--max-nodes", 6, "--freeze-atoms", "1,2,4,5")
     first, second = summary["segments"]
     assert first["delta_kcal"] > 15 and summary["rate_limiting_step"]["segment"] == 2
     assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(

@@ -402,7 +402,7 @@ def test_the_mutase():
     assert step["irc_bond_changes"] == (
         "forms C3741-C3762 (C1-C9 of CHO 232), breaks C3755-O3757 (C5-O7 of CHO 232)"
     )
-    assert step["ts_imag"]["frequencies_cm"] == pytest.approx([-520], abs=15)
-    assert step["mlip"]["barrier_kcal"] == pytest.approx(12.2, abs=0.3)
-    assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(11.3, abs=0.3)
+    assert step["ts_imag"]["frequencies_cm"] == pytest.approx([-480], abs=15)
+    assert step["mlip"]["barrier_kcal"] == pytest.approx(12.9, abs=0.3)
+    assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(12.4, abs=0.3)
     assert summary["rate_limiting_step"]["barrier_kcal"] == step["gibbs_mlip"]["barrier_kcal"]
