@@ -23,6 +23,7 @@ struct Checkpoint {
     GChecksum *name;
     double due; /* on the clock of system_seconds */
     void (*salvage)(void *state);
+    Recogniser recognise;
 };
 
 static void archive_bytes(Archive *archive, void *data, size_t size) {
@@ -102,6 +103,10 @@ void checkpoint_salvage_with(Checkpoint *checkpoint, void (*salvage)(void *state
     checkpoint->salvage = salvage;
 }
 
+void checkpoint_recognise_with(Checkpoint *checkpoint, Recogniser recognise) {
+    checkpoint->recognise = recognise;
+}
+
 static char *path_of(const Checkpoint *checkpoint) {
     return g_strdup_printf("%s/%s-%s", checkpoint->store->directory, checkpoint->kind,
                            g_checksum_get_string(checkpoint->name));
@@ -158,9 +163,33 @@ static bool restore(const Checkpoint *checkpoint, GString *bytes, const char *pa
     return true;
 }
 
+static bool is_recognised(const Checkpoint *checkpoint, const char *path) {
+    g_autoptr(GString) bytes = file_read(path, &(Error){0});
+    Archive archive = {.bytes = bytes, .reading = true};
+    archive.version = bytes ? check_header(bytes, &archive.at) : 0;
+    return archive.version && !is_of_another_model(checkpoint->store, &archive) &&
+           checkpoint->recognise(&archive, checkpoint->state) && !archive.broken &&
+           archive.at == bytes->len;
+}
+
+/* NULL if the state was never saved. */
+static char *find_file(const Checkpoint *checkpoint) {
+    g_autofree char *own = path_of(checkpoint);
+    if (g_file_test(own, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&own);
+    const char *directory = checkpoint->store->directory;
+    g_autoptr(GDir) listing = checkpoint->recognise ? g_dir_open(directory, 0, NULL) : NULL;
+    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(directory, name, NULL);
+        if (g_str_has_prefix(name, checkpoint->kind) && is_recognised(checkpoint, path))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error) {
-    g_autofree char *path = checkpoint->store ? path_of(checkpoint) : NULL;
-    bool exists = path && g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree char *path = checkpoint->store ? find_file(checkpoint) : NULL;
+    bool exists = path != NULL;
     if (found)
         *found = exists;
     if (!exists)

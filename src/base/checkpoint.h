@@ -60,6 +60,12 @@ void checkpoint_depend(Checkpoint *checkpoint, const void *data, size_t size);
  * it is restored, and `salvage` must drop all of it but the geometry. */
 void checkpoint_salvage_with(Checkpoint *checkpoint, void (*salvage)(void *state));
 
+/* A name that depends on computed values differs on a processor that rounds them differently. So if
+ * there is no such file, this function is asked of each of the same kind, and must read it whole.
+ */
+typedef bool (*Recogniser)(Archive *archive, const void *state);
+void checkpoint_recognise_with(Checkpoint *checkpoint, Recogniser recognise);
+
 /* Restores the state if it was ever saved. `found` may be NULL. */
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error);
 /* Saves a final state at once, and any other only now and then, so that it costs little. */

@@ -149,9 +149,9 @@ def test_running_out_of_cycles_says_so_and_dumps(peptide):
     )
     assert Path("out/optimization.pdb").read_text().count("ENDMDL") == 3
     assert list(
-        summary_of("opt", *peptide.args, "--max-cycles", 1, "--no-convert-files", out="bare")[
-            "files"
-        ]
+        summary_of(
+            "opt", *peptide.args, "--max-cycles", 1, "--no-convert-files", out="bare", code=4
+        )["files"]
     ) == ["final_geometry_xyz"]
 
 

@@ -104,10 +104,16 @@ def test_every_kind_of_checkpoint_is_among_them():
 def test_a_finished_run_is_not_computed_again(release, folder, case):
     restore(release, folder)
     stored = read_json(folder, "summary.json")
-    _, summary = run(case, "--resume", folder)
-    assert summary["resumed"]
+    log, summary = run(case, "--resume", folder)
+    assert summary["resumed"] and "images," not in log
     # The three are for the check of the electrons, which that release did not make.
-    assert summary["n_gradient_calls"] - 3 <= case["n_gradient_calls"] < stored["n_gradient_calls"]
+    most = case["n_gradient_calls"] + 3
+    if "path-search" in folder:  # another processor's rounding renames the minima beside the top
+        most = stored["n_gradient_calls"] - 40
+    assert (
+        summary["n_gradient_calls"] <= most
+        and case["n_gradient_calls"] < stored["n_gradient_calls"]
+    )
     assert_same_results(summary, stored)
     stages = [(t["stage"], t.get("restored")) for t in summary.get("timings", [])]
     assert set(stages) >= {(t["stage"], True) for t in stored.get("timings", [])}

@@ -9,6 +9,8 @@
 
 /* Ends nearer than this (bohr, RMS) give a path no direction. */
 #define LEAST_DISTANCE 0.02
+/* In bohr: what rounding leaves of their superposition. */
+#define SAME_ENDS 1e-9
 
 void mep_clear(Mep *mep) {
     g_clear_pointer(&mep->frames, frames_free);
@@ -26,6 +28,21 @@ static void archive_search(Archive *archive, void *context) {
     path_archive(archive, task_potential(search->task), search->path);
     if (search->history)
         frames_archive(archive, search->history);
+}
+
+static bool has_same_ends(Archive *archive, const void *context) {
+    const PathRun *search = context;
+    const Potential *potential = task_potential(search->task);
+    size_t n = task_dimension(search->task);
+    int last = search->path->n_nodes - 1;
+    const double *ends[] = {search->path->nodes[0].state->x, search->path->nodes[last].state->x};
+    g_autoptr(Path) path = path_new(potential->n_atoms, ends[0], ends[1], last - 1);
+    g_autoptr(Frames) history = search->history ? frames_new(potential, ends[0]) : NULL;
+    archive_search(archive, &(PathRun){search->task, search->options, path, history});
+    double *stored[] = {path->nodes[0].state->x, path->nodes[last].state->x};
+    for (int end = 0; end < 2; end++)
+        vector_add(n, stored[end], -1, ends[end]);
+    return vector_largest(n, stored[0]) + vector_largest(n, stored[1]) < SAME_ENDS;
 }
 
 static void add_nodes(const PathRun *search, Frames *frames) {
@@ -69,6 +86,7 @@ static bool run_cycles(PathRun *search, const double *from, const double *to, Er
     int way[] = {(int)options->method, options->n_inner, options->climb};
     checkpoint_depend(checkpoint, to, task_dimension(task) * sizeof *to);
     checkpoint_depend(checkpoint, way, sizeof way);
+    checkpoint_recognise_with(checkpoint, has_same_ends);
     if (!checkpoint_load(checkpoint, NULL, error))
         return false;
     bool in_two = path->status == MINIMUM_RUNNING && calculator_concurrency(task->calculator) > 1;

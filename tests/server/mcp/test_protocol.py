@@ -246,7 +246,7 @@ def test_arguments_are_coerced(serve, water):
         extra_args='["--max-cycles", 2]',
         timeout_seconds="100",
     )
-    assert reply["status"] == "ok"
+    assert (reply["exit_code"], reply["summary"]["n_opt_cycles"]) == (4, 2)
     assert reply["argv"][5:] == [
         "--input",
         str(water),
