@@ -1,5 +1,6 @@
 """matplotlib's figures, for the gallery. Nothing here imports matplotlib before a cell does."""
 
+import itertools
 import sys
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 MOST_CLOSED = 20
 FORMATS = (".png", ".svg", ".pdf")
 
-shown: dict[object, Any] = {}  # by `show`, in the present cell
+shown: dict[str, Any] = {}  # and closed by `show`, in the present cell
 
 
 class ChooseBackend:
@@ -20,29 +21,37 @@ class ChooseBackend:
                 settings["backend"] = f"module://{__package__}.figure_backend"
 
 
+def open_figures() -> dict[str, Any]:
+    """Each keeps its first name. pyplot gives a closed figure's number to the next."""
+    registry = sys.modules.get("matplotlib._pylab_helpers")
+    managers = registry.Gcf.get_all_fig_managers() if registry else []
+    taken = {*shown, *(vars(m.canvas.figure).get("_retort_name") for m in managers)}
+    found = {}
+    for manager in managers:
+        figure = manager.canvas.figure
+        if "_retort_name" not in vars(figure):
+            stem = figure.get_label() or f"figure_{manager.num}"
+            names = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
+            figure._retort_name = next(name for name in names if name not in taken)
+            taken.add(figure._retort_name)
+        found[figure._retort_name] = figure
+    return found
+
+
 class Figures:
     def __init__(self) -> None:
-        self.closed: dict[str, Any] = {}  # after `show`, as they would be in a script; oldest first
+        self.closed: dict[str, Any] = {}  # by `show`, in earlier cells; oldest first
         sys.meta_path.insert(0, ChooseBackend())
 
     def all(self) -> dict[str, Any]:
-        registry = sys.modules.get("matplotlib._pylab_helpers")
-        if registry is None:
-            return {}
-        figures = {m.num: m.canvas.figure for m in registry.Gcf.get_all_fig_managers()} | shown
-        found = {figure.get_label() or f"figure_{n}": figure for n, figure in figures.items()}
+        found = shown | open_figures()
         return {name: f for name, f in self.closed.items() if name not in found} | found
 
     def end_cell(self) -> None:
-        """So that the next plot does not fall on one that has been shown."""
-        for name, figure in self.all().items():
-            if self.closed.get(name) is not figure:  # a newer one has taken its name
-                self.closed.pop(name, None)
-            if figure in shown.values():
-                self.closed[name] = figure
-                sys.modules["matplotlib.pyplot"].close(figure)
+        still_open = open_figures()
+        closed = [item for item in self.all().items() if item[0] not in still_open]
+        self.closed = dict(closed[-MOST_CLOSED:])
         shown.clear()
-        self.closed = dict(list(self.closed.items())[-MOST_CLOSED:])
 
 
 def is_figure(canvas: object) -> bool:

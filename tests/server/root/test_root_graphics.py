@@ -275,6 +275,10 @@ mplhep.histplot(filled, histtype="fill", color="red"); filled.sum()""")
     assert Path("f.pdf").read_bytes().startswith(b"%PDF")
     assert names(root.python("plt.plot([1, 2]);")) == ["figure_1"] and redness(images(root)[0]) == 0
     assert names(root.python("plt.close('all')")) == []
+    code = "for color in 'red', 'blue': plt.bar(0, 1, color=color); plt.show()\nplt.plot([1]);"
+    assert names(root.python(code)) == ["figure_1", "figure_1_2", "figure_1_3"]
+    assert [redness(png) > 0 for png in images(root)] == [True, False, False]
+    assert names(root.python("plt.title('Last'); plt.show()")) == ["figure_1_3"]
 
 
 @pytest.fixture
