@@ -2,6 +2,7 @@
 with a line break that is not part of it."""
 
 import base64
+import itertools
 import json
 import os
 import sys
@@ -27,6 +28,7 @@ __all__ = [
 
 ROOT.gROOT.SetBatch(True)
 _pictures = tempfile.TemporaryDirectory()
+_numbers = itertools.count(1)  # what a definition replaces depends on whether it is in another cell
 _variables = vars(sys.modules["__main__"])
 _runner = CallRunner(Bridge(ROOT), _variables, Path(_pictures.name), lambda _place: None)
 
@@ -36,7 +38,7 @@ def _perform(action: str, fails_with: str | None = None, **arguments: object) ->
     _runner.bridge.take_messages()  # those of plain Python, which ROOT has printed
     _runner.bridge.take_cling_failure()
     sys.stdout.flush()
-    _runner.perform({"action": action, "number": "exported"} | arguments, outcome)
+    _runner.perform({"action": action, "number": next(_numbers)} | arguments, outcome)
     _runner.bridge.flush_output()
     for message in outcome.messages:
         if message.location == "Retort":

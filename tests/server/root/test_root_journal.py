@@ -162,6 +162,15 @@ def test_over_http_a_journal_is_for_the_holder_of_its_handle(listen):
     assert server.call("root_python", code="n", session=handle)["value"] == "7"
 
 
+@pytest.mark.once
+def test_in_an_export_a_later_cell_replaces_a_function_too(serve):
+    server = serve()
+    server.cpp("int f(float) { return 1; }")
+    assert server.cpp("int f(double) { return 2; }\nf(1.f)")["value"] == "(int) 2"
+    manage(server, "export", path="edits.py")
+    assert subprocess.check_output([sys.executable, "edits.py"], text=True) == "(int) 2\n"
+
+
 MADE_UP = """
 with ROOT.TFile("{path}", "RECREATE"):
     import numpy
