@@ -17,7 +17,7 @@ from .tables import NAME, Kind, Table
 
 Operation = IntEnum(  # as in selection.h
     "Operation",
-    "NUMBER ELEMENT INDEX ENTRY ITERATION CALL AND OR CHOICE ALT LENGTH SUM MIN MAX ADD "
+    "NUMBER ELEMENT INDEX ENTRY ITERATION CALL AND OR CHOICE ALT LENGTH SUM ANY MIN MAX ADD "
     "SUBTRACT MULTIPLY DIVIDE REMAINDER POWER LESS AT_MOST EQUAL UNEQUAL BIT_AND BIT_OR SHIFT_LEFT "
     "SHIFT_RIGHT",
     start=0,
@@ -40,6 +40,7 @@ SPECIAL = {  # with the number of arguments
     "Max$": ("MAX", 1),
     "MinIf$": ("MIN", 2),
     "MaxIf$": ("MAX", 2),
+    "Any$": ("ANY", 1),
     "Alt$": ("ALT", 2),
 }
 CONSTANTS = {"pi": math.pi, "true": 1, "false": 0, "kTRUE": 1, "kFALSE": 0}
@@ -55,7 +56,7 @@ CALLER = """namespace {scope} {{
 double retort_call(const double *retort_arguments) {{ return {expression}; }}
 std::size_t retort_address() {{ return reinterpret_cast<std::size_t>(retort_call); }}
 }}"""
-SYNTAX = "write it as for TTree::Draw; root_inspect lists the columns"
+SYNTAX = "write it as for TTree::Draw, with &&, || and Sum$(); root_inspect lists the columns"
 _TOKEN = r"""\s*({}"[^"]*"|0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?
     |[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*\$?|\|\||&&|[=!<>]=|<<|>>|\*\*|\S)"""
 
@@ -101,6 +102,12 @@ def split_cut(cut: str, columns: list[str]) -> list[str]:
     if any(mark[1] in ("||", "?") for mark in marks):
         return [cut.strip()]
     return _split_at(cut, [mark for mark in marks if mark[1] == "&&"])
+
+
+def is_product(step: str, columns: list[str]) -> bool:
+    marks = {mark[1] for mark in top_level(step, columns)}
+    looser = {"?", *(mark for level in BINARY[:-2] for mark in level)}
+    return not marks.isdisjoint("*/") and marks.isdisjoint(looser)
 
 
 class Functions:
@@ -162,7 +169,7 @@ class Formulas:
         if column or text in self.names:
             raise RefusedError(f"the {what} {text[:200]!r} is not a number", SYNTAX)
         words = [token[1] for token in tokens_of(text, self.table.names)]
-        known = {*self.names, *CONSTANTS}
+        known = {*self.names, *CONSTANTS, "and", "or", "not"}
         names = [w for w, after in zip(words, [*words[1:], ""], strict=True) if after != "("]
         unknown = [name for name in names if NAME.fullmatch(name) and name not in known]
         remedy = (
@@ -203,9 +210,12 @@ class Formulas:
         if level == len(BINARY):
             return self._unary()
         term = self._binary(level + 1)
+        middle = None  # of a chain of comparisons, such as 20 < pt < 50
         while mark := self._take(*BINARY[level]):
-            operands = [term, self._binary(level + 1)]
-            term = self._term(BINARY[level][mark], *operands[:: -1 if mark in (">", ">=") else 1])
+            operands = [middle or term, self._binary(level + 1)]
+            link = self._term(BINARY[level][mark], *operands[:: -1 if mark in (">", ">=") else 1])
+            term = self._term("AND", term, link) if middle else link
+            middle = operands[1] if mark in ("<", "<=", ">", ">=") else None
         return term
 
     def _unary(self) -> Any:

@@ -1,9 +1,10 @@
 """root_histogram."""
 
 import keyword
+import math
 import os
 import re
-from typing import Any
+from typing import Any, cast
 
 from . import fitting, summaries
 from .cpp_cell import Cell, CppRunner
@@ -18,6 +19,7 @@ CANVAS = "root_histogram"
 MOST_BINS = 10**6  # over both axes
 MOST_WHOLE_BINS = 200  # up to so many integers get a bin each
 MOST_OVERLAYS = 5
+ROUNDING = 1e-8  # of a variance, once its terms have cancelled
 OWN_TO_A_SERIES = ("label", "path", "paths", "tree", "expression", "cut", "weight")
 # Left out, in this order, until the result fits.
 LISTS = ("errors", "counts", "ratio_errors", "ratio", "cut_flow")
@@ -161,15 +163,27 @@ def _copy(root: Any, histogram: Any, name: str) -> Any:
     return copy
 
 
+def _subtract_covariance(ratio: Any, divisor: Any, covariance: Any, scale: float) -> None:
+    for i in range(1, ratio.GetNbinsX() + 1):
+        if content := divisor.GetBinContent(i):
+            shared = 2 * ratio.GetBinContent(i) * scale * covariance.GetBinContent(i) / content**2
+            variance = ratio.GetBinError(i) ** 2 - shared
+            ratio.SetBinError(i, math.sqrt(variance) if variance > ROUNDING * abs(shared) else 0)
+
+
 def _ratio(root: Any, series: Series, first: Series, row: Row) -> Any:
     ratio = _copy(root, series.histogram, "ratio")
     is_efficiency = series.selects_from(first) and "scaled_by" not in row
     if not ratio.GetSumw2N():
         ratio.Sumw2()
     ratio.Divide(series.histogram, first.histogram, 1, 1, "B" if is_efficiency else "")
+    row["ratio_errors_are"] = "binomial" if is_efficiency else "for independent samples"
+    if not is_efficiency and series.has_same_values_as(first):
+        scale = cast(float, row.get("scaled_by", 1))
+        _subtract_covariance(ratio, first.histogram, series.covariance_with(first), scale)
+        row["ratio_errors_are"] = "for samples that share entries"
     ratio.SetTitle("")
     ratio.GetYaxis().SetTitle("Ratio")
-    row["ratio_errors_are"] = "binomial" if is_efficiency else "for independent samples"
     bins = range(1, ratio.GetNbinsX() + 1)
     if len(bins) <= summaries.MOST_BINS_LISTED:
         for name, get in ("ratio", ratio.GetBinContent), ("ratio_errors", ratio.GetBinError):

@@ -22,7 +22,7 @@ struct Value {
 // clang-format off
 enum Operation {
     oNumber, oElement, oIndex, oEntry, oIteration, oCall, oAnd, oOr, oChoice, oAlt,
-    oLength, oSum, oMin, oMax, oAdd, oSubtract, oMultiply, oDivide, oRemainder, oPower,
+    oLength, oSum, oAny, oMin, oMax, oAdd, oSubtract, oMultiply, oDivide, oRemainder, oPower,
     oLess, oAtMost, oEqual, oUnequal, oBitAnd, oBitOr, oShiftLeft, oShiftRight
 };
 // clang-format on
@@ -82,6 +82,12 @@ Value Term::reduced(Place &place) const {
     const int n_conditions = operands.size() > 1 ? operands[1]->length(place) : -1;
     place.lengths_differ |= n >= 0 && n_conditions >= 0 && n != n_conditions;
     n = std::max(n, n_conditions);
+    if (operation == oAny) { // as a cut is: of empty arrays, one on the whole entry may still hold
+        for (int i = 0; i < std::max(n, 1); i++)
+            if (operands[0]->at(place, i).is_true())
+                return {1, true};
+        return {0, true};
+    }
     double result = 0;
     for (int i = 0, count = 0; i < (n < 0 ? 1 : n); i++) {
         const Value value = operands[0]->at(place, i);

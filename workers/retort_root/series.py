@@ -6,7 +6,7 @@ from typing import Any
 
 from . import files, progress
 from .bridge import Bridge
-from .formula import Formulas, Functions, split_axes, split_cut, top_level
+from .formula import Formulas, Functions, is_product, split_axes, split_cut, top_level
 from .listing import Request, Row, choose_from
 from .outcome import RefusedError
 from .summaries import rounded
@@ -63,6 +63,7 @@ class Series:
         self.n_passed: list[int] = []
         self.weight_passed: list[float] = []
         self.is_cut_on_elements = False  # though there is one value for each entry
+        self.n_tree_weights = 1  # the power of a TTree's own weight
         self.filler: Any = None
         self.histogram: Any = None
 
@@ -102,7 +103,9 @@ class Series:
         self.steps = split_cut(request["cut"], table.names) if "cut" in request else []
         steps = [formulas.compile("cut", step) for step in self.steps]
         weight = request.get("weight", "1")
-        weight = weight if table.weight == 1 else f"({weight}) * {table.weight!r}"
+        weight = (
+            weight if table.weight == 1 else f"({weight}) * {table.weight**self.n_tree_weights!r}"
+        )
         factor = formulas.compile("weight", weight)
         selection = self.native.Selection(x, y[0] if y else formulas.number(0), factor)
         for step in steps:
@@ -127,14 +130,14 @@ class Series:
         if selection.place.lengths_differ:
             raise RefusedError(
                 f"arrays of different lengths are combined in entry {selection.place.entry - 1}",
-                "reduce those of another collection to one number, as in Sum$(Muon_pt>20)>0 for "
-                "'any' or Muon_pt[0] for 'the first'",
+                "reduce those of another collection to one number, as in Any$(Muon_pt>20), or "
+                "Muon_pt[0] for the first",
             )
-        marks = {mark[1] for step in self.steps for mark in top_level(step, table.names)}
-        looks_weighted = selection.has_fractions or not marks.isdisjoint("*/")
-        if len(self.steps) == 1 and selection.has_other_numbers and looks_weighted:
+        weighted = [step for step in self.steps if is_product(step, table.names)]
+        weighted += self.steps if len(self.steps) == 1 and selection.has_fractions else []
+        if weighted and selection.has_other_numbers:
             raise RefusedError(
-                f"the cut {self.steps[0][:200]!r} has values other than 0 and 1, as a weight has",
+                f"the cut {weighted[0][:200]!r} has values other than 0 and 1, as a weight has",
                 "give the factor as `weight` and the condition as `cut`; or end the cut in != 0",
             )
 
@@ -155,11 +158,29 @@ class Series:
             row["sum_of_weights"] = rounded(weight)
         return rows[: MOST_STEPS_LISTED - 1] + rows[MOST_STEPS_LISTED - 1 :][-1:]
 
+    def has_same_values_as(self, other: "Series") -> bool:
+        """Before the cuts."""
+        own, others = ((s.paths, s.tree, "".join(s.axes[0].split())) for s in (self, other))
+        return own == others
+
     def selects_from(self, other: "Series") -> bool:
-        """Are its entries some of the other's?"""
-        same = ("expression", "weight")
-        is_same = all(self.request.get(name) == other.request.get(name) for name in same)
-        is_same &= (self.paths, self.tree) == (other.paths, other.tree)
-        return is_same and {"".join(s.split()) for s in other.steps} <= {
-            "".join(s.split()) for s in self.steps
-        }
+        """Can it be told from the cuts that its entries are some of the other's?"""
+        own, others = ({"".join(step.split()) for step in s.steps} for s in (self, other))
+        is_weighted_alike = self.request.get("weight") == other.request.get("weight")
+        return self.has_same_values_as(other) and is_weighted_alike and others <= own
+
+    def covariance_with(self, other: "Series") -> Any:
+        """For each bin, the sum of the products of both weights, over the values that both have."""
+        cuts = [[f"({step})" for step in series.steps] for series in (self, other)]
+        if self.is_cut_on_elements and other.is_cut_on_elements:  # which need not be the same ones
+            cuts[1] = [f"Any$({' && '.join(cuts[1])})"]
+        request = {name: value for name, value in self.request.items() if name != "cut"}
+        request |= {"cut": " && ".join(cuts[0] + cuts[1])} if any(cuts) else {}
+        request["weight"] = "*".join(f"({s.request.get('weight', 1)})" for s in (self, other))
+        both = Series(self.bridge, self.functions, request)
+        both.axes, both.n_tree_weights = self.axes, 2
+        with self.bridge.root.TDirectory.TContext(self.bridge.root.nullptr):
+            both.histogram = type(self.histogram)(self.histogram)
+        both.histogram.Reset()
+        both.scan()
+        return both.histogram

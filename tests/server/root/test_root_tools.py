@@ -294,8 +294,10 @@ def test_cuts_mean_what_an_analyst_means(events):
     steps = ENTRY >= 0, has_jet, has_jet & (N_MUONS > 0)
     assert flow == [(step.sum(), WEIGHT[step].sum()) for step in steps]
     assert events("Jet_pt", cut="Jet_pt>30")["entries"] == N_JETS[has_jet].sum()
+    assert events(cut="2 < MET_pt <= 4.5")["entries"] == ((MET > 2) & (MET <= 4.5)).sum()
     for wrong, text in [
         ({"cut": "w*(nJet>1)"}, "as `weight`"),
+        ({"cut": "nMuon>0 && w*(nJet>1)"}, "as `weight`"),
         ({"expression": "Jet_pt", "cut": "Muon_pt>20"}, "different lengths"),
         ({"weight": "Jet_pt"}, "the weight is an array"),
         ({"path": "part?.rot"}, "no file matches"),
@@ -331,8 +333,8 @@ def test_random_expressions_agree_with_tree_draw(root, events):
         "Jet_pt*nMuon+Iteration$",
     ]:
         drawn = root.python(
-            f"with ROOT.TFile('part1.root') as f: t = f.Events; n = t.Draw({text!r}, '', 'goff'); "
-            "print(n, sum(t.GetV1()[k] for k in range(n)) / n)"
+            f"with ROOT.TFile('part1.root') as f: t = f['Events']; "
+            f"n = t.Draw({text!r}, '', 'goff'); print(n, sum(t.GetV1()[k] for k in range(n)) / n)"
         )["stdout"].split()
         result = events(text, path="part1.root")
         assert [result["entries"], result["mean"]] == pytest.approx(list(map(float, drawn))), text
@@ -352,6 +354,21 @@ def test_errors_overlays_ratios_and_a_kept_histogram(root, events):
     (scaled,) = events(overlay=[{"path": "part1.root"}], normalize=True, keep="met")["overlays"]
     assert (scaled["scaled_by"], scaled["label"]) == (2, "part1.root")
     assert root.cpp("(int)met_1->GetEntries()")["value"] == "(int) 100"
+
+
+def test_a_ratios_errors_allow_for_the_entries_that_both_have(events):
+    def summed(weights):
+        return np.histogram(MET, 7, (0, 7), weights=weights)[0]
+
+    overlays = [{"cut": "nMuon==0 || Muon_pt>30", "weight": "w"}, {"cut": "Jet_pt>30"}]
+    result = events(cut="Jet_pt>10", bins=7, min=0, max=7, overlay=overlays, ratio=True)
+    first, tighter = (1.0 * (N_JETS > 0) * (least < ENTRY % 60) for least in (10, 30))
+    other = WEIGHT * ((N_MUONS == 0) | (ENTRY % 50 > 30))
+    for overlay, weights in zip(result["overlays"], [other, tighter], strict=True):
+        ratio = summed(weights) / summed(first)
+        residuals = weights - ratio[ENTRY % 7] * first  # each entry's pull on its bin's ratio
+        errors = np.sqrt(summed(residuals**2)) / summed(first)
+        assert overlay["ratio_errors"] == pytest.approx(errors, rel=1e-3)
 
 
 def test_large_weights_and_large_values(events):
