@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 from .cling import CellFailedError, Cling
 from .cpp_subject import Role
 from .definitions import Definition
+from .imported_names import ImportedNames
 
 # A global in a form that cppyy can return, which a lambda or a reference to an array is not.
 REACH = """template <class T> constexpr bool is_lambda() {
@@ -67,6 +68,7 @@ class Bindings:
         self.scope = sys.modules["cppyy"].gbl
         self.redirected: set[str] = set()
         self.classes: dict[str, Any] = {}  # the last that Python was given of each name
+        self.imports = ImportedNames(self.root, self.scope)
         self.plain_setattr = vars(self.facade)["__setattr__"]
         setattr(self.facade, "__setattr__", self._set_global)  # noqa: B010
 
@@ -84,13 +86,17 @@ class Bindings:
         role = definition.role if name == definition.name else Role.VARIABLE
         if definition.role in (Role.MACRO, Role.OTHER):
             return
+        is_code = role is not Role.VARIABLE or not definition.has_state
+        if is_code:
+            self.imports.outdate(name)
         if role is Role.FUNCTION:
             # Through a using-declaration, cppyy would find its earlier instances of a template.
             is_template = any(text.startswith("template") for text in definition.texts)
             copy = "\n".join(definition.texts) if is_template else f"using ::{name};"
             self._redirect(name, self._function(name, copy))
         elif role is Role.VARIABLE:
-            self._redirect(name, self._variable(name))
+            getter = self._variable(name)
+            self._redirect(name, cache(getter) if is_code else getter)
         elif role is Role.NAMESPACE:
             namespace = Namespace(self, definition, name)
             self._redirect(name, lambda: namespace)
@@ -101,6 +107,7 @@ class Bindings:
             self._redirect(name, lambda: _refuse(TypeError(RENAME.format(name))))
 
     def withdraw(self, name: str) -> None:
+        self.imports.outdate(name)
         self._redirect(name, lambda: _refuse(NameError(f"C++ no longer defines {name}")))
 
     def member(self, namespace: Definition, path: str, member: str) -> Callable[[], object]:
@@ -157,10 +164,12 @@ class Bindings:
                 self.check(name)
             except CellFailedError as error:
                 raise RuntimeError(error.args[1]) from None
-            return get()
+            return self.imports.hand_out(name, get())
 
         self.redirected.add(name)
-        setattr(self.facade, name, property(checked))
+        member = property(checked, lambda _, value: self.assign(name, value))
+        for owner in self.facade, type(self.scope):  # ROOT.name, and cppyy.gbl.name
+            setattr(owner, name, member)
 
     def _set_global(self, name: str, value: object) -> None:
         if name in self.redirected:

@@ -11,7 +11,7 @@ from .cling import CellFailedError, Cling
 from .cpp_conditions import DIRECTIVE, Conditions
 from .cpp_opening import AT_FILE_SCOPE, IN_A_FUNCTION, opening_for
 from .cpp_split import Kind, Piece, split
-from .cpp_subject import Part, Role, mentions
+from .cpp_subject import Part, Role, mentions, without_type
 from .cpp_tokens import UnbalancedError, tokenize
 from .definitions import Definition
 from .macros import GUARD, Macros
@@ -220,7 +220,7 @@ class Cell:
         elif piece.kind is Kind.BINDING:
             self._unpack(piece)
         elif piece.kind is Kind.STATEMENTS:
-            self._run_statements(piece)
+            self._run_statements(self._with_assignments(piece))
         elif header := self.runner.macros.local_header(piece):
             self._include(piece, header)
         else:
@@ -248,6 +248,21 @@ class Cell:
             is_loaded = False
         if not is_loaded:
             self.cling.submit(directive, AT_FILE_SCOPE, Mode.PROCESS)
+
+    def _with_assignments(self, statements: Piece) -> Piece:
+        """In place of the definitions that only give numbers other values."""
+        text, parts = statements.text, []
+        for piece, part in zip(statements.parts, self.redefiner.parts_of(statements), strict=True):
+            old = self.definitions.assigned_by(part)
+            if old and all(statements.names.count(name) == 1 for name in old.names):
+                old.parts = [part]
+                at, assignment = piece.start - statements.start, without_type(piece.text)
+                text = text[:at] + assignment + text[at + len(assignment) :]
+                parts.append(replace(piece, text=assignment, names=[]))
+            else:
+                parts.append(piece)
+        names = [name for piece in parts for name in piece.names]
+        return replace(statements, text=text, names=names, parts=parts)
 
     def _run_statements(self, piece: Piece) -> None:
         """Until they have run, their variables are local: what uses an older one of the name is

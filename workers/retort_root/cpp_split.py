@@ -140,7 +140,7 @@ def _ends_at_brace(item: list[Token], following: str) -> bool:
         return True
     if "namespace" in (first, item[1].text) or (first == "extern" and item[-2].kind == "literal"):
         return True
-    if function_of(item):
+    if function_of(item[2:] if first == "extern" and item[1].kind == "literal" else item):
         initialises_member = any(token.text == ":" for token in item) and item[-2].kind != "group"
         return not initialises_member and following != "catch"
     return [token.kind for token in item] == ["name", "group", "group"]  # MACRO(...) { ... }

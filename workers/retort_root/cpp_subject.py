@@ -16,6 +16,10 @@ _ALIAS = re.compile(
     re.DOTALL,
 )
 _NUMBER = r"bool|char|short|int|long|signed|unsigned|float|double|size_t|u?int\d+_t|U?(?:Bool|Char|Short|Int|Long|Long64|Float|Double)_t"  # noqa: E501
+_NUMBERS = re.compile(rf"(?:static\s+)?((?:(?:{_NUMBER})\s+)+)(?=\w+\s*=)")
+_KEYWORD = "return|else|new|const|case|delete|throw|do|and|or|not|sizeof|namespace|public"
+_A_TYPE = rf"(?!(?:{_KEYWORD})\b)[A-Za-z_][\w:]*(?:<[\w:,*<> ]*(?<! )>)?"
+_A_POINTER = rf"\b(?:const\s+{_A_TYPE}|auto|{_NUMBER}|T[A-Z]\w+)\s*[*&]+\s*"
 _LAMBDA = re.compile(r"(?:^|[=(,{]|return)\s*\[[^\]]*\]\s*[({<]")
 _PLAIN_LAMBDA = re.compile(r"(?:(?:const|constexpr|static|inline)\s+)*auto\s+\w+\s*=\s*\[[&=]?\]")
 
@@ -70,15 +74,53 @@ def mentions(code: str) -> frozenset[str]:
     return frozenset(_WORD.findall(bare(code)))
 
 
+def _scope_around(code: str, position: int) -> range:
+    """Of what is declared there: its braces, or its parentheses and the body that follows them."""
+    opened: list[int] = []
+    for mark in re.finditer(r"[(){}]", code[:position]):
+        opened = [*opened, mark.start()] if mark[0] in "({" else opened[:-1]
+    if not opened:
+        return range(0)
+    depth = 0
+    for mark in re.compile(r"[(){};]").finditer(code, opened[-1]):
+        depth += (mark[0] in "({") - (mark[0] in ")}")
+        if depth < 0 or (depth == 0 and mark[0] in "};"):
+            return range(opened[-1], mark.start())
+    return range(opened[-1], len(code))
+
+
 def uses(code: str, name: str) -> bool:
-    """As a global, and not as a parameter, a member or a variable of its own."""
+    """As a global, and not only as a parameter, a member or a variable of its own."""
     if name not in mentions(code):
         return False
-    keyword = r"(?:return|else|new|const|case|delete|throw|do|and|or|not|namespace|public)\b"
-    a_type = rf"(?!{keyword})[A-Za-z_][\w:]*(?:<[^;(){{}}]*>)?"
-    # Where a statement or a parameter begins, `a * b` may still be a product.
-    pointer = rf"(?:(?:[;{{}}]|\bconst\b)\s*{a_type}|\b(?:auto|{_NUMBER}|T[A-Z]\w+))\s*[*&]+\s*"
-    return not re.search(rf"(?:\b{a_type}(?<!:)\s+|{pointer}){name}\s*[,)=;:({{\[]", bare(code))
+    code = bare(code)
+    # Where a statement or a list begins, `a * b` may still be a product.
+    declared = (
+        rf"(?:\b{_A_TYPE}(?<!:)\s+|{_A_POINTER})(?={name}\s*[,)=;:({{\[])"
+        rf"|[;{{}}]\s*{_A_TYPE}\s*[*&]+\s*(?={name}\s*(?:;|=[^=]))"
+    )
+    scopes = [_scope_around(code, found.end()) for found in re.finditer(declared, code)]
+    places = [word.start() for word in _WORD.finditer(code) if word[0] == name]
+    return any(
+        re.search(r"(?<![\w>])::$", code[:place]) or all(place not in scope for scope in scopes)
+        for place in places
+    )
+
+
+def number_type(declaration: str) -> str | None:
+    """That of `double a = 1, b = 2;`: of plain numbers that can be assigned to, and have values."""
+    found = _NUMBERS.match(declaration)
+    if not found or has_lambda(declaration):
+        return None
+    tokens = tokenize(declaration)
+    later = [tokens[i + 1 : i + 3] for i, token in enumerate(tokens) if token.text == ","]
+    is_plain = all([token.text for token in pair[1:]] == ["="] for pair in later)
+    return " ".join(found[1].split()) if is_plain else None
+
+
+def without_type(declaration: str) -> str:
+    """Of numbers, as an assignment in which each word keeps its place."""
+    return _NUMBERS.sub(lambda found: re.sub(r"\S", " ", found[0]), declaration, count=1)
 
 
 def has_lambda(code: str) -> bool:

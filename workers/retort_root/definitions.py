@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from .cpp_subject import Part, Role, has_lambda, is_plain_lambda, mentions, uses
+from .cpp_subject import Part, Role, has_lambda, is_plain_lambda, mentions, number_type, uses
 from .cpp_tokens import bare
 
-_INLINED = re.compile(r"\b(?:inline|constexpr|consteval|template|auto)\b")
+_INLINED = re.compile(
+    r"\b(?:inline|constexpr|consteval|template|auto)\b|=|\b(?:RNode|RInterface|RResultPtr)\b.*\("
+)
 _STATIC_DATA = re.compile(r"\bstatic\s+(?!(?:inline\s+)?const)[^;(={]*[;={]")
 
 
@@ -52,7 +54,11 @@ class Definition:
 
     @property
     def may_be_inlined(self) -> bool:
-        return not self.has_entry_point or any(map(_INLINED.search, self.heads))
+        """Can its users hold code of its own? Those of a function have its default arguments, and
+        the frames and lambdas that it has returned."""
+        if not self.has_entry_point or any(map(has_lambda, self.texts)):
+            return True
+        return any(_INLINED.search(part.head) for part in self.parts)
 
     @property
     def has_state(self) -> bool:
@@ -102,6 +108,13 @@ class Definition:
         """Would it change nothing to compile that part again?"""
         is_same = any(part.text == new.text for part in self.parts)
         return is_same and self.is_certain and not (self.has_state or new.variables)
+
+    def can_take_value_of(self, new: Part) -> bool:
+        """Are both the same numbers, of the same type? Then the old ones are assigned to, and all
+        that was compiled against them has the new values."""
+        kind = number_type(new.text)
+        is_same = self.names == [new.name, *new.also] and kind == number_type(self.parts[0].text)
+        return bool(kind) and is_same and self.is_certain and not new.piece.is_conditional
 
     def unkept_promise(self, new: Part) -> Part | None:
         """The prototype that `new` is the first to define."""
@@ -175,6 +188,12 @@ class Definitions:
             definition.serial = self.serial
             self.by_name |= dict.fromkeys(definition.names, definition)
             self.ever.update(definition.names)
+
+    def assigned_by(self, new: Part) -> Definition | None:
+        """The definition that `new` only gives other values."""
+        old = self.get(new.name) if new.role is Role.VARIABLE else None
+        is_whole = old and all(self.get(name) is old for name in old.names)
+        return old if old and is_whole and old.can_take_value_of(new) else None
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:

@@ -7,6 +7,7 @@ since, which it does not survive; so that is a new generation of the file's defi
 import os
 import re
 import tempfile
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -238,7 +239,12 @@ class Macros:
             same = still
 
     def _source(
-        self, unit: Unit, parts: list[Part], new: list[Definition], is_alone: bool
+        self,
+        unit: Unit,
+        parts: list[Part],
+        new: list[Definition],
+        is_alone: bool,
+        assigning: Container[Part] = (),
     ) -> tuple[str, str, str]:
         """What must come before the unit's own, that, and what must follow. If it `is_alone`, it
         goes to a compiler that has seen nothing else."""
@@ -255,6 +261,8 @@ class Macros:
             is_new = is_alone or part.piece.text not in self.unnamed
             if part.piece.kind is Kind.DIRECTIVE:
                 own.append(generations.outside(part))
+            elif part in assigning:
+                own.append(generations.assignment(part, self.cling.new_scope()))
             elif part.name in renewed or (
                 not part.name and (part.also or mentions(part.piece.text) & renewed)
             ):
@@ -270,11 +278,19 @@ class Macros:
         self, unit: Unit, parts: list[Part], new: list[Definition], gone: set[str]
     ) -> None:
         was_compiled = any(self.compiled.get(origin) for origin in unit.texts)
+        assigned = {
+            part: old
+            for part in parts
+            if not was_compiled and (old := self.definitions.assigned_by(part))
+        }
+        new = [definition for definition in new if definition.parts[0] not in assigned]
         unchanged = set() if was_compiled else self._unchanged(new, gone)
         new = [definition for definition in new if definition.name not in unchanged]
-        source = "".join(self._source(unit, parts, new, is_alone=False))
+        source = "".join(self._source(unit, parts, new, is_alone=False, assigning=assigned))
         whole = Piece(Kind.COMMAND, 1, 0, "", origin=next(iter(unit.texts)))
         self.redefiner.replace(new, lambda: self.cling.run(source, Mode.DECLARE, whole), gone)
+        for part, old in assigned.items():
+            old.parts = [part]
 
     def _compile(
         self, unit: Unit, parts: list[Part], new: list[Definition], gone: set[str], aclic: str

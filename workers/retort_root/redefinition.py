@@ -197,6 +197,7 @@ class Redefiner:
         if causes:
             self.expressions.refresh(causes, self.definitions.serial, is_risky)
             self.expressions.disable_users_of(self.stale)
+        self.bindings.imports.update()
 
     def _may_break_users(self, name: str, old: Definition | None) -> bool:
         new = self.definitions.get(name)

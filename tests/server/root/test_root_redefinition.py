@@ -65,6 +65,11 @@ def test_strings_follow_variables_and_functions(root):
         ("struct A6 { int v = @; };", "int b6() { return A6().v; }", "b6()"),
         ("namespace a7 { int f() { return @; } }", "int b7() { return a7::f(); }", "b7()"),
         ("enum A8 { kA8 = @ };", "int b8() { return kA8; }", "b8()"),
+        (
+            "const int a12 = @;",
+            "int b12(int n = a12) { return n; } int c12() { return b12(); }",
+            "c12()",
+        ),
         ("using A9 = char[@];", "int b9() { return sizeof(A9); }", "b9()"),
         (
             "int a10(float) { return @; }\nint a10() { return 0; }",
@@ -110,7 +115,7 @@ def test_a_parameter_of_another_precision_is_an_edit(root):
 
 def test_what_cannot_follow_fails_and_says_why(root):
     made = 'auto chosen = df.Filter([](double x) { return x > edge; }, {"pt"});'
-    cpp(root, f"double edge = 20;\n{made} auto before = *chosen.Count();")
+    cpp(root, f"const double edge = 20;\n{made} auto before = *chosen.Count();")
     cpp(root, "int uses() { return *chosen.Count(); }\ndouble twice() { return 2 * edge; }")
     cpp(root, "double edge = 50;")
     for result in root.cpp("*chosen.Count()"), root.cpp("uses();"), root.python("ROOT.chosen"):
@@ -124,6 +129,39 @@ def test_what_cannot_follow_fails_and_says_why(root):
     cpp(root, "struct Shape { int n() { return 2; } };")
     assert "'shape1' still has" in root.cpp("shape1.n()")["error"]
     assert "earlier definition" in root.python("shape.n()")["error"]
+
+
+def test_a_number_of_the_same_type_reaches_the_lambdas_of_frames(root):
+    cpp(
+        root,
+        """double low = 20, high = 99;
+ROOT::RDF::RNode between() {
+    return df.Filter([](double x) { return x > low && x < high; }, {"pt"});
+}
+auto made = between();""",
+    )
+    python(root, "made = ROOT.between()")
+    cpp(root, "double low = 50, high = 60;")
+    assert cpp(root, "*made.Count()") == python(root, "made.Count().GetValue()") == "9"
+    python(root, "ROOT.gInterpreter.Declare('double low = 10, high = low + 5;')")
+    assert python(root, "made.Count().GetValue(), ROOT.high") == "(4, 15.0)"
+    cpp(root, "const double low = 0;")
+    assert "'made' still has the old definition of 'between'" in root.cpp("*made.Count()")["error"]
+
+
+def test_names_that_python_has_imported_follow(root):
+    source = """template <class T> T any_type(T) { return @; }
+int overloaded(int) { return @; } int overloaded(const char *) { return 0; }
+auto unnamed = [](int) { return @; };
+struct Kind { int n = @; };
+namespace space { int f() { return @; } }
+const int constant = @;"""
+    calls = "any_type(0), overloaded(0), unnamed(0), Kind().n, space.f(), cppyy.gbl.constant"
+    cpp(root, source.replace("@", "1"))
+    python(root, "import cppyy; from ROOT import any_type, overloaded, unnamed, Kind, space")
+    for n in 1, 2, 3:
+        cpp(root, source.replace("@", str(n)))
+        assert python(root, calls) == str((n,) * 6)
 
 
 def test_a_define_that_python_declares_reaches_its_users(root):
