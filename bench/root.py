@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from mcp_client import Client
 from measure import BUILD, PEERS, print_ratio
@@ -28,11 +29,10 @@ CELLS = [
 ]
 
 
-def start(ours: bool, directory: str) -> Client:
-    path = "/usr/bin:/bin" if ours else f"{PEERS / 'bin'}:/usr/bin:/bin"
+def start(program: Path, directory: str) -> Client:
+    path = f"{THEIRS.parent}:/usr/bin:/bin" if program == THEIRS else "/usr/bin:/bin"
     env = {"PATH": path, "HOME": os.environ["HOME"], "RETORT_STATE_DIR": directory}
-    program = str(OURS if ours else THEIRS)
-    client = Client([program], stderr=subprocess.DEVNULL, cwd=directory, env=env)
+    client = Client([str(program)], stderr=subprocess.DEVNULL, cwd=directory, env=env)
     client.initialize()
     return client
 
@@ -50,10 +50,10 @@ def run_cell(client: Client, tool: str, code: str, printed: str = "") -> None:
         raise SystemExit(f"{code} gave {result}")
 
 
-def time_start(ours: bool, directory: str) -> tuple[float, float]:
+def time_start(program: Path, directory: str) -> tuple[float, float]:
     """To the reply to initialize, and to that of the first cell."""
     started = time.perf_counter()
-    with start(ours, directory) as client:
+    with start(program, directory) as client:
         greeted = time.perf_counter()
         run_cell(client, "root_python", "print(6 * 7)", "42")
         return 1000 * (greeted - started), 1000 * (time.perf_counter() - started)
@@ -76,13 +76,13 @@ def crash_and_go_on(client: Client) -> None:
 
 def run() -> None:
     with tempfile.TemporaryDirectory() as directory:
-        starts = [[time_start(ours, directory) for ours in (True, False)] for _ in range(N_STARTS)]
+        starts = [[time_start(each, directory) for each in (OURS, THEIRS)] for _ in range(N_STARTS)]
         greeting, first_cell = (
             [statistics.median(times[side][stage] for times in starts) for side in (0, 1)]
             for stage in (0, 1)
         )
         print_ratio("reply to initialize", greeting[0], greeting[1], "ms", 50)
-        with start(True, directory) as ours, start(False, directory) as theirs:
+        with start(OURS, directory) as ours, start(THEIRS, directory) as theirs:
             for what, tool, code, goal in CELLS:
                 times = time_cells([ours, theirs], tool, code)
                 print_ratio(what, times[0], times[1], "ms", goal)

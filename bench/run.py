@@ -9,6 +9,7 @@ BENCHMARKS = [
     "enzymes",
     "backends",
     "root",
+    "root_cells",
     "root_edits",
     "root_tools",
     "root_tutorials",
