@@ -6,7 +6,16 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import lru_cache
 
-from .cpp_split import Kind, Piece, declarator_of, enumerators, function_of, past_template, split
+from .cpp_split import (
+    Declarator,
+    Kind,
+    Piece,
+    declarator_of,
+    enumerators,
+    function_of,
+    past_template,
+    split,
+)
 from .cpp_tokens import bare, tokenize
 
 _WORD = re.compile(r"(?<![\w.])(?<!->)[A-Za-z_]\w*")
@@ -143,9 +152,8 @@ def _parameter_type(parameter: str) -> str:
     return " ".join(words)
 
 
-def _signature(text: str) -> tuple[str, str]:
+def _signature(text: str, function: Declarator | None) -> tuple[str, str]:
     """Roughly and exactly. Roughly, all numbers are one type, and a reference is its value."""
-    function = function_of(tokenize(text))
     if function is None:
         return "", ""
     inside = bare(text[function.rest[0].start + 1 : function.rest[0].end - 1])
@@ -203,7 +211,7 @@ def _definition(piece: Piece, types: Container[str]) -> Part:
         return Part(piece, Role.TYPE, names[0], also=names[1:])
     head = re.split(r"[({=;]", re.sub(r"operator\s*(\(\)|[^\w\s(]+)", "operator", text))[0]
     subject = " ".join(re.findall(r"[~\w]+|\S", text[: text.find("(", len(head))]))
-    rough, exact = _signature(piece.text)
+    rough, exact = _signature(piece.text, function_of(tokens))
     owner = re.search(r"(\w+)(?:<[^:]*>)?(?:\s*::\s*~?\w+)+[\s\d\[\]]*$", head)
     if owner and not text.startswith("using"):
         member = subject[subject.find("operator") :] if "operator" in head else owner[0].strip()
@@ -220,14 +228,15 @@ def _definition(piece: Piece, types: Container[str]) -> Part:
 
 def _type_or_function(piece: Piece) -> Part:
     tokens = past_template(tokenize(piece.text))
-    if not function_of(tokens) and (found := _TYPE.match(bare(piece.text[tokens[0].start :]))):
+    function = function_of(tokens)
+    if not function and (found := _TYPE.match(bare(piece.text[tokens[0].start :]))):
         if found[2]:  # a specialisation
             key = bare(piece.text).partition("{")[0]
             return Part(piece, Role.MEMBER, found[1], key, key)
         braces = next((i for i, token in enumerate(tokens) if token.text == "{"), len(tokens))
         objects = [token.text for token in tokens[braces:] if token.kind == "name"]
         return Part(piece, Role.TYPE, found[1], also=enumerators(piece) + objects)
-    return Part(piece, Role.FUNCTION, piece.names[0], *_signature(piece.text))
+    return Part(piece, Role.FUNCTION, piece.names[0], *_signature(piece.text, function))
 
 
 def parts_of(piece: Piece, types: Container[str]) -> list[Part]:
