@@ -28,6 +28,8 @@ MACRO_COMMAND = re.compile(
 )
 CAPTURELESS = re.compile(r"\[\s*\]\s*[({]")
 CAPTURES = re.compile(r"[=(,]\s*(\[[^\]]*\])\s*[({]")
+CONSTANT = re.compile(r"[^=({]*\bconst\b")
+LITERAL_VALUE = re.compile(r"[^=({]*=[-+*/\d.e\s]*f?;")
 ASSIGNMENT = re.compile(r"(\w+)\s*(?:=(?!=)|(?:\.|->)(?:push_back|emplace_back)\()")
 
 
@@ -251,6 +253,8 @@ class Cell:
 
     def _with_assignments(self, statements: Piece) -> Piece:
         """In place of the definitions that only give numbers other values."""
+        if not any(name in self.definitions for name in statements.names):
+            return statements
         text, parts = statements.text, []
         for piece, part in zip(statements.parts, self.redefiner.parts_of(statements), strict=True):
             old = self.definitions.assigned_by(part)
@@ -270,9 +274,16 @@ class Cell:
         lambdas = [part.text for part in piece.parts if CAPTURELESS.search(part.text)]
         captured = set(re.findall(r"\w+", "".join(CAPTURES.findall(piece.text))))
         wanted = {name for text in lambdas for name in mentions(text[text.find("[") :])} - captured
+        # cling would initialise such a constant ahead of the statements before it.
+        before_constants = {
+            part.start
+            for part, following in itertools.pairwise(piece.parts)
+            if CONSTANT.match(following.text) and not LITERAL_VALUE.fullmatch(following.text)
+        }
 
         def ends_group(part: Piece) -> bool:
-            return not wanted.isdisjoint(part.names) or self.redefiner.has_users(part.names)
+            is_needed = not wanted.isdisjoint(part.names) or part.start in before_constants
+            return is_needed or self.redefiner.has_users(part.names)
 
         for group in piece.divided(ends_group):
             self._execute(group)

@@ -6,10 +6,9 @@ their spelling alone.
 
 import re
 from collections.abc import Container
-from dataclasses import replace
 
 from .cpp_split import Kind
-from .cpp_subject import Part, Role, without_type
+from .cpp_subject import Part, Role
 
 
 def types_scope(scope: str) -> str:
@@ -36,12 +35,6 @@ def inside(part: Part, scope: str, renamed: Container[str] = ()) -> str:
         inner = types_scope(scope)
         text = f"namespace {inner} {{\n{text}}}\nusing {part.name} = {inner}::{part.name};"
     return f"inline namespace {scope} {{\n{text}\n}}\n"
-
-
-def assignment(part: Part, scope: str) -> str:
-    """Gives the values of a definition to the variables that exist."""
-    statement = replace(part.piece, text=without_type(part.text)).located()
-    return f"namespace {scope} {{ bool retort_done = [] {{\n{statement}\n; return true; }}(); }}\n"
 
 
 def carried_over(part: Part, scope: str, old_namespace: str) -> str:

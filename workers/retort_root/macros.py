@@ -7,7 +7,6 @@ since, which it does not survive; so that is a new generation of the file's defi
 import os
 import re
 import tempfile
-from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,8 +15,9 @@ from . import generations
 from .bridge import Mode
 from .cling import CellFailedError
 from .cpp_conditions import DIRECTIVE
+from .cpp_opening import IN_A_FUNCTION
 from .cpp_split import Kind, Piece, split
-from .cpp_subject import Part, Role, mentions
+from .cpp_subject import Part, Role, mentions, without_type
 from .definitions import Definition
 from .include_path import INCLUDE, IncludePath, read_source
 from .redefinition import Redefiner
@@ -239,12 +239,7 @@ class Macros:
             same = still
 
     def _source(
-        self,
-        unit: Unit,
-        parts: list[Part],
-        new: list[Definition],
-        is_alone: bool,
-        assigning: Container[Part] = (),
+        self, unit: Unit, parts: list[Part], new: list[Definition], is_alone: bool
     ) -> tuple[str, str, str]:
         """What must come before the unit's own, that, and what must follow. If it `is_alone`, it
         goes to a compiler that has seen nothing else."""
@@ -261,8 +256,6 @@ class Macros:
             is_new = is_alone or part.piece.text not in self.unnamed
             if part.piece.kind is Kind.DIRECTIVE:
                 own.append(generations.outside(part))
-            elif part in assigning:
-                own.append(generations.assignment(part, self.cling.new_scope()))
             elif part.name in renewed or (
                 not part.name and (part.also or mentions(part.piece.text) & renewed)
             ):
@@ -274,23 +267,30 @@ class Macros:
         after = [write(p) for p in others if p.role is Role.FUNCTION]
         return "".join(before), "".join(own), "".join(after)
 
+    def _assign_numbers(self, new: list[Definition]) -> list[Definition]:
+        """To the variables that exist, where the values need nothing else. Returns the rest."""
+        known, rest = {"true", "false"}, []
+        for definition in new:
+            part = definition.parts[0]
+            old, statement = self.definitions.assigned_by(part), without_type(part.text)
+            if old and mentions(statement) <= known | set(old.names):
+                self.cling.submit(replace(part.piece, text=statement), IN_A_FUNCTION, Mode.PROCESS)
+                old.parts = [part]
+                known.update(old.names)
+            else:
+                rest.append(definition)
+        return rest
+
     def _interpret(
         self, unit: Unit, parts: list[Part], new: list[Definition], gone: set[str]
     ) -> None:
         was_compiled = any(self.compiled.get(origin) for origin in unit.texts)
-        assigned = {
-            part: old
-            for part in parts
-            if not was_compiled and (old := self.definitions.assigned_by(part))
-        }
-        new = [definition for definition in new if definition.parts[0] not in assigned]
+        new = new if was_compiled else self._assign_numbers(new)
         unchanged = set() if was_compiled else self._unchanged(new, gone)
         new = [definition for definition in new if definition.name not in unchanged]
-        source = "".join(self._source(unit, parts, new, is_alone=False, assigning=assigned))
+        source = "".join(self._source(unit, parts, new, is_alone=False))
         whole = Piece(Kind.COMMAND, 1, 0, "", origin=next(iter(unit.texts)))
         self.redefiner.replace(new, lambda: self.cling.run(source, Mode.DECLARE, whole), gone)
-        for part, old in assigned.items():
-            old.parts = [part]
 
     def _compile(
         self, unit: Unit, parts: list[Part], new: list[Definition], gone: set[str], aclic: str

@@ -258,6 +258,23 @@ def test_a_header_on_the_include_path_is_left_to_cling_until_it_is_edited(root):
         assert root.call("root_inspect", filter="inner")["total"] == (n == "2")
 
 
+def test_a_reloaded_macros_variables_start_anew_and_in_order(root):
+    source = """int n_calls = 0;
+double given = @;
+double computed = atof("@") + given;
+const double derived = given;
+void ordered() { printf("%d %g", ++n_calls, computed + derived); }"""
+    for n in 1, 2, 3:
+        write(root, "ordered.C", source.replace("@", str(n)))
+        assert root.cpp(".x ordered.C")["stdout"] == f"1 {3 * n}"
+
+
+def test_a_constant_is_computed_after_the_statements_before_it(root):
+    for n in 1, 2:
+        assert cpp(root, f"int base = {n}; const int twofold = 2 * base;\ntwofold") == str(2 * n)
+    assert cpp(root, "base = 5; const int tenfold = 10 * base;\ntenfold") == "50"
+
+
 def test_a_compiled_macro_reloads(root):
     source = "int fast() {\n#ifdef __CLING__\nreturn 0;\n#else\nreturn @;\n#endif\n}\n"
     for n, load in ("1", ".L fast.C+"), ("2", 'gSystem->CompileMacro("fast.C", "k");'):
