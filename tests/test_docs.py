@@ -170,7 +170,7 @@ for name, columns in {
     assert made["ok"], made
 
     def call(tool, word):
-        text = block("json", "root-tools.md", word).replace("/data", str(tmp_path))
+        text = block("json", "root-tools.md", word).replace('"/data/', f'"{tmp_path}/')
         return server.call(tool, **json.loads(text))
 
     assert [c["name"] for c in call("root_inspect", "filter")["columns"]] == ["nJet", "Jet_pt"]
