@@ -192,7 +192,7 @@ static json_t *describe(const char *path, JournalOwner owner) {
     if (file)
         fclose(file);
     const char *name = owner.is_handle ? owner.name : json_get_string(header, "session");
-    if (json_get_number(header, "format") != FORMAT || !name ||
+    if (json_integer_value(json_object_get(header, "format")) != FORMAT || !name ||
         (owner.name && !g_str_equal(name, owner.name)))
         return NULL;
     json_auto_t *entries = journal_read(path);

@@ -67,7 +67,8 @@ static json_t *page_of(const json_t *entries, size_t offset) {
     size_t next = offset, used = 0, total = json_array_size(entries);
     for (; next < total; next++) {
         json_auto_t *row = row_of(json_array_get(entries, next), EXCERPT_CHARS);
-        if ((used += json_line_length(row) + 1) > ROOM_BYTES)
+        used += json_line_length(row) + 1;
+        if (used > ROOM_BYTES)
             break;
         json_array_append(rows, row);
     }

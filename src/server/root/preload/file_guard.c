@@ -126,7 +126,7 @@ static const char *to_change(int directory, const char *path, bool follows_link,
                              File *file) {
     if (!locate(directory, path, follows_link, file))
         return path;
-    char letter = is_replaying() ? first_note(file) : '\0';
+    int letter = is_replaying() ? first_note(file) : 0;
     if (letter)
         return letter == REDIRECTED ? file->twin : path;
     if (!file->exists || !is_replaying()) {
