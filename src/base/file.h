@@ -88,6 +88,8 @@ char *path_stem(const char *path);
 bool path_is_same(const char *a, const char *b);
 /* A path under the directory above the running program's: "bin/mlmm", "share/retort". */
 char *path_installed(const char *relative);
-/* Creates and returns a directory for this user's records: RETORT_STATE_DIR/<name>, by default
- * under ~/.local/state/retort. */
+/* A place for this user's records: RETORT_STATE_DIR/<name>, by default under
+ * ~/.local/state/retort. It need not exist. */
+char *path_in_state(const char *name);
+/* Creates and returns that directory. */
 char *path_state_directory(const char *name, Error *error);

@@ -58,12 +58,16 @@ char *path_installed(const char *relative) {
     return g_canonicalize_filename(path, NULL);
 }
 
-char *path_state_directory(const char *name, Error *error) {
+char *path_in_state(const char *name) {
     const char *chosen = g_getenv("RETORT_STATE_DIR");
     g_autofree char *root = chosen && chosen[0]
                                 ? path_absolute(chosen)
                                 : g_build_filename(g_get_user_state_dir(), "retort", NULL);
-    g_autofree char *path = g_build_filename(root, name, NULL);
+    return g_build_filename(root, name, NULL);
+}
+
+char *path_state_directory(const char *name, Error *error) {
+    g_autofree char *path = path_in_state(name);
     if (g_mkdir_with_parents(path, 0700) != 0) {
         error_set(error, ERROR_SYSTEM, "set RETORT_STATE_DIR to a directory that you may write to",
                   "cannot create %s: %s", path, g_strerror(errno));

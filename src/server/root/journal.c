@@ -211,8 +211,7 @@ json_t *journals_find(JournalOwner owner, const char *id, size_t most) {
     json_t *rows = json_array();
     if (owner.is_handle && !owner.name)
         return rows;
-    Error error;
-    g_autofree char *folder = path_state_directory("journals", &error);
+    g_autofree char *folder = path_in_state("journals");
     g_autofree char *hash = prefix_of(owner);
     g_autofree char *prefix = g_strconcat(hash, "-", id, SUFFIX, NULL); /* no id ends it early */
     g_autoptr(GArray) files = list_files(folder, prefix);
