@@ -3,15 +3,6 @@
 
 #include <string.h>
 
-#define ABOUT_CELLS                                                                                \
-    " The result has ok, stdout, stderr, value, messages (ROOT's warnings and errors) and, on "    \
-    "failure, error and error_type. Each new or changed canvas or matplotlib figure comes back "   \
-    "as a picture, and `canvases` gives its PNG path and a URL where the user can explore it: "    \
-    "just Draw, no SaveAs needed. Long output is cut, and kept whole in output_file. After a "     \
-    "crash, exit, timeout or C++ compile error, state is \"rolled_back\": the failed cell is "     \
-    "undone, and all earlier variables are still there, except what not_restored lists. If state " \
-    "is \"lost\", they are gone. Use absolute paths. The first call takes a few seconds."
-
 typedef struct {
     const char *name;
     /* Of JSON Schema, where an integer is not negative; or "numbers", "strings" or "overlays". */
@@ -28,38 +19,31 @@ typedef struct {
 } RootTool;
 
 static const Parameter python_parameters[] = {
-    {"code", "string", "Python source; any number of lines.", true},
+    {"code", "string", "Python source.", true},
     {0},
 };
 
 static const Parameter cpp_parameters[] = {
-    {"code", "string", "C++ source, without main(); any number of lines.", true},
+    {"code", "string", "C++ source, without main().", true},
     {0},
 };
 
 static const Parameter inspect_parameters[] = {
-    {"path", "string", "A ROOT file, or a URL that ROOT can open. Leave out to see the session.",
-     false},
+    {"path", "string", "A ROOT file or URL.", false},
     {"object", "string", "A key in the file, such as \"Events\" or \"dir/hist\".", false},
     {"filter", "string",
-     "List only names that match: a part of the name, or a pattern such as \"Jet_*\". Several may "
-     "be separated by commas. Case is ignored.",
-     false},
-    {"offset", "integer", "Where the page begins: next_offset of the page before.", false},
-    {"names_only", "boolean", "Only the names and types of columns, so that more fit a page.",
-     false},
-    {"rows", "integer", "How many of each column's first values to show; 0 to 20. Default: 3.",
-     false},
-    {"max_entries", "integer", "Take statistics from only the first so many entries. Default: all.",
-     false},
+     "Parts of names, or patterns such as \"Jet_*\", separated by commas; in any case.", false},
+    {"offset", "integer", "next_offset of the page before.", false},
+    {"names_only", "boolean", "Only columns' names and types, so more fit a page.", false},
+    {"rows", "integer", "First values to show per column, 0 to 20. Default: 3.", false},
+    {"max_entries", "integer", "Entries to take statistics from. Default: all.", false},
     {0},
 };
 
 static const Parameter histogram_parameters[] = {
     {"path", "string", "A ROOT file, a pattern such as \"/data/*.root\", or a URL.", false},
-    {"paths", "strings", "Several of those, in place of `path`. Their entries are added up.",
-     false},
-    {"tree", "string", "The TTree or RNTuple. It may be left out if the file has only one.", false},
+    {"paths", "strings", "Several, chained, in place of `path`.", false},
+    {"tree", "string", "The TTree or RNTuple. Default: the file's only one.", false},
     {"expression", "string", "As for TTree::Draw: \"sqrt(px*px+py*py)\", or \"y:x\" for 2D.", true},
     {"cut", "string",
      "A condition, such as \"nJet>1 && abs(Jet_eta)<2.4\". Each && is a step of cut_flow.", false},
@@ -81,8 +65,8 @@ static const Parameter histogram_parameters[] = {
      "A starting value for each parameter. A formula of your own needs them.", false},
     {"fit_min", "number", "The lower end of the fit in x.", false},
     {"fit_max", "number", "The upper end of the fit in x.", false},
-    {"likelihood", "boolean",
-     "Fit by Poisson likelihood, which is right for small counts. Default: by chi-square.", false},
+    {"likelihood", "boolean", "Fit by Poisson likelihood (for small counts), not chi-square.",
+     false},
     {"overlay", "overlays",
      "Up to 5 more histograms on the same axes. Each gives only what differs from the first, as in "
      "[{\"cut\": \"nJet>2\"}].",
@@ -106,9 +90,7 @@ static const Parameter session_parameters[] = {
     {"action", "string",
      "list, new, reset, close, interrupt, wait, history, undo, restore or export.", true},
     {"rollback", "boolean",
-     "For new and reset: false saves the time and memory that rollback takes in a very large "
-     "session, and a crash then loses it.",
-     false},
+     "For new and reset: false saves time and memory, but a crash loses the session.", false},
     {"cell", "integer",
      "For wait: the cell's number. Default: the oldest not yet picked up. "
      "For history: show this one whole. For restore: the last one to replay.",
@@ -125,50 +107,44 @@ static const Parameter session_parameters[] = {
 
 static const RootTool tools[] = {
     {"root_python", "Run Python in ROOT",
-     "Run Python in a live CERN ROOT session, for particle-physics analysis: TFile, TTree, "
-     "RDataFrame, histograms, fits, RooFit. `ROOT` is already imported. Variables stay alive from "
-     "call to call, and what root_cpp defines is ROOT.<name> here. As in a notebook, a last "
-     "expression comes back as `value`." ABOUT_CELLS,
+     "Run Python in a live CERN ROOT session, for particle physics: TTree, RDataFrame, fits, "
+     "RooFit. `ROOT` is imported, variables persist, and what root_cpp defines is ROOT.<name>. A "
+     "last expression comes back as `value`, ROOT's warnings as `messages`, and each new or "
+     "changed canvas or matplotlib figure as a picture, with a PNG path and a URL for the user: "
+     "just Draw. After a crash, timeout or C++ compile error, state is \"rolled_back\": the cell "
+     "is undone and earlier variables remain, except what not_restored lists; if \"lost\", they "
+     "are gone. Use absolute paths.",
      "python", python_parameters, true, false},
     {"root_cpp", "Run C++ in ROOT",
-     "Run C++ in cling, in the same live CERN ROOT session as root_python. One cell may mix "
-     "#include lines, functions, classes, statements and commands such as `.L macro.C+` and `.x "
-     "macro.C`; ROOT's own headers need no #include. What it declares stays alive, and may be "
-     "redefined later; all that uses it then runs the new definition, and macros reload. Leave the "
-     "semicolon off a last expression to get it as `value`. Code that does not compile gives "
-     "ClingError, with the cell's own line numbers." ABOUT_CELLS,
+     "Run C++ in root_python's live CERN ROOT session, with the same pictures and rollback. A cell "
+     "may mix #include, functions, classes, statements and commands such as `.L macro.C+`; ROOT's "
+     "headers need no #include. Definitions persist; redefine one or reload a macro, and its users "
+     "run the new one. A last expression without a semicolon comes back as `value`.",
      "cpp", cpp_parameters, true, false},
     {"root_inspect", "Look into a ROOT file or session",
-     "See what a ROOT file holds, without writing code. With `path` alone: its keys, recursively. "
-     "With `object` too: a TTree's or RNTuple's entries and columns, each with its type, "
-     "statistics (over all elements, for an array) and first values; or the summary of a "
-     "histogram, a graph or a RooWorkspace. Without `path`: the live session's variables, open "
-     "files and canvases. Long lists come in pages: narrow them with `filter`, or pass next_offset "
-     "as `offset`.",
+     "See what a ROOT file holds. With `path` alone: its keys, recursively. With `object` too: a "
+     "TTree's or RNTuple's columns, with types, statistics (over all elements of an array) and "
+     "first values; or a summary of a histogram, graph or RooWorkspace. Without `path`: the "
+     "session's variables, open files and canvases.",
      "inspect", inspect_parameters, false, true},
     {"root_histogram", "Histogram and fit a ROOT tree",
-     "Histogram an expression over a TTree or RNTuple, optionally fit it, and see the picture, "
-     "without writing code. Expression, cut and weight are in TTree::Draw's syntax: arrays are "
-     "looped over in step, Jet_pt[0] skips events without a jet, and Sum$() and Length$() work. "
-     "With one value per event, a cut on an array means any element. "
-     "Returns entries, mean and std_dev (of what lies in range), underflow, overflow, the bins' "
-     "counts and errors, the cut flow, and a fit's parameters, errors and status. "
-     "root_canvas can save its canvas, \"root_histogram\".",
+     "Histogram, fit and show an expression over a TTree or RNTuple. Expression, cut and weight "
+     "are in TTree::Draw's syntax: arrays are looped over in step, Jet_pt[0] skips events without "
+     "a jet, Sum$() and Length$() work. With one value per event, a cut on an array means any "
+     "element. Returns mean and std_dev (in range), counts, errors, the cut flow and the fit. Its "
+     "canvas is \"root_histogram\".",
      "histogram", histogram_parameters, true, false},
     {"root_canvas", "Show or save a ROOT canvas",
-     "Show one of the session's canvases as a picture, whether or not it has changed, with the URL "
-     "of its interactive page. With `path`, save it as PNG, SVG, PDF or a ROOT file instead; an "
-     "existing file is replaced. root_inspect without arguments lists the canvases.",
+     "Show a canvas again, with the URL of its interactive page, or save it to `path`, replacing "
+     "any file there. root_inspect without arguments lists the canvases.",
      "canvas", canvas_parameters, false, false},
     {"root_session", "Manage ROOT sessions",
-     "Manage live ROOT sessions. Each is a process with its own variables, and they run side by "
-     "side. `list`: the sessions, what they are doing, and how many there may be. `new`: make one, "
-     "and pass the `session` that it returns to the other ROOT tools. `reset`: close its files "
-     "and drop all its variables. `close`: end it. `interrupt`: stop and undo its running cell. "
-     "`wait`: get the result of a call that was answered with status \"running\". `history`: list "
-     "its cells and calls. `undo`: take back the last cells, by replaying the others. `restore`: "
-     "rebuild it from its journal, as after a restart of the server. `export`: write it to `path` "
-     "as a script or notebook that runs without Retort.",
+     "Manage ROOT sessions, each a process with its own variables. `list` them. `new`: returns a "
+     "`session` for the other ROOT tools. `reset`: close its files and drop its variables. "
+     "`close`: end it. `interrupt`: stop and undo its running cell. `wait`: get the result of a "
+     "call with status \"running\". `history`: list its calls. `undo` the last cells, by "
+     "replaying the others. `restore`: rebuild it from its journal, as after a server restart. "
+     "`export`: write a script or notebook that runs without Retort.",
      NULL, session_parameters, false, false},
 };
 
