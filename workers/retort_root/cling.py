@@ -7,7 +7,7 @@ import signal
 from collections.abc import Callable, Iterable
 
 from .bridge import Bridge, Mode
-from .cpp_opening import IN_A_FUNCTION
+from .cpp_opening import AT_FILE_SCOPE, IN_A_FUNCTION
 from .cpp_split import Kind, Piece
 from .outcome import Message, sendable
 
@@ -77,10 +77,12 @@ class Cling:
     def forget(self, names: Iterable[str]) -> None:
         """Frees global names, and unloads nothing of theirs: ROOT's caches, and all that was
         compiled later, point into it. A declaration among statements hides any earlier one of its
-        name for good, even once it is taken back."""
+        name for good. It cannot itself be taken back, for cling reads freed memory when it unloads
+        machine code. So it is hidden in turn by one at file scope, which has none."""
         if aliases := "".join(f"using {name} = int;" for name in names):
             self.has_run = True
-            if self.attempt(IN_A_FUNCTION + aliases, Mode.PROCESS):
+            openings = IN_A_FUNCTION, AT_FILE_SCOPE
+            if all(self.attempt(opening + aliases, Mode.PROCESS) for opening in openings):
                 self.attempt(".undo 1", Mode.PROCESS)
 
     def would_compile(self, names: list[str], source: str) -> bool:

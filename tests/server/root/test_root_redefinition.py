@@ -90,6 +90,18 @@ def test_what_uses_a_definition_follows_it(root, source, user, probe):
         assert cpp(root, probe) == python(root, f"ROOT.{probe}") == n
 
 
+def test_redefining_reads_no_freed_memory(serve):
+    """glibc overwrites what is freed, so that a read of it crashes each time and not by chance."""
+    server = serve(env={"MALLOC_PERTURB_": "165", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"})
+    users = """namespace tight { int edge() { return cut; } }
+auto shift = [](int x) { return x + tight::edge(); };
+struct Shape { int at() { return shift(1); } };"""
+    cpp(server, f"int cut = 1;\n{users}")
+    for kind, n in ("float", 2), ("const int", 3), ("double", 4):
+        cpp(server, f"{kind} cut = {n};")
+        assert python(server, "ROOT.Shape().at()") == str(n + 1)
+
+
 def test_formulas_follow(root):
     cpp(root, "double height = 1;\nnamespace shape { double of(double x) { return height * x; } }")
     made = """TF1 @a("a", "shape::of(x)");
