@@ -1,5 +1,6 @@
 """Absurd counts, a full or read-only disk, awkward names, and a locale with a decimal comma."""
 
+import json
 import os
 import re
 import shutil
@@ -218,6 +219,9 @@ def test_a_root_session_withstands_them_all(serve, disk, comma):
         make_old(state / f"output/{uuid.uuid4()}.txt"),
     ]
     not_ours = make_old(state / "output/notes.txt")
+    # A disk cannot be made read-only while a file on it is open for writing.
+    Path("journals").mkdir()
+    (state / "journals").symlink_to(Path("journals").absolute())
     server = serve(env={"RETORT_STATE_DIR": str(state)} | comma)
     drawn = server.python(
         "h = ROOT.TH1F('h', '', 2, 0, 2); h.Fill(1.5); h.Draw(); print('x' * 99999); h.GetMean()"
@@ -244,6 +248,20 @@ def test_a_root_session_withstands_them_all(serve, disk, comma):
     assert READ_ONLY in server.python("ROOT.gPad.Close()")["messages"][0]["text"]
     assert server.cpp("*(volatile int *)0 = 1;")["state"] == "rolled_back"
     assert server.python("h.GetEntries()")["value"] == "2.0"
+
+
+@pytest.mark.once
+@pytest.mark.usefixtures("with_root")
+def test_a_root_journal_catches_up_after_a_full_disk(serve, disk):
+    server = serve(env={"RETORT_STATE_DIR": str(disk.path)})
+    assert server.python("n = 1")["ok"]
+    disk.fill()
+    result = server.python("n += 1; print('x' * 5000)")
+    assert result["ok"] and "not yet on disk" in result["messages"][0]["text"]
+    disk.free()
+    assert server.python("n")["messages"] == []
+    (journal,) = disk.path.glob("journals/*")
+    assert [json.loads(line).get("cell") for line in journal.open()] == [None, 1, 2, 3]
 
 
 def test_a_checkpoint_of_another_model_gives_its_geometry_alone(water):
