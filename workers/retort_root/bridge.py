@@ -93,6 +93,9 @@ class Bridge:
         """Drops all messages, earlier ones too."""
         return bool(self._native.attempt(code, int(mode)))
 
+    def address_of(self, variable: str) -> int:
+        return int(self.root.gInterpreter.Calc(f"(Longptr_t)&::{variable}"))
+
     def flush_output(self) -> None:
         ctypes.CDLL(None).fflush(None)
 

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from . import generations
+from . import cpp_numbers, generations
 from .bridge import Mode, Request, Verdict
 from .cling import CellFailedError, Cling
 from .cpp_conditions import DIRECTIVE, Conditions
@@ -222,7 +222,8 @@ class Cell:
         elif piece.kind is Kind.BINDING:
             self._unpack(piece)
         elif piece.kind is Kind.STATEMENTS:
-            self._run_statements(self._with_assignments(piece))
+            if not self._store_number(piece):
+                self._run_statements(self._with_assignments(piece))
         elif header := self.runner.macros.local_header(piece):
             self._include(piece, header)
         else:
@@ -251,6 +252,18 @@ class Cell:
         if not is_loaded:
             self.cling.submit(directive, AT_FILE_SCOPE, Mode.PROCESS)
 
+    def _store_number(self, statements: Piece) -> bool:
+        """True if they only give one that exists another value, and that has been done."""
+        if len(statements.names) != 1 or statements.names[0] not in self.definitions:
+            return False
+        part = self.redefiner.parts_of(statements)[0]
+        old = self.definitions.assigned_by(part)
+        if not (old and cpp_numbers.store(self.cling.bridge, old, statements.text)):
+            return False
+        old.parts = [part]
+        self.cling.has_run = True
+        return True
+
     def _with_assignments(self, statements: Piece) -> Piece:
         """In place of the definitions that only give numbers other values."""
         if not any(name in self.definitions for name in statements.names):
@@ -271,6 +284,9 @@ class Cell:
     def _run_statements(self, piece: Piece) -> None:
         """Until they have run, their variables are local: what uses an older one of the name is
         not yet up to date, and a lambda would have to capture them."""
+        if len(piece.parts) == 1:
+            self._execute(piece)
+            return
         lambdas = [part.text for part in piece.parts if CAPTURELESS.search(part.text)]
         captured = set(re.findall(r"\w+", "".join(CAPTURES.findall(piece.text))))
         wanted = {name for text in lambdas for name in mentions(text[text.find("[") :])} - captured

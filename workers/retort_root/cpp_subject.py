@@ -138,7 +138,7 @@ def has_lambda(code: str) -> bool:
 
 def is_plain_lambda(code: str) -> bool:
     """`auto f = [](...) {...};`, which can be run again and nothing else happens."""
-    opening = _PLAIN_LAMBDA.match(bare(code))
+    opening = "[" in code and _PLAIN_LAMBDA.match(bare(code))
     return bool(opening) and [token.text for token in tokenize(code)][-2:] == ["{", ";"]
 
 

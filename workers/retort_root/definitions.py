@@ -10,6 +10,10 @@ from .cpp_tokens import bare
 _INLINED = re.compile(
     r"\b(?:inline|constexpr|consteval|template|auto)\b|=|\b(?:RNode|RInterface|RResultPtr)\b.*\("
 )
+_BUILDS_ON_A_FRAME = re.compile(
+    r"(?:\.|->)\s*(?:Filter|(?:Re|)[Dd]efine\w*|Vary|Range|Alias|Histo\wD|Profile\dD|Count|Sum|Mean)"
+    r"\s*[(<]"
+)
 _STATIC_DATA = re.compile(r"\bstatic\s+(?!(?:inline\s+)?const)[^;(={]*[;={]")
 
 
@@ -25,6 +29,7 @@ class Definition:
     is_doubtful: bool = False  # there was a compile error, so cling may not have it
     types_scope: str = ""  # the namespace of a class that had to be given a new name
     assigned: list[str] = field(default_factory=list)  # later statements that set the variable
+    address: int = 0  # of a number, once it has been asked for
 
     @property
     def names(self) -> list[str]:
@@ -58,7 +63,8 @@ class Definition:
         the frames and lambdas that it has returned."""
         if not self.has_entry_point or any(map(has_lambda, self.texts)):
             return True
-        return any(_INLINED.search(part.head) for part in self.parts)
+        is_inlined = any(_INLINED.search(part.head) for part in self.parts)
+        return is_inlined or any(map(_BUILDS_ON_A_FRAME.search, self.texts))
 
     @property
     def has_state(self) -> bool:

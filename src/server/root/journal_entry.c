@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <time.h>
+
 /* Must a replay run it? A cell that raised an exception may have done something first. */
 static bool is_kept(const json_t *request, const json_t *outcome) {
     const char *action = json_get_string(request, "action");
@@ -31,10 +33,10 @@ json_t *journal_entry_new(const json_t *request, const json_t *outcome, const js
     json_t *value = NULL;
     json_object_foreach (data, key, value)
         json_object_del(answered, key);
-    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *time = g_date_time_format(now, "%FT%TZ");
+    char now[sizeof "2000-01-01T00:00:00Z"] = "";
+    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
     json_t *entry = json_pack(
-        "{s:O, s:s, s:b, s:o, s:o, s:O*}", "cell", json_object_get(request, "number"), "time", time,
+        "{s:O, s:s, s:b, s:o, s:o, s:O*}", "cell", json_object_get(request, "number"), "time", now,
         "kept", is_kept(request, outcome), "request", asked, "result", answered, "data", data);
     json_object_update(entry, json_object_get(outcome, "record"));
     return entry;
