@@ -59,8 +59,12 @@ class Namespace:
 
 
 class Bindings:
-    def __init__(self, cling: Cling, check: Callable[[str], None]) -> None:
-        """`check` raises CellFailedError for a name that is stale."""
+    def __init__(
+        self, cling: Cling, check: Callable[[str], None], note: Callable[[object, str], object]
+    ) -> None:
+        """`check` raises CellFailedError for a name that is stale. Each variable's value passes
+        through `note`, with its name."""
+        self.note = note
         self.cling = cling
         self.check = check
         self.root = cling.bridge.root
@@ -136,9 +140,10 @@ class Bindings:
         return lambda: getattr(namespace(), name.rpartition(":")[2])
 
     def _variable(self, name: str) -> Callable[[], object]:
-        getter = f"{REACH}\ndecltype(auto) get() {{ return reach(::{name}); }}"
+        # Of a type that is deduced, cppyy is told a name without its namespaces.
+        getter = f"{REACH}\ndecltype(reach(::{name})) get() {{ return reach(::{name}); }}"
         namespace = cache(lambda: self._declare(getter))
-        return lambda: namespace().get()
+        return lambda: self.note(namespace().get(), name)
 
     def _class(self, name: str, scope: str) -> object:
         self.classes[name] = getattr(getattr(self.scope, scope), name)

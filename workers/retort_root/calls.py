@@ -65,6 +65,9 @@ class CallRunner:
         code = request["code"].removeprefix("\ufeff")
         if request["action"] == "python":
             self.python.run(code, self.cpp.cell, outcome)
+            if outcome.error_type in ("TypeError", "ReferenceError"):
+                refusals = self.cpp.redefiner.held.refusals(code, self.python.variables)
+                outcome.fail(outcome.error_type, "\n".join([outcome.error or "", *refusals]))
         else:
             self.cpp.run(code, outcome)
 

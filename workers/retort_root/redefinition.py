@@ -18,6 +18,7 @@ from .cpp_subject import Part, Role, has_lambda, mentions, parts_of
 from .definitions import Definition, Definitions, in_order_of_use
 from .entry_points import EntryPoints, Redirect
 from .expressions import Expressions
+from .held_code import HeldCode
 
 # In the mangled name of a type that keeps code to run later. Lambdas are $_0 or Ul...E_.
 HOLDS_CODE = re.compile(r"RInterface|RResultPtr|St8function|3TF[123]|\$_\d|Ul\w*E\d*_")
@@ -30,7 +31,8 @@ class Redefiner:
         self.definitions = Definitions()
         self.entry_points = EntryPoints(cling)
         self.expressions = Expressions(cling, self.entry_points)
-        self.bindings = Bindings(cling, self.check)
+        self.held = HeldCode(cling.bridge.root, self.definitions)
+        self.bindings = Bindings(cling, self.check, self.held.note)
         self.changed: dict[str, Definition | None] = {}  # with what each was, until `refresh`
         self.stale: dict[str, str] = {}  # with the name whose old definition it has
         self.suspect: dict[str, str] = {}  # variables that are stale if their type holds code
@@ -197,6 +199,7 @@ class Redefiner:
         if causes:
             self.expressions.refresh(causes, self.definitions.serial, is_risky)
             self.expressions.disable_users_of(self.stale)
+            self.held.retire(causes)
         self.bindings.imports.update()
 
     def _may_break_users(self, name: str, old: Definition | None) -> bool:

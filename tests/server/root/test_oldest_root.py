@@ -23,6 +23,11 @@ def test_the_oldest_root_edits_draws_and_exports(serve):
     for cut, n in (20, "79"), (50, "49"):
         assert server.cpp(f"double cut = {cut};")["ok"]
         assert server.python("frame.Filter('x > cut').Count().GetValue()")["value"] == n
+    select = 'ROOT::RDF::RNode chosen(ROOT::RDF::RNode d) { return d.Filter("x > %d"); }'
+    assert server.cpp(select % 20)["ok"]
+    assert server.python("held = ROOT.chosen(ROOT.RDF.AsRNode(frame))")["ok"]
+    assert server.cpp(select % 50)["ok"]
+    assert "old definition of 'chosen'" in server.python("held.Count()")["error"]
     assert server.cpp("abort();")["state"] == "rolled_back"
     assert server.call("root_inspect", path="made.root", object="rows")["columns"][0]["sum"] == 4950
     result = server.call("root_histogram", path="made.root", expression="x", cut="x > cut")

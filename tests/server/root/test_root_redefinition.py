@@ -1,6 +1,7 @@
 """What runs is the newest definition, and an error leaves no damage. The numbers are those of
 counting by hand among 0 to 99."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -161,6 +162,90 @@ auto made = between();""",
     assert "'made' still has the old definition of 'between'" in root.cpp("*made.Count()")["error"]
 
 
+def refuses(server, code, cause):
+    return f"the old definition of '{cause}'" in (server.python(code)["error"] or "")
+
+
+@pytest.mark.parametrize(
+    ("source", "user", "call", "cause"),
+    [
+        ('Node s1(Node d) { return d.Filter("pt > @"); }', "", "ROOT.s1(base)", "s1"),
+        ("const int k2 = @;", "Node s2(Node d) { return d.ABOVE(k2); }", "ROOT.s2(base)", "k2"),
+        (
+            "std::vector<int> k3{@};",
+            "namespace n3 { Node s(Node d) { return d.ABOVE(k3[0]); } }",
+            "ROOT.n3.s(base)",
+            "k3",
+        ),
+        (
+            "#define K4 @",
+            "struct S4 { Node s(Node d) { return d.ABOVE(K4); } };",
+            "ROOT.S4().s(base)",
+            "K4",
+        ),
+        (
+            'Node i5(Node d) { return d.Filter("pt > @"); }',
+            "Node s5(Node d) { return i5(d); }",
+            "[f(base) for f in [ROOT.s5]][0]",
+            "i5",
+        ),
+        ("const int k6 = @; Node v6 = df.ABOVE(k6);", "", "ROOT.v6", "k6"),
+        (
+            "auto l7 = [](double x) { return x > @; };",
+            "",
+            "base.Filter(ROOT.l7, ['pt'])",
+            "l7",
+        ),
+        (
+            'void s8(ROOT::RDF::RNode &d) { d = d.Filter("pt > @"); }',
+            "",
+            "[(d, ROOT.s8(d)) for d in [ROOT.RDF.AsRNode(base)]][0][0]",
+            "s8",
+        ),
+    ],
+)
+def test_a_frame_in_python_never_runs_old_code(root, source, user, call, cause):
+    def spelled(code):
+        return re.sub(r"ABOVE\((.*?)\)", r'Filter([](double x) { return x > \1; }, {"pt"})', code)
+
+    cpp(root, "using Node = ROOT::RDF::RNode;\n" + spelled(source.replace("@", "20") + "\n" + user))
+    python(root, f"base = ROOT.RDF.AsRNode(ROOT.df)\nheld = {call}")
+    assert python(root, "held.Count().GetValue()") == "79"
+    cpp(root, spelled(source.replace("@", "50")))
+    assert refuses(root, "held.Count().GetValue()", cause)
+    assert python(root, f"base = ROOT.RDF.AsRNode(ROOT.df)\n({call}).Count().GetValue()") == "49"
+
+
+def test_only_what_python_made_of_old_code_is_refused(root):
+    source = """ROOT::RDF::RNode select_(ROOT::RDF::RNode d) { return d.Filter("pt > @"); }
+inline double raised(double x) { return x + @; }
+std::vector<ROOT::RDF::RResultPtr<ULong64_t>> book() { return {select_(df).Count()}; }
+std::function<int()> getter() { return [] { return @; }; }
+TF1 *curve() { return new TF1("level", [](double *, double *) { return @; }, 0, 1, 0); }"""
+    cpp(root, source.replace("@", "20") + "\nint n_in(ROOT::RDF::RNode d) { return *d.Count(); }")
+    made = """base = ROOT.RDF.AsRNode(ROOT.df)
+def helper(): return ROOT.select_(base)
+frames = {"all": base.Filter("pt >= 0"), "cut": helper().Filter("pt < 90")}
+done, done_in_cpp = helper().Count(), ROOT.book(); done.GetValue()
+lazy, lazy_in_cpp = {name: frames[name].Count() for name in frames}, ROOT.book()
+(element,) = ROOT.book()
+node, passed = ROOT.RDF.AsRNode(frames["cut"]), base.Define("y", ROOT.raised, ["pt"])
+getter, curve = ROOT.getter(), ROOT.curve(); curve.Draw()"""
+    python(root, made)
+    python(root, f"ROOT.gInterpreter.Declare({source.replace('@', '50')!r})")
+    for use in "frames['cut'].Count()", "lazy['cut'].GetValue()", "ROOT.n_in(node)":
+        assert refuses(root, use, "select_"), use
+    for use in "lazy_in_cpp[0].GetValue()", "list(lazy_in_cpp)", "element.GetValue()":
+        assert "made with the old definition" in root.python(use)["error"], use
+    assert refuses(root, "getter()", "getter") and refuses(root, "curve.Eval(0)", "curve")
+    kept = "done, done_in_cpp[0], lazy['all'], frames['all'].Count(), passed.Max['double']('y')"
+    assert python(root, f"[r.GetValue() for r in ({kept})]") == "[79, 79, 100, 100, 149.0]"
+    python(root, "first = ROOT.book()[0]\nfor last in ROOT.book(): pass")
+    cpp(root, source.replace("@", "60"))
+    for use in "first.GetValue()", "last.GetValue()":
+        assert refuses(root, use, "select_"), use
+
+
 def test_names_that_python_has_imported_follow(root):
     source = """template <class T> T any_type(T) { return @; }
 int overloaded(int) { return @; } int overloaded(const char *) { return 0; }
@@ -174,6 +259,21 @@ const int constant = @;"""
     for n in 1, 2, 3:
         cpp(root, source.replace("@", str(n)))
         assert python(root, calls) == str((n,) * 6)
+
+
+def test_python_reaches_a_frame_and_a_vector_that_are_defined_again(root):
+    for n in 20, 50:
+        cpp(root, f'auto again = df.Filter("pt > {n}"); ROOT::RVecD edges{{{n}.}};')
+        assert python(root, "ROOT.again.Count().GetValue() + ROOT.edges.at(0)") == "99.0"
+
+
+@pytest.mark.parametrize("kind", ["double", "float", "int", "Long64_t"])
+def test_a_number_that_is_defined_again_has_the_value_that_cling_gives_it(root, kind):
+    name = f"number_{kind}"
+    cpp(root, f"{kind} {name} = 1; {kind} get_{name}() {{ return {name}; }}")
+    for value in "-7", "0.1", "010", "16777217", "2.", "3 / 2", "-0":
+        assert cpp(root, f"{kind} {name} = {value};") is None
+        assert cpp(root, f"get_{name}() == {kind}({value})") == "true", value
 
 
 def test_a_define_that_python_declares_reaches_its_users(root):
