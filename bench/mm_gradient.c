@@ -56,15 +56,15 @@ int main(int argc, char **argv) {
         movable[i] = layers[i] != LAYER_FROZEN;
     double hessian =
         time_hessian(&(ForceFieldOptions){.topology = topology, .movable = movable}, structure->x);
-    for (const KernelChoice *kernel = kernels_available(); kernel->name; kernel++) {
+    for (InstructionSet set = instruction_set(); set < N_INSTRUCTION_SETS; set++) {
         double energy = 0;
-        ForceFieldOptions options = {.topology = topology, .kernel = kernel->run};
+        ForceFieldOptions options = {.topology = topology, .kernel = kernel_for(set)};
         double all = time_gradient(&options, structure->x, &energy);
         options.movable = movable;
         double layered = time_gradient(&options, structure->x, &energy);
         printf("{\"kernel\": \"%s\", \"all\": %g, \"layered\": %g, \"hessian\": %g, "
                "\"energy_hartree\": %.10f}\n",
-               kernel->name, all, layered, hessian, energy);
+               instruction_set_names[set], all, layered, hessian, energy);
     }
     return 0;
 }

@@ -187,6 +187,11 @@ static char *find_file(const Checkpoint *checkpoint) {
     return NULL;
 }
 
+bool checkpoint_exists(const Checkpoint *checkpoint) {
+    g_autofree char *path = checkpoint->store ? find_file(checkpoint) : NULL;
+    return path != NULL;
+}
+
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error) {
     g_autofree char *path = checkpoint->store ? find_file(checkpoint) : NULL;
     bool exists = path != NULL;

@@ -66,6 +66,7 @@ void checkpoint_salvage_with(Checkpoint *checkpoint, void (*salvage)(void *state
 typedef bool (*Recogniser)(Archive *archive, const void *state);
 void checkpoint_recognise_with(Checkpoint *checkpoint, Recogniser recognise);
 
+bool checkpoint_exists(const Checkpoint *checkpoint);
 /* Restores the state if it was ever saved. `found` may be NULL. */
 bool checkpoint_load(Checkpoint *checkpoint, bool *found, Error *error);
 /* Saves a final state at once, and any other only now and then, so that it costs little. */

@@ -59,3 +59,7 @@ int error_report(const Error *error) {
     fprintf(stderr, "Error: %s\n", text);
     return error->kind == ERROR_USAGE ? 2 : 1;
 }
+
+bool carry_on(bool (*cancelled)(void), Error *error) {
+    return !(cancelled && cancelled()) || fail(error, ERROR_INTERRUPTED, NULL, "interrupted");
+}

@@ -42,3 +42,6 @@ int error_report(const Error *error);
 
 /* "message; recover: hint" on one line, in valid UTF-8. The caller frees it. */
 char *error_text(const Error *error);
+
+/* Fails, as interrupted, if `cancelled` (which may be NULL) says so. */
+bool carry_on(bool (*cancelled)(void), Error *error);

@@ -1,6 +1,6 @@
 #include "base/system.h"
 #include "cli/main.h"
-#include "mm/kernel.h"
+#include "math/instruction_set.h"
 
 typedef struct {
     char *const *words;
@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
     /* LLVM's idle threads would otherwise spin for 200 ms on the cores that a worker needs. */
     g_setenv("KMP_BLOCKTIME", "2", FALSE);
     Error error;
-    if (!kernel_check_choice(&error))
+    if (!instruction_set_check(&error))
         return error_report(&error);
     system_widen_openmp_stacks();
     Invocation invocation = {argv + 1, 0};

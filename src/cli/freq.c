@@ -19,7 +19,8 @@ bool freq_options_read(FreqOptions *freq, const Settings *settings, const System
                           .max_write = settings_int(settings, "max_write"),
                           .sort_by_size = g_str_equal(settings_text(settings, "sort"), "abs"),
                           .dump = settings_bool(settings, "dump"),
-                          .hessian_path = settings_text(settings, "dump_hess")};
+                          .read_path = settings_text(settings, "read_hess"),
+                          .dump_path = settings_text(settings, "dump_hess")};
     if (freq->animation.n_frames > MOST_FRAMES)
         return fail(error, ERROR_USAGE, "20 make a smooth animation",
                     "--n-frames is above the limit of %d", MOST_FRAMES);
@@ -39,6 +40,9 @@ bool run_freq(Job *job, Error *error) {
     if (!calculation_open(&calculation, job, all ? FORCES_ON_ALL : FORCES_ON_MOVABLE, error) ||
         !freq_options_read(&options, settings, calculation.system, calculation.x, error))
         return false;
+    if (options.read_path && job->share.n_tasks)
+        return fail(error, ERROR_USAGE, "leave one of them out",
+                    "with --read-hess there is no Hessian for --share to compute");
     if (job->dry_run)
         return true;
     if (job->share.n_tasks)

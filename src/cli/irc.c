@@ -1,5 +1,6 @@
 /* mlmm irc: from its options to its stage. */
 #include "cli/calculation.h"
+#include "cli/search_options.h"
 #include "cli/stage_options.h"
 #include "report/searches.h"
 #include "workflow/hints.h"
@@ -21,7 +22,8 @@ bool irc_options_read(IrcStageOptions *irc, const Settings *settings, const Syst
         .directions = {settings_bool(settings, "forward"), settings_bool(settings, "backward")},
         .root = settings_int(settings, "root"),
         .zero_cutoff = settings_real(settings, "zero_cutoff"),
-        .analytic = g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
+        .hessian_method = hessian_method_read(settings),
+        .dump_path = settings_text(settings, "dump_hess"),
         .hessian_path = settings_text(settings, "read_hess"),
         .prefix = prefix ? prefix : ""};
     if (!irc->directions[0] && !irc->directions[1])
@@ -30,7 +32,7 @@ bool irc_options_read(IrcStageOptions *irc, const Settings *settings, const Syst
     if (strchr(irc->prefix, '/'))
         return fail(error, ERROR_USAGE, "use --out-dir to choose the directory",
                     "irc.prefix must be without a slash");
-    return !irc->branch.positive_definite ||
+    return !(irc->branch.positive_definite || irc->dump_path) ||
            hessian_check_size(system->structure->n_atoms, system->movable, error);
 }
 

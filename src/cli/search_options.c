@@ -66,6 +66,13 @@ MinimumOptions minimum_options_read(const Settings *settings) {
     return search;
 }
 
+HessianMethod hessian_method_read(const Settings *settings) {
+    const char *word = settings_text(settings, "hessian_calc_mode");
+    if (!word)
+        return HESSIAN_BY_DEFAULT;
+    return g_str_equal(word, "Analytical") ? HESSIAN_ANALYTIC : HESSIAN_BY_DIFFERENCES;
+}
+
 bool mode_options_read(ModeOptions *modes, const Settings *settings, const System *system,
                        const double *x, Error *error) {
     static const char *const extents[] = {[HESSIAN_PARTIAL] = "partial",
@@ -79,8 +86,7 @@ bool mode_options_read(ModeOptions *modes, const Settings *settings, const Syste
     while (atoms.extent < HESSIAN_ALL && !g_str_equal(word, extents[atoms.extent]))
         atoms.extent++;
     *modes =
-        (ModeOptions){NULL, g_str_equal(settings_text(settings, "hessian_calc_mode"), "Analytical"),
-                      settings_real(settings, "zero_cutoff")};
+        (ModeOptions){NULL, hessian_method_read(settings), settings_real(settings, "zero_cutoff")};
     if (atoms.extent != HESSIAN_PARTIAL && !isnan(atoms.cutoff))
         return fail(error, ERROR_USAGE, "leave one of them out",
                     "--hess-cutoff needs --active-dof-mode partial, not %s", word);

@@ -22,3 +22,4 @@ Flatten flatten_read(const Settings *settings);
 
 /* --bias-k, in hartree / bohr^2. */
 double restraint_constant_read(const Settings *settings);
+HessianMethod hessian_method_read(const Settings *settings);

@@ -43,7 +43,12 @@ bool tsopt_options_read(TsoptOptions *tsopt, const Settings *settings, const Sys
                             .print_every = settings_int(settings, "print_every"),
                             .verify = !settings_bool(settings, "skip_final_freq"),
                             .flatten = flatten_read(settings),
-                            .flatten_all = !settings_bool(settings, "partial_flatten")};
+                            .flatten_all = !settings_bool(settings, "partial_flatten"),
+                            .read_path = settings_text(settings, "read_hess"),
+                            .dump_path = settings_text(settings, "dump_hess")};
+    if (tsopt->dump_path && !tsopt->verify)
+        return fail(error, ERROR_USAGE, "leave one of them out",
+                    "with --skip-final-freq there is no Hessian for --dump-hess to keep");
     if (system->n_frozen && g_str_equal(settings_text(settings, "active_dof_mode"), "all"))
         return fail(error, ERROR_USAGE, "use unfrozen, or run `mlmm freq` on the result",
                     "--active-dof-mode all cannot verify a transition state, for the frozen atoms "

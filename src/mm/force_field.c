@@ -92,7 +92,7 @@ ForceField *force_field_new(const ForceFieldOptions *options) {
         MIN(omp_get_max_threads(), options->max_threads ? options->max_threads : G_MAXINT);
     field->pairs =
         pairs_new(topology, only, omitted, movable,
-                  options->kernel ? options->kernel : kernels_available()->run, n_threads);
+                  options->kernel ? options->kernel : kernel_for(instruction_set()), n_threads);
     field->far = far_field_new(field->pairs);
     field->ions = induction_sources(field->pairs);
     return field;

@@ -16,7 +16,7 @@ typedef struct {
     const bool *movable;      /* the atoms whose gradient is wanted; NULL: every atom */
     bool without_cmap;
     int max_threads;      /* 0: as many as OpenMP offers */
-    Kernel kernel;        /* NULL: the first of kernels_available */
+    Kernel kernel;        /* NULL: that of instruction_set() */
     GArray *const *terms; /* by TermKind, in the place of the topology's; may be NULL */
 } ForceFieldOptions;
 

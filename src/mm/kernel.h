@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "math/instruction_set.h"
 
 #include <stdalign.h>
 #include <stddef.h>
@@ -44,17 +44,7 @@ typedef struct {
 /* Returns the energy. */
 typedef double (*Kernel)(Block *block, const Partners *partners);
 
-typedef struct {
-    const char *name;
-    Kernel run;
-} KernelChoice;
-
-/* Refuses a RETORT_MM_KERNEL that names no kernel, or one that this processor cannot run. */
-bool kernel_check_choice(Error *error);
-
-/* The kernels that this processor can run, fastest first, ended by one without a name. If
- * RETORT_MM_KERNEL is set, they start with that one; this aborts where the check above fails. */
-const KernelChoice *kernels_available(void);
+Kernel kernel_for(InstructionSet set);
 
 double kernel_portable(Block *block, const Partners *partners);
 double kernel_avx2(Block *block, const Partners *partners);

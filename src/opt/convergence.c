@@ -56,7 +56,3 @@ bool preset_is_met(const Preset *preset, Measures measures, double energy_change
            measures.max_step <= limits->max_step && measures.rms_step <= limits->rms_step &&
            (isinf(preset->energy_change) || fabs(energy_change) < preset->energy_change);
 }
-
-bool carry_on(bool (*cancelled)(void), Error *error) {
-    return !(cancelled && cancelled()) || fail(error, ERROR_INTERRUPTED, NULL, "interrupted");
-}

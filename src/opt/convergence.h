@@ -23,7 +23,4 @@ Preset preset_stricter(const Preset *a, const Preset *b);
  * so that a large environment cannot dilute it. */
 Measures measures_of(const Potential *potential, const double *gradient, const double *step);
 
-/* Fails, as interrupted, if `cancelled` (which may be NULL) says so. */
-bool carry_on(bool (*cancelled)(void), Error *error);
-
 bool preset_is_met(const Preset *preset, Measures measures, double energy_change);

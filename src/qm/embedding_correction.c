@@ -73,6 +73,27 @@ static bool evaluate(void *state, QmPoint *points, size_t n_points, Error *error
            add_vacuum_term(self->terms[TERM_VACUUM], 1, points, n_points, error);
 }
 
+static bool add_vacuum_hessian(QmState *state, double sign, QmHessian *sum, Error *error) {
+    size_t size = 3 * (size_t)qm_state_engine(state)->molecule.n_atoms;
+    g_auto(QmHessian) term = {.x = sum->x, .cancelled = sum->cancelled};
+    if (!qm_hessian_part(state, &term, error))
+        return false;
+    vector_add(size * size, sum->atoms, sign, term.atoms);
+    return true;
+}
+
+static bool hessian(void *state, QmHessian *sum, Error *error) {
+    CorrectionState *self = state;
+    QmHessian in_field = {sum->x, sum->n_charges, sum->charges, .cancelled = sum->cancelled};
+    bool ok = qm_hessian_part(self->terms[TERM_IN_FIELD], &in_field, error);
+    g_free(in_field.gradient);
+    in_field.gradient = g_steal_pointer(&sum->gradient);
+    qm_hessian_clear(sum);
+    *sum = in_field;
+    return ok && add_vacuum_hessian(self->terms[TERM_REFERENCE], -1, sum, error) &&
+           add_vacuum_hessian(self->terms[TERM_VACUUM], 1, sum, error);
+}
+
 static void analyse(const void *state, QmAnalysis *analysis) {
     const CorrectionState *self = state;
     g_auto(QmAnalysis) reference = qm_analyse(self->terms[TERM_REFERENCE]);
@@ -89,10 +110,11 @@ static QmRuntime runtime(const void *data) {
 
 QmEngine *embedding_correction_new(QmEngine *vacuum, QmEngine *polarisable) {
     static const QmEngineOps ops = {
-        free_engines,         new_state,          free_state,        copy_wavefunction,
-        .evaluate = evaluate, .analyse = analyse, .runtime = runtime};
+        free_engines,         new_state,          free_state,         copy_wavefunction,
+        .evaluate = evaluate, .hessian = hessian, .analyse = analyse, .runtime = runtime};
     CorrectionEngines engines = {vacuum, polarisable};
     return qm_engine_new(&ops, g_memdup2(&engines, sizeof engines), vacuum->molecule,
                          QM_HAS_GRADIENT | QM_TAKES_CHARGES | QM_SMEARS |
-                             (vacuum->traits & QM_IN_WORKER));
+                             (vacuum->traits & QM_IN_WORKER) |
+                             (vacuum->traits & polarisable->traits & QM_HAS_HESSIAN));
 }

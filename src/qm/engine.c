@@ -1,8 +1,8 @@
 #include "qm/engine_ops.h"
 
 #include "math/threads.h"
+#include "math/vector.h"
 
-#include <math.h>
 #include <omp.h>
 
 const char *const population_names[N_POPULATIONS] = {"mulliken", "lowdin", "iao"};
@@ -145,8 +145,31 @@ bool qm_evaluate(QmState *state, QmPoint *points, size_t n_points, Error *error)
     return qm_evaluate_part(state, points, n_points, error);
 }
 
-bool qm_hessian(QmState *state, const double *x, double *hessian, Error *error) {
-    return state->engine->ops->hessian(state->data, x, hessian, error);
+bool qm_hessian_part(QmState *state, QmHessian *hessian, Error *error) {
+    size_t n = 3 * (size_t)state->engine->molecule.n_atoms;
+    size_t m = 3 * (size_t)hessian->n_charges;
+    hessian->gradient = vector_new(n + 3 * (size_t)state->charges.size);
+    hessian->atoms = vector_new(n * n);
+    hessian->coupling = vector_new(n * m);
+    hessian->diagonal = vector_new(3 * m);
+    QmPoint point = {.x = hessian->x, .gradient = hessian->gradient};
+    return qm_evaluate_part(state, &point, 1, error) &&
+           state->engine->ops->hessian(state->data, hessian, error);
+}
+
+bool qm_hessian(QmState *state, QmHessian *hessian, Error *error) {
+    state->counts->n_gradients++;
+    state->counts->n_hessian_gradients++;
+    return qm_hessian_part(state, hessian, error);
+}
+
+void qm_hessian_clear(QmHessian *hessian) {
+    g_free(hessian->gradient);
+    g_free(hessian->atoms);
+    g_free(hessian->coupling);
+    g_free(hessian->diagonal);
+    g_free(hessian->left);
+    g_free(hessian->right);
 }
 
 double qm_last_energy(const QmState *state) {
@@ -165,6 +188,7 @@ void qm_analysis_clear(QmAnalysis *analysis) {
         g_free(analysis->charges[kind]);
         g_free(analysis->spin_densities[kind]);
     }
+    g_free(analysis->bond_orders);
     g_strfreev(analysis->ecp_elements);
     *analysis = (QmAnalysis){.gap = NAN};
 }

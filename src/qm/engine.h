@@ -31,6 +31,25 @@ typedef struct {
     double *atomic_charges; /* [n_atoms]; may be NULL; filled only with QM_TAKES_CHARGES */
 } QmPoint;
 
+/* The second derivatives by the n atoms and by m of the point charges. The charges' own block is
+ * their diagonal blocks, plus left' right from the polarisation. */
+typedef struct {
+    const double *x; /* as in a QmPoint */
+    int n_charges;
+    const int *charges;      /* which of them */
+    bool (*cancelled)(void); /* may be NULL */
+
+    double *gradient; /* as in a QmPoint */
+    double *atoms;    /* [3n][3n] */
+    double *coupling; /* [3n][3m] */
+    double *diagonal; /* [m][3][3] */
+    int rank;
+    double *left, *right; /* [rank][3m] */
+} QmHessian;
+
+void qm_hessian_clear(QmHessian *hessian);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QmHessian, qm_hessian_clear)
+
 typedef enum { POPULATION_MULLIKEN, POPULATION_LOWDIN, POPULATION_IAO, N_POPULATIONS } Population;
 extern const char *const population_names[N_POPULATIONS];
 
@@ -39,6 +58,7 @@ typedef struct {
     double gap; /* HOMO-LUMO; INFINITY without an empty or a filled level; NAN without orbitals */
     double excited_electrons; /* that fractional occupations put above the lowest levels */
     double *charges[N_POPULATIONS], *spin_densities[N_POPULATIONS]; /* [n_atoms], or NULL */
+    double *bond_orders; /* [n_atoms][n_atoms], or NULL */
     double spin_squared;
     int n_basis_functions;
     char **ecp_elements; /* symbols; may be NULL */
@@ -100,8 +120,8 @@ const QmEngine *qm_state_engine(const QmState *state);
  * stays as it is, so the results do not depend on the number of threads. An SCF that fails is
  * retried in other ways, and its energy is never used. */
 bool qm_evaluate(QmState *state, QmPoint *points, size_t n_points, Error *error);
-/* [3 n_atoms][3 n_atoms], for an engine with QM_HAS_HESSIAN. */
-bool qm_hessian(QmState *state, const double *x, double *hessian, Error *error);
+/* For an engine with QM_HAS_HESSIAN. The caller fills in what is asked, and clears the whole. */
+bool qm_hessian(QmState *state, QmHessian *hessian, Error *error);
 
 /* Of the last geometry that was evaluated alone. The caller clears the analysis. */
 double qm_last_energy(const QmState *state);

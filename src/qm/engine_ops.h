@@ -26,14 +26,15 @@ struct QmEngineOps {
     bool (*evaluate)(void *state, QmPoint *points, size_t n_points, Error *error);
 
     /* These may be NULL. */
-    bool (*hessian)(void *state, const double *x, double *hessian, Error *error);
+    bool (*hessian)(void *state, QmHessian *hessian, Error *error); /* just after its gradient */
     void (*analyse)(const void *state, QmAnalysis *analysis);
     QmRuntime (*runtime)(const void *data);
 };
 
 QmEngine *qm_engine_new(const QmEngineOps *ops, void *data, QmMolecule molecule, unsigned traits);
 
-/* For an engine that is made of engines: qm_evaluate without counting the gradients, and the copy
- * of a wavefunction between two states of one engine. */
+/* For an engine that is made of engines: qm_evaluate and qm_hessian without counting the
+ * gradients, and the copy of a wavefunction between two states of one engine. */
 bool qm_evaluate_part(QmState *state, QmPoint *points, size_t n_points, Error *error);
+bool qm_hessian_part(QmState *state, QmHessian *hessian, Error *error);
 void qm_copy_wavefunction(QmState *to, const QmState *from);

@@ -22,8 +22,8 @@ static bool evaluate(void *pool, QmPoint *points, size_t n_points, Error *error)
     return worker_pool_evaluate(pool, points, n_points, error);
 }
 
-static bool hessian(void *pool, const double *x, double *values, Error *error) {
-    return worker_pool_hessian(pool, x, values, error);
+static bool hessian(void *pool, QmHessian *result, Error *error) {
+    return worker_pool_hessian(pool, result->x, result->atoms, error);
 }
 
 static QmRuntime runtime(const void *pool) {

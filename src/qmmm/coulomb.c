@@ -4,8 +4,6 @@
 #include "chem/extra_points.h"
 #include "chem/geometry.h"
 
-#include <string.h>
-
 /* Keeps M1, which is on both sides and meets itself with no charge, from dividing by zero. */
 #define TINY 1e-30
 
@@ -207,20 +205,6 @@ double coulomb_add(const Coulomb *coulomb, Blend blend, const double *x, double 
     return energy;
 }
 
-static DependentSite dependent_site_of(const Topology *topology, const double *x, int atom) {
-    const GArray *points = topology->names->extra_points;
-    for (guint i = 0; !topology->names->atoms[atom].number && i < extra_points_count(points); i++) {
-        const ExtraPoint *point = &g_array_index(points, ExtraPoint, i);
-        if (point->atom != atom)
-            continue;
-        DependentSite follower = {.n_parents = point->n_parents};
-        memcpy(follower.parents, point->parents, sizeof follower.parents);
-        extra_point_shares(point, x, follower.shares);
-        return follower;
-    }
-    return dependent_site_of_atom(atom);
-}
-
 /* Of strength / sqrt(d.d + softening). */
 static Tensor pair_block(double strength, Vec d, double softening) {
     double r2 = vec_dot(d, d) + softening;
@@ -232,8 +216,8 @@ static void add_exception_hessian(const Coulomb *coulomb, double weight, const d
                                   const HessianView *hessian) {
     for (guint i = 0; i < coulomb->exceptions->len; i++) {
         const Term *term = &g_array_index(coulomb->exceptions, Term, i);
-        DependentSite a = dependent_site_of(coulomb->topology, x, term->atoms[0]);
-        DependentSite b = dependent_site_of(coulomb->topology, x, term->atoms[1]);
+        DependentSite a = dependent_site_in(coulomb->topology, x, term->atoms[0]);
+        DependentSite b = dependent_site_in(coulomb->topology, x, term->atoms[1]);
         Vec d = vec_between(x, term->atoms[0], term->atoms[1]);
         dependent_sites_add_pair(hessian, &a, &b, pair_block(weight * term->pair.qq, d, 0));
     }
@@ -244,15 +228,16 @@ void coulomb_add_hessian(const Coulomb *coulomb, Blend blend, const double *x,
     const Topology *topology = coulomb->topology;
     g_autofree DependentSite *core = g_new(DependentSite, coulomb->n_core);
     for (int i = 0; i < coulomb->n_core; i++)
-        core[i] = dependent_site_of(topology, x, coulomb->core[i]);
+        core[i] = dependent_site_in(topology, x, coulomb->core[i]);
     for (int k = 0; k < coulomb->size; k++) {
-        DependentSite site = dependent_site_of(topology, x, coulomb->atoms[k]);
+        DependentSite site = dependent_site_in(topology, x, coulomb->atoms[k]);
         for (int i = 0; i < coulomb->n_core; i++) {
             int atom = coulomb->core[i];
             Vec d = vec_between(x, atom, coulomb->atoms[k]);
             double width = 2 / (hardness_of(topology, atom) + coulomb->hardness[k]);
             double plain = blend.plain * plain_charge(coulomb, atom) * coulomb->plain_charges[k];
-            double damped = blend.damped * blend.core_charges[i] * coulomb->charges[k];
+            double damped =
+                blend.damped != 0 ? blend.damped * blend.core_charges[i] * coulomb->charges[k] : 0;
             dependent_sites_add_pair(
                 hessian, &core[i], &site,
                 tensor_add(pair_block(plain, d, TINY), pair_block(damped, d, width * width)));

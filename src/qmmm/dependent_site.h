@@ -3,6 +3,7 @@
 #pragma once
 
 #include "chem/extra_points.h"
+#include "chem/topology.h"
 
 typedef struct {
     int n_parents;
@@ -13,6 +14,9 @@ typedef struct {
 static inline DependentSite dependent_site_of_atom(int atom) {
     return (DependentSite){1, {atom}, {tensor_diagonal(1)}};
 }
+
+/* An atom of the topology, which may be an extra point. `x` must have those in their places. */
+DependentSite dependent_site_in(const Topology *topology, const double *x, int atom);
 
 /* Adds the block with `a` down and `b` across. */
 void dependent_sites_add_block(const HessianView *hessian, const DependentSite *a,

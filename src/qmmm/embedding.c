@@ -3,6 +3,7 @@
 #include "chem/extra_points.h"
 #include "chem/geometry.h"
 #include "math/vector.h"
+#include "qmmm/embedding_hessian.h"
 #include "qmmm/gradient_correction.h"
 
 /* The field of frozen atoms beyond this is smooth enough to be modelled with the high level. */
@@ -167,6 +168,19 @@ static void add_low_level_hessian(Potential *potential, const double *x, const i
                         &(HessianView){slot, dimension, hessian});
 }
 
+static bool add_high_level_hessian(Potential *potential, const double *x,
+                                   const HessianView *hessian, bool (*cancelled)(void),
+                                   Error *error) {
+    const Embedding *self = (const Embedding *)potential;
+    const Common *common = self->common;
+    g_autofree double *settled = embedding_charges_settle(common->topology, x);
+    coulomb_add_hessian(common->near, (Blend){0, -1, core_charges(self)}, settled, hessian);
+    coulomb_add_hessian(common->far, (Blend){.plain = -1}, settled, hessian);
+    EmbeddedModel model = {common->topology, common->region, common->charges, self->high,
+                           cancelled};
+    return embedded_model_add_hessian(&model, settled, hessian, error);
+}
+
 static void clear_common(void *box) {
     Common *common = box;
     coulomb_free(common->near);
@@ -195,13 +209,13 @@ static Embedding *wrap(Common *common, Potential *mechanical, QmState *high) {
                                      primitives,
                                      add_low_level_hessian,
                                      high_level,
-                                     NULL,
+                                     add_high_level_hessian,
                                      refresh,
                                      add_field_gradient};
     Embedding *self = g_new(Embedding, 1);
     *self = (Embedding){*mechanical, common, mechanical, high, NULL};
     self->base.ops = &ops;
-    self->base.traits = POTENTIAL_REACHES_OUT;
+    self->base.traits = POTENTIAL_REACHES_OUT | oniom_hessian_traits(high);
     return self;
 }
 

@@ -167,7 +167,7 @@ void qm_region_add_gradient(const QmRegion *region, const double *x, const doubl
     }
 }
 
-static DependentSite dependent_site_of(const QmRegion *region, const double *x, int index) {
+DependentSite qm_region_site(const QmRegion *region, const double *x, int index) {
     if (index < region->n_real)
         return dependent_site_of_atom(region->real[index]);
     const LinkAtom *link = &region->links[index - region->n_real];
@@ -199,7 +199,7 @@ void qm_region_add_hessian(const QmRegion *region, const double *x, const double
     int size = qm_region_size(region);
     g_autofree DependentSite *atoms = g_new(DependentSite, size);
     for (int i = 0; i < size; i++)
-        atoms[i] = dependent_site_of(region, x, i);
+        atoms[i] = qm_region_site(region, x, i);
     for (int a = 0; a < size; a++)
         for (int b = 0; b < size; b++)
             dependent_sites_add_block(hessian, &atoms[a], &atoms[b],

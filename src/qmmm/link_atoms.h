@@ -44,6 +44,8 @@ void qm_region_place(const QmRegion *region, const double *x, double *model_x);
 /* Adds the model's gradient to the whole system's, passing each link atom's on to Q1 and M1. */
 void qm_region_add_gradient(const QmRegion *region, const double *x, const double *model_gradient,
                             double *gradient);
-/* The same for its Hessian, [3 size][3 size]. */
+/* How one of the model's atoms follows the real ones. */
+DependentSite qm_region_site(const QmRegion *region, const double *x, int index);
+/* As the gradient, for its Hessian, [3 size][3 size]. */
 void qm_region_add_hessian(const QmRegion *region, const double *x, const double *model_gradient,
                            const double *model_hessian, const HessianView *hessian);

@@ -85,19 +85,15 @@ static bool high_level(Potential *self, Point *points, size_t n_points, Error *e
 }
 
 static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
-                                   Error *error) {
+                                   bool (*cancelled)(void), Error *error) {
     Oniom *oniom = (Oniom *)self;
     const QmRegion *model = oniom->options.region;
-    size_t size = 3 * (size_t)qm_region_size(model);
-    g_autofree double *model_x = g_new0(double, (2 + size) * size);
-    QmPoint point = {.x = model_x, .gradient = model_x + size};
-    double *of_model = model_x + 2 * size;
+    g_autofree double *model_x = g_new(double, 3 * (size_t)qm_region_size(model));
     qm_region_place(model, x, model_x);
-    bool needs_gradient = model->method == LINK_FIXED && model->n_links;
-    if ((needs_gradient && !qm_evaluate(oniom->high, &point, 1, error)) ||
-        !qm_hessian(oniom->high, model_x, of_model, error))
+    g_auto(QmHessian) of_model = {.x = model_x, .cancelled = cancelled};
+    if (!qm_hessian(oniom->high, &of_model, error))
         return false;
-    qm_region_add_hessian(model, x, point.gradient, of_model, hessian);
+    qm_region_add_hessian(model, x, of_model.gradient, of_model.atoms, hessian);
     return true;
 }
 
@@ -132,6 +128,14 @@ static void destroy(Potential *self) {
     g_free(oniom);
 }
 
+/* A worker's analytic Hessian is little faster than its batches, and needs much memory. */
+unsigned oniom_hessian_traits(const QmState *high) {
+    unsigned traits = qm_state_engine(high)->traits;
+    if (!(traits & QM_HAS_HESSIAN))
+        return 0;
+    return POTENTIAL_HAS_HESSIAN | (traits & QM_IN_WORKER ? 0 : POTENTIAL_PREFERS_HESSIAN);
+}
+
 Potential *oniom_new(const OniomOptions *options, QmState *high) {
     static const PotentialOps with_mm = {evaluate,
                                          clone_oniom,
@@ -153,13 +157,12 @@ Potential *oniom_new(const OniomOptions *options, QmState *high) {
     oniom->high = high;
     oniom->core = new_core_mask(options);
     oniom->field = options->topology ? new_low_level(options, NULL) : NULL;
-    oniom->base = (Potential){
-        options->topology ? &with_mm : &without_mm,
-        options->n_atoms,
-        options->numbers,
-        options->movable,
-        oniom->core,
-        high && qm_state_engine(high)->traits & QM_HAS_HESSIAN ? POTENTIAL_HAS_HESSIAN : 0};
+    oniom->base = (Potential){options->topology ? &with_mm : &without_mm,
+                              options->n_atoms,
+                              options->numbers,
+                              options->movable,
+                              oniom->core,
+                              high ? oniom_hessian_traits(high) : 0};
     return &oniom->base;
 }
 

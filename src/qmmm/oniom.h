@@ -27,3 +27,6 @@ Potential *oniom_new(const OniomOptions *options, QmState *high);
 
 /* MM(model), to report it. */
 double oniom_model_mm_energy(const OniomOptions *options, const double *x);
+
+/* Those that a potential has from its high level. */
+unsigned oniom_hessian_traits(const QmState *high);

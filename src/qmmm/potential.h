@@ -37,7 +37,7 @@ typedef struct {
 
     /* Adds the high level's analytic Hessian. Only for a potential with POTENTIAL_HAS_HESSIAN. */
     bool (*add_high_level_hessian)(Potential *self, const double *x, const HessianView *hessian,
-                                   Error *error);
+                                   bool (*cancelled)(void), Error *error);
 
     /* These two are only for one with POTENTIAL_REACHES_OUT. The first is potential_refresh. The
      * second adds the gradient of the electrostatic potential at a core atom. */
@@ -52,6 +52,7 @@ enum {
      * that was given alone to `evaluate`, or that `low_level_exact` has found among the recent
      * ones. So the split between the levels changes from point to point. */
     POTENTIAL_REACHES_OUT = 1 << 1,
+    POTENTIAL_PREFERS_HESSIAN = 1 << 2, /* that is far faster than differences */
 };
 
 /* The first member of each kind of potential. */

@@ -17,7 +17,7 @@
 #define NEW_IF_CONCAVE 0.2
 #define NEW_IF_CONVEX 0.1
 
-enum { MOST_PROBES = 12, MOST_DIMER_ROTATIONS = 4, CYCLES_WHILE_LOST = 3 };
+enum { MOST_PROBES = 12, MOST_FREE_PROBES = 60, MOST_DIMER_ROTATIONS = 4, CYCLES_WHILE_LOST = 3 };
 
 typedef struct {
     TsSearch *state;
@@ -43,6 +43,7 @@ void ts_search_free(TsSearch *state) {
     minimum_free(state->base);
     g_free(state->mode);
     hessian_free(state->low_level);
+    hessian_free(state->first_high_level);
     g_free(state->low_level_x);
     g_free(state);
 }
@@ -159,6 +160,28 @@ static size_t followed_mode(TsCycle *cycle) {
     return cblas_idamax((int)count, amounts, 1);
 }
 
+static bool knows_hessian(const TsCycle *cycle) {
+    return cycle->state->first_high_level && cycle->state->base->n_cycles == 1;
+}
+
+/* The high level's gradient at x, from the first sample and the given Hessian. */
+static void extrapolate(const TsCycle *cycle, const double *x, double *gradient) {
+    const Hessian *hessian = cycle->state->first_high_level;
+    const Minimum *base = cycle->state->base;
+    size_t n = atom_set_dimension(hessian->set);
+    g_autofree double *step = vector_new(n);
+    g_autofree double *change = vector_new(n);
+    for (int i = 0; i < hessian->set->size; i++)
+        vec_put(
+            step, i,
+            vec_sub(vec_at(x, hessian->set->atoms[i]), vec_at(base->x, hessian->set->atoms[i])));
+    matrix_apply(n, hessian->values, step, change);
+    atom_set_scatter(cycle->local->modelled, g_array_index(base->samples, Sample, 0).gradient,
+                     gradient);
+    for (int i = 0; i < hessian->set->size; i++)
+        vec_accumulate(gradient, hessian->set->atoms[i], 1, vec_at(change, i));
+}
+
 /* Spends a gradient beside the present geometry, along the modelled atoms' part of `direction`, and
  * gives the distance as a multiple of that in `scale`. */
 static bool probe(TsCycle *cycle, const double *direction, double *scale, Error *error) {
@@ -175,8 +198,10 @@ static bool probe(TsCycle *cycle, const double *direction, double *scale, Error 
     vector_assign(n, x, base->x);
     for (int i = 0; i < modelled->size; i++)
         vec_accumulate(x, modelled->atoms[i], *scale, vec_at(part, i));
-    if (!carry_on(cycle->options->base.cancelled, error) ||
-        !potential_high_level(cycle->local->potential, &(Point){x, 0, gradient}, 1, error))
+    if (knows_hessian(cycle))
+        extrapolate(cycle, x, gradient);
+    else if (!carry_on(cycle->options->base.cancelled, error) ||
+             !potential_high_level(cycle->local->potential, &(Point){x, 0, gradient}, 1, error))
         return false;
     Sample sample = {vector_new(dimension), vector_new(dimension), true};
     atom_set_gather(modelled, x, sample.x);
@@ -326,7 +351,18 @@ static bool propose_next(TsCycle *cycle, bool *restricted, Error *error) {
     return true;
 }
 
+/* Where probes cost nothing, the softest modes all get one. */
+static bool probe_softest(TsCycle *cycle, Error *error) {
+    const Eigenbasis *eigenbasis = cycle->eigenbasis;
+    for (size_t k = 0; k < MIN(eigenbasis->n_modes, MOST_FREE_PROBES); k++)
+        if (!probe(cycle, eigenbasis->modes + k * eigenbasis->n, &(double){0}, error))
+            return false;
+    return build_eigenbasis(cycle, error);
+}
+
 static bool orient(TsCycle *cycle, Error *error) {
+    if (knows_hessian(cycle) && !probe_softest(cycle, error))
+        return false;
     if (!cycle->options->orient_by_core || !cycle->low_level)
         return find_mode(cycle, error);
     cycle->low_level = NULL;

@@ -30,6 +30,7 @@ typedef struct {
     int probed_at;       /* the cycle */
     Hessian *low_level;  /* its Hessian, and where that was computed, [n_atoms][3] */
     double *low_level_x;
+    Hessian *first_high_level; /* may be NULL; it answers the first cycle's probes, and many more */
 } TsSearch;
 
 /* `mode` may be NULL. */

@@ -5,7 +5,6 @@
 #include "math/matrix.h"
 #include "math/vector.h"
 #include "opt/bofill.h"
-#include "opt/convergence.h"
 #include "vib/polarisation.h"
 
 /* In bohr. Each balances the error of its formula against the noise that an SCF leaves. */
@@ -143,6 +142,14 @@ static Checkpoint *checkpoint_of(Rows *rows, const HessianOptions *options) {
     return kept;
 }
 
+static Checkpoint *checkpoint_of_all(Differences *d, const HessianOptions *options) {
+    Checkpoint *kept =
+        checkpoint_new(options->checkpoints, options->one_sided ? "rough-hessian" : "hessian",
+                       archive_differences, d);
+    depend_on_inputs(kept, d);
+    return kept;
+}
+
 /* Moves on, up to displacement `end`, past the atoms whose rows a task has left. */
 static bool take_up_rows(Differences *d, size_t end, const HessianOptions *options, Error *error) {
     for (bool found = true; found && d->done < end; d->done += found ? PER_ATOM : 0) {
@@ -173,10 +180,7 @@ static bool advance(Differences *d, size_t end, const HessianOptions *options, s
 static bool take_differences(Differences *d, const HessianOptions *options, Error *error) {
     const AtomSet *set = d->hessian->set;
     size_t all = d->sides * atom_set_dimension(set);
-    g_autoptr(Checkpoint) kept =
-        checkpoint_new(options->checkpoints, options->one_sided ? "rough-hessian" : "hessian",
-                       archive_differences, d);
-    depend_on_inputs(kept, d);
+    g_autoptr(Checkpoint) kept = checkpoint_of_all(d, options);
     if (!checkpoint_load(kept, NULL, error))
         return false;
     while (d->done < all) {
@@ -206,15 +210,31 @@ static void lay_out(Differences *d, const bool *wanted, const HessianOptions *op
     d->step = options->one_sided ? ONE_SIDED_STEP : CENTRAL_STEP;
 }
 
-static bool is_analytic(const Potential *potential, const HessianOptions *options) {
-    return options->analytic && potential->traits & POTENTIAL_HAS_HESSIAN;
+static bool is_analytic(Differences *d, const HessianOptions *options) {
+    if (options->method != HESSIAN_BY_DEFAULT)
+        return options->method == HESSIAN_ANALYTIC && d->potential->traits & POTENTIAL_HAS_HESSIAN;
+    g_autoptr(Checkpoint) all = checkpoint_of_all(d, options);
+    g_autoptr(Checkpoint) first = checkpoint_of(&(Rows){d, 0}, options);
+    return d->potential->traits & POTENTIAL_PREFERS_HESSIAN && !checkpoint_exists(all) &&
+           !checkpoint_exists(first);
+}
+
+static bool add_analytic(const Differences *d, Hessian *hessian, const HessianOptions *options,
+                         Error *error) {
+    HessianView view = {hessian->set->slot, atom_set_dimension(hessian->set), hessian->values};
+    if (view.dimension && !d->potential->ops->add_high_level_hessian(d->potential, d->x, &view,
+                                                                     options->cancelled, error))
+        return false;
+    matrix_symmetrise(view.dimension, view.values);
+    return true;
 }
 
 bool hessian_array_task(Potential *potential, const double *x, const bool *wanted,
                         const HessianOptions *options, ArrayTask share, Error *error) {
     g_auto(Differences) d = {.potential = potential, .x = x};
     lay_out(&d, wanted, options);
-    size_t n_atoms = is_analytic(potential, options) ? 0 : (size_t)d.hessian->set->size;
+    bool analytic = options->method == HESSIAN_ANALYTIC && is_analytic(&d, options);
+    size_t n_atoms = analytic ? 0 : (size_t)d.hessian->set->size;
     size_t first = PER_ATOM * (n_atoms * (size_t)(share.task - 1) / (size_t)share.n_tasks);
     size_t end = PER_ATOM * (n_atoms * (size_t)share.task / (size_t)share.n_tasks);
     if (!potential_refresh(potential, x, error))
@@ -235,17 +255,9 @@ bool hessian_array_task(Potential *potential, const double *x, const bool *wante
     return true;
 }
 
-static bool differentiate(Differences *d, const bool *wanted, const HessianOptions *options,
-                          Error *error) {
-    Potential *potential = d->potential;
-    lay_out(d, wanted, options);
+static bool differentiate(Differences *d, const HessianOptions *options, Error *error) {
     size_t n = atom_set_dimension(d->hessian->set);
-    HessianView view = {d->hessian->set->slot, n, d->hessian->values};
-    bool analytic = is_analytic(potential, options);
-    if (!potential_refresh(potential, d->x, error))
-        return false;
-    if (n && !(analytic ? potential->ops->add_high_level_hessian(potential, d->x, &view, error)
-                        : take_differences(d, options, error)))
+    if (n && !take_differences(d, options, error))
         return false;
     matrix_symmetrise(n, d->hessian->values);
     return true;
@@ -254,7 +266,11 @@ static bool differentiate(Differences *d, const bool *wanted, const HessianOptio
 Hessian *hessian_high_level(Potential *potential, const double *x, const bool *wanted,
                             const HessianOptions *options, Error *error) {
     g_auto(Differences) d = {.potential = potential, .x = x};
-    return differentiate(&d, wanted, options, error) ? g_steal_pointer(&d.hessian) : NULL;
+    lay_out(&d, wanted, options);
+    bool ok = potential_refresh(potential, x, error) &&
+              (is_analytic(&d, options) ? add_analytic(&d, d.hessian, options, error)
+                                        : differentiate(&d, options, error));
+    return ok ? g_steal_pointer(&d.hessian) : NULL;
 }
 
 Hessian *hessian_low_level(Potential *potential, const double *x, const bool *wanted) {
@@ -276,18 +292,34 @@ static void add_coupling(Hessian *whole, const Differences *d) {
         }
 }
 
+static bool add_differences(Differences *d, Hessian *whole, const HessianOptions *options,
+                            Error *error) {
+    if (!differentiate(d, options, error))
+        return false;
+    hessian_add(whole, 1, d->hessian);
+    add_coupling(whole, d);
+    PolarisationOptions response = {options->checkpoints, options->n_gradients};
+    return polarisation_add_hessian(d->potential, d->x, whole->set, whole->values, response, error);
+}
+
 Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted,
                        const HessianOptions *options, Error *error) {
     g_auto(Differences) d = {.potential = potential, .x = x};
-    if (!differentiate(&d, wanted, options, error))
+    lay_out(&d, wanted, options);
+    if (!potential_refresh(potential, x, error))
         return NULL;
     g_autoptr(Hessian) whole = hessian_low_level(potential, x, wanted);
-    hessian_add(whole, 1, d.hessian);
-    add_coupling(whole, &d);
-    PolarisationOptions response = {options->checkpoints, options->n_gradients};
-    return polarisation_add_hessian(potential, x, whole->set, whole->values, response, error)
-               ? g_steal_pointer(&whole)
-               : NULL;
+    bool ok = is_analytic(&d, options) ? add_analytic(&d, whole, options, error)
+                                       : add_differences(&d, whole, options, error);
+    return ok ? g_steal_pointer(&whole) : NULL;
+}
+
+Hessian *hessian_extract_high_level(Potential *potential, const double *x, const Hessian *whole) {
+    g_autoptr(Hessian) low_level = hessian_low_level(potential, x, potential->core);
+    Hessian *high_level = hessian_new(potential->n_atoms, potential->movable, potential->core);
+    hessian_add(high_level, 1, whole);
+    hessian_add(high_level, -1, low_level);
+    return high_level;
 }
 
 bool hessian_check_size(int n_atoms, const bool *wanted, Error *error) {

@@ -1,7 +1,7 @@
-/* Second derivatives of a potential: analytic for its low level, and by differences of the gradient
- * for the high level. Only core atoms are displaced, and link atoms follow them, so the result is
- * exact for any rule that places those. With electrostatic embedding the other atoms are also
- * coupled through the core's polarisation (polarisation.h). */
+/* Second derivatives of a potential: analytic for its low level, and for its high level analytic or
+ * by differences of the gradient. For those only core atoms are displaced, and link atoms follow
+ * them. With electrostatic embedding the other atoms are also coupled through the core's
+ * polarisation (polarisation.h). */
 #pragma once
 
 #include "base/checkpoint.h"
@@ -17,9 +17,16 @@ typedef struct {
     double *values; /* [dimension][dimension], hartree / bohr^2 */
 } Hessian;
 
+typedef enum {
+    /* Analytic if the potential prefers that, unless differences have been begun. */
+    HESSIAN_BY_DEFAULT,
+    HESSIAN_BY_DIFFERENCES,
+    HESSIAN_ANALYTIC, /* if the potential can give it */
+} HessianMethod;
+
 typedef struct {
     bool one_sided; /* half the gradients, and frequencies good to a few wavenumbers */
-    bool analytic;  /* ask the potential for it, if it can give one */
+    HessianMethod method;
     const CheckpointStore *checkpoints; /* keeps the high level, whole or begun; may be NULL */
     atomic_int *n_gradients;            /* counts those spent; may be NULL */
     bool (*cancelled)(void);            /* may be NULL */
@@ -41,6 +48,9 @@ Hessian *hessian_high_level(Potential *potential, const double *x, const bool *w
 Hessian *hessian_low_level(Potential *potential, const double *x, const bool *wanted);
 Hessian *hessian_whole(Potential *potential, const double *x, const bool *wanted,
                        const HessianOptions *options, Error *error);
+
+/* The core's block of a whole Hessian at x, less the low level, which must be that of x. */
+Hessian *hessian_extract_high_level(Potential *potential, const double *x, const Hessian *whole);
 
 /* Computes a task's share of the central differences of hessian_high_level, and leaves it among the
  * checkpoints, where that function takes it up. The options must not be one-sided. */

@@ -120,9 +120,12 @@ static void summarise(const Analysis *analysis, FreqResult *result) {
 
 static Vibrations *analyse(const Analysis *analysis, Error *error) {
     const Task *task = analysis->task;
-    const char *path = analysis->options->hessian_path;
+    const FreqOptions *options = analysis->options;
+    const char *path = options->dump_path;
     g_autoptr(Hessian) hessian =
-        modes_hessian(task, analysis->point.x, &analysis->options->modes, error);
+        options->read_path ? hessian_file_read(options->read_path, task->calculator,
+                                               analysis->point.x, options->modes.active, error)
+                           : modes_hessian(task, analysis->point.x, &options->modes, error);
     if (!hessian || (path && !hessian_file_write(path, task->calculator->model, &analysis->point,
                                                  hessian, error)))
         return NULL;
@@ -146,7 +149,7 @@ bool stage_freq(const Task *task, const double *x, const FreqOptions *options, F
 
 bool stage_freq_array_task(const Task *task, const double *x, const FreqOptions *options,
                            ArrayTask share, Error *error) {
-    HessianOptions hessian = modes_hessian_options(task, options->modes.analytic);
+    HessianOptions hessian = modes_hessian_options(task, options->modes.method);
     return hessian_array_task(task_potential(task), x, options->modes.active, &hessian, share,
                               error);
 }

@@ -11,7 +11,7 @@ typedef struct {
     int max_write;
     bool sort_by_size;
     bool dump;
-    const char *hessian_path; /* where to keep the Hessian; may be NULL */
+    const char *read_path, *dump_path; /* of the Hessian; may be NULL */
 } FreqOptions;
 
 void freq_options_clear(FreqOptions *options);

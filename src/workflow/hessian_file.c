@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#define HINT "write it again with `mlmm freq --dump-hess`, from the same input and options"
+#define HINT "write it again with --dump-hess, from the same input and options"
 #define SAME_GEOMETRY (1e-3 * BOHR_PER_ANGSTROM) /* allows for a PDB file's rounding */
 #define SAME_ENERGY 2e-5                         /* hartree; allows for single precision */
 
@@ -78,26 +78,41 @@ static bool check_model(const StoredHessian *stored, Calculator *calculator, Err
                 "it belongs to another level or topology: the energy differs by %.1e hartree", off);
 }
 
-static Hessian *assemble(const StoredHessian *stored, const Potential *potential) {
+static Hessian *assemble(const StoredHessian *stored, const Calculator *calculator,
+                         const bool *wanted, Error *error) {
+    const Potential *potential = calculator->potential;
+    const bool *needed = wanted ? wanted : potential->core;
     g_autofree bool *active = g_new0(bool, potential->n_atoms);
     for (int i = 0; i < stored->n_active; i++)
         active[stored->active[i]] = true;
+    for (int atom = 0; atom < potential->n_atoms; atom++)
+        if (needed[atom] && potential->movable[atom] && !active[atom]) {
+            error_set(
+                error, ERROR_INPUT,
+                wanted ? "give the --hess-cutoff and --active-dof-mode that it was written with"
+                       : "write it again with a --hess-cutoff of 2 Å or more",
+                "it lacks %s, %s", atom_label(calculator->model->system->structure, atom).text,
+                wanted ? "which is among the Hessian's atoms" : "on which the high level depends");
+            return NULL;
+        }
     g_autoptr(AtomSet) set = atom_set_new(potential->n_atoms, active, active);
-    Hessian *hessian = hessian_new(potential->n_atoms, active, potential->movable);
+    Hessian *hessian =
+        hessian_new(potential->n_atoms, wanted ? wanted : active, potential->movable);
     hessian_add(hessian, 1, &(Hessian){set, stored->values});
     return hessian;
 }
 
 Hessian *hessian_file_read(const char *path, Calculator *calculator, const double *x,
-                           Error *error) {
+                           const bool *wanted, Error *error) {
     g_autoptr(StoredHessian) stored = stored_hessian_read(path, HESSIAN_MAX_ATOMS, error);
     if (!stored) {
         g_strlcpy(error->hint, HINT, sizeof error->hint);
         return NULL;
     }
-    if (check_atoms(stored, calculator->model->system, x, error) &&
-        check_model(stored, calculator, error))
-        return assemble(stored, calculator->potential);
-    error_prefix(error, "%s: ", path);
-    return NULL;
+    bool fits = check_atoms(stored, calculator->model->system, x, error) &&
+                check_model(stored, calculator, error);
+    Hessian *hessian = fits ? assemble(stored, calculator, wanted, error) : NULL;
+    if (!hessian)
+        error_prefix(error, "%s: ", path);
+    return hessian;
 }

@@ -57,7 +57,7 @@ typedef struct {
 static Hessian *compute_hessian(const Task *task, const IrcStageOptions *options, bool rough,
                                 IrcStart *start, Error *error) {
     Potential *potential = task_potential(task);
-    HessianOptions differences = modes_hessian_options(task, options->analytic);
+    HessianOptions differences = modes_hessian_options(task, options->hessian_method);
     differences.one_sided = rough;
     hessian_free(start->high_level);
     start->high_level =
@@ -70,22 +70,21 @@ static Hessian *compute_hessian(const Task *task, const IrcStageOptions *options
     return whole;
 }
 
-static Hessian *read_hessian(const Task *task, const char *path, IrcStart *start, Error *error) {
+/* The whole Hessian, for a file. */
+static Hessian *read_or_dump_hessian(const Task *task, const IrcStageOptions *options,
+                                     IrcStart *start, Error *error) {
     Potential *potential = task_potential(task);
-    g_autoptr(Hessian) whole = hessian_file_read(path, task->calculator, start->point.x, error);
-    if (!whole)
+    const double *x = start->point.x;
+    HessianOptions how = modes_hessian_options(task, options->hessian_method);
+    g_autoptr(Hessian) whole =
+        options->hessian_path
+            ? hessian_file_read(options->hessian_path, task->calculator, x, NULL, error)
+            : hessian_whole(potential, x, potential->movable, &how, error);
+    if (!whole ||
+        (options->dump_path && !hessian_file_write(options->dump_path, task->calculator->model,
+                                                   &start->point, whole, error)))
         return NULL;
-    for (int atom = 0; atom < potential->n_atoms; atom++)
-        if (potential->core[atom] && potential->movable[atom] && whole->set->slot[atom] < 0) {
-            error_set(error, ERROR_INPUT, "write it again with a --hess-cutoff of 2 Å or more",
-                      "%s lacks %s, on which the high level depends", path,
-                      atom_label(task_system(task)->structure, atom).text);
-            return NULL;
-        }
-    g_autoptr(Hessian) low_level = hessian_low_level(potential, start->point.x, potential->core);
-    start->high_level = hessian_new(potential->n_atoms, potential->movable, potential->core);
-    hessian_add(start->high_level, 1, whole);
-    hessian_add(start->high_level, -1, low_level);
+    start->high_level = hessian_extract_high_level(potential, x, whole);
     return g_steal_pointer(&whole);
 }
 
@@ -93,8 +92,8 @@ static Hessian *read_hessian(const Task *task, const char *path, IrcStart *start
  * which a mode is imaginary. */
 static Vibrations *find_modes(const Task *task, const IrcStageOptions *options, bool rough,
                               IrcStart *start, double *cutoff, Error *error) {
-    g_autoptr(Hessian) hessian = options->hessian_path
-                                     ? read_hessian(task, options->hessian_path, start, error)
+    g_autoptr(Hessian) hessian = options->hessian_path || options->dump_path
+                                     ? read_or_dump_hessian(task, options, start, error)
                                      : compute_hessian(task, options, rough, start, error);
     g_autoptr(Vibrations) vibrations =
         hessian ? vibrations_new(task_potential(task), start->point.x, hessian, error) : NULL;
@@ -111,7 +110,7 @@ static bool choose_mode(const Task *task, const IrcStageOptions *options, IrcSta
     size_t n = task_dimension(task);
     size_t root = (size_t)options->root;
     double cutoff = 0;
-    bool rough = !options->full_hessian && !options->hessian_path;
+    bool rough = !options->full_hessian && !options->hessian_path && !options->dump_path;
     g_autoptr(Vibrations) vibrations = find_modes(task, options, rough, start, &cutoff, error);
     if (!vibrations)
         return false;
@@ -196,7 +195,7 @@ static bool follow_branch(int direction, void *branches, Error *error) {
     Branch *branch = (Branch *)branches + direction;
     const IrcStageOptions *options = branch->options;
     IrcOptions integration = options->branch;
-    integration.hessian = modes_hessian_options(branch->task, options->analytic);
+    integration.hessian = modes_hessian_options(branch->task, options->hessian_method);
     integration.hessian.checkpoints = NULL;
     branch->failed =
         options->directions[direction] && !descend(branch, branch->start, &integration, error);

@@ -9,10 +9,10 @@ typedef struct {
     bool directions[2]; /* forward, backward */
     int root;           /* the mode to follow, from the lowest */
     double zero_cutoff; /* 1/cm */
-    bool analytic;
-    bool full_hessian;        /* ask for central differences, because a checkpoint holds those */
-    const char *hessian_path; /* may be NULL */
-    const char *prefix;       /* of the files' names */
+    HessianMethod hessian_method;
+    bool full_hessian; /* ask for central differences, because a checkpoint holds those */
+    const char *hessian_path, *dump_path; /* to read the Hessian from, and to keep it in; or NULL */
+    const char *prefix;                   /* of the files' names */
 } IrcStageOptions;
 
 extern const char *const irc_direction_names[2];

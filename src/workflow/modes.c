@@ -33,8 +33,8 @@ static void show_progress(int done, int all, void *log) {
     log_line(log, LOG_PROGRESS, "Hessian: %d of %d gradients", done, all);
 }
 
-HessianOptions modes_hessian_options(const Task *task, bool analytic) {
-    return (HessianOptions){.analytic = analytic,
+HessianOptions modes_hessian_options(const Task *task, HessianMethod method) {
+    return (HessianOptions){.method = method,
                             .checkpoints = task->checkpoints,
                             .n_gradients = &task->calculator->counts.n_hessian_gradients,
                             .cancelled = system_interrupted,
@@ -44,7 +44,7 @@ HessianOptions modes_hessian_options(const Task *task, bool analytic) {
 
 Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *options,
                        Error *error) {
-    HessianOptions hessian = modes_hessian_options(task, options->analytic);
+    HessianOptions hessian = modes_hessian_options(task, options->method);
     return hessian_whole(task_potential(task), x, options->active, &hessian, error);
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     bool *active; /* the atoms of the Hessian */
-    bool analytic;
+    HessianMethod method;
     double zero_cutoff; /* 1/cm: a mode above minus this does not count as imaginary */
 } ModeOptions;
 
@@ -27,7 +27,7 @@ void mode_options_clear(ModeOptions *modes);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModeOptions, mode_options_clear)
 
 /* Counts its gradients, shows progress and keeps a checkpoint. */
-HessianOptions modes_hessian_options(const Task *task, bool analytic);
+HessianOptions modes_hessian_options(const Task *task, HessianMethod method);
 
 Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *options, Error *error);
 Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *options, Error *error);

@@ -1,6 +1,7 @@
 #include "workflow/tsopt.h"
 
 #include "math/vector.h"
+#include "workflow/hessian_file.h"
 
 /* A lone imaginary mode below this (1/cm) is a torsion or a shuffle, and rarely a reaction. */
 #define SOFT_MODE 50.0
@@ -43,7 +44,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TsoptRun, forget_modes)
 static bool find_modes(TsoptRun *search, const ModeOptions *options, Error *error) {
     const Task *task = search->driver.task;
     forget_modes(search);
-    search->vibrations = modes_at(task, search->driver.state->x, options, error);
+    const Minimum *state = search->driver.state;
+    const char *path = search->options->dump_path;
+    g_autoptr(Hessian) hessian = modes_hessian(task, state->x, options, error);
+    if (!hessian ||
+        (path && !hessian_file_write(path, task->calculator->model,
+                                     &(Point){state->x, state->energy, NULL}, hessian, error)))
+        return false;
+    search->vibrations = vibrations_new(task_potential(task), state->x, hessian, error);
     if (!search->vibrations)
         return false;
     search->n_imaginary = vibrations_count_imaginary(search->vibrations, options->zero_cutoff);
@@ -155,6 +163,24 @@ static bool finish(TsoptRun *search, TsoptResult *result, Error *error) {
     return animate(search, result->mode_files, error);
 }
 
+/* Without a mode to follow, the search takes the Hessian's lowest. */
+static bool start_from_file(const Task *task, const char *path, TsSearch *ts, bool has_mode,
+                            Error *error) {
+    Potential *potential = task_potential(task);
+    const double *x = ts->base->x;
+    g_autoptr(Hessian) whole = hessian_file_read(path, task->calculator, x, NULL, error);
+    if (!whole || !potential_refresh(potential, x, error))
+        return false;
+    ts->first_high_level = hessian_extract_high_level(potential, x, whole);
+    if (has_mode)
+        return true;
+    g_autoptr(Vibrations) vibrations = vibrations_new(potential, x, whole, error);
+    g_autofree double *mode = vibrations ? vibrations_modes(vibrations, 1, error) : NULL;
+    if (mode && vibrations->wavenumbers[0] < -SOFT_MODE)
+        vector_assign(task_dimension(task), ts->mode, mode);
+    return mode != NULL;
+}
+
 bool stage_tsopt(const Task *task, const double *x, const double *mode, const TsoptOptions *options,
                  TsoptResult *result, Error *error) {
     const Potential *potential = task_potential(task);
@@ -168,6 +194,8 @@ bool stage_tsopt(const Task *task, const double *x, const double *mode, const Ts
                                           .frames = frames,
                                           .print_every = options->print_every},
                                .options = options};
+    if (options->read_path && !start_from_file(task, options->read_path, ts, mode != NULL, error))
+        return false;
     driver_announce(&search.driver, ts_method_names[options->search.method]);
     return search_and_verify(&search, error) && finish(&search, result, error);
 }

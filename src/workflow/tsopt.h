@@ -12,6 +12,7 @@ typedef struct {
     Flatten flatten;
     bool flatten_all; /* look for surplus modes over every movable atom */
     ModeOptions modes;
+    const char *read_path, *dump_path; /* of the first Hessian and the last; may be NULL */
 } TsoptOptions;
 
 void tsopt_options_clear(TsoptOptions *options);

@@ -214,11 +214,11 @@ static void every_kernel_matches_a_plain_sum(void **state) {
         g_autofree double *expected = g_new0(double, 3 * (size_t)n);
         g_autofree double *gradient = g_new0(double, 3 * (size_t)n);
         double energy = plain_pair_sum(topology, omitted, movable, expected);
-        for (const KernelChoice *kernel = kernels_available(); kernel->name; kernel++) {
+        for (InstructionSet set = instruction_set(); set < N_INSTRUCTION_SETS; set++) {
             ForceFieldOptions options = {.topology = topology,
                                          .omitted = omitted,
                                          .movable = movable,
-                                         .kernel = kernel->run};
+                                         .kernel = kernel_for(set)};
             assert_true(fabs(evaluate(options, gradient) - energy) < 1e-12);
             assert_true(largest_difference(gradient, expected, 3 * (size_t)n) < 1e-13);
         }

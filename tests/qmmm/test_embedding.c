@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "chem/element.h"
-#include "qm/xtb.h"
+#include "qm/xtb/xtb.h"
 #include "qmmm/coulomb.h"
 #include "qmmm/embedding.h"
 
@@ -34,9 +34,8 @@ static void set_up(Fixture *f, int max_iterations) {
         f->topology->names->atoms[i].number = numbers[i];
     f->model = qm_region_new(f->topology->names, f->topology, in_qm, LINK_SCALED, &error);
     f->set = embedding_charges_new(f->topology, f->model, *positions, 99);
-    f->engine = xtb_engine_new(
-        (QmMolecule){N_MODEL + 1, f->model->numbers, 0, 1},
-        (XtbOptions){.among_charges = true, .max_iterations = max_iterations}, &error);
+    f->engine = xtb_engine_new((QmMolecule){N_MODEL + 1, f->model->numbers, 0, 1},
+                               (XtbOptions){.max_iterations = max_iterations}, &error);
     double capped[3 * (N_MODEL + 1)];
     qm_region_place(f->model, *positions, capped);
     QmState *high =

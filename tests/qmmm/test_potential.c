@@ -1,7 +1,7 @@
 #include "support.h"
 
 #include "chem/element.h"
-#include "qm/xtb.h"
+#include "qm/xtb/xtb.h"
 #include "qmmm/oniom.h"
 #include "qmmm/restraints.h"
 

@@ -62,11 +62,6 @@ static const Option options[] = {
      .yaml = "thermo.dump",
      .fallback = "false",
      .help = "Write thermoanalysis.yaml."},
-    {.key = "dump_hess",
-     .type = OPTION_PATH,
-     .flags = "--dump-hess",
-     .parameter = "dump_hess",
-     .help = "Keep the Hessian in this .npz file, for `irc --read-hess`."},
     {0},
 };
 
@@ -74,8 +69,8 @@ const Command command_freq = {
     .name = "freq",
     .summary = "Compute frequencies, normal modes and thermochemistry.",
     .tables = (const Option *const[]){options_system, options, options_hessian, options_curvature,
-                                      options_level, options_stage, options_sharing,
-                                      options_general, NULL},
+                                      options_hessian_files, options_level, options_stage,
+                                      options_sharing, options_general, NULL},
     .is_stage = true,
     .tool = "compute_frequencies",
     .tool_also = "hess_cutoff hessian_calc_mode",

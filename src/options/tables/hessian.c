@@ -8,10 +8,9 @@ const Option options_curvature[] = {
      .flags = "--hessian-calc-mode",
      .yaml = "calc.hessian_calc_mode",
      .parameter = "hessian_calc_mode",
-     .fallback = "FiniteDifference",
      .choices = "FiniteDifference Analytical",
-     .help = "How the high level's Hessian is computed. A level with no analytic one uses "
-             "differences.",
+     .help = "How the high level's Hessian is computed. By default that is analytic for xTB, and "
+             "by differences for the other levels and in a job array.",
      .brief = "For the high level."},
     {.key = "zero_cutoff",
      .type = OPTION_REAL,
@@ -66,5 +65,22 @@ const Option options_flatten[] = {
      .yaml = "hessian_dimer.flatten_max_iter",
      .fallback = "50",
      .help = "The most rounds of flattening."},
+    {0},
+};
+
+const Option options_hessian_files[] = {
+    {.key = "read_hess",
+     .type = OPTION_PATH,
+     .flags = "--read-hess",
+     .parameter = "read_hess",
+     .help = "Start from the Hessian that --dump-hess kept at this geometry and level.",
+     .brief = "An .npz file from dump_hess, at this geometry."},
+    {.key = "dump_hess",
+     .type = OPTION_PATH,
+     .flags = "--dump-hess",
+     .parameter = "dump_hess",
+     .help = "Keep the Hessian in this .npz file, for --read-hess of freq, tsopt or irc. That of "
+             "tsopt is the final one, and that of irc the first.",
+     .brief = "Keep the Hessian in this .npz file."},
     {0},
 };

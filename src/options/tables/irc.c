@@ -41,11 +41,6 @@ static const Option options[] = {
      .parameter = "backward",
      .fallback = "true",
      .help = "Follow it backwards."},
-    {.key = "read_hess",
-     .type = OPTION_PATH,
-     .flags = "--read-hess",
-     .parameter = "read_hess",
-     .help = "A Hessian that `freq --dump-hess` wrote at this geometry and level."},
     {.key = "pos_def",
      .type = OPTION_BOOL,
      .flags = "--irc-pos-def",
@@ -95,8 +90,9 @@ static const Option options[] = {
 const Command command_irc = {
     .name = "irc",
     .summary = "Follow the reaction path down both sides of a transition state.",
-    .tables = (const Option *const[]){options_system, options, options_curvature, options_level,
-                                      options_bonds, options_stage, options_general, NULL},
+    .tables =
+        (const Option *const[]){options_system, options, options_curvature, options_hessian_files,
+                                options_level, options_bonds, options_stage, options_general, NULL},
     .is_stage = true,
     .tool = "run_irc",
     .tool_also = "embedcharge_cutoff hessian_calc_mode",

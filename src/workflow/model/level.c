@@ -10,15 +10,13 @@ static WorkerOptions worker_options(const Level *level, const Log *log) {
                            level->one_thread ? 1 : MAX(n_threads, 1), *log};
 }
 
-static QmEngine *start_xtb(const Level *level, QmMolecule molecule, bool among_charges,
-                           Error *error) {
-    return xtb_engine_new(molecule, (XtbOptions){level->gfn1, among_charges, level->one_thread, 0},
-                          error);
+static QmEngine *start_xtb(const Level *level, QmMolecule molecule, Error *error) {
+    return xtb_engine_new(molecule, (XtbOptions){.gfn1 = level->gfn1}, error);
 }
 
 bool level_check(const Level *level, QmMolecule molecule, bool among_charges, Error *error) {
     if (level->kind == LEVEL_XTB || (level->kind == LEVEL_ML && among_charges)) {
-        g_autoptr(QmEngine) xtb = start_xtb(level, molecule, among_charges, error);
+        g_autoptr(QmEngine) xtb = start_xtb(level, molecule, error);
         if (!xtb)
             return false;
     }
@@ -35,14 +33,14 @@ static QmEngine *start_ml(const Level *level, QmMolecule molecule, bool among_ch
     g_autoptr(QmEngine) ml = ml_engine_new(molecule, &level->ml, &worker, error);
     if (!ml || !among_charges)
         return g_steal_pointer(&ml);
-    QmEngine *xtb = start_xtb(level, molecule, true, error);
+    QmEngine *xtb = start_xtb(level, molecule, error);
     return xtb ? embedding_correction_new(g_steal_pointer(&ml), xtb) : NULL;
 }
 
 QmEngine *level_start_engine(const Level *level, QmMolecule molecule, bool among_charges,
                              const Log *log, Error *error) {
     if (level->kind == LEVEL_XTB)
-        return start_xtb(level, molecule, among_charges, error);
+        return start_xtb(level, molecule, error);
     if (level->kind == LEVEL_ML)
         return start_ml(level, molecule, among_charges, log, error);
     WorkerOptions worker = worker_options(level, log);

@@ -3,7 +3,7 @@
 
 #include "qm/ml_potential.h"
 #include "qm/pyscf.h"
-#include "qm/xtb.h"
+#include "qm/xtb/xtb.h"
 
 typedef enum { LEVEL_NONE, LEVEL_XTB, LEVEL_ML, LEVEL_DFT } LevelKind;
 

@@ -88,5 +88,5 @@ void model_announce(const Model *model, const Log *log) {
     else
         log_line(log, LOG_MILESTONE, "Level: %s%s", model->name,
                  model->embedding ? ", mechanical embedding" : "");
-    log_line(log, LOG_DETAIL, "MM kernel: %s", kernels_available()->name);
+    log_line(log, LOG_DETAIL, "Kernels: %s", instruction_set_names[instruction_set()]);
 }

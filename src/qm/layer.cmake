@@ -1,3 +1,0 @@
-find_library(TBLITE tblite REQUIRED)
-find_library(XTB xtb REQUIRED)
-retort_layer(qm USES chem ${TBLITE} ${XTB})

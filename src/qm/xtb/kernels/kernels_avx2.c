@@ -1,0 +1,2 @@
+#define NAMED(name) name##_avx2
+#include "qm/xtb/kernels/kernels.h"

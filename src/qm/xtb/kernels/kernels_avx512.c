@@ -1,0 +1,2 @@
+#define NAMED(name) name##_avx512
+#include "qm/xtb/kernels/kernels.h"
