@@ -8,7 +8,6 @@
 
 #include <stdio.h>
 #include <time.h>
-extern int n_cycles_all;
 
 static double seconds(clockid_t clock) {
     struct timespec now;
@@ -53,9 +52,6 @@ int main(int argc, char **argv) {
     for (size_t frame = 0; frame < n_frames; frame++) {
         if (!state || !time_frame(state, x + frame * size, size, out, &error))
             g_error("%s", error.message);
-        if (!frame)
-            printf("cold %d ", n_cycles_all), n_cycles_all = 0;
     }
-    printf("cycles %.2f retried %d\n", n_cycles_all / ((double)n_frames - 1.0), counts.n_retried);
     return fclose(out);
 }

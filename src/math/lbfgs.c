@@ -45,6 +45,17 @@ void lbfgs_free(Lbfgs *lbfgs) {
     g_free(lbfgs);
 }
 
+/* What makes the preconditioner agree with the newest curvature, so that a whole step is nearly
+ * always taken (Shanno and Phua 1978). */
+static double preconditioner_scale(Lbfgs *lbfgs, const LbfgsOptions *options) {
+    if (!lbfgs->n_pairs)
+        return 1;
+    const CorrectionPair *pair = &lbfgs->memory[(lbfgs->n_pairs - 1) % MEMORY];
+    vector_assign(lbfgs->n, lbfgs->trial, pair->y);
+    options->precondition(options->preconditioner, lbfgs->trial);
+    return pair->sy / vector_dot(lbfgs->n, pair->y, lbfgs->trial);
+}
+
 /* The two-loop recursion. */
 static void choose_step(Lbfgs *lbfgs, const LbfgsOptions *options) {
     size_t n = lbfgs->n;
@@ -57,8 +68,10 @@ static void choose_step(Lbfgs *lbfgs, const LbfgsOptions *options) {
         alpha[i % MEMORY] = vector_dot(n, pair->s, step) / pair->sy;
         vector_add(n, step, -alpha[i % MEMORY], pair->y);
     }
-    if (options->precondition)
+    if (options->precondition) {
         options->precondition(options->preconditioner, step);
+        vector_scale(n, step, preconditioner_scale(lbfgs, options));
+    }
     for (int i = oldest; i < lbfgs->n_pairs; i++) {
         const CorrectionPair *pair = &lbfgs->memory[i % MEMORY];
         vector_add(n, step, alpha[i % MEMORY] - vector_dot(n, pair->y, step) / pair->sy, pair->s);

@@ -2,6 +2,8 @@
 
 #include "chem/curvature.h"
 
+#include <string.h>
+
 /* Beyond every excluded pair, and far enough for the series to hold over an angstrom. */
 #define NEAR_RADIUS (6.5 * BOHR_PER_ANGSTROM)
 /* The neighbour lists and curvatures are made again once an atom has drifted this far. */
@@ -19,7 +21,11 @@ struct FarField {
     GArray **near;  /* by movable block: frozen sites */
     Series *series; /* by movable site */
     double energy;  /* at the centre */
-    double *scratch[2];
+    double *scratch;
+    /* The last sum over all pairs with a movable atom, for a search expands where it has just been.
+     */
+    Site *whole_at;
+    double whole_energy, *whole_gradient;
 };
 
 FarField *far_field_new(Pairs *pairs) {
@@ -29,8 +35,9 @@ FarField *far_field_new(Pairs *pairs) {
     for (int b = 0; b < pairs->n_movable_blocks; b++)
         field->near[b] = g_array_new(FALSE, FALSE, sizeof(int));
     field->series = g_new0(Series, pairs->n_movable);
-    for (int i = 0; i < 2; i++)
-        field->scratch[i] = g_new0(double, 3 * (size_t)pairs->topology->n_atoms);
+    field->scratch = g_new0(double, 3 * (size_t)pairs->topology->n_atoms);
+    field->whole_at = g_new0(Site, pairs->n_sites + 1);
+    field->whole_gradient = g_new0(double, 3 * (size_t)pairs->topology->n_atoms);
     return field;
 }
 
@@ -39,8 +46,9 @@ void far_field_free(FarField *field) {
         g_array_unref(field->near[b]);
     g_free((void *)field->near);
     g_free(field->series);
-    g_free(field->scratch[0]);
-    g_free(field->scratch[1]);
+    g_free(field->scratch);
+    g_free(field->whole_at);
+    g_free(field->whole_gradient);
     g_free(field);
 }
 
@@ -98,6 +106,37 @@ static void survey(FarField *field, int b) {
     }
 }
 
+static void sum_whole(FarField *field) {
+    Pairs *pairs = field->pairs;
+    for (int site = 0; site < pairs->n_movable; site++)
+        vec_put(field->whole_gradient, pairs->atom_of[site], (Vec){0, 0, 0});
+    field->whole_energy = pairs_movable_energy(pairs, NULL, field->whole_gradient);
+    memcpy(field->whole_at, pairs->sites, (size_t)pairs->n_sites * sizeof(Site));
+}
+
+static double add_whole(const FarField *field, double *gradient) {
+    for (int site = 0; site < field->pairs->n_movable; site++) {
+        int atom = field->pairs->atom_of[site];
+        vec_accumulate(gradient, atom, 1, vec_at(field->whole_gradient, atom));
+    }
+    return field->whole_energy;
+}
+
+double far_field_exact(FarField *field, double *gradient) {
+    sum_whole(field);
+    return add_whole(field, gradient);
+}
+
+static bool has_whole(const FarField *field) {
+    for (int site = 0; site < field->pairs->n_sites; site++) {
+        const Site *now = &field->pairs->sites[site];
+        const Site *then = &field->whole_at[site];
+        if (now->x != then->x || now->y != then->y || now->z != then->z)
+            return false;
+    }
+    return true;
+}
+
 double far_field_expand(FarField *field, bool frozen_moved, double *gradient) {
     Pairs *pairs = field->pairs;
     if (pairs->n_movable == pairs->n_sites)
@@ -106,19 +145,18 @@ double far_field_expand(FarField *field, bool frozen_moved, double *gradient) {
     for (int b = 0; b < pairs->n_movable_blocks; b++)
         if (frozen_moved || has_drifted(field, &pairs->blocks[b]))
             survey(field, b);
-    double *whole = field->scratch[0];
-    double *near = field->scratch[1];
-    double energy = pairs_movable_energy(pairs, NULL, whole);
-    field->energy = energy - pairs_movable_energy(pairs, field->near, near);
+    if (!has_whole(field))
+        sum_whole(field);
+    double *near = field->scratch;
+    field->energy = field->whole_energy - pairs_movable_energy(pairs, field->near, near);
     for (int site = 0; site < pairs->n_movable; site++) {
         int atom = pairs->atom_of[site];
         field->series[site].centre = pairs_position(pairs, site);
-        field->series[site].slope = vec_sub(vec_at(whole, atom), vec_at(near, atom));
-        vec_accumulate(gradient, atom, 1, vec_at(whole, atom));
-        vec_put(whole, atom, (Vec){0, 0, 0});
+        field->series[site].slope =
+            vec_sub(vec_at(field->whole_gradient, atom), vec_at(near, atom));
         vec_put(near, atom, (Vec){0, 0, 0});
     }
-    return energy;
+    return add_whole(field, gradient);
 }
 
 double far_field_energy(FarField *field, double *gradient) {

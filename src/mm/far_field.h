@@ -1,6 +1,7 @@
 /* The field of distant frozen atoms changes slowly, so while the environment relaxes it is not
  * recomputed: each movable atom feels it as a second-order Taylor series about a centre, and only
- * near frozen atoms are summed. At the centre, energy and gradient are exact. */
+ * near frozen atoms are summed. At the centre, energy and gradient are exact. Movable pairs are all
+ * summed: without their coupling, soft collective motions would not converge. */
 #pragma once
 
 #include "mm/pairs.h"
@@ -14,3 +15,5 @@ void far_field_free(FarField *field);
  * and moves the centre there; pass `frozen_moved` if a frozen atom did since the last. */
 double far_field_expand(FarField *field, bool frozen_moved, double *gradient);
 double far_field_energy(FarField *field, double *gradient);
+/* The same sum with no series, which an expansion at this geometry then need not repeat. */
+double far_field_exact(FarField *field, double *gradient);

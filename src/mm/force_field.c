@@ -151,7 +151,7 @@ static double finish(const ForceField *field, double *gradient) {
 
 double force_field_evaluate(ForceField *field, const double *x, double *gradient) {
     double energy = begin(field, x, gradient);
-    energy += pairs_movable_energy(field->pairs, NULL, gradient);
+    energy += far_field_exact(field->far, gradient);
     return energy + finish(field, gradient);
 }
 

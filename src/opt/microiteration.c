@@ -9,7 +9,7 @@
 #include "opt/preconditioner.h"
 
 /* Replaces the nonbonded contacts that the primitives leave out, in hartree / bohr^2. */
-#define CONTACT_STIFFNESS 0.004
+#define CONTACT_STIFFNESS 0.02
 /* The low level is evaluated exactly again, and the preconditioner rebuilt, after this far
  * (bohr). */
 #define MAX_DISPLACEMENT 1.0

@@ -3,9 +3,10 @@
 #include "chem/element.h"
 #include "chem/extra_points.h"
 #include "chem/geometry.h"
+#include "math/instruction_set.h"
+#include "qmmm/coulomb_ops.h"
 
-/* Keeps M1, which is on both sides and meets itself with no charge, from dividing by zero. */
-#define TINY 1e-30
+enum { WIDEST_VECTOR = 8 };
 
 struct Coulomb {
     const Topology *topology;
@@ -14,8 +15,10 @@ struct Coulomb {
     int n_core;
     int *core;      /* the QM atoms with their extra points, and M1 of each cut */
     int *core_slot; /* by atom, or -1 */
+    CoulombKernel kernel;
     int size;
-    int *atoms; /* those taken from the set; this and the next three are [size] */
+    int *atoms; /* those taken from the set; this and the next three are [size], and zeros after it
+                 */
     double *charges, *hardness;
     double *plain_charges; /* the force field's, times Coulomb's constant */
     GArray *exceptions;    /* of Term: what exclusions and 1-4 terms add to those products */
@@ -46,9 +49,9 @@ static void list_core(Coulomb *coulomb) {
 static void list_charges(Coulomb *coulomb, const bool *taken) {
     const EmbeddingCharges *set = coulomb->set;
     coulomb->atoms = g_new(int, set->size);
-    coulomb->charges = g_new(double, set->size);
-    coulomb->hardness = g_new(double, set->size);
-    coulomb->plain_charges = g_new(double, set->size);
+    coulomb->charges = g_new0(double, set->size + WIDEST_VECTOR);
+    coulomb->hardness = g_new0(double, set->size + WIDEST_VECTOR);
+    coulomb->plain_charges = g_new0(double, set->size + WIDEST_VECTOR);
     for (int i = 0; i < set->size; i++) {
         int atom = set->atoms[i];
         if (taken && !taken[atom])
@@ -91,8 +94,10 @@ static void list_exceptions(Coulomb *coulomb) {
 
 Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const EmbeddingCharges *set,
                      const bool *taken) {
+    static const CoulombKernel kernels[N_INSTRUCTION_SETS] = BY_INSTRUCTION_SET(coulomb_row);
     Coulomb *coulomb = g_new(Coulomb, 1);
-    *coulomb = (Coulomb){.topology = topology, .region = region, .set = set};
+    *coulomb = (Coulomb){
+        .topology = topology, .region = region, .set = set, .kernel = kernels[instruction_set()]};
     list_core(coulomb);
     list_charges(coulomb, taken);
     list_exceptions(coulomb);
@@ -134,44 +139,6 @@ double *coulomb_core_charges(const Coulomb *coulomb, const double *x, const doub
     return result;
 }
 
-/* One core atom against the set, whose positions and gradient are [3][size]. */
-static double add_row(const Coulomb *coulomb, Blend blend, int slot, Vec at,
-                      const double *restrict sites, double *restrict pulls, Vec *own) {
-    size_t n = (size_t)coulomb->size;
-    const double *plain_charges = coulomb->plain_charges;
-    const double *charges = coulomb->charges;
-    const double *hardness = coulomb->hardness;
-    double charge = blend.damped != 0 ? blend.damped * blend.core_charges[slot] : 0;
-    double own_plain = blend.plain * plain_charge(coulomb, coulomb->core[slot]);
-    double own_hardness = hardness_of(coulomb->topology, coulomb->core[slot]);
-    double energy = 0;
-    double gx = 0;
-    double gy = 0;
-    double gz = 0;
-#pragma omp simd reduction(+ : energy, gx, gy, gz)
-    for (size_t k = 0; k < n; k++) {
-        double dx = sites[k] - at.x;
-        double dy = sites[n + k] - at.y;
-        double dz = sites[2 * n + k] - at.z;
-        double r2 = dx * dx + dy * dy + dz * dz + TINY;
-        double mean = (own_hardness + hardness[k]) / 2;
-        double bare = 1 / sqrt(r2);
-        double soft = mean / sqrt(r2 * mean * mean + 1);
-        double plain = own_plain * plain_charges[k] * bare;
-        double damped = charge * charges[k] * soft;
-        double push = plain * bare * bare + damped * soft * soft;
-        energy += plain + damped;
-        pulls[k] -= push * dx;
-        pulls[n + k] -= push * dy;
-        pulls[2 * n + k] -= push * dz;
-        gx += push * dx;
-        gy += push * dy;
-        gz += push * dz;
-    }
-    *own = (Vec){gx, gy, gz};
-    return energy;
-}
-
 static double add_exceptions(const Coulomb *coulomb, double weight, const double *x,
                              double *gradient) {
     double energy = 0;
@@ -187,19 +154,25 @@ static double add_exceptions(const Coulomb *coulomb, double weight, const double
 }
 
 double coulomb_add(const Coulomb *coulomb, Blend blend, const double *x, double *gradient) {
-    size_t n = (size_t)coulomb->size;
-    g_autofree double *sites = g_new0(double, 6 * n + 1);
-    double *pulls = sites + 3 * n;
-    for (size_t axis = 0; axis < 3; axis++)
-        for (size_t k = 0; k < n; k++)
-            sites[axis * n + k] = x[3 * (size_t)coulomb->atoms[k] + axis];
+    int n = (coulomb->size + WIDEST_VECTOR - 1) / WIDEST_VECTOR * WIDEST_VECTOR;
+    g_autofree double *positions = g_new0(double, 6 * (size_t)n + 1);
+    double *pulls = positions + 3 * n;
+    for (int axis = 0; axis < 3; axis++)
+        for (int k = 0; k < coulomb->size; k++)
+            positions[axis * n + k] = x[3 * coulomb->atoms[k] + axis];
+    CoulombSites sites = {
+        n, positions, coulomb->charges, coulomb->plain_charges, coulomb->hardness, pulls};
     double energy = add_exceptions(coulomb, blend.plain, x, gradient);
     for (int i = 0; i < coulomb->n_core; i++) {
+        int atom = coulomb->core[i];
+        CoulombAtom row = {
+            vec_at(x, atom), blend.damped != 0 ? blend.damped * blend.core_charges[i] : 0,
+            blend.plain * plain_charge(coulomb, atom), hardness_of(coulomb->topology, atom)};
         Vec own;
-        energy += add_row(coulomb, blend, i, vec_at(x, coulomb->core[i]), sites, pulls, &own);
-        vec_accumulate(gradient, coulomb->core[i], 1, own);
+        energy += coulomb->kernel(sites, row, &own);
+        vec_accumulate(gradient, atom, 1, own);
     }
-    for (size_t k = 0; k < n; k++)
+    for (int k = 0; k < coulomb->size; k++)
         vec_accumulate(gradient, coulomb->atoms[k], 1,
                        (Vec){pulls[k], pulls[n + k], pulls[2 * n + k]});
     return energy;

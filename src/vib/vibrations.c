@@ -2,6 +2,7 @@
 
 #include "chem/element.h"
 #include "chem/rigid_motions.h"
+#include "math/lanczos.h"
 #include "math/vector.h"
 
 #include <lapacke.h>
@@ -12,6 +13,8 @@
 /* The ratio of curvatures below is 1 in a harmonic well about the line, 1/3 in a quartic one, and 0
  * at a bent stationary point. */
 #define LINEAR_RATIO 0.25
+
+enum { FEWEST_ATOMS_FOR_LANCZOS = 100 };
 
 static double *weigh(const Vibrations *vibrations, const Hessian *hessian) {
     size_t n = atom_set_dimension(hessian->set);
@@ -76,15 +79,49 @@ static double *prepare(Vibrations *v, const Potential *potential, const double *
     return weighted;
 }
 
+/* The matrix is spoilt. */
+static bool is_above_cutoff(size_t n, double *weighted, double cutoff) {
+    for (size_t i = 0; i < n; i++)
+        weighted[i * n + i] += pow(cutoff / WAVENUMBER_PER_ROOT_CURVATURE, 2);
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, weighted, (int)n) == 0;
+}
+
 bool vibrations_are_real(const Potential *potential, const double *x, const Hessian *hessian,
                          double cutoff) {
     size_t n = atom_set_dimension(hessian->set);
     g_autoptr(Vibrations) v = g_new(Vibrations, 1);
     g_autofree double *weighted = prepare(v, potential, x, hessian);
-    for (size_t i = 0; i < n; i++)
-        weighted[i * n + i] += pow(cutoff / WAVENUMBER_PER_ROOT_CURVATURE, 2);
     G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
-    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)n, weighted, (int)n) == 0;
+    return is_above_cutoff(n, weighted, cutoff);
+}
+
+static double wavenumber_of(double curvature) {
+    return copysign(sqrt(fabs(curvature)), curvature) * WAVENUMBER_PER_ROOT_CURVATURE;
+}
+
+/* With the lowest mode turned over, a Cholesky factor proves that no other is imaginary. */
+static Vibrations *lone_imaginary(const Potential *potential, const double *x,
+                                  const Hessian *hessian, double cutoff) {
+    size_t n = atom_set_dimension(hessian->set);
+    g_autoptr(Vibrations) v = g_new(Vibrations, 1);
+    g_autofree double *weighted = prepare(v, potential, x, hessian);
+    G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
+    double curvature = 0;
+    v->lone_vector = vector_new(n);
+    if (!lanczos_lowest(n, weighted, &curvature, v->lone_vector) || curvature >= 0)
+        return NULL;
+    v->n_modes = 1;
+    v->wavenumbers[0] = wavenumber_of(curvature);
+    matrix_add_outer(n, weighted, -curvature, v->lone_vector, v->lone_vector);
+    return is_above_cutoff(n, weighted, cutoff) ? g_steal_pointer(&v) : NULL;
+}
+
+Vibrations *vibrations_imaginary(const Potential *potential, const double *x,
+                                 const Hessian *hessian, double cutoff, Error *error) {
+    Vibrations *lone = hessian->set->size < FEWEST_ATOMS_FOR_LANCZOS
+                           ? NULL
+                           : lone_imaginary(potential, x, hessian, cutoff);
+    return lone ? lone : vibrations_new(potential, x, hessian, error);
 }
 
 Vibrations *vibrations_new(const Potential *potential, const double *x, const Hessian *hessian,
@@ -94,11 +131,8 @@ Vibrations *vibrations_new(const Potential *potential, const double *x, const He
     v->spectrum = spectrum_new(atom_set_dimension(hessian->set), weighted, error);
     if (!v->spectrum)
         return NULL;
-    for (size_t i = 0; i < v->n_modes; i++) {
-        double curvature = v->spectrum->values[i];
-        v->wavenumbers[i] =
-            copysign(sqrt(fabs(curvature)), curvature) * WAVENUMBER_PER_ROOT_CURVATURE;
-    }
+    for (size_t i = 0; i < v->n_modes; i++)
+        v->wavenumbers[i] = wavenumber_of(v->spectrum->values[i]);
     return g_steal_pointer(&v);
 }
 
@@ -107,6 +141,7 @@ void vibrations_free(Vibrations *vibrations) {
         return;
     atom_set_free(vibrations->set);
     g_clear_pointer(&vibrations->spectrum, spectrum_free);
+    g_free(vibrations->lone_vector);
     g_free(vibrations->wavenumbers);
     g_free(vibrations->root_masses);
     g_free(vibrations);
@@ -122,7 +157,9 @@ size_t vibrations_count_imaginary(const Vibrations *vibrations, double cutoff) {
 double *vibrations_modes(const Vibrations *vibrations, size_t count, Error *error) {
     size_t n = atom_set_dimension(vibrations->set);
     size_t size = 3 * (size_t)vibrations->n_atoms;
-    g_autofree double *vectors = spectrum_vectors(vibrations->spectrum, count, error);
+    g_autofree double *vectors = vibrations->spectrum
+                                     ? spectrum_vectors(vibrations->spectrum, count, error)
+                                     : vector_copy(n, vibrations->lone_vector);
     if (!vectors)
         return NULL;
     double *modes = matrix_new(count, size);

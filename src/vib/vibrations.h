@@ -14,12 +14,17 @@ typedef struct {
     AtomSet *set;
     size_t n_modes;
     double *wavenumbers; /* 1/cm, rising; an imaginary one is negative */
-    Spectrum *spectrum;
+    Spectrum *spectrum;  /* or, if there is one mode and this is NULL, the next */
+    double *lone_vector;
     double *root_masses; /* by place in the set */
 } Vibrations;
 
 Vibrations *vibrations_new(const Potential *potential, const double *x, const Hessian *hessian,
                            Error *error);
+/* The lowest mode and every one below -cutoff (1/cm), but perhaps no other. For a transition state
+ * that is several times faster. */
+Vibrations *vibrations_imaginary(const Potential *potential, const double *x,
+                                 const Hessian *hessian, double cutoff, Error *error);
 void vibrations_free(Vibrations *vibrations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vibrations, vibrations_free)
 

@@ -95,9 +95,11 @@ static Vibrations *find_modes(const Task *task, const IrcStageOptions *options, 
     g_autoptr(Hessian) hessian = options->hessian_path || options->dump_path
                                      ? read_or_dump_hessian(task, options, start, error)
                                      : compute_hessian(task, options, rough, start, error);
-    g_autoptr(Vibrations) vibrations =
-        hessian ? vibrations_new(task_potential(task), start->point.x, hessian, error) : NULL;
     *cutoff = fmax(options->zero_cutoff, rough ? ROUGH_CUTOFF : 0);
+    g_autoptr(Vibrations) vibrations =
+        hessian
+            ? vibrations_imaginary(task_potential(task), start->point.x, hessian, *cutoff, error)
+            : NULL;
     if (vibrations && rough &&
         vibrations_count_imaginary(vibrations, *cutoff) <= (size_t)options->root)
         return find_modes(task, options, false, start, cutoff, error);

@@ -48,11 +48,6 @@ Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *opt
     return hessian_whole(task_potential(task), x, options->active, &hessian, error);
 }
 
-Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *options, Error *error) {
-    g_autoptr(Hessian) hessian = modes_hessian(task, x, options, error);
-    return hessian ? vibrations_new(task_potential(task), x, hessian, error) : NULL;
-}
-
 GArray *modes_list(const Vibrations *vibrations, size_t count) {
     return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(double)),
                                count ? vibrations->wavenumbers : NULL, (guint)count);

@@ -30,7 +30,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ModeOptions, mode_options_clear)
 HessianOptions modes_hessian_options(const Task *task, HessianMethod method);
 
 Hessian *modes_hessian(const Task *task, const double *x, const ModeOptions *options, Error *error);
-Vibrations *modes_at(const Task *task, const double *x, const ModeOptions *options, Error *error);
 
 /* The lowest `count` frequencies (1/cm), as a GArray of double. */
 GArray *modes_list(const Vibrations *vibrations, size_t count);

@@ -51,7 +51,8 @@ static bool find_modes(TsoptRun *search, const ModeOptions *options, Error *erro
         (path && !hessian_file_write(path, task->calculator->model,
                                      &(Point){state->x, state->energy, NULL}, hessian, error)))
         return false;
-    search->vibrations = vibrations_new(task_potential(task), state->x, hessian, error);
+    search->vibrations =
+        vibrations_imaginary(task_potential(task), state->x, hessian, options->zero_cutoff, error);
     if (!search->vibrations)
         return false;
     search->n_imaginary = vibrations_count_imaginary(search->vibrations, options->zero_cutoff);
@@ -174,7 +175,7 @@ static bool start_from_file(const Task *task, const char *path, TsSearch *ts, bo
     ts->first_high_level = hessian_extract_high_level(potential, x, whole);
     if (has_mode)
         return true;
-    g_autoptr(Vibrations) vibrations = vibrations_new(potential, x, whole, error);
+    g_autoptr(Vibrations) vibrations = vibrations_imaginary(potential, x, whole, SOFT_MODE, error);
     g_autofree double *mode = vibrations ? vibrations_modes(vibrations, 1, error) : NULL;
     if (mode && vibrations->wavenumbers[0] < -SOFT_MODE)
         vector_assign(task_dimension(task), ts->mode, mode);

@@ -5,11 +5,7 @@
 #include "math/vector.h"
 #include "qm/xtb/fermi.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-extern int n_cycles_all;
-int n_cycles_all;
 
 #define HARTREE_PER_KELVIN 3.166811563e-6
 
@@ -223,10 +219,6 @@ static bool converge(Scf *scf, Cycles cycles, bool *converged, Error *error) {
             add_moments(scf, spin, residual);
         vector_add(n, residual, -1, scf->moments);
         double size = fmax(vector_largest(scf->mixer.size, residual), remaining);
-        n_cycles_all++;
-        if (getenv("TRACE"))
-            printf("cycle %d kind %d charges %.1e all %.1e sens %.0f\n", cycle, update.kind,
-                   vector_largest((size_t)scf->basis->n_shells, residual), size, sensitivity(scf));
         *converged = size < cycles.tolerance;
         if (*converged ||
             (scf->work.multiplier.single && size < TIGHTEST_IN_SINGLE * sensitivity(scf)))
