@@ -93,7 +93,7 @@ def measure(name: str, enzyme: Enzyme) -> None:
     layers = ["--model-indices", enzyme.region, "--movable-cutoff", "8"]
     reaction = ["-q", str(enzyme.charge), "-s", enzyme.scan, "--tsopt", "-o", name]
     command = [MLMM, "all", *inputs(name, enzyme), *layers, *reaction]
-    cost = cost_of(command, WORK / f"{name}.log", threads(1), also_fine=INCOMPLETE)
+    cost = cost_of(command, WORK / f"{name}.log", threads(1), also_fine=[INCOMPLETE])
     summary = json.loads((WORK / name / "summary.json").read_text())
     step = summary["rate_limiting_step"]
     barrier = f"{step['barrier_kcal']:5.1f}" if step else " none"

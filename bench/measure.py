@@ -29,8 +29,10 @@ def threads(count: int) -> dict[str, str]:
     return dict.fromkeys(names, str(count))
 
 
-def cost_of(command: Words, log: Path, env: Mapping[str, str], also_fine: int = 0) -> Cost:
-    """Runs the command in the log's directory. It must exit with 0 or with `also_fine`."""
+def cost_of(
+    command: Words, log: Path, env: Mapping[str, str], also_fine: Sequence[int] = ()
+) -> Cost:
+    """Runs the command in the log's directory. It must exit with 0 or one of `also_fine`."""
     log.parent.mkdir(parents=True, exist_ok=True)
     started = time.perf_counter()
     with log.open("w") as out:
@@ -39,7 +41,7 @@ def cost_of(command: Words, log: Path, env: Mapping[str, str], also_fine: int = 
         )
         _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode not in (0, also_fine):
+    if child.returncode not in (0, *also_fine):
         raise SystemExit(f"{command[0]} ended with {child.returncode}; see {log}")
     cpu = usage.ru_utime + usage.ru_stime
     return Cost(cpu, time.perf_counter() - started, usage.ru_maxrss / 1024)

@@ -5,6 +5,8 @@ import sys
 
 BENCHMARKS = [
     "force_field",
+    "xtb",
+    "transition_states",
     "enzyme",
     "enzymes",
     "backends",
