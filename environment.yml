@@ -25,9 +25,7 @@ dependencies:
   - awkward
   - matplotlib-base
   - mplhep
-  # ML/MM bench. tblite 0.6.0 crashes inside dftd4 4.2.0, and 0.7.0 forces xtb 6.4.1,
-  # which has no gradient on point charges.
-  - tblite=0.4.0
+  # ML/MM bench
   - yaml=0.2
   - libblas=*=*openblas
   - liblapacke
@@ -41,13 +39,13 @@ dependencies:
   - gemmi
   - ambertools
   - pdbfixer
-  - xtb=6.7.1
   - openmm=8
   - ase
   - pyscf=2.14
   - pyscf-dispersion
   # Demo and tests
   - cmocka
+  - xtb=6.7.1
   - pytest
   - pytest-xdist
   - pillow
@@ -60,4 +58,4 @@ dependencies:
   - pip:
       - hist==2.12.1 # the ROOT bench
       - mcp==2.4.1 # the tests
-      - tblite==0.4.0 # the tests of --calc-file, as an ASE calculator
+      - tblite==0.8.0 # the tests, as an oracle and an ASE calculator

@@ -1,4 +1,4 @@
-"""The tutorial's whole job, from chorismate mutase to its barrier, beside mlmm-toolkit with GFN2-xTB.
+"""The tutorial's whole job, the barrier of chorismate mutase, beside mlmm-toolkit with GFN2-xTB.
 
 Both programs get the same words and one thread. The peer's cost is kept in build/bench/peer, since
 it takes so long; delete that to measure it again.

@@ -1,8 +1,8 @@
 """The gradients that `tsopt` and Sella need with GFN2-xTB, from the transition states of BH9.
 
-RETORT_BENCH_BH9 names the folder 20_bh9 of github.com/aoterodelaroza/refdata. Of its structures with
-up to 30 atoms, every second one is kept for tuning, and the others are run here. Sella's results are
-kept in build/bench/transition_states; delete that to measure it again.
+RETORT_BENCH_BH9 names the folder 20_bh9 of github.com/aoterodelaroza/refdata. Of its structures
+with up to 30 atoms, every second one is kept for tuning, and the others are run here. Sella's
+results are kept in build/bench/transition_states; delete that to measure it again.
 """
 
 import json

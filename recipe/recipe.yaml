@@ -33,8 +33,6 @@ requirements:
     - jansson 2.15.*
     - libuv 1.52.*
     - libmicrohttpd
-    - tblite 0.4.0.*
-    - xtb 6.7.1.*
     - yaml 0.2.*
     - libblas * *openblas
     - liblapacke
@@ -58,8 +56,6 @@ requirements:
     - matplotlib-base
     - mplhep
     - libmicrohttpd
-    - tblite 0.4.0.*
-    - xtb 6.7.1.*
     - libblas * *openblas
     - fonts-conda-forge
     - gemmi

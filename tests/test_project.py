@@ -88,7 +88,7 @@ def test_the_reference_page_is_current():
 
 def test_the_server_loads_no_science():
     assert not re.search(
-        "tblite|blas|gomp|python",
+        "blas|gomp|python",
         subprocess.check_output(["ldd", BIN / "retort"], text=True).replace(str(PROJECT), ""),
     )
 
@@ -115,7 +115,7 @@ def test_either_bench_builds_alone(serve, tmp_path, without, tool, programs):
     )
     subprocess.run(["cmake", "--build", "alone"], check=True, capture_output=True)
     assert {path.name for path in tmp_path.glob("alone/bin/*")} == programs
-    assert ("tblite" in (tmp_path / "alone/build.ninja").read_text()) == (without == "ROOT")
+    assert ("openblas" in (tmp_path / "alone/build.ninja").read_text()) == (without == "ROOT")
     tools = serve(command=[tmp_path / "alone/bin/retort", "serve"]).request("tools/list")["result"][
         "tools"
     ]

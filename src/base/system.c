@@ -11,10 +11,6 @@
 #include <unistd.h>
 #include <uv.h>
 
-/* Each thread of tblite keeps 24 N^2 bytes on its stack, which is 92 MiB at the limit of 2,000
- * atoms. Pages that are never touched cost no memory. */
-#define STACK_MIB 128
-
 static volatile sig_atomic_t interrupted;
 
 double system_seconds(void) {
@@ -69,22 +65,6 @@ bool system_check_output(Error *error) {
 int system_exit_code(int code) {
     Error error;
     return code || system_check_output(&error) ? code : error_report(&error);
-}
-
-void system_widen_openmp_stacks(void) {
-    g_setenv("OMP_STACKSIZE", G_STRINGIFY(STACK_MIB) "M", FALSE);
-}
-
-pthread_t system_start_thread(void *(*run)(void *context), void *context) {
-    pthread_t thread;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, (size_t)STACK_MIB << 20);
-    int refusal = pthread_create(&thread, &attributes, run, context);
-    if (refusal)
-        g_error("cannot start a thread: %s; raise ulimit -v or -u", g_strerror(refusal));
-    pthread_attr_destroy(&attributes);
-    return thread;
 }
 
 void system_follow_server(void) {

@@ -4,7 +4,6 @@
 #include "base/error.h"
 
 #include <jansson.h>
-#include <pthread.h>
 
 /* Seconds on a clock that never goes back. */
 double system_seconds(void);
@@ -27,11 +26,6 @@ void system_hold_standard_streams(void);
 bool system_check_output(Error *error);
 /* A program's exit code, which is not 0 if its output was lost. */
 int system_exit_code(int code);
-
-/* Threads that compute need a larger stack than `ulimit -s` usually gives. The first must be called
- * before any use of OpenMP. */
-void system_widen_openmp_stacks(void);
-pthread_t system_start_thread(void *(*run)(void *context), void *context);
 
 /* If a server started this process (RETORT_SERVER_PID), dies with it, even on SIGKILL. */
 void system_follow_server(void);

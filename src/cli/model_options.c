@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "math/threads.h"
 
 #include <string.h>
 
@@ -65,6 +66,9 @@ ModelOptions model_options_read(const Settings *settings) {
 
 static bool read_xtb(Level *level, const Settings *settings, Log *log, Error *error) {
     level->kind = LEVEL_XTB;
+    if (level->one_thread) /* or searches side by side would start their SCFs from other geometries
+                            */
+        threads_use_one();
     level->gfn1 = g_str_equal(settings_text(settings, "backend"), "gfn1");
     level->backend = level->gfn1 ? "gfn1" : "gfn2";
     level->method = level->gfn1 ? "GFN1-xTB" : "GFN2-xTB";
@@ -127,7 +131,8 @@ static bool read_calculator_file(Level *level, const Settings *settings, Log *lo
 }
 
 bool level_read(Level *level, const Settings *settings, Log *log, Error *error) {
-    *level = (Level){.one_thread = settings_bool(settings, "deterministic")};
+    *level = (Level){.one_thread = settings_bool(settings, "deterministic"),
+                     .unpolarised = !settings_bool(settings, "spin_polarisation")};
     if (settings_text(settings, "calc_file"))
         return read_calculator_file(level, settings, log, error);
     if (settings_given(settings, "calc_factory"))

@@ -10,7 +10,7 @@ bool run_sp(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     g_auto(Calculation) calculation = {0};
     g_auto(ModeOptions) modes = {0};
-    SinglePointResult result = {0};
+    g_auto(SinglePointResult) result = {0};
     bool hessian = settings_bool(settings, "hess");
     if (!calculation_open(&calculation, job, FORCES_ON_ALL, error) ||
         (hessian && !mode_options_read(&modes, settings, calculation.system, calculation.x, error)))

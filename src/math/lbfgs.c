@@ -7,7 +7,7 @@
 #define ENERGY_NOISE 1e-12       /* hartree */
 #define SUFFICIENT_DECREASE 1e-4 /* Armijo's constant */
 
-enum { MEMORY = 24, MAX_BACKTRACKS = 20 };
+enum { MEMORY = 24, MAX_BACKTRACKS = 20, STEPS_PER_SCALE = 4 };
 
 typedef struct {
     double *s, *y;
@@ -17,7 +17,8 @@ typedef struct {
 struct Lbfgs {
     size_t n;
     CorrectionPair memory[MEMORY];
-    int n_pairs; /* the newest is at (n_pairs - 1) % MEMORY */
+    int n_pairs;  /* the newest is at (n_pairs - 1) % MEMORY */
+    double scale; /* of the preconditioner */
     double *gradient, *step, *trial, *trial_gradient;
 };
 
@@ -46,14 +47,17 @@ void lbfgs_free(Lbfgs *lbfgs) {
 }
 
 /* What makes the preconditioner agree with the newest curvature, so that a whole step is nearly
- * always taken (Shanno and Phua 1978). */
+ * always taken (Shanno and Phua 1978). It costs a solve, so it is renewed only now and then. */
 static double preconditioner_scale(Lbfgs *lbfgs, const LbfgsOptions *options) {
     if (!lbfgs->n_pairs)
         return 1;
+    if (lbfgs->n_pairs > STEPS_PER_SCALE && lbfgs->n_pairs % STEPS_PER_SCALE)
+        return lbfgs->scale;
     const CorrectionPair *pair = &lbfgs->memory[(lbfgs->n_pairs - 1) % MEMORY];
     vector_assign(lbfgs->n, lbfgs->trial, pair->y);
     options->precondition(options->preconditioner, lbfgs->trial);
-    return pair->sy / vector_dot(lbfgs->n, pair->y, lbfgs->trial);
+    double scale = pair->sy / vector_dot(lbfgs->n, pair->y, lbfgs->trial);
+    return lbfgs->scale = lbfgs->n_pairs > 1 ? (lbfgs->scale + scale) / 2 : scale;
 }
 
 /* The two-loop recursion. */

@@ -2,21 +2,23 @@
  * start their threads anew every time. */
 #include "math/threads.h"
 
-#include "base/system.h"
-
 #include <omp.h>
 
 typedef struct {
     WorkItem work;
     void *context;
     int index, n_threads;
-    pthread_t thread; /* but for the first, which the caller runs */
+    GThread *thread; /* but for the first, which the caller runs */
     bool ok;
     Error error;
 } RunningItem;
 
 int threads_available(void) {
     return omp_in_parallel() ? 1 : omp_get_max_threads();
+}
+
+void threads_use_one(void) {
+    omp_set_num_threads(1);
 }
 
 static void *run_item(void *data) {
@@ -34,14 +36,14 @@ static bool run_together(int first, int count, WorkItem work, void *context, Err
     for (int i = count - 1; i >= 0; i--) {
         items[i] = (RunningItem){work, context, first + i, (n_threads + i) / count, .ok = false};
         if (i > 0)
-            items[i].thread = system_start_thread(run_item, &items[i]);
+            items[i].thread = g_thread_new(NULL, run_item, &items[i]);
         else
             run_item(&items[i]);
     }
     bool ok = true;
     for (int i = count - 1; i >= 0; i--) {
         if (i > 0)
-            pthread_join(items[i].thread, NULL);
+            g_thread_join(items[i].thread);
         if (!items[i].ok)
             *error = items[i].error;
         ok &= items[i].ok;

@@ -7,6 +7,7 @@ typedef bool (*WorkItem)(int index, void *context, Error *error);
 
 /* The threads that the caller may use: OMP_NUM_THREADS, or its part of them inside a work item. */
 int threads_available(void);
+void threads_use_one(void);
 
 /* Runs the items from 0, as many at once as there are threads, but no more than `most_at_once`.
  * Those that run together divide the threads among themselves. After a failure no more are started,

@@ -129,7 +129,13 @@ static Preconditioner *new_preconditioner(const Surrogate *surface) {
     if (!options->use_low_level)
         return preconditioner_new(options->model.internals.set, options->model.internals.primitives,
                                   options->model.internals.diagonal, surface->x);
-    g_autoptr(GArray) primitives = g_array_copy((GArray *)options->model.internals.primitives);
+    const GArray *of_model = options->model.internals.primitives;
+    g_autoptr(GArray) primitives = g_array_new(FALSE, FALSE, sizeof(Primitive));
+    for (guint i = 0; i < of_model->len; i++) { /* weak contacts would only fill the factor in */
+        const Primitive *primitive = &g_array_index(of_model, Primitive, i);
+        if (primitive->kind != PRIMITIVE_STRETCH || primitive->k > 2 * CONTACT_STIFFNESS)
+            g_array_append_vals(primitives, primitive, 1);
+    }
     g_autofree double *diagonal = vector_new((size_t)surface->movable->size);
     options->potential->ops->primitives(options->potential, surface->x, primitives);
     for (int i = 0; i < surface->movable->size; i++)

@@ -9,6 +9,7 @@ static const struct {
      "10.1021/acs.jctc.8b01176"},
     {"GFN1-xTB", "Grimme et al., J. Chem. Theory Comput. 13, 1989 (2017)",
      "10.1021/acs.jctc.7b00118"},
+    {"spGFN", "Neugebauer et al., J. Comput. Chem. 44, 2120 (2023)", "10.1002/jcc.27185"},
     {"microiterations", "Vreven et al., J. Comput. Chem. 24, 760 (2003)", "10.1002/jcc.10156"},
     {"the growing string method", "Peters et al., J. Chem. Phys. 120, 7877 (2004)",
      "10.1063/1.1691018"},

@@ -6,6 +6,41 @@
 
 enum { DFT_RESULT_VERSION = 2 };
 
+#define LEAST_BOND_ORDER 0.1
+
+static json_t *population_columns(const QmRegion *region, double *const *columns) {
+    json_t *table = json_object();
+    for (int kind = 0; kind < N_POPULATIONS; kind++) {
+        json_t *column = columns[kind] ? json_array() : json_null();
+        for (int i = 0; columns[kind] && i < qm_region_size(region); i++)
+            json_array_append_new(column, json_real(columns[kind][i]));
+        json_object_set_new(table, population_names[kind], column);
+    }
+    return table;
+}
+
+/* Between the real atoms, by their numbers in the input. */
+static json_t *describe_bond_orders(const QmRegion *region, const double *orders) {
+    json_t *bonds = json_array();
+    for (int a = 0; a < region->n_real; a++)
+        for (int b = a + 1; b < region->n_real; b++) {
+            double order = orders[a * qm_region_size(region) + b];
+            if (order >= LEAST_BOND_ORDER)
+                json_array_append_new(bonds,
+                                      json_pack("{s:[ii], s:f}", "atoms", region->real[a] + 1,
+                                                region->real[b] + 1, "order", order));
+        }
+    return bonds;
+}
+
+static void add_wavefunction(const QmRegion *region, const QmAnalysis *analysis, json_t *summary) {
+    json_object_update_new(
+        summary,
+        json_pack("{s:o, s:o, s:o}", "charges", population_columns(region, analysis->charges),
+                  "spin_densities", population_columns(region, analysis->spin_densities),
+                  "bond_orders", describe_bond_orders(region, analysis->bond_orders)));
+}
+
 void report_single_point(const Task *task, const SinglePointResult *result, json_t *summary) {
     const EnergyTerms *energy = &result->energy;
     g_autofree char *forces = task_path(task, "forces.npy");
@@ -18,6 +53,8 @@ void report_single_point(const Task *task, const SinglePointResult *result, json
                            "forces_path", json_text(forces), "hessian_path", json_text(hessian)));
     if (hessian)
         json_object_set_new(summary, "n_hessian_atoms", json_integer(result->n_hessian_atoms));
+    if (result->analysis.bond_orders && task->calculator->model->options.level.kind == LEVEL_XTB)
+        add_wavefunction(task_system(task)->region, &result->analysis, summary);
 }
 
 void report_dft_method(const Task *task, json_t *summary) {
@@ -29,17 +66,6 @@ void report_dft_method(const Task *task, json_t *summary) {
                                      "grid_level", dft->grid_level, "conv_tol", dft->tolerance,
                                      "engine", on_gpu ? "gpu" : "cpu", "used_gpu", on_gpu,
                                      "n_atoms", qm_region_size(task_system(task)->region)));
-}
-
-static json_t *population_columns(const QmRegion *region, double *const *columns) {
-    json_t *table = json_object();
-    for (int kind = 0; kind < N_POPULATIONS; kind++) {
-        json_t *column = columns[kind] ? json_array() : json_null();
-        for (int i = 0; columns[kind] && i < qm_region_size(region); i++)
-            json_array_append_new(column, json_real(columns[kind][i]));
-        json_object_set_new(table, population_names[kind], column);
-    }
-    return table;
 }
 
 /* One row for each atom of the region; `atom` is its number in the input, or null for a link. */

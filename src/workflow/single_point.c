@@ -17,6 +17,10 @@ static bool write_hessian(const Task *task, const double *x, const ModeOptions *
     return true;
 }
 
+void single_point_result_clear(SinglePointResult *result) {
+    qm_analysis_clear(&result->analysis);
+}
+
 bool stage_single_point(const Task *task, const double *x, const ModeOptions *hessian,
                         SinglePointResult *result, Error *error) {
     g_autofree double *forces = vector_new(task_dimension(task));
@@ -34,6 +38,8 @@ bool stage_single_point(const Task *task, const double *x, const ModeOptions *he
             "MM(real)    %18.9f hartree\nMM(model)   %18.9f hartree\nHigh(model) %18.9f hartree",
             energy->real_mm, energy->model_mm, energy->model_high);
     log_line(task->log, LOG_MILESTONE, "Energy      %18.9f hartree", energy->total);
+    if (task->calculator->state)
+        result->analysis = qm_analyse(task->calculator->state);
     task_review(task);
     log_line(task->log, LOG_MILESTONE, "Forces: %s", path);
     return !hessian || write_hessian(task, x, hessian, result, error);

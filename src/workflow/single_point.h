@@ -6,7 +6,11 @@
 typedef struct {
     EnergyTerms energy;
     int n_hessian_atoms; /* 0 without a Hessian */
+    QmAnalysis analysis;
 } SinglePointResult;
+
+void single_point_result_clear(SinglePointResult *result);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SinglePointResult, single_point_result_clear)
 
 /* Writes forces.npy and, unless `hessian` is NULL, hessian.npy. */
 bool stage_single_point(const Task *task, const double *x, const ModeOptions *hessian,

@@ -16,7 +16,7 @@ def test_a_large_region_needs_no_large_stack(threads):
         (9 * (i % 6) + d, 9 * (i // 6 % 6), 9 * (i // 36)) for i in range(150) for d in (0, 1)
     ]
     words = ["sp", "-i", write_xyz("h.xyz", "H" * 300, places), "-q", "0"]
-    command = ["prlimit", f"--stack={1 << 20}", BIN / "mlmm", *words]  # half of what xTB takes
+    command = ["prlimit", f"--stack={1 << 19}", BIN / "mlmm", *words]  # less than one matrix
     subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": threads}, check=True)
 
 

@@ -55,3 +55,22 @@ def xtb_among(charges, symbols, positions, gfn):
         env=os.environ | {"OMP_NUM_THREADS": "1"},
     )
     return json.loads(Path("xtbout.json").read_text())["total energy"]
+
+
+def tblite_reference(numbers, positions, charge=0, multiplicity=1, gfn=2, polarised=True):
+    """Its result in atomic units, for positions in Å."""
+    need(importlib.util.find_spec("tblite"), "tblite's Python package")
+    from tblite.interface import Calculator
+
+    calculator = Calculator(f"GFN{gfn}-xTB", numbers, positions / BOHR, charge, multiplicity - 1)
+    for name, value in (
+        ("verbosity", 0),
+        ("accuracy", 1e-3),
+        ("max-iter", 500),
+        ("mixer-damping", 0.2),
+    ):
+        calculator.set(name, value)
+    if multiplicity > 1 and polarised:
+        calculator.add("spin-polarization", 1.0)
+    calculator.add("bond-orders")
+    return calculator.singlepoint()

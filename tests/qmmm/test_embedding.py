@@ -83,7 +83,7 @@ def test_forces_are_the_slope_of_the_energy(peptide, method):
 
 
 def test_four_point_water():
-    """The model also lies in a coordinate plane, where libxtb's own gradient is 9e-4 off."""
+    """The model also lies in a coordinate plane, where many overlaps vanish."""
     water = leap("source leaprc.water.opc\ns = copy OPC\nsolvatebox s OPCBOX 3.5")
     x, symbols = pdb_positions(water.pdb), symbols_in(water.parm)
     words = ["--parm", water.parm, "-q", 0, "--model-indices", "1-3", "--embedcharge"]

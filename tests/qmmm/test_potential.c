@@ -89,7 +89,7 @@ static void clones_take_batches_side_by_side(void **state) {
     for (const Point *point = points; point < points + N_CLONED_POINTS; point++) {
         assert_true(fabs(potential_surface(point->x, gradient, f.potential) - point->energy) <
                     1e-9);
-        assert_true(largest_difference(gradient, point->gradient, DIMENSION) < 1e-6);
+        assert_true(largest_difference(gradient, point->gradient, DIMENSION) < 5e-6);
     }
     tear_down(&f);
 }

@@ -5,6 +5,8 @@
 #include "qm/xtb/analysis.h"
 #include "qm/xtb/hessian.h"
 
+enum { LANTHANUM = 57, FULL_F_SHELL = 14 };
+
 static bool check_atoms(QmMolecule molecule, Error *error) {
     if (molecule.n_atoms > XTB_MAX_ATOMS)
         return fail(error, ERROR_INPUT,
@@ -18,9 +20,21 @@ static bool check_atoms(QmMolecule molecule, Error *error) {
     return true;
 }
 
+/* A lanthanide keeps all but three of its outer electrons in an f shell, which is in the core. */
+static int unpaired_in_cores(QmMolecule molecule) {
+    int sum = 0;
+    for (int i = 0; i < molecule.n_atoms; i++) {
+        int n_f = molecule.numbers[i] - LANTHANUM;
+        sum += n_f > 0 && n_f < FULL_F_SHELL ? MIN(n_f, FULL_F_SHELL - n_f) : 0;
+    }
+    return sum;
+}
+
 static bool count_electrons(const Basis *basis, QmMolecule molecule, int by_spin[2], Error *error) {
     long n = lround(cblas_dasum(basis->n_shells, basis->occupations, 1)) - molecule.charge;
-    long unpaired = molecule.multiplicity - 1;
+    long unpaired = molecule.multiplicity - 1 - unpaired_in_cores(molecule);
+    if (unpaired < 0) /* the f shells are not all parallel */
+        unpaired = -unpaired % 2;
     by_spin[0] = (int)((n + unpaired) / 2);
     by_spin[1] = (int)((n - unpaired) / 2);
     return (n >= unpaired && (n + unpaired) % 2 == 0 && by_spin[0] <= basis->n_orbitals) ||

@@ -11,7 +11,8 @@ static WorkerOptions worker_options(const Level *level, const Log *log) {
 }
 
 static QmEngine *start_xtb(const Level *level, QmMolecule molecule, Error *error) {
-    return xtb_engine_new(molecule, (XtbOptions){.gfn1 = level->gfn1}, error);
+    return xtb_engine_new(
+        molecule, (XtbOptions){.gfn1 = level->gfn1, .unpolarised = level->unpolarised}, error);
 }
 
 bool level_check(const Level *level, QmMolecule molecule, bool among_charges, Error *error) {

@@ -16,11 +16,18 @@ typedef struct {
         *method; /* "GFN2-xTB", a model's name, "b3lyp/def2-svp", or a file's absolute path */
     bool method_is_file;
     bool gfn1;
+    bool unpolarised; /* as in XtbOptions */
     MlOptions ml;
     PyscfOptions dft;
     const char *python; /* the user's interpreter for a worker, or NULL */
     bool one_thread;
 } Level;
+
+/* Does xTB, as the level or as its embedding energy, add the energy of spin polarisation? */
+static inline bool level_polarises_spin(const Level *level, int multiplicity, bool among_charges) {
+    return multiplicity > 1 && !level->unpolarised &&
+           (level->kind == LEVEL_XTB || (level->kind == LEVEL_ML && among_charges));
+}
 
 /* Finds what would stop an engine from starting, as far as that takes no time. */
 bool level_check(const Level *level, QmMolecule molecule, bool among_charges, Error *error);

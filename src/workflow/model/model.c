@@ -23,11 +23,18 @@ static bool choose_charges(Model *model, const double *x, Log *log, Error *error
     return true;
 }
 
+static bool polarises_spin(const Model *model) {
+    return level_polarises_spin(&model->options.level, model->system->multiplicity,
+                                model->charges != NULL);
+}
+
 static void name_model(Model *model) {
     const Level *level = &model->options.level;
-    g_autofree char *method = level->method_is_file
-                                  ? g_path_get_basename(level->method)
-                                  : g_strdup(level->method ? level->method : "Amber");
+    g_autofree char *method =
+        level->method_is_file
+            ? g_path_get_basename(level->method)
+            : g_strconcat(level->kind == LEVEL_XTB && polarises_spin(model) ? "sp" : "",
+                          level->method ? level->method : "Amber", NULL);
     if (model->system->region && model->system->topology)
         model->embedding = model->charges ? "electrostatic" : "mechanical";
     g_snprintf(model->name, sizeof model->name,
@@ -54,6 +61,11 @@ Model *model_new(const System *system, const ModelOptions *options, const double
         !level_check(&options->level, model_molecule(model), model->charges != NULL, error))
         return NULL;
     name_model(model);
+    Level polarised = options->level;
+    polarised.unpolarised = false;
+    if (options->level.unpolarised &&
+        !level_polarises_spin(&polarised, system->multiplicity, model->charges != NULL))
+        log_warning(log, "--no-spin-polarisation has no effect without xTB and an open shell");
     return g_steal_pointer(&model);
 }
 
@@ -78,7 +90,8 @@ QmMolecule model_molecule(const Model *model) {
 }
 
 bool model_differs_from_first_release(const Model *model) {
-    return model->charges || (model->system->region && model->system->region->n_links);
+    return model->charges || polarises_spin(model) ||
+           (model->system->region && model->system->region->n_links);
 }
 
 void model_announce(const Model *model, const Log *log) {

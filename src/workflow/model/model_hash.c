@@ -104,6 +104,8 @@ void model_compute_hash(const System *system, const Level *level, const Embeddin
     if (system->region) {
         add_region(sum, system);
         add_level(sum, level);
+        if (level_polarises_spin(level, system->multiplicity, charges != NULL))
+            add_text(sum, "spin-polarised");
     }
     if (charges) {
         add_ints(sum, charges->atoms, charges->size);

@@ -159,7 +159,7 @@ def packages(text):
     [
         ("own-root", "libmicrohttpd", "root_base ambertools openblas numpy uproot hist"),
         ("root", "root_base mplhep hist", "ambertools openblas tblite mcp"),
-        ("mlmm", "libmicrohttpd ambertools tblite", "root_base mplhep hist pip"),
+        ("mlmm", "libmicrohttpd ambertools openblas", "root_base mplhep hist pip xtb"),
     ],
 )
 def test_one_bench_needs_none_of_the_others_packages(benches, has, lacks):
