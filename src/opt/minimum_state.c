@@ -5,7 +5,7 @@
 #include "opt/frames.h"
 
 /* The surrogate is relaxed to this fraction of the force on the core, or of the limit if larger. */
-#define MICRO_FRACTION 0.03
+#define MICRO_FRACTION 0.12
 /* A search has stalled after so many cycles in which its RMS force did not fall by this factor, and
  * its energy did not pass its earlier bounds by this much (hartree). */
 enum { STALL_CYCLES = 28 };

@@ -8,7 +8,7 @@
 
 #define ROUGH_FORCE 1e-3 /* hartree / bohr: enough for an environment that relaxes again soon */
 /* A node moves with its neighbours, so its steps need less polish than a minimisation's. */
-#define LAXITY 4
+#define LAXITY 2
 #define LEAST_TRUST 0.02 /* bohr */
 /* As shares of D: how far a plane may lie from the middle, and the least radius of a sphere. */
 #define OFF_CENTRE 0.15

@@ -12,6 +12,8 @@
 
 #define PROBE_LENGTH 0.004 /* bohr, for the atom that moves most */
 #define STALE_AFTER 0.2    /* bohr: an atom's move that outdates the low level's Hessian */
+/* The step counts on an environment at rest, so that relaxes further than in a minimisation. */
+#define STRICTNESS 0.25
 #define DIMER_LEAST_ANGLE 0.1
 /* Probing ends once less than this of the mode is unprobed. */
 #define NEW_IF_CONCAVE 0.2
@@ -73,7 +75,8 @@ static void relax_next(TsCycle *cycle) {
     if (microiterates(cycle))
         base->n_micro_steps += microiterate_environment(
             cycle->local->potential, base->next,
-            minimum_micro_limit(options, cycle->local->modelled, base->gradient), options);
+            STRICTNESS * minimum_micro_limit(options, cycle->local->modelled, base->gradient),
+            options);
 }
 
 static void adjust_trust(TsSearch *state, const MinimumOptions *options, double change) {
