@@ -97,11 +97,11 @@ static void NAMED(run_block)(const Product *p, const Real *a, size_t stride, int
                           panel.end - panel.first);
 }
 
-/* By every thread of a team. In double precision, a is read where it lies. */
+/* By every thread of a team, each for its own rows, which then tend to stay in its cache from one
+ * product to the next. In double precision, a is read where it lies. */
 static void NAMED(run)(const Product *p) {
     int n_vectors = (p->c.columns + WIDTH - 1) / WIDTH;
     int n_panels = (n_vectors + BLOCK_VECTORS - 1) / BLOCK_VECTORS;
-    int n_tasks = (p->c.rows + TASK_ROWS - 1) / TASK_ROWS;
     bool converts = WIDTH > LANES;
     Real *a = converts ? NAMED(panel_at)(p, n_vectors * WIDTH) : (Real *)p->a.at;
     int padded = (p->a.columns + LANES - 1) / LANES * LANES;
@@ -112,11 +112,11 @@ static void NAMED(run)(const Product *p) {
 #pragma omp for schedule(static)
     for (int i = 0; i < n_panels; i++)
         NAMED(pack_panel)(p, panel_of(p, i, n_panels, WIDTH));
-#pragma omp for schedule(dynamic) nowait
-    for (int task = 0; task < n_panels * n_tasks; task++) {
-        Panel panel = panel_of(p, task / n_tasks, n_panels, WIDTH);
-        int first = task % n_tasks * TASK_ROWS;
-        for (int row = first; row < MIN(first + TASK_ROWS, p->c.rows); row += BLOCK_ROWS)
+    int first = first_row_of(p, omp_get_thread_num());
+    int end = first_row_of(p, omp_get_thread_num() + 1);
+    for (int i = 0; i < n_panels; i++) {
+        Panel panel = panel_of(p, i, n_panels, WIDTH);
+        for (int row = first; row < end; row += BLOCK_ROWS)
             if (!(p->flags & LOWER_RESULT) || row + BLOCK_ROWS > panel.first)
                 NAMED(run_block)(p, a, stride, row, panel);
     }

@@ -4,8 +4,10 @@
 #include "math/lanes.h"
 #include "math/product_ops.h"
 
+#include <omp.h>
+
 /* A block of the result, with a row of b, fills the registers. */
-enum { BLOCK_ROWS = 6, BLOCK_VECTORS = LANES == 8 ? 4 : 2, TASK_ROWS = 8 * BLOCK_ROWS };
+enum { BLOCK_ROWS = 6, BLOCK_VECTORS = LANES == 8 ? 4 : 2 };
 
 typedef struct {
     int first, end; /* columns */
@@ -18,6 +20,14 @@ static Panel panel_of(const Product *p, int index, int n_panels, int width) {
     int first = index * n_vectors / n_panels;
     int end = (index + 1) * n_vectors / n_panels;
     return (Panel){first * width, MIN(end * width, p->c.columns), end - first};
+}
+
+/* In a triangle, the work grows with the row. */
+static int first_row_of(const Product *p, int thread) {
+    double share = (double)thread / omp_get_num_threads();
+    int n_blocks = (p->c.rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    return BLOCK_ROWS *
+           (int)lround(n_blocks * (p->flags & (LOWER_RESULT | TRIANGULAR_A) ? sqrt(share) : share));
 }
 
 #define Real float

@@ -18,6 +18,11 @@ void submatrix_free(Submatrix *whole) {
 }
 
 void submatrix_assign(Submatrix to, Submatrix from) {
+    submatrix_assign_shared(to, from, 1);
+}
+
+void submatrix_assign_shared(Submatrix to, Submatrix from, int n_threads) {
+#pragma omp parallel for schedule(static) num_threads(n_threads) if (n_threads > 1)
     for (int i = 0; i < to.rows; i++)
         memcpy(submatrix_row(to, i), submatrix_row(from, i), (size_t)to.columns * sizeof *to.at);
 }

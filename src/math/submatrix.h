@@ -38,6 +38,7 @@ static inline Submatrix submatrix_corner(Submatrix m, int rows, int columns) {
 
 /* Fills `to` from the corner of `from`. */
 void submatrix_assign(Submatrix to, Submatrix from);
+void submatrix_assign_shared(Submatrix to, Submatrix from, int n_threads);
 void submatrix_zero(Submatrix m);
 /* Fills the upper triangle with `sign` times the lower one of `from`, which may be the same. */
 void submatrix_mirror(Submatrix to, double sign, Submatrix from, int n_threads);

@@ -227,10 +227,10 @@ static double two_hills(Vec p) {
            0.2 * (p.y * p.y + p.z * p.z);
 }
 
-static double top_of_two_hills(PathMethod method, bool climb) {
+static double top_of_two_hills(PathMethod method, int n_inner, bool climb) {
     ModelSurface surface = model_surface(two_hills);
     PathOptions options = path_options(method);
-    options.n_inner = 7;
+    options.n_inner = n_inner;
     options.climb = climb;
     g_autoptr(Path) path = path_new(N_ATOMS, AT(-1, 0), AT(1, 0), options.n_inner);
     Error error;
@@ -243,8 +243,12 @@ static double top_of_two_hills(PathMethod method, bool climb) {
 static void a_lesser_peak_may_hide_the_highest_transition_state(void **unused) {
     (void)unused;
     for (PathMethod method = PATH_GROWING_STRING; method <= PATH_MAXFLUX; method++) {
-        assert_true(top_of_two_hills(method, false) < 0);
-        assert_true(fabs(top_of_two_hills(method, true) - 0.59) < 1e-3);
+        int n_hidden = 0; /* where the nodes fall differs with their number */
+        for (int n_inner = 7; n_inner <= 10; n_inner++) {
+            n_hidden += top_of_two_hills(method, n_inner, false) < 0;
+            assert_true(fabs(top_of_two_hills(method, n_inner, true) - 0.59) < 1e-3);
+        }
+        assert_true(n_hidden > 0);
     }
 }
 

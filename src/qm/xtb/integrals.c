@@ -79,8 +79,8 @@ void integrals_compute(Integrals *self, const double *x, Vec shift, int n_thread
         self->values = g_aligned_alloc(self->capacity, sizeof(double), 64);
     }
 #pragma omp parallel for schedule(static, 1) num_threads(n_threads)
-    for (int atom = 0; atom < basis->n_atoms; atom++)
-        kernels_of(self)->compute(self, basis->slot_of[atom]);
+    for (int slot = 0; slot < basis->n_slots; slot++) /* each thread keeps its slots throughout */
+        kernels_of(self)->compute(self, slot);
 }
 
 void integrals_fock(const Integrals *self, const double *of_rows, const double *of_columns,
@@ -112,9 +112,8 @@ void integrals_gradient(const Integrals *self, const double *potentials, Submatr
     const Basis *basis = self->basis;
     int lanes = basis->lanes;
 #pragma omp parallel for schedule(static, 1) num_threads(self->n_threads)
-    for (int atom = 0; atom < basis->n_atoms; atom++)
-        kernels_of(self)->gradient(self, basis->slot_of[atom], potentials, density,
-                                   weighted_density);
+    for (int slot = 0; slot < basis->n_slots; slot++)
+        kernels_of(self)->gradient(self, slot, potentials, density, weighted_density);
     for (int slot = 0; slot < basis->n_slots; slot++)
         for (int t = self->first_tile[slot]; t < self->first_tile[slot + 1]; t++) {
             const double *g = self->tile_gradients + 3 * (size_t)(t * lanes);

@@ -249,7 +249,7 @@ void orbitals_density(const Orbitals *o, OrbitalWork *work, double weight, Subma
     Submatrix filled = full;
     if (o->n_full < o->n_occupied) {
         filled = submatrix_corner(work->scratch[0], full.rows, full.columns);
-        submatrix_assign(filled, full);
+        submatrix_assign_shared(filled, full, work->multiplier.n_threads);
         for (int i = o->n_full; i < o->n_occupied; i++)
             vector_scale((size_t)o->n, submatrix_row(filled, i), o->occupations[i]);
     }

@@ -51,7 +51,7 @@ Rotation rotation_find(const Orbitals *o, OrbitalWork *work, bool refined) {
     Submatrix sum = submatrix_corner(work->scratch[1], couplings.rows, couplings.columns);
     divide_by_gaps(o, angles, couplings, multiplier->n_threads);
     if (refined) {
-        submatrix_assign(sum, couplings);
+        submatrix_assign_shared(sum, couplings, multiplier->n_threads);
         multiply(multiplier, sum, 1, angles, submatrix_square(o->fock, o->n_full, o->n),
                  PRODUCT_ADDS);
         multiply(multiplier, sum, -1, submatrix_square(o->fock, 0, o->n_occupied), angles,
@@ -83,11 +83,12 @@ void rotation_apply(Rotation rotation, const Orbitals *o, OrbitalWork *work, dou
     while (series_error(rotation.norm, order) > tolerance)
         order++;
     Submatrix inner = o->coefficients;
-    if (order == 1)
-        submatrix_assign(inner = work->scratch[1], o->coefficients);
+    if (order == 1) /* the second product reads what the first has changed */
+        submatrix_assign_shared(inner = work->scratch[1], o->coefficients,
+                                work->multiplier.n_threads);
     for (; order > 1; order--) {
         Submatrix outer = work->scratch[1 + order % 2];
-        submatrix_assign(outer, o->coefficients);
+        submatrix_assign_shared(outer, o->coefficients, work->multiplier.n_threads);
         add_turned(&work->multiplier, rotation.angles, outer, 1.0 / order, inner);
         inner = outer;
     }
