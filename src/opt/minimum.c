@@ -3,6 +3,9 @@
 #include "math/vector.h"
 #include "opt/microiteration.h"
 
+/* Of the softest motions that matter, in hartree / bohr^2. */
+#define SOFT_CURVATURE 4e-3
+
 /* One cycle's view of the problem. */
 typedef struct {
     Minimum *state;
@@ -23,6 +26,13 @@ static void adjust_trust(Minimum *state, const MinimumOptions *options, double c
         state->trust = fmin(2 * state->trust, options->trust_max);
 }
 
+/* A model that has learnt nothing may curve downwards where the surface does not, and would lead
+ * far away from a start that is a minimum already. */
+static double first_trust(const MinimumOptions *options, size_t n, const double *gradient) {
+    double plausible = vector_largest(n, gradient) / SOFT_CURVATURE;
+    return fmin(options->trust_start, fmax(plausible, options->trust_min));
+}
+
 /* Evaluates the proposed geometry, and moves there unless the step is to be taken back. */
 static bool try_next(MinimumCycle *cycle, double *change, Error *error) {
     Minimum *state = cycle->state;
@@ -35,7 +45,7 @@ static bool try_next(MinimumCycle *cycle, double *change, Error *error) {
     bool stuck = state->trust <= cycle->options->trust_min;
     *change = first ? INFINITY : point.energy - state->energy;
     if (first)
-        state->trust = cycle->options->trust_start;
+        state->trust = first_trust(cycle->options, n, gradient);
     else
         adjust_trust(state, cycle->options, *change);
     add_sample(cycle, state->next, gradient);

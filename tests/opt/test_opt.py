@@ -72,6 +72,14 @@ def test_it_reaches_a_true_minimum(peptide, words):
     )
 
 
+def test_a_search_from_a_minimum_stays_there(peptide):
+    first = summary_of("opt", *peptide.args, "--thresh", "baker", out="first")
+    start = ["-i", "first/final_geometry.xyz", "--ref-pdb", "first/final_geometry.pdb"]
+    again = summary_of("opt", *peptide.args, *start)
+    assert again["n_opt_cycles"] <= 4
+    assert again["energy_hartree"] == pytest.approx(first["energy_hartree"], abs=2e-6)
+
+
 def test_small_molecules(water):
     # GFN2-xTB's water, as xtb's own optimiser finds it.
     assert summary_of("opt", "-i", water, "-q", 0)["energy_hartree"] == pytest.approx(
