@@ -1,19 +1,7 @@
 #include "workflow/check.h"
 
-#include "base/system.h"
 #include "math/vector.h"
 #include "prep/snapshot.h"
-#include "workflow/model/calculator.h"
-
-/* In the time of one gradient, the relaxation of the environment included. They come from the runs
- * of docs/performance.md: a minimisation took 65 with 24 QM atoms and about 120 with 229; a
- * Hessian 1.2 for each of its gradients; and `all` 1,100 beside its three Hessians. */
-#define MINIMISATION_COST 90.0
-#define HESSIAN_OVERHEAD 1.2
-#define BARRIER_COST 1100.0
-#define BARRIER_HESSIANS 3.0
-
-#define NUDGE 0.02 /* bohr; about one step of a search */
 
 typedef struct {
     const CheckOptions *options;
@@ -64,8 +52,7 @@ static void check_electrons(Checker *checker) {
                  system->multiplicity, system_n_electrons(system));
 }
 
-/* The first gradient is not timed, as in a search each starts from the last wavefunction. */
-static bool time_gradient(Checker *checker, double *seconds, Error *error) {
+static bool try_level(Checker *checker, Error *error) {
     const System *system = checker->result->system;
     size_t size = 3 * (size_t)system->structure->n_atoms;
     g_autofree double *x = vector_copy(size, system->structure->x);
@@ -81,47 +68,22 @@ static bool time_gradient(Checker *checker, double *seconds, Error *error) {
         return false;
     checker->result->gap = calculator_review(calculator, checker->log);
     checker->result->level = g_strdup(model->name);
-    *seconds = INFINITY;
-    for (int turn = 0; turn < 2; turn++) {
-        for (size_t i = 0; i < size; i++)
-            x[i] += system->movable[i / 3] ? NUDGE * sin((double)i) : 0;
-        double started = system_seconds();
-        if (!potential_evaluate(calculator->potential, &point, 1, error))
-            return false;
-        *seconds = fmin(*seconds, system_seconds() - started);
-    }
-    return true;
-}
-
-static double two_digits(double value) {
-    g_autofree char *text = g_strdup_printf("%.2g", value);
-    return g_ascii_strtod(text, NULL);
+    return cost_time(&checker->result->cost, calculator, x, error);
 }
 
 static void estimate_cost(Checker *checker, bool measure) {
-    const System *system = checker->result->system;
     CostEstimate *cost = &checker->result->cost;
-    double megabytes =
-        pow(3.0 * (system->structure->n_atoms - system->n_frozen), 2) * sizeof(double) / 1e6;
-    cost->hessian_gradients = 6 * qm_region_size(system->region);
-    cost->hessian_megabytes = two_digits(megabytes);
-    log_line(checker->log, LOG_MILESTONE, "A Hessian takes %d gradients and %.0f MB",
-             cost->hessian_gradients, ceil(megabytes));
-    double seconds = 0;
-    Error error;
-    cost->is_timed = measure && record(checker, time_gradient(checker, &seconds, &error), &error);
-    if (!cost->is_timed)
-        return;
-    double hessian = HESSIAN_OVERHEAD * cost->hessian_gradients * seconds;
-    cost->gradient_seconds = two_digits(seconds);
-    cost->minimisation_seconds = two_digits(MINIMISATION_COST * seconds);
-    cost->hessian_seconds = two_digits(hessian);
-    cost->barrier_seconds = two_digits(BARRIER_COST * seconds + BARRIER_HESSIANS * hessian);
+    *cost = cost_count(checker->result->system);
     log_line(checker->log, LOG_MILESTONE,
-             "A gradient takes %.2g s here. Expect roughly %.0f s for a minimisation, %.0f s for a "
-             "Hessian, and %.0f s for a barrier",
-             seconds, ceil(cost->minimisation_seconds), ceil(cost->hessian_seconds),
-             ceil(cost->barrier_seconds));
+             "A Hessian takes %.0f MB, and by differences %d gradients",
+             ceil(cost->hessian_megabytes), cost->hessian_gradients);
+    Error error;
+    if (measure && record(checker, try_level(checker, &error), &error))
+        log_line(checker->log, LOG_MILESTONE,
+                 "A gradient takes %.2g s here. Expect roughly %.0f s for a minimisation, %.0f s "
+                 "for a Hessian, and %.0f s for a barrier",
+                 cost->gradient_seconds, ceil(cost->minimisation_seconds),
+                 ceil(cost->hessian_seconds), ceil(cost->barrier_seconds));
 }
 
 static void run_checks(Checker *checker) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "prep/structures.h"
-#include "workflow/model/model.h"
+#include "workflow/cost.h"
 #include "workflow/model/system_steps.h"
 
 typedef struct {
@@ -11,14 +11,6 @@ typedef struct {
     ModelOptions model;
     bool measure; /* time a gradient */
 } CheckOptions;
-
-/* Each figure has two significant digits. */
-typedef struct {
-    int hessian_gradients;
-    double hessian_megabytes;
-    bool is_timed;
-    double gradient_seconds, minimisation_seconds, hessian_seconds, barrier_seconds;
-} CostEstimate;
 
 typedef struct {
     System *system;    /* as far as it could be read */
