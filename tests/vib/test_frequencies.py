@@ -186,6 +186,38 @@ def test_a_kept_hessian_serves_its_own_geometry_and_level_alone():
     assert "cannot open" in refusal("irc", *words, "--read-hess", saddle)
 
 
+@pytest.mark.parametrize("writer", ["freq", "tsopt", "irc"])
+def test_each_command_reads_the_hessian_of_each(writer):
+    words = ["-i", relaxed("hcn_top", "tsopt"), "-q", 0]
+    computed = summary_of("freq", *words, out="computed")
+    summary_of(writer, *words, "--dump-hess", "h.npz", out="written")
+    if writer == "tsopt":  # whose Hessian belongs to the geometry where it ended
+        words[1] = "written/final_geometry.xyz"
+    words += ["--read-hess", "h.npz"]
+    read = summary_of("freq", *words, out="freq")
+    assert read["n_hessian_gradient_calls"] == 0
+    assert np.loadtxt("freq/frequencies_cm-1.txt") == pytest.approx(
+        np.loadtxt("computed/frequencies_cm-1.txt"), abs=1
+    )
+    assert summary_of("irc", *words, out="irc")["n_hessian_gradient_calls"] == 0
+    again = summary_of("tsopt", *words, out="tsopt")
+    assert again["energy_hartree"] == pytest.approx(computed["energy_hartree"], abs=1e-7)
+    for command in "freq", "tsopt":
+        assert "another level" in refusal(command, *words, "-b", "gfn1")
+
+
+def test_a_hessian_that_is_read_spares_a_search_its_probes():
+    words = ["-i", molecule("hcn_top"), "-q", 0]
+    summary_of("freq", *words, "--dump-hess", "h.npz", out="freq")
+    probed = summary_of("tsopt", *words, out="probed")
+    read = summary_of("tsopt", *words, "--read-hess", "h.npz", out="read")
+    assert read["energy_hartree"] == pytest.approx(probed["energy_hartree"], abs=1e-7)
+    assert read["n_gradient_calls"] < probed["n_gradient_calls"]
+    assert "--skip-final-freq" in refusal(
+        "tsopt", *words, "--skip-final-freq", "--dump-hess", "none.npz"
+    )
+
+
 @needs_shared
 @pytest.mark.once
 @pytest.mark.parametrize("state", ["r", "ts"])
