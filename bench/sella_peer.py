@@ -27,8 +27,8 @@ class CountingTBLite(TBLite):
 
 def search(path: Path) -> dict[str, Any]:
     charge, multiplicity = map(int, path.read_text().splitlines()[1].split())
-    atoms = ase.io.read(path, format="xyz")
-    spin = {"spin_polarization": 1.0} if multiplicity > 1 else {}
+    atoms: Any = ase.io.read(path, format="xyz")
+    spin: dict[str, Any] = {"spin_polarization": 1.0} if multiplicity > 1 else {}
     atoms.calc = CountingTBLite(
         charge=charge, multiplicity=multiplicity, accuracy=0.1, verbosity=0, **spin
     )

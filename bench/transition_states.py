@@ -8,6 +8,7 @@ results are kept in build/bench/transition_states; delete that to measure it aga
 import json
 import os
 import shutil
+import statistics
 from pathlib import Path
 from typing import Any
 
@@ -65,3 +66,5 @@ def run() -> None:
     ]
     mine, theirs = map(sum, zip(*same, strict=True))
     print_ratio(f"gradients for the same {len(same)}", mine, theirs, "", 1)
+    typical = statistics.geometric_mean(a / b for a, b in same)
+    print(f"    a case takes {typical:.2f} times Sella's gradients, as a geometric mean")

@@ -66,8 +66,8 @@ ModelOptions model_options_read(const Settings *settings) {
 
 static bool read_xtb(Level *level, const Settings *settings, Log *log, Error *error) {
     level->kind = LEVEL_XTB;
-    if (level->one_thread) /* or searches side by side would start their SCFs from other geometries
-                            */
+    /* Searches side by side would start their SCFs from other geometries. */
+    if (level->one_thread)
         threads_use_one();
     level->gfn1 = g_str_equal(settings_text(settings, "backend"), "gfn1");
     level->backend = level->gfn1 ? "gfn1" : "gfn2";

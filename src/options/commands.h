@@ -30,9 +30,9 @@ extern const Option options_sharing[];
 extern const Option options_system[];
 extern const Option options_level[];
 extern const Option options_minimiser[];
-extern const Option options_search[]; /* goes with options_minimiser */
-extern const Option options_curvature[],
-    options_hessian_files[];           /* how second derivatives are taken and judged */
+extern const Option options_search[];    /* goes with options_minimiser */
+extern const Option options_curvature[]; /* how second derivatives are taken and judged */
+extern const Option options_hessian_files[];
 extern const Option options_hessian[]; /* over which atoms; goes with options_curvature */
 extern const Option options_flatten[];
 extern const Option options_bonds[];  /* the rule for bond changes */

@@ -21,8 +21,8 @@ typedef struct {
 LANES_INLINE AtomPair atom_pair(const Functional *self, int group, int other) {
     int n = self->basis->n_slots;
     LaneMask same = lanes_index() == (double)(other - group * LANES);
-    LaneVec r =
-        lane_vec_sub(lane_vec_load(self->x + group * LANES, n), lane_vec_repeat(self->x + other, n));
+    LaneVec r = lane_vec_sub(lane_vec_load(self->x + group * LANES, n),
+                             lane_vec_repeat(self->x + other, n));
     LaneVec held = lane_vec_sub(lane_vec_load(self->x_cutoffs + group * LANES, n),
                                 lane_vec_repeat(self->x_cutoffs + other, n));
     Lanes r2 = lane_vec_dot(r, r);

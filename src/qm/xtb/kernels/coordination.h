@@ -6,7 +6,8 @@
 /* 1 / (1 + exp(-steepness (radius / r - 1))) */
 LANES_INLINE Radial logistic_count(double steepness, double radius, Lanes inverse) {
     Lanes count = 1.0 / (1.0 + lanes_exp(steepness - steepness * radius * inverse));
-    return (Radial){count, count * (count - 1.0) * (steepness * radius) * inverse * inverse * inverse};
+    return (Radial){count,
+                    count * (count - 1.0) * (steepness * radius) * inverse * inverse * inverse};
 }
 
 /* D4 counts by an error function, and less for a polar bond. */
@@ -42,7 +43,8 @@ LANES_INLINE void count_pair(bool gfn2, const Species *a, const Species *b, cons
         (Radial){lanes_where(within, count.value), lanes_where(within, count.slope)};
     LaneMask near = is_within(pair, 1.7 * radius); /* beyond it, below 1e-13 */
     if (gfn2)
-        counts[CN_DISPERSION] = lanes_any(near) ? covalent_count(a, b, pair->r2, near) : (Radial){0};
+        counts[CN_DISPERSION] =
+            lanes_any(near) ? covalent_count(a, b, pair->r2, near) : (Radial){0};
 }
 
 static void coordination(const Functional *self, int group) {

@@ -4,8 +4,9 @@
 #include "qm/xtb/kernels/tile.h"
 
 /* The spare lanes' zeros run on into places that are written later. */
-LANES_INLINE void fock_tile(const Integrals *self, int slot, const Tile *tile, const double *of_rows,
-                            const double *of_columns, Submatrix fock, int n_operators) {
+LANES_INLINE void fock_tile(const Integrals *self, int slot, const Tile *tile,
+                            const double *of_rows, const double *of_columns, Submatrix fock,
+                            int n_operators) {
     const Basis *basis = self->basis;
     TilePlace place = tile_place(self, slot, tile);
     Lanes factors[N_OPERATORS] = {0};

@@ -82,8 +82,9 @@ typedef struct {
 } TileGradient;
 
 /* Takes the derivatives by each integral back to the monomials and the radial functions. */
-LANES_INLINE const Lanes *reverse_terms(TileGradient *g, const Separation *s, const ShellPair *shells,
-                                        Lanes of_overlap, const Lanes *values, const Lanes *radials,
+LANES_INLINE const Lanes *reverse_terms(TileGradient *g, const Separation *s,
+                                        const ShellPair *shells, Lanes of_overlap,
+                                        const Lanes *values, const Lanes *radials,
                                         const Lanes *slopes) {
     int n_operators = g->integrals->pairs->n_operators;
     const IntegralTerm *term = shells->formula->terms;
@@ -110,8 +111,9 @@ LANES_INLINE const Lanes *reverse_terms(TileGradient *g, const Separation *s, co
     return values;
 }
 
-static const Lanes *reverse_shell_pair(TileGradient *g, const Separation *s, const ShellPair *shells,
-                                       const double *potentials, const Lanes *values) {
+static const Lanes *reverse_shell_pair(TileGradient *g, const Separation *s,
+                                       const ShellPair *shells, const double *potentials,
+                                       const Lanes *values) {
     Lanes gaussians[MOST_PRIMITIVE_PAIRS];
     Lanes radials[MOST_RADIALS];
     Lanes slopes[MOST_RADIALS];

@@ -35,8 +35,8 @@ LANES_INLINE Traceless traceless_outer(LaneVec a, LaneVec b) {
                         0.75 * (a.y * b.z + a.z * b.y)}};
 }
 
-/* The tensor V for which r V r is the energy of a unit charge at r, given the potentials of the five
- * components. */
+/* The tensor V for which r V r is the energy of a unit charge at r, given the potentials of the
+ * five components. */
 LANES_INLINE Traceless traceless_of_potentials(Traceless v) {
     return (Traceless){{v.of[0] - 0.5 * v.of[1], v.of[1] - 0.5 * v.of[0], 0.75 * v.of[2],
                         0.75 * v.of[3], 0.75 * v.of[4]}};

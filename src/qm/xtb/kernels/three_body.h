@@ -15,8 +15,8 @@ static void three_body_pairs(const Functional *self, int slot) {
         AtomPair pair = atom_pair(self, group, slot);
         DispersionPair d = dispersion_pair(self->dispersion, basis->groups[group].species,
                                            basis->groups[slot / LANES].species);
-        LaneMask taken = is_within(&pair, THREE_BODY_CUTOFF) &
-                         (lanes_index() < (double)(slot - group * LANES));
+        LaneMask taken =
+            is_within(&pair, THREE_BODY_CUTOFF) & (lanes_index() < (double)(slot - group * LANES));
         const double *weights = self->weights.values + group * LANES;
         Lanes c6 = lanes_choose(taken, pair_c6(self, d, weights, self->c6, slot), lanes_of(1));
         Lanes root = lanes_rsqrt(c6);

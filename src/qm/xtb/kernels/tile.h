@@ -1,4 +1,5 @@
-/* What the kernels on a row of tiles share. A is the row's atom, and B those of the tile's group. */
+/* What the kernels on a row of tiles share. A is the row's atom, and B those of the tile's group.
+ */
 #pragma once
 
 #include "qm/xtb/integrals_ops.h"
@@ -13,9 +14,9 @@
 
 typedef struct {
     const AtomGroup *own, *other;
-    int lane;      /* A's */
-    LaneVec r;     /* from A to B */
-    LaneMask same; /* where B is A */
+    int lane;        /* A's */
+    LaneVec r;       /* from A to B */
+    LaneMask same;   /* where B is A */
     LaneMask within; /* reach; a shift does not change that */
 } TilePlace;
 
@@ -26,7 +27,8 @@ LANES_INLINE TilePlace tile_place(const Integrals *self, int slot, const Tile *t
                                     lane_vec_repeat(self->x + slot, basis->n_slots)),
                        .same = lanes_index() == (double)(slot - tile->group * LANES)};
     place.within = lane_vec_dot(place.r, place.r) < tile->pair->reach;
-    place.r = lane_vec_add(place.r, lanes_where(~place.same, lanes_of(1)), lane_vec_of(self->shift));
+    place.r =
+        lane_vec_add(place.r, lanes_where(~place.same, lanes_of(1)), lane_vec_of(self->shift));
     return place;
 }
 

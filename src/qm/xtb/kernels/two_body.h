@@ -18,7 +18,8 @@ LANES_INLINE TwoBody two_body(const Functional *self, int group, const AtomGroup
     for (int i = 0; i < a->n_shells; i++)
         for (int j = 0; j < b->n_shells; j++) {
             double sum = a->hardness[i] + b->hardness[j];
-            double width = self->basis->gfn2 ? 2 / sum : sum / (2 * a->hardness[i] * b->hardness[j]);
+            double width =
+                self->basis->gfn2 ? 2 / sum : sum / (2 * a->hardness[i] * b->hardness[j]);
             t.softening[i][j] = width * width;
         }
     t.dispersion = dispersion_pair(self->dispersion, a, b);

@@ -1,6 +1,6 @@
 /* Slater functions of exponent 1 as sums of normalised Gaussians: Stewart, J. Chem. Phys. 52, 431
- * (1970). Those of the sixth period are as the dxtb package tabulates them. The six Gaussians of 4s and
- * 4p share their exponents, as in the xtb program, with which GFN1 was fitted. */
+ * (1970). Those of the sixth period are as the dxtb package tabulates them. The six Gaussians of 4s
+ * and 4p share their exponents, as in the xtb program, with which GFN1 was fitted. */
 #include "qm/xtb/tables/tables.h"
 
 const StoExpansion sto_expansions[] = {
