@@ -23,7 +23,7 @@ def tblite(numbers: Any, x: Any, charge: int, accuracy: float) -> Engine:
     calculator.set("verbosity", 0)
     calculator.set("accuracy", accuracy)
     calculator.set("max-iter", 500)
-    results = [None]
+    results: list[Any] = [None]
 
     def evaluate(x: Any) -> tuple[float, Any]:
         calculator.update(x)
@@ -40,7 +40,7 @@ def xtb(numbers: Any, x: Any, charge: int, accuracy: float) -> Engine:
     calculator.set_verbosity(0)
     calculator.set_accuracy(accuracy)
     calculator.set_max_iterations(500)
-    results = [None]
+    results: list[Any] = [None]
 
     def evaluate(x: Any) -> tuple[float, Any]:
         calculator.update(x)

@@ -59,7 +59,7 @@ void anderson_advance(Anderson *self, double *x, const double *step, double damp
     vector_assign(n, self->last_x, x);
     vector_assign(n, self->last_step, step);
     vector_add(n, x, damping, step);
-    g_autofree double *factor = vector_copy((size_t)(count * self->memory), self->overlaps);
+    g_autofree double *factor = vector_copy((size_t)count * (size_t)self->memory, self->overlaps);
     g_autofree double *weights = vector_new((size_t)count);
     for (int i = 0; i < count; i++)
         weights[i] = vector_dot(n, step, self->changes + (size_t)i * n);

@@ -13,7 +13,7 @@ typedef Real NAMED(LanesOfReals) __attribute__((vector_size(LANES * sizeof(Real)
 LANES_INLINE void NAMED(put)(Real *to, Lanes values) {
     NAMED(LanesOfReals) reals = __builtin_convertvector(values, NAMED(LanesOfReals));
     if (WIDTH > LANES)
-        reals = (reals + (Real)1e-10) - (Real)1e-10;
+        reals = (reals + 1e-10F) - 1e-10F;
     memcpy(to, &reals, sizeof reals);
 }
 

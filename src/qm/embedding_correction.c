@@ -75,7 +75,7 @@ static bool evaluate(void *state, QmPoint *points, size_t n_points, Error *error
 
 static bool add_vacuum_hessian(QmState *state, double sign, QmHessian *sum, Error *error) {
     size_t size = 3 * (size_t)qm_state_engine(state)->molecule.n_atoms;
-    g_auto(QmHessian) term = {.x = sum->x, .cancelled = sum->cancelled};
+    g_auto(QmHessian) term = {.x = sum->x, .control = sum->control};
     if (!qm_hessian_part(state, &term, error))
         return false;
     vector_add(size * size, sum->atoms, sign, term.atoms);
@@ -84,7 +84,7 @@ static bool add_vacuum_hessian(QmState *state, double sign, QmHessian *sum, Erro
 
 static bool hessian(void *state, QmHessian *sum, Error *error) {
     CorrectionState *self = state;
-    QmHessian in_field = {sum->x, sum->n_charges, sum->charges, .cancelled = sum->cancelled};
+    QmHessian in_field = {sum->x, sum->n_charges, sum->charges, .control = sum->control};
     bool ok = qm_hessian_part(self->terms[TERM_IN_FIELD], &in_field, error);
     g_free(in_field.gradient);
     in_field.gradient = g_steal_pointer(&sum->gradient);

@@ -145,22 +145,63 @@ bool qm_evaluate(QmState *state, QmPoint *points, size_t n_points, Error *error)
     return qm_evaluate_part(state, points, n_points, error);
 }
 
-bool qm_hessian_part(QmState *state, QmHessian *hessian, Error *error) {
+static void allocate_blocks(const QmState *state, QmHessian *hessian) {
     size_t n = 3 * (size_t)state->engine->molecule.n_atoms;
     size_t m = 3 * (size_t)hessian->n_charges;
     hessian->gradient = vector_new(n + 3 * (size_t)state->charges.size);
     hessian->atoms = vector_new(n * n);
     hessian->coupling = vector_new(n * m);
     hessian->diagonal = vector_new(3 * m);
+}
+
+bool qm_hessian_part(QmState *state, QmHessian *hessian, Error *error) {
+    allocate_blocks(state, hessian);
     QmPoint point = {.x = hessian->x, .gradient = hessian->gradient};
     return qm_evaluate_part(state, &point, 1, error) &&
            state->engine->ops->hessian(state->data, hessian, error);
 }
 
+typedef struct {
+    const QmState *state;
+    QmHessian *hessian;
+} KeptHessian;
+
+static void archive_hessian(Archive *archive, void *context) {
+    const KeptHessian *kept = context;
+    QmHessian *hessian = kept->hessian;
+    size_t n = 3 * (size_t)kept->state->engine->molecule.n_atoms;
+    size_t m = 3 * (size_t)hessian->n_charges;
+    size_t n_factors = archive_count(archive, (guint)((size_t)hessian->rank * m));
+    if (archive->reading) {
+        allocate_blocks(kept->state, hessian);
+        hessian->rank = m ? (int)(n_factors / m) : 0;
+        hessian->left = vector_new(n_factors);
+        hessian->right = vector_new(n_factors);
+    }
+    archive_doubles(archive, hessian->gradient, n + 3 * (size_t)kept->state->charges.size);
+    archive_doubles(archive, hessian->atoms, n * n);
+    archive_doubles(archive, hessian->coupling, n * m);
+    archive_doubles(archive, hessian->diagonal, 3 * m);
+    archive_doubles(archive, hessian->left, n_factors);
+    archive_doubles(archive, hessian->right, n_factors);
+}
+
 bool qm_hessian(QmState *state, QmHessian *hessian, Error *error) {
+    KeptHessian kept = {state, hessian};
+    g_autoptr(Checkpoint) checkpoint =
+        checkpoint_new(hessian->control.checkpoints, "analytic-hessian", archive_hessian, &kept);
+    size_t n_positions = (size_t)state->engine->molecule.n_atoms + (size_t)state->charges.size;
+    checkpoint_depend(checkpoint, hessian->x, 3 * n_positions * sizeof *hessian->x);
+    checkpoint_depend(checkpoint, hessian->charges,
+                      (size_t)hessian->n_charges * sizeof *hessian->charges);
+    bool found = false;
+    if (!checkpoint_load(checkpoint, &found, error))
+        return false;
+    if (found)
+        return true;
     state->counts->n_gradients++;
     state->counts->n_hessian_gradients++;
-    return qm_hessian_part(state, hessian, error);
+    return qm_hessian_part(state, hessian, error) && checkpoint_save(checkpoint, true, error);
 }
 
 void qm_hessian_clear(QmHessian *hessian) {

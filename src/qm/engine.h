@@ -6,7 +6,7 @@
  * serves one thread. Retrying an SCF and sharing out a batch are written once, in engine.c. */
 #pragma once
 
-#include "base/error.h"
+#include "base/checkpoint.h"
 
 #include <stdatomic.h>
 
@@ -31,13 +31,18 @@ typedef struct {
     double *atomic_charges; /* [n_atoms]; may be NULL; filled only with QM_TAKES_CHARGES */
 } QmPoint;
 
+typedef struct {
+    const CheckpointStore *checkpoints; /* keeps a finished Hessian; may be NULL */
+    bool (*cancelled)(void);            /* may be NULL */
+} QmHessianControl;
+
 /* The second derivatives by the n atoms and by m of the point charges. The charges' own block is
  * their diagonal blocks, plus left' right from the polarisation. */
 typedef struct {
     const double *x; /* as in a QmPoint */
     int n_charges;
-    const int *charges;      /* which of them */
-    bool (*cancelled)(void); /* may be NULL */
+    const int *charges; /* which of them */
+    QmHessianControl control;
 
     double *gradient; /* as in a QmPoint */
     double *atoms;    /* [3n][3n] */

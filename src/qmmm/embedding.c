@@ -169,15 +169,14 @@ static void add_low_level_hessian(Potential *potential, const double *x, const i
 }
 
 static bool add_high_level_hessian(Potential *potential, const double *x,
-                                   const HessianView *hessian, bool (*cancelled)(void),
+                                   const HessianView *hessian, QmHessianControl control,
                                    Error *error) {
     const Embedding *self = (const Embedding *)potential;
     const Common *common = self->common;
     g_autofree double *settled = embedding_charges_settle(common->topology, x);
     coulomb_add_hessian(common->near, (Blend){0, -1, core_charges(self)}, settled, hessian);
     coulomb_add_hessian(common->far, (Blend){.plain = -1}, settled, hessian);
-    EmbeddedModel model = {common->topology, common->region, common->charges, self->high,
-                           cancelled};
+    EmbeddedModel model = {common->topology, common->region, common->charges, self->high, control};
     return embedded_model_add_hessian(&model, settled, hessian, error);
 }
 

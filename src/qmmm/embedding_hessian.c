@@ -64,7 +64,7 @@ bool embedded_model_add_hessian(const EmbeddedModel *model, const double *x,
     }
     g_autofree double *model_x = vector_new(3 * (size_t)(n_atoms + set->size));
     embedding_charges_place(set, model->region, x, model_x);
-    g_auto(QmHessian) result = {model_x, (int)sites->len, wanted, .cancelled = model->cancelled};
+    g_auto(QmHessian) result = {model_x, (int)sites->len, wanted, .control = model->control};
     if (!qm_hessian(model->state, &result, error))
         return false;
     qm_region_add_hessian(model->region, x, result.gradient, result.atoms, hessian);

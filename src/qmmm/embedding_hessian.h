@@ -10,7 +10,7 @@ typedef struct {
     const QmRegion *region;
     const EmbeddingCharges *charges;
     QmState *state;
-    bool (*cancelled)(void); /* may be NULL */
+    QmHessianControl control;
 } EmbeddedModel;
 
 /* Positions must be settled. */

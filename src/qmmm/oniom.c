@@ -85,12 +85,12 @@ static bool high_level(Potential *self, Point *points, size_t n_points, Error *e
 }
 
 static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
-                                   bool (*cancelled)(void), Error *error) {
+                                   QmHessianControl control, Error *error) {
     Oniom *oniom = (Oniom *)self;
     const QmRegion *model = oniom->options.region;
     g_autofree double *model_x = g_new(double, 3 * (size_t)qm_region_size(model));
     qm_region_place(model, x, model_x);
-    g_auto(QmHessian) of_model = {.x = model_x, .cancelled = cancelled};
+    g_auto(QmHessian) of_model = {.x = model_x, .control = control};
     if (!qm_hessian(oniom->high, &of_model, error))
         return false;
     qm_region_add_hessian(model, x, of_model.gradient, of_model.atoms, hessian);

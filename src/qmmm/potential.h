@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "chem/curvature.h"
+#include "qm/engine.h"
 
 typedef struct {
     const double *x;
@@ -37,7 +38,7 @@ typedef struct {
 
     /* Adds the high level's analytic Hessian. Only for a potential with POTENTIAL_HAS_HESSIAN. */
     bool (*add_high_level_hessian)(Potential *self, const double *x, const HessianView *hessian,
-                                   bool (*cancelled)(void), Error *error);
+                                   QmHessianControl control, Error *error);
 
     /* These two are only for one with POTENTIAL_REACHES_OUT. The first is potential_refresh. The
      * second adds the gradient of the electrostatic potential at a core atom. */

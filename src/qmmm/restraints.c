@@ -109,9 +109,9 @@ static bool high_level(Potential *self, Point *points, size_t n_points, Error *e
 }
 
 static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
-                                   bool (*cancelled)(void), Error *error) {
+                                   QmHessianControl control, Error *error) {
     Potential *inner = ((Restrained *)self)->inner;
-    return inner->ops->add_high_level_hessian(inner, x, hessian, cancelled, error);
+    return inner->ops->add_high_level_hessian(inner, x, hessian, control, error);
 }
 
 static bool refresh(Potential *self, const double *x, Error *error) {

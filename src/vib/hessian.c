@@ -222,8 +222,9 @@ static bool is_analytic(Differences *d, const HessianOptions *options) {
 static bool add_analytic(const Differences *d, Hessian *hessian, const HessianOptions *options,
                          Error *error) {
     HessianView view = {hessian->set->slot, atom_set_dimension(hessian->set), hessian->values};
-    if (view.dimension && !d->potential->ops->add_high_level_hessian(d->potential, d->x, &view,
-                                                                     options->cancelled, error))
+    QmHessianControl control = {options->checkpoints, options->cancelled};
+    if (view.dimension &&
+        !d->potential->ops->add_high_level_hessian(d->potential, d->x, &view, control, error))
         return false;
     matrix_symmetrise(view.dimension, view.values);
     return true;

@@ -9,6 +9,8 @@ from support import mlmm, refusal, summary_of
 AXES = "[(1,2,0.85,1.25),(1,3,0.8,1.1)"
 GRIDS = {"scan2d": AXES + "]", "scan3d": AXES + ",(2,3,1.45,1.6)]"}
 
+DIFFERENCES = ["--hessian-calc-mode", "FiniteDifference"]
+
 
 def grid_files(out):
     return {
@@ -37,7 +39,7 @@ def test_a_grid_has_the_same_bits_however_its_work_is_divided(water, command):
 
 def test_a_hessian_is_merged_from_the_tasks_that_finished(peptide):
     words = [*peptide.args, "--active-dof-mode", "ml-only"]
-    whole = summary_of("freq", *words, "--dump-hess", "whole.npz", out="whole")
+    whole = summary_of("freq", *words, *DIFFERENCES, "--dump-hess", "whole.npz", out="whole")
     for task in (1, 2, 3, 4, 5, 6):  # more tasks than atoms
         mlmm("freq", "-o", "out", "--out-json", *words, "--share", f"{task}/6")
     merged = summary_of("freq", *words, "--merge", "--dump-hess", "merged.npz")
@@ -51,7 +53,7 @@ def test_a_hessian_is_merged_from_the_tasks_that_finished(peptide):
 
 def test_an_embedded_hessian_keeps_its_block_with_the_environment(peptide):
     words = [*peptide.args, "--embedcharge", "--hess-cutoff", 3, "--max-write", 0]
-    summary_of("freq", *words, "--dump-hess", "whole.npz", out="whole")
+    summary_of("freq", *words, *DIFFERENCES, "--dump-hess", "whole.npz", out="whole")
     for task in (1, 2):
         mlmm("freq", "-o", "out", *words, "--share", f"{task}/2")
     merged = summary_of("freq", *words, "--merge", "--dump-hess", "merged.npz")
@@ -64,7 +66,7 @@ def test_an_embedded_hessian_keeps_its_block_with_the_environment(peptide):
 def test_the_work_of_another_calculation_is_not_merged(water):
     mlmm("freq", "-o", "out", "-i", water, "-q", 0, "-b", "gfn1", "--share", "1/1")
     merged = summary_of("freq", "-i", water, "-q", 0, "--merge")
-    assert merged["n_hessian_gradient_calls"] == 18 and "no task" in merged["warnings"][0]
+    assert merged["n_hessian_gradient_calls"] == 1 and "no task" in merged["warnings"][0]
 
 
 @pytest.mark.parametrize("words", [["0/2"], ["3/2"], ["1"], ["1/x"], ["1/2", "--merge"]])

@@ -39,9 +39,12 @@ def compound(number):
     """With one or two halogens, so that the shell is closed."""
     electrons = 3 if number in LANTHANIDES else number
     partners = [9] if electrons % 2 else [9, 17]
-    stretch = 1.6 if number in (2, 10, 18) else 1  # or tblite does not converge
+    if number in (2, 10, 18, 36):  # tblite does not converge their halides
+        return np.array([number, 1, 9]), np.array(
+            [[0.01, 0.02, 0.03], *CORNERS[0] * [[1.6], [2.5]]]
+        )
     x = [
-        stretch * corner * (covalent_radii[number] + covalent_radii[z])
+        corner * (covalent_radii[number] + covalent_radii[z])
         for corner, z in zip(CORNERS, partners, strict=False)
     ]
     return np.array([number, *partners]), np.array([[0.01, 0.02, 0.03], *x])

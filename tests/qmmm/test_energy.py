@@ -67,8 +67,8 @@ def test_the_model_equals_xtb_on_the_capped_fragment(peptide, method):
     [
         ("-q 0", "--gfn 2"),
         ("-q 0 -b gfn1", "--gfn 1"),
-        ("-q 1 -m 2", "--chrg 1 --uhf 1"),
-        ("-q 0 -m 3", "--uhf 2"),
+        ("-q 1 -m 2 --no-spin-polarisation", "--chrg 1 --uhf 1"),
+        ("-q 0 -m 3 --no-spin-polarisation", "--uhf 2"),
     ],
 )
 def test_without_a_topology_everything_is_the_model(ours, theirs):

@@ -140,7 +140,8 @@ def test_an_interrupted_run_carries_on_where_it_was(release, folder, case):
     if case["first_cycle"]:
         assert int(cycle[1]) == case["first_cycle"] > 1
     else:
-        assert summary["n_hessian_gradient_calls"] == stored["n_hessian_gradient_calls"]
+        # A Hessian that was begun is finished by differences, and any later one is analytic.
+        assert 0 < summary["n_hessian_gradient_calls"] <= stored["n_hessian_gradient_calls"]
     assert_same_results(summary, stored)
 
 

@@ -53,6 +53,7 @@ def test_every_transition_state_is_found():
     for name, case in cases.items():
         charge, multiplicity = case["charge"], case["multiplicity"]
         words = ["-i", DATA / "baker_ts" / case["file"], "-q", charge, "-m", multiplicity]
+        words += ["--no-spin-polarisation"] * (multiplicity > 1)  # as in the xtb program
         summary = summary_of("tsopt", *words, "--thresh", "gau", "--max-cycles", 200)
         assert summary["status"] == "converged", name
         assert summary["energy_hartree"] == pytest.approx(ENERGIES[name], abs=1e-5), name

@@ -213,10 +213,7 @@ def test_the_options_of_the_irc():
         summary["n_frames_backward"],
         summary["backward_converged"],
     ) == ("disabled", 4, False)
-    assert (
-        "did not converge" in summary["warnings"][0]
-        and summary["n_hessian_gradient_calls"] == 10 + 18
-    )
+    assert "did not converge" in summary["warnings"][0] and summary["n_hessian_gradient_calls"] == 2
     assert "a_backward_last.xyz" in os.listdir("out") and "a_forward_last.xyz" not in os.listdir(
         "out"
     )

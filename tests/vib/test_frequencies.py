@@ -27,14 +27,16 @@ from support import (
 
 
 @pytest.mark.parametrize("link", ["scaled", "fixed"])
-def test_the_hessian_matches_differences_of_the_gradient_across_link_atoms(peptide, link):
+@pytest.mark.parametrize("mode", ["Analytical", "FiniteDifference"])
+def test_the_hessian_matches_differences_of_the_gradient_across_link_atoms(peptide, link, mode):
     words = [*peptide.args, "--link-atom-method", link]
-    summary = summary_of("sp", *words, "--hess")
+    summary = summary_of("sp", *words, "--hess", "--hessian-calc-mode", mode)
     hessian = np.load(summary["hessian_path"])
     start = pdb_positions(peptide.pdb)
     moving = np.repeat(b_factors(peptide.pdb) < 20, 3)
     assert hessian.shape == (start.size, start.size) and not hessian[~moving].any()
-    assert 6 < summary["n_hessian_gradient_calls"] / (len(peptide.model) + 1) < 7.2
+    calls = summary["n_hessian_gradient_calls"]
+    assert calls == 1 if mode == "Analytical" else 6 < calls / (len(peptide.model) + 1) < 7.2
     mlmm("opt", *words, "--max-cycles", 1, "-o", "named", code=4)
     symbols = symbols_of("named/final_geometry.xyz")
     on_link = np.zeros_like(start)
@@ -204,6 +206,15 @@ def test_each_command_reads_the_hessian_of_each(writer):
     assert again["energy_hartree"] == pytest.approx(computed["energy_hartree"], abs=1e-7)
     for command in "freq", "tsopt":
         assert "another level" in refusal(command, *words, "-b", "gfn1")
+
+
+def test_an_analytic_hessian_is_kept_with_its_blocks_for_the_charges(peptide):
+    words = ["freq", *peptide.args, "--max-write", 0, "--dump-hess", "h.npz"]
+    assert summary_of(*words)["n_hessian_gradient_calls"] == 1
+    computed = np.load("h.npz")["hessian"]
+    Path("h.npz").unlink()
+    assert summary_of(*words)["n_hessian_gradient_calls"] == 0
+    assert np.load("h.npz")["hessian"] == pytest.approx(computed, abs=1e-9)
 
 
 def test_a_hessian_that_is_read_spares_a_search_its_probes():

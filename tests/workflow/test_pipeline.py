@@ -63,7 +63,7 @@ def test_from_two_structures_to_free_energies():
         "method": "G_MLIP",
     }
     assert summary["overall_reaction_energy_kcal"] > 15  # HCN is the reactant, though it is lower
-    assert summary["n_hessian_gradient_calls"] == 3 * 18  # one Hessian for each state
+    assert summary["n_hessian_gradient_calls"] == 3  # one Hessian for each state
     assert sum(t["gradients"] for t in summary["timings"]) == summary["n_gradient_calls"]
     names = "mep_trj.xyz mep_plot.png irc_plot_all.png energy_diagram_G_MLIP_all.png report.html"
     assert (
@@ -330,7 +330,8 @@ def test_killed_at_random_it_reaches_the_same_barrier():
 
 @pytest.mark.parametrize(
     "words",
-    ["opt -i hcn_top.xyz", "tsopt -i hcn_top.xyz", "freq -i hcn_top.xyz", "irc -i hcn_top.xyz",
+    ["opt -i hcn_top.xyz", "tsopt -i hcn_top.xyz", "irc -i hcn_top.xyz",
+     "freq -i hcn_top.xyz --hessian-calc-mode FiniteDifference",
      "scan -i hcn.xyz -s [(1,3,1.5)]", "path-opt -i hcn.xyz hnc.xyz --max-nodes 5",
      "path-search -i hcn.xyz hnc.xyz --max-nodes 5"],
 )  # fmt: skip

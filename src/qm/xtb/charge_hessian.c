@@ -31,7 +31,7 @@ static void add_shift(const Scf *scf, const MomentList *list, ChargeField *field
     charge_field_place(field, x, scf->work.multiplier.n_threads);
     for (const int *shell = list->moments; shell < list->moments + list->n_shells; shell++) {
         int atom = atom_of_shell(scf->basis, *shell);
-        size_t row = (size_t)(3 * atom + axis);
+        size_t row = 3 * (size_t)atom + (size_t)axis;
         double weight = scf->moments[*shell] / (2 * step);
         unit_gradient(scf, field, *shell, gradient);
         vec_accumulate(hessian->atoms + row * 3 * (size_t)n, atom, weight, vec_at(gradient, atom));

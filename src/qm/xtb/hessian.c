@@ -107,7 +107,7 @@ bool xtb_hessian(Scf *scf, QmHessian *hessian, Error *error) {
     int n_coordinates = 3 * scf->basis->n_atoms;
     g_auto(Submatrix) band = submatrix_new(list.size + n_coordinates, list.size + n_coordinates);
     for (int spin = 0; spin < scf->spins.n_spins; spin++)
-        if (!response_add(scf, spin, &list, hessian->cancelled, band, error))
+        if (!response_add(scf, spin, &list, hessian->control.cancelled, band, error))
             return false;
     submatrix_mirror(band, 1, band, scf->work.multiplier.n_threads);
     g_auto(Submatrix) functional = functional_hessian(scf, &list);

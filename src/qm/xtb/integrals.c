@@ -14,13 +14,14 @@ Integrals *integrals_new(const ShellPairs *pairs) {
     const Basis *basis = pairs->basis;
     size_t most_tiles = (size_t)basis->n_slots * (size_t)(basis->n_groups + 1) / 2;
     Integrals *self = g_new(Integrals, 1);
-    *self = (Integrals){basis,
-                        pairs,
-                        .x = vector_new(3 * (size_t)basis->n_slots),
-                        .tiles = g_new(Tile, most_tiles),
-                        .first_tile = g_new0(int, basis->n_slots + 1),
-                        .chunk_moments = vector_new((size_t)(basis->n_chunks * basis->n_moments)),
-                        .tile_gradients = vector_new(most_tiles * 3 * (size_t)basis->lanes)};
+    *self =
+        (Integrals){basis,
+                    pairs,
+                    .x = vector_new(3 * (size_t)basis->n_slots),
+                    .tiles = g_new(Tile, most_tiles),
+                    .first_tile = g_new0(int, basis->n_slots + 1),
+                    .chunk_moments = vector_new((size_t)basis->n_chunks * (size_t)basis->n_moments),
+                    .tile_gradients = vector_new(most_tiles * 3 * (size_t)basis->lanes)};
     return self;
 }
 

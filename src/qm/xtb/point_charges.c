@@ -17,7 +17,8 @@ static int count_chunks(const ChargeField *field) {
 }
 
 ChargeField *charge_field_new(const Basis *basis, PointCharges charges) {
-    size_t stride = (size_t)((charges.size + basis->lanes - 1) / basis->lanes * basis->lanes);
+    size_t lanes = (size_t)basis->lanes;
+    size_t stride = ((size_t)charges.size + lanes - 1) / lanes * lanes;
     ChargeField *field = g_new(ChargeField, 1);
     *field = (ChargeField){basis,
                            charges.size,

@@ -2,7 +2,7 @@
  * matrix. */
 #pragma once
 
-#include "qm/xtb/orbitals.h"
+#include "qm/xtb/orbitals_state.h"
 
 typedef struct {
     Submatrix angles; /* [n_occupied][n - n_full], in the first scratch matrix */

@@ -73,9 +73,11 @@ void scf_free(Scf *scf) {
 void scf_copy_wavefunction(Scf *to, const Scf *from) {
     to->is_placed = false;
     to->has_wavefunction = from && from->has_wavefunction;
-    mixer_copy_screening(&to->mixer, to->has_wavefunction ? &from->mixer : NULL);
-    if (!to->has_wavefunction)
+    if (!to->has_wavefunction) {
+        mixer_copy_screening(&to->mixer, NULL);
         return;
+    }
+    mixer_copy_screening(&to->mixer, &from->mixer);
     vector_assign(3 * (size_t)to->basis->n_atoms, to->x, from->x);
     vector_assign((size_t)to->basis->n_moments, to->moments, from->moments);
     for (int spin = 0; spin < to->spins.n_spins; spin++)

@@ -217,7 +217,7 @@ def test_arrays_equal_local_runs_even_if_a_task_is_killed(slurm, serve, peptide,
     cb, _, _, og, hg = (atom + 1 for atom in peptide.model)
     calls = {
         "scan_2d": {"scan_lists": f"[({cb},{og},1.3,1.6),({og},{hg},0.9,1.2)]"},
-        "compute_frequencies": {},
+        "compute_frequencies": {"hessian_calc_mode": "FiniteDifference"},
     }
     runs = {
         tool: server.call(tool, **system, **more, **ON_SLURM, slurm_array=3, out_dir=tool)

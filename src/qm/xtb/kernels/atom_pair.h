@@ -5,11 +5,11 @@
 #include "qm/xtb/functional_ops.h"
 
 #define EACH_SLOT_OF(basis, group, slot)                                                           \
-    for (int slot = (int)((group) - (basis)->groups) * LANES, end_ = (slot) + (group)->count;      \
+    for (int(slot) = (int)((group) - (basis)->groups) * LANES, end_ = (slot) + (group)->count;     \
          (slot) < end_; (slot)++)
 #define EACH_GROUP(basis, group)                                                                   \
-    for (const AtomGroup *group = (basis)->groups; (group) < (basis)->groups + (basis)->n_groups;  \
-         (group)++)
+    for (const AtomGroup *(group) = (basis)->groups;                                               \
+         (group) < (basis)->groups + (basis)->n_groups; (group)++)
 
 typedef struct {
     LaneVec r; /* from the other atom */

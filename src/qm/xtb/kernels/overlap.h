@@ -72,13 +72,13 @@ static void compute_row(const Integrals *self, int slot) {
 
 /* The derivatives of a tile's energy, as they are gathered. */
 typedef struct {
-    const Integrals *integrals;
-    const Tile *tile;
     TilePlace place;
-    Submatrix density, weighted_density;
     Lanes factors[N_OPERATORS];
     Lanes by_monomial[MOST_MONOMIALS], by_r2;
     Lanes moments[4]; /* the electrons between the atoms, and their dipole about A */
+    const Integrals *integrals;
+    const Tile *tile;
+    Submatrix density, weighted_density;
 } TileGradient;
 
 /* Takes the derivatives by each integral back to the monomials and the radial functions. */
@@ -175,7 +175,7 @@ static LaneVec tile_gradient(TileGradient *g, int slot, const double *potentials
 
 static void gradient_row(const Integrals *self, int slot, const double *potentials,
                          Submatrix density, Submatrix weighted_density) {
-    TileGradient g = {self, .density = density, .weighted_density = weighted_density};
+    TileGradient g = {.integrals = self, .density = density, .weighted_density = weighted_density};
     EACH_TILE(self, slot, tile) {
         g.tile = tile;
         g.place = tile_place(self, slot, tile);

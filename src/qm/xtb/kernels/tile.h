@@ -6,10 +6,10 @@
 #include "qm/xtb/kernels/quadrupole.h"
 
 #define EACH_TILE(self, slot, tile)                                                                \
-    for (const Tile *tile = (self)->tiles + (self)->first_tile[slot];                              \
+    for (const Tile *(tile) = (self)->tiles + (self)->first_tile[slot];                            \
          (tile) < (self)->tiles + (self)->first_tile[(slot) + 1]; (tile)++)
 #define EACH_SHELL_PAIR(tile, shells)                                                              \
-    for (const ShellPair *shells = (tile)->pair->shell_pairs;                                      \
+    for (const ShellPair *(shells) = (tile)->pair->shell_pairs;                                    \
          (shells) < (tile)->pair->shell_pairs + (tile)->pair->n_shell_pairs; (shells)++)
 
 typedef struct {
