@@ -16,6 +16,9 @@
 /* Steps are converged to this multiple of the force limit, as in the presets (bohr^2 / hartree). */
 #define STEP_PER_FORCE 4.0
 
+/* Without a low level the steps cost little, so they are converged further. */
+#define MODEL_STRICTNESS 0.25
+
 #define HARDENING 10.0
 
 enum { STEPS_PER_ROUND = 500 };
@@ -231,7 +234,8 @@ MicroiterationOptions microiteration_options(LocalModel *local, const Minimum *s
         .remove_rigid_motions = !local->split,
         .rational = options->method == MINIMISE_RFO,
         .trust = state->trust,
-        .force_limit = minimum_micro_limit(options, local->modelled, forces),
+        .force_limit = (local->split ? 1 : MODEL_STRICTNESS) *
+                       minimum_micro_limit(options, local->modelled, forces),
         .max_micro_steps = local->split ? options->max_micro_steps : MOST_MODEL_STEPS,
         .cancelled = options->cancelled};
 }

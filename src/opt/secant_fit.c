@@ -3,9 +3,8 @@
 #include "math/matrix.h"
 #include "math/vector.h"
 
-/* A coordinate is scaled by a power of its constant over a single bond's: a soft
+/* A coordinate is scaled by the fourth root of its constant over this one, a single bond's: a soft
  * one's curvature is less certain for its size, but more certain in absolute terms. */
-#define SCALE_POWER 0.4
 #define BOND_CONSTANT 0.3
 /* The scaled distance over which a Hessian changes by as much as the guess is wrong. */
 #define CHANGE_LENGTH 1.25
@@ -64,7 +63,7 @@ size_t secant_fit(const SecantFit *fit, double *u, double *v) {
     g_autofree double *residuals = matrix_new(fit->n_steps, n);
     g_autofree double *ru = matrix_new(fit->n_steps, n);
     for (size_t i = 0; i < n; i++)
-        scale[i] = pow(fit->constants[i] / BOND_CONSTANT, SCALE_POWER);
+        scale[i] = sqrt(sqrt(fit->constants[i] / BOND_CONSTANT));
     whiten(fit, scale, steps, residuals);
     size_t rank = decompose(fit, steps, residuals, weights, u, ru);
     for (size_t i = 0; i < rank; i++) {

@@ -67,7 +67,7 @@ static bool time_search(Potential *potential, const double *x, double *cycle_sec
 /* Scaled up from a smaller matrix. */
 static bool time_eigenvalues(double dimension, double *seconds, Error *error) {
     size_t n = (size_t)fmin(dimension, TIMED_DIMENSION);
-    g_autofree double *matrix = matrix_new(n, n);
+    double *matrix = matrix_new(n, n);
     for (size_t i = 0; i < n * n; i++)
         matrix[i] = sin((double)i * (double)i);
     matrix_symmetrise(n, matrix);

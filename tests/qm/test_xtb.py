@@ -36,9 +36,11 @@ def shaken(name, seed=0):
 
 
 def compound(number):
-    """With one or two halogens, so that the shell is closed."""
+    """With up to three partners, so that the shell is closed."""
     electrons = 3 if number in LANTHANIDES else number
     partners = [9] if electrons % 2 else [9, 17]
+    if number in (7, 15, 33, 51, 83):  # with one partner, a degenerate level would be half full
+        partners = [9, 17, 1]
     if number in (2, 10, 18, 36):  # tblite does not converge their halides
         return np.array([number, 1, 9]), np.array(
             [[0.01, 0.02, 0.03], *CORNERS[0] * [[1.6], [2.5]]]

@@ -141,7 +141,8 @@ def test_an_interrupted_run_carries_on_where_it_was(release, folder, case):
         assert int(cycle[1]) == case["first_cycle"] > 1
     else:
         # A Hessian that was begun is finished by differences, and any later one is analytic.
-        assert 0 < summary["n_hessian_gradient_calls"] <= stored["n_hessian_gradient_calls"]
+        spent, then = (entry["n_hessian_gradient_calls"] for entry in (summary, stored))
+        assert spent == then or (case["command"].startswith("all") and 0 < spent < then)
     assert_same_results(summary, stored)
 
 

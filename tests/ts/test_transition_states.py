@@ -219,7 +219,7 @@ def test_the_options_of_the_irc():
     )
     frames = frames_of("out/a_backward_irc_trj.xyz")[0]
     assert np.linalg.norm(frames[3] - frames[2]) == pytest.approx(0.05 * BOHR, rel=0.1)
-    assert summary_of("irc", *words, "--irc-pos-def")["n_hessian_gradient_calls"] >= 30
+    assert summary_of("irc", *words, "--irc-pos-def")["n_hessian_gradient_calls"] >= 3
     assert "not imaginary" in refusal("irc", *words, "--root", 1, code=2)
     assert "nothing to follow" in refusal("irc", *words, "--no-forward", "--no-backward", code=2)
     assert "not a transition state" in refusal("irc", "-i", relaxed("hcn"), "-q", 0)

@@ -218,7 +218,7 @@ def test_an_analytic_hessian_is_kept_with_its_blocks_for_the_charges(peptide):
 
 
 def test_a_hessian_that_is_read_spares_a_search_its_probes():
-    words = ["-i", molecule("hcn_top"), "-q", 0]
+    words = ["-i", relaxed("hcn_top", "tsopt"), "-q", 0]
     summary_of("freq", *words, "--dump-hess", "h.npz", out="freq")
     probed = summary_of("tsopt", *words, out="probed")
     read = summary_of("tsopt", *words, "--read-hess", "h.npz", out="read")

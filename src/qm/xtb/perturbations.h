@@ -1,7 +1,7 @@
 /* What each potential and each displacement does to one spin's matrices, at fixed orbitals. */
 #pragma once
 
-#include "qm/xtb/response.h"
+#include "qm/xtb/moment_list.h"
 
 /* Each operator is O + O', where O has only the rows of one shell or atom. So one matrix holds the
  * halves of all operators of a kind. GFN1 has none of the multipoles. */

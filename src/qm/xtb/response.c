@@ -1,10 +1,10 @@
 /* Second-order perturbation theory for Fermi-smeared orbitals in a basis that moves. With F and S
  * the first-order changes of the Fock and overlap matrices, each two orbitals with f_p >= f_q give
  *
- *   (f_p - f_q) / (e_p - e_q) (F - e_p S)(F - e_p S)  -  f_q (S G + G S),  G = F - (e_p + e_q) S
- * / 2.
+ *   (f_p - f_q) / (e_p - e_q) (F - e_p S)(F - e_p S)  -  f_q (S G + G S),
  *
- * Both sums over the pairs are matrix products, taken a batch of pairs at a time. */
+ * where G = F - (e_p + e_q) S / 2. Both sums over the pairs are matrix products, taken a batch of
+ * pairs at a time. */
 #include "qm/xtb/response.h"
 
 #include "math/vector.h"
@@ -14,34 +14,6 @@
 enum { BATCH = 384 };
 #define DEGENERATE 1e-8     /* hartree */
 #define LEAST_RESPONSE 1e-9 /* 1 / hartree */
-
-static void list_range(const Basis *basis, MomentList *list, int first, int count, bool of_shells) {
-    for (int i = 0; i < count; i++)
-        if (basis->atom_of[of_shells ? basis->slot_of_shell[i] : i % basis->n_slots] >= 0)
-            list->moments[list->size++] = first + i;
-}
-
-MomentList moment_list(const Scf *scf) {
-    const Basis *basis = scf->basis;
-    MomentList list = {.moments = g_new(int, basis->n_moments),
-                       .atoms = g_new(int, basis->n_atoms)};
-    list_range(basis, &list, 0, basis->n_shells, true);
-    list.n_shells = list.size;
-    list_range(basis, &list, basis->multipoles, basis->spins - basis->multipoles, false);
-    list_range(basis, &list, basis->hueckel, basis->n_shells, true);
-    list.n_spinless = list.size;
-    if (scf->spins.n_spins == 2)
-        list_range(basis, &list, basis->spins, basis->n_shells, true);
-    for (int slot = 0, n = 0; slot < basis->n_slots; slot++)
-        if (basis->atom_of[slot] >= 0)
-            list.atoms[n++] = basis->atom_of[slot];
-    return list;
-}
-
-void moment_list_clear(MomentList *list) {
-    g_free(list->moments);
-    g_free(list->atoms);
-}
 
 typedef struct {
     int p, q;
