@@ -168,7 +168,7 @@ void report_check(const CheckResult *result, json_t *summary) {
                             json_integer(result->n_residues_without_hydrogens));
     if (result->clashes)
         json_object_set_new(summary, "clashes", describe_clashes(result->clashes));
-    if (result->cuts)
+    if (result->system->structure && result->cuts)
         report_region(result, summary);
     json_object_set_new(summary, "faults", json_text_array(result->faults));
 }
