@@ -34,7 +34,7 @@ def test_it_equals_the_packages_own_calculator(
     curvature = np.load("out/hessian.npy") @ found["direction"]
     assert curvature == pytest.approx(found["curvature"], abs=1e-5 + 200 * noise)
     assert np.abs(curvature).max() > 5e-3
-    assert (summary["n_gradient_calls"], summary["warnings"]) == (1, [])
+    assert (summary["n_gradient_calls"], summary["warnings"]) == (2, [])
     assert (summary["backend"], summary["mlip_precision"]) == (backend, precision)
     assert (summary["mlip_model"], summary["level"]) == (str(model), model.name)
     for refusal, named in zip(

@@ -81,7 +81,7 @@ def gfn2_file(monkeypatch):
     return ["--calc-file", GFN2]
 
 
-@pytest.mark.parametrize("electrons", ["-q 0", "-q 1 -m 2"])
+@pytest.mark.parametrize("electrons", ["-q 0", "-q 1 -m 2 --no-spin-polarisation"])
 def test_a_gfn2_calculator_gives_the_built_in_energy(peptide, gfn2_file, electrons):
     words = [*peptide.args, *electrons.split()]
     built_in = summary_of("sp", *words, out="built_in")
@@ -263,8 +263,9 @@ def test_an_analytic_hessian_passes_through_link_atoms(peptide, method):
     assert np.abs(np.load("analytic/hessian.npy") - np.load("out/hessian.npy")).max() < 2e-6
 
 
-def test_a_level_without_an_analytic_hessian_says_so(water):
-    summary = summary_of("sp", "-i", water, "-q", 0, "--hess", "--hessian-calc-mode", "Analytical")
+def test_a_level_without_an_analytic_hessian_says_so(water, gfn2_file):
+    words = ["-i", water, "-q", 0, *gfn2_file, "--hess", "--hessian-calc-mode", "Analytical"]
+    summary = summary_of("sp", *words)
     assert "no analytic Hessian" in summary["warnings"][0]
 
 

@@ -225,7 +225,7 @@ def test_a_hessian_that_is_read_spares_a_search_its_probes():
     assert read["energy_hartree"] == pytest.approx(probed["energy_hartree"], abs=1e-7)
     assert read["n_gradient_calls"] < probed["n_gradient_calls"]
     assert "--skip-final-freq" in refusal(
-        "tsopt", *words, "--skip-final-freq", "--dump-hess", "none.npz"
+        "tsopt", *words, "--skip-final-freq", "--dump-hess", "none.npz", code=2
     )
 
 

@@ -135,8 +135,10 @@ static const RootTool tools[] = {
      "canvas is \"root_histogram\".",
      "histogram", histogram_parameters, true, false},
     {"root_canvas", "Show or save a ROOT canvas",
-     "Show a canvas again, with the URL of its interactive page, or save it to `path`, replacing "
-     "any file there. root_inspect without arguments lists the canvases.",
+     "Show a canvas again, changed or not, with the URL of its interactive page. Or save it to "
+     "`path` "
+     "as PNG, SVG, PDF or a ROOT file, replacing any file there. root_inspect without arguments "
+     "lists the canvases.",
      "canvas", canvas_parameters, false, false},
     {"root_session", "Manage ROOT sessions",
      "Manage ROOT sessions, each a process with its own variables. `list` them. `new`: returns a "
