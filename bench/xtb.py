@@ -61,7 +61,8 @@ def ours(frames: list[Any], n_threads: int = 1, name: str = "retort") -> Any:
 
 def peer(program: str, accuracy: float, frames: list[Any]) -> Any:
     script = PROJECT / "bench" / "xtb_peer.py"
-    return timed([PEERS / "bin" / "python", script, program, str(accuracy)], program, frames)
+    python: Words = [PEERS / "bin" / "python", "-P"]  # or this file would hide the xtb package
+    return timed([*python, script, program, str(accuracy)], program, frames)
 
 
 def compare_gradients(frames: list[Any]) -> None:
