@@ -358,7 +358,7 @@ const Command command_all = {
         "transition state. Give a layered PDB file (define_layer) with parm7 and charge, or a "
         "plain one with "
         "extract_ligand and ligand_charge. Set do_tsopt and do_thermo, or the barrier is only the "
-        "top of a path. 25 QM atoms take a minute or two, a large pocket hours (check_model "
+        "top of a path. 25 QM atoms take a minute, 230 a quarter of an hour (check_model "
         "estimates it). Read summary.verdict first. summary.status is \"success\" only if every "
         "check passed; otherwise summary.scientific_status_reasons says why. Tell the user "
         "summary.level and summary.warnings, and show them report.html in out_dir. The reply has "
