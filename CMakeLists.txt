@@ -14,8 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 add_compile_definitions(_GNU_SOURCE RETORT_VERSION="${PROJECT_VERSION}")
-add_compile_options($<IF:$<CONFIG:Debug>,-O0,-O2> -g -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow
-                    -Wconversion -Wstrict-prototypes -Werror)
+add_compile_options(-O2 -g -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+                    -Wstrict-prototypes -Werror)
 add_link_options(LINKER:--as-needed)
 if(RETORT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

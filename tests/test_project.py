@@ -105,7 +105,6 @@ def test_either_bench_builds_alone(serve, tmp_path, without, tool, programs):
     options = [
         f"-DRETORT_{without}=OFF",
         "-DRETORT_TESTS=OFF",
-        "-DCMAKE_BUILD_TYPE=Debug",
         f"-DCMAKE_PREFIX_PATH={sys.prefix}",
         f"-DRETORT_SANITIZE={SANITIZED}",
     ]
