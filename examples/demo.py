@@ -78,7 +78,7 @@ def mlmm_bench(client: Client, directory: Path) -> None:
         input_pdb=str(structure),
         output_pdb=layered,
         model_indices=f"1-{droplet.N_CHORISMATE_ATOMS}",
-        radius_freeze=5,
+        radius_freeze=3,
     )
     print("  layers:", succeeded(reply)["summary"]["layers"])
     reply = client.call(

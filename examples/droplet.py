@@ -105,7 +105,7 @@ def _parametrise(directory: Path, residue: str, atoms: Positions, charge: int) -
         *f"antechamber {files} -at gaff2 -c bcc -nc {charge} -pf y".split(),
         *("-ek", "maxcyc=0,qm_theory='AM1'"),
     )
-    _run(directory, *f"parmchk2 -i {residue}.mol2 -f mol2 -o {residue}.frcmod -s gaff2".split())
+    _run(directory, *f"parmchk2 -i {residue}.mol2 -f mol2 -o {residue}.frcmod -s 2".split())
 
 
 def build(directory: Path) -> tuple[Path, Path]:

@@ -205,7 +205,8 @@ static bool make_template(Build *build, Ligand *ligand, const char *label, const
         "antechamber", "-i", "ligand.pdb", "-fi", "pdb", "-o", mol2, "-fo", "mol2", "-at", "gaff2",
         "-c", "bcc", "-nc", charge, "-m", multiplicity, "-rn", label,
         relax ? NULL : "-ek", "qm_theory='AM1', scfconv=1.d-10, ndiis_attempts=700, maxcyc=0,", NULL};
-    const char *parmchk[] = {"parmchk2", "-i", mol2, "-f", "mol2", "-o", frcmod, "-s", "gaff2", NULL};
+    /* With "-s gaff2" it reads GAFF 1 in most runs, and GAFF 2 in the others. */
+    const char *parmchk[] = {"parmchk2", "-i", mol2, "-f", "mol2", "-o", frcmod, "-s", "2", NULL};
     /* clang-format on */
     log_line(build->log, LOG_MILESTONE, "Parametrising %s", ligand->label.text);
     return pdb && scratch_write(&build->scratch, "ligand.pdb", pdb, error) &&
