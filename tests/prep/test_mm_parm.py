@@ -3,8 +3,10 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
+import droplet
 import parmed
 import pytest
 from amber import hetero, leap, moved, sequence, stripped, terms_of, utility
@@ -14,6 +16,7 @@ from support import (
     PROJECT,
     atom_lines,
     mlmm,
+    need,
     needs_shared,
     pdb_positions,
     refusal,
@@ -177,6 +180,18 @@ def test_a_ligands_hydrogens_are_those_of_ambers_templates(library, residues, ch
     assert (
         f"got {len(atom_lines(given.pdb)) - len(heavy)} hydrogens" in mlmm("mm-parm", *words).stderr
     )
+
+
+def test_a_type_that_only_gaff2_has_keeps_its_parameters():
+    """Guanidinium's nitrogens are nv, for which GAFF 1 would lend those of nh."""
+    need(shutil.which("antechamber"), "AmberTools")
+    droplet.build(Path("built"))
+    mlmm("mm-parm", "-i", "built/GAI.pdb", "-l", "GAI:1", "-o", "g")
+    gaff2 = parmed.amber.AmberParameterSet(f"{sys.prefix}/dat/leap/parm/gaff2.dat")
+    bonds = parmed.load_file("g.parm7").bonds
+    assert {atom.type for bond in bonds for atom in (bond.atom1, bond.atom2)} == {"cz", "nv", "hn"}
+    for bond in bonds:
+        assert bond.type.k == pytest.approx(gaff2.bond_types[bond.atom1.type, bond.atom2.type].k)
 
 
 def test_the_users_library_and_parameters():
