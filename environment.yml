@@ -36,7 +36,11 @@ dependencies:
   - fonts-conda-forge
   - libnetcdf
   - libzip
+  - chemfiles-lib
   - gemmi
+  - rdkit
+  - propka
+  - biotite # for its copy of the chemical component dictionary
   - ambertools
   - pdbfixer
   - openmm=8
@@ -59,3 +63,5 @@ dependencies:
       - hist==2.12.1 # the ROOT bench
       - mcp==2.4.1 # the tests
       - tblite==0.8.0 # the tests, as an oracle and an ASE calculator
+      - pymbar==4.0.3 # the tests, as an oracle
+      - MDAnalysis==2.11.0 # the tests, to open trajectories

@@ -41,6 +41,7 @@ requirements:
     - pango
     - libjpeg-turbo
     - libnetcdf
+    - chemfiles-lib
     - libzip
     - zlib # which the pkg-config files of the others ask for
     - ambertools # so that the libraries chosen here can be installed beside these two
@@ -59,6 +60,9 @@ requirements:
     - libblas * *openblas
     - fonts-conda-forge
     - gemmi
+    - rdkit
+    - propka
+    - biotite
     - ambertools
     - pdbfixer
     - openmm 8.*

@@ -1,9 +1,9 @@
-/* From the rows of options_system, options_level, options_dft and options_bonds to typed options,
+/* From the rows of options_system, options_level and options_bonds to typed options,
  * whose texts last as long as the settings. */
 #pragma once
 
 #include "chem/bonds.h"
-#include "options/settings.h"
+#include "cli/level_options.h"
 #include "workflow/model/model.h"
 
 /* But for `input` and `reference`, which some commands take as lists. */
@@ -13,7 +13,5 @@ SystemOptions system_options_of_input(const Settings *settings);
 
 /* But for the level. */
 ModelOptions model_options_read(const Settings *settings);
-bool level_read(Level *level, const Settings *settings, Log *log, Error *error);
-bool dft_level_read(Level *level, const Settings *settings, Error *error);
 
 bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error);

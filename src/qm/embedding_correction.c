@@ -56,7 +56,9 @@ static bool add_vacuum_term(QmState *state, double sign, QmPoint *points, size_t
     g_autofree double *gradients = vector_new(size * n_points);
     g_autofree QmPoint *terms = g_new(QmPoint, n_points);
     for (size_t i = 0; i < n_points; i++)
-        terms[i] = (QmPoint){.x = points[i].x, .gradient = gradients + i * size};
+        terms[i] = (QmPoint){.x = points[i].x,
+                             .gradient = gradients + i * size,
+                             .in_trajectory = points[i].in_trajectory};
     if (!qm_evaluate_part(state, terms, n_points, error))
         return false;
     for (size_t i = 0; i < n_points; i++) {

@@ -29,6 +29,7 @@ typedef struct {
     double energy;
     double *gradient;       /* the same shape; NULL for an engine without QM_HAS_GRADIENT */
     double *atomic_charges; /* [n_atoms]; may be NULL; filled only with QM_TAKES_CHARGES */
+    bool in_trajectory;     /* one time step after the last, so that a guess can be extrapolated */
 } QmPoint;
 
 typedef struct {

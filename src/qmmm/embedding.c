@@ -59,7 +59,7 @@ static QmPoint *run_engine(const Embedding *self, const Point *points, size_t n_
         g_autofree double *settled = embedding_charges_settle(common->topology, points[i].x);
         double *own = (double *)(results + n_points) + i * (2 * size + n_atoms);
         embedding_charges_place(common->charges, common->region, settled, own);
-        results[i] = (QmPoint){own, 0, own + size, own + 2 * size};
+        results[i] = (QmPoint){own, 0, own + size, own + 2 * size, false};
     }
     return qm_evaluate(self->high, results, n_points, error) ? g_steal_pointer(&results) : NULL;
 }

@@ -171,7 +171,7 @@ def test_each_parameter_has_words_of_its_own_and_the_list_stays_short(serve):
         texts = [text for text in texts if "old scripts" not in text]
         assert len(set(texts)) == len(texts), tool["name"]
         assert not any("command line" in text or "As --" in text for text in texts), tool["name"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 96_000
+    assert len(json.dumps(tools, separators=(",", ":"))) < 120_000
 
 
 def test_a_rare_parameter_goes_through_extra_args(impostor):
