@@ -14,7 +14,7 @@ from support import BIN, BUILD, PROJECT, SANITIZED, need
 SOURCE = PROJECT / "src"
 FILES = sorted(SOURCE.rglob("*.[ch]"))
 SERVER = ["server/event", "server/mcp", "server/runs", "server/root", "server/tools"]
-METHODS = ["opt", "vib", "ts", "path"]
+METHODS = ["opt", "vib", "ts", "path", "md"]
 ENGINE = ["math", "chem", "io", "mm", "qm", "qmmm", *METHODS, "prep", "workflow", "report", "cli"]
 
 

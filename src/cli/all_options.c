@@ -96,8 +96,7 @@ static bool read_scan(const PartReader *reader, ScanNumbering numbering, Error *
     if (!scan_options_read(&options->scan, part, reader->task, reader->x, 1, numbering, error))
         return false;
     /* A scan both ways starts at neither end. */
-    options->scan.keeps_start =
-        g_array_index(options->scan.tuples, DistanceTuple, 0).n_distances == 1;
+    options->scan.keeps_start = g_array_index(options->scan.tuples, ScanTuple, 0).n_values == 1;
     return scan_check(&options->scan, reader->x, error);
 }
 

@@ -8,7 +8,7 @@
 
 bool calculation_open(Calculation *calculation, Job *job, Forces forces, Error *error) {
     SystemOptions options = system_options_of_input(&job->settings);
-    options.mm_only =
+    options.mm_only |=
         option_by_key(job->settings.command, "mm_only") && settings_bool(&job->settings, "mm_only");
     calculation->system = system_load(&options, &job->log, &calculation->x, error);
     return calculation->system && calculation_start(calculation, job, NULL, forces, error);

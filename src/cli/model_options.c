@@ -6,6 +6,9 @@
 SystemOptions system_options_read(const Settings *settings) {
     return (SystemOptions){
         .topology = settings_text(settings, "parm"),
+        .frame = settings_int(settings, "frame"),
+        .mm_only = option_by_key(settings->command, "backend") &&
+                   g_strcmp0(settings_text(settings, "backend"), "none") == 0,
         .detect_layers = settings_bool(settings, "detect_layer"),
         .qm_pdb = settings_text(settings, "model_pdb"),
         .qm_atoms = settings_text(settings, "model_indices"),

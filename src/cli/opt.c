@@ -1,32 +1,10 @@
 /* mlmm opt: from its options to its stage. */
 #include "cli/calculation.h"
-#include "cli/distance_list.h"
 #include "cli/search_options.h"
 #include "cli/stage_options.h"
-#include "qmmm/restraints.h"
+#include "cli/tuple_list.h"
 #include "report/searches.h"
 #include "workflow/hints.h"
-
-static GArray *read_restraints(const Settings *settings, const System *system, const double *x,
-                               Log *log, Error *error) {
-    Structure structure = system_at(system, x);
-    g_autoptr(GArray) restraints = restraints_from_texts(
-        settings_list(settings, "dist_freeze"), &structure, settings_bool(settings, "one_based"),
-        restraint_constant_read(settings), error);
-    for (guint i = 0; restraints && i < restraints->len; i++) {
-        const Restraint *restraint = &g_array_index(restraints, Restraint, i);
-        AtomLabel a = atom_label(system->structure, restraint->atoms[0]);
-        AtomLabel b = atom_label(system->structure, restraint->atoms[1]);
-        if (!system->movable[restraint->atoms[0]] && !system->movable[restraint->atoms[1]]) {
-            error_set(error, ERROR_USAGE, "check the atom numbers, or let one of them move",
-                      "--dist-freeze: %s and %s are both frozen", a.text, b.text);
-            return NULL;
-        }
-        log_line(log, LOG_MILESTONE, "Restraint: %s to %s at %.3f Å", a.text, b.text,
-                 restraint->target * ANGSTROM_PER_BOHR);
-    }
-    return g_steal_pointer(&restraints);
-}
 
 bool opt_options_read(OptOptions *opt, const Settings *settings, const System *system,
                       const double *x, Error *error) {
@@ -48,7 +26,7 @@ bool run_opt(Job *job, Error *error) {
     if (!options.flatten.wanted)
         mode_options_warn_unused(settings, "without --flatten", &job->log);
     options.restraints =
-        read_restraints(settings, calculation.system, calculation.x, &job->log, error);
+        restraints_read(settings, calculation.system, calculation.x, &job->log, error);
     if (!options.restraints)
         return false;
     if (options.restraints->len && options.flatten.wanted)

@@ -134,9 +134,9 @@ typedef struct {
     double *values;         /* as plotted */
     int reference;          /* a frame, or -1 for absolute energies */
     bool in_kcal, reverse;
-} Curve;
+} EnergyCurve;
 
-static bool choose_reference(Curve *curve, const char *text, Error *error) {
+static bool choose_reference(EnergyCurve *curve, const char *text, Error *error) {
     if (words_contain("init none", text)) {
         int leftmost = curve->reverse ? curve->n_frames - 1 : 0;
         curve->reference = words_contain("init", text) ? leftmost : -1;
@@ -149,7 +149,7 @@ static bool choose_reference(Curve *curve, const char *text, Error *error) {
                 curve->n_frames - 1);
 }
 
-static bool write_table(const Curve *curve, const char *path, Error *error) {
+static bool write_table(const EnergyCurve *curve, const char *path, Error *error) {
     AtomicFile atomic;
     if (!atomic_file_open(&atomic, path, error))
         return false;
@@ -162,7 +162,7 @@ static bool write_table(const Curve *curve, const char *path, Error *error) {
 }
 
 static bool write_curve(const void *figure, const char *path, Error *error) {
-    const Curve *curve = figure;
+    const EnergyCurve *curve = figure;
     if (words_contain(".csv", path_suffix(path)))
         return write_table(curve, path, error);
     g_autofree char *label = g_strdup_printf("%s (%s)", curve->reference < 0 ? "E" : "ΔE",
@@ -173,7 +173,7 @@ static bool write_curve(const void *figure, const char *path, Error *error) {
         path, error);
 }
 
-static void describe(const Curve *curve, json_t *summary) {
+static void describe(const EnergyCurve *curve, json_t *summary) {
     int highest = 0;
     int lowest = 0;
     for (int i = 0; i < curve->n_frames; i++) {
@@ -198,11 +198,11 @@ bool run_trj2fig(Job *job, Error *error) {
     if (!figure_check_all(paths, SUFFIXES, error) || !find_energies(job, energies, error))
         return false;
     g_autofree double *values = g_new(double, energies->len);
-    Curve curve = {.n_frames = (int)energies->len,
-                   .energies = (const double *)energies->data,
-                   .values = values,
-                   .in_kcal = strcmp(settings_text(settings, "unit"), "kcal") == 0,
-                   .reverse = settings_bool(settings, "reverse_x")};
+    EnergyCurve curve = {.n_frames = (int)energies->len,
+                         .energies = (const double *)energies->data,
+                         .values = values,
+                         .in_kcal = strcmp(settings_text(settings, "unit"), "kcal") == 0,
+                         .reverse = settings_bool(settings, "reverse_x")};
     if (!choose_reference(&curve, settings_text(settings, "reference"), error))
         return false;
     double zero = curve.reference < 0 ? 0 : curve.energies[curve.reference];

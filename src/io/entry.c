@@ -55,7 +55,7 @@ static bool convert(const Entry *entry, const bool *kept, const char *path, Erro
 
 bool entry_write(const Entry *entry, AtomField field, const bool *kept, const char *path,
                  Error *error) {
-    if (path_is_cif(path) != entry->structure->from_cif ||
+    if (!entry->text || path_is_cif(path) != entry->structure->from_cif ||
         (entry->structure->from_cif && field == FIELD_B_FACTOR_AND_POSITION))
         return convert(entry, kept, path, error);
     g_autoptr(GString) text = entry->structure->from_cif

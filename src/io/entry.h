@@ -4,8 +4,8 @@
 #include "io/pdb.h"
 
 typedef struct {
-    const char *path; /* the caller's */
-    GString *text;
+    const char *path;     /* the caller's */
+    GString *text;        /* NULL if the structure was put together from several files */
     Structure *structure; /* the atoms of every model */
 } Entry;
 

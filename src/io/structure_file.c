@@ -1,18 +1,26 @@
 #include "io/structure_file.h"
 
 #include "base/file.h"
+#include "io/chemfiles.h"
 #include "io/cif.h"
+#include "io/frame_choice.h"
+#include "io/mdcrd.h"
+#include "io/netcdf_file.h"
 #include "io/oniom_input.h"
 #include "io/pdb.h"
 #include "io/restart.h"
 #include "io/xyz.h"
 
 #define CIF_SUFFIXES ".cif .mmcif"
-
-typedef Structure *(*Parser)(const GString *text, const char *path, Error *error);
+#define AMBER_SUFFIXES ".rst7 .rst .restrt .inpcrd .crd .mdcrd .trj"
 
 bool path_is_cif(const char *path) {
     return path_has_format(path, CIF_SUFFIXES);
+}
+
+bool path_lacks_names(const char *path) {
+    return path_has_format(path,
+                           ".xyz .nc .ncrst .netcdf .ncdf " AMBER_SUFFIXES " " CHEMFILES_SUFFIXES);
 }
 
 static Structure *parse_cif(const GString *text, const char *path, Error *error) {
@@ -29,31 +37,92 @@ static Structure *parse_oniom_input(const GString *text, const char *path, Error
     return oniom_input ? g_steal_pointer(&oniom_input->structure) : NULL;
 }
 
-Structure *structure_read(const char *path, Error *error) {
+static Structure *parse_first(const GString *text, const char *path, Error *error) {
     static const struct {
         const char *suffixes;
-        Parser parse;
+        Structure *(*parse)(const GString *text, const char *path, Error *error);
     } formats[] = {
         {".pdb .ent", pdb_parse},
         {CIF_SUFFIXES, parse_cif},
         {".xyz", xyz_parse},
-        {".rst7 .rst .restrt .inpcrd .crd", restart_parse},
-        {GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES, parse_oniom_input},
+        {AMBER_SUFFIXES, restart_parse},
     };
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (path_has_format(path, formats[i].suffixes))
+            return formats[i].parse(text, path, error);
+    return parse_oniom_input(text, path, error);
+}
+
+/* Of an XYZ, PDB or mmCIF file that has it. */
+static Structure *parse_later(const GString *text, int index, const char *path, Error *error) {
+    if (path_has_format(path, ".xyz")) {
+        Lines lines = lines_of(text);
+        for (;;) {
+            Structure *frame = xyz_next_frame(&lines, &(Span){0}, path, error);
+            if (!frame || index-- == 0)
+                return frame;
+            structure_free(frame);
+        }
+    }
+    g_autoptr(Structure) all =
+        (path_is_cif(path) ? cif_parse_all : pdb_parse_all)(text, path, error);
+    if (!all)
+        return NULL;
+    int start = 0;
+    while (index-- > 0)
+        start = structure_model_end(all, start);
+    Structure *model = structure_slice(all, start, structure_model_end(all, start));
+    model->box = all->box;
+    model->from_cif = all->from_cif;
+    for (int i = 0; i < model->n_atoms; i++)
+        model->atoms[i].model = 0;
+    return model;
+}
+
+static Structure *parse_text(const GString *text, int frame, const Structure *names,
+                             const char *path, Error *error) {
+    if (path_has_format(path, ".crd .mdcrd .trj") && mdcrd_is_format(text))
+        return mdcrd_parse(text, names, frame, path, error);
+    g_autoptr(Structure) first = parse_first(text, path, error);
+    int index = 0;
+    if (first && !frame_find(frame, first->n_frames, &index, error)) {
+        error_prefix(error, "%s: ", path);
+        return NULL;
+    }
+    Structure *later = index ? parse_later(text, index, path, error) : g_steal_pointer(&first);
+    if (later && index)
+        later->n_frames = first->n_frames;
+    return later;
+}
+
+/* A binary trajectory may be far larger than any file that is read whole. */
+Structure *structure_read_frame(const char *path, int frame, const Structure *names, Error *error) {
+    bool is_plain = g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    if (is_plain && words_contain(CHEMFILES_SUFFIXES, path_suffix(path)))
+        return chemfiles_read(path, frame, error);
+    g_autoptr(GMappedFile) mapped = is_plain ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    Span view = {mapped ? g_mapped_file_get_contents(mapped) : NULL,
+                 mapped ? g_mapped_file_get_length(mapped) : 0};
+    if (netcdf_is_format(view))
+        return netcdf_parse(view, frame, path, error);
     g_autoptr(GString) bytes = file_read_decompressed(path, error);
     if (!bytes)
         return NULL;
-    if (restart_is_netcdf(bytes))
-        return restart_parse_netcdf(bytes, path, error);
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (path_has_format(path, formats[i].suffixes))
-            return file_decode_text(bytes, path, error) ? formats[i].parse(bytes, path, error)
-                                                        : NULL;
+    if (netcdf_is_format((Span){bytes->str, bytes->len}))
+        return netcdf_parse((Span){bytes->str, bytes->len}, frame, path, error);
+    if (path_has_format(path, ".pdb .ent .xyz " CIF_SUFFIXES " " AMBER_SUFFIXES
+                              " " GAUSSIAN_SUFFIXES " " ORCA_SUFFIXES))
+        return file_decode_text(bytes, path, error) ? parse_text(bytes, frame, names, path, error)
+                                                    : NULL;
     error_set(error, ERROR_USAGE,
-              "give a .pdb, .cif or .xyz file, or an Amber restart (.rst7, .inpcrd); of compressed "
-              "files, those of gzip (.gz) are read",
+              "give a .pdb, .cif or .xyz file, an Amber restart (.rst7, .inpcrd), or a trajectory "
+              "(.nc, .dcd, .xtc, .mdcrd); of compressed text files, those of gzip (.gz) are read",
               "%s: the suffix names no format that Retort reads", path);
     return NULL;
+}
+
+Structure *structure_read(const char *path, Error *error) {
+    return structure_read_frame(path, 0, NULL, error);
 }
 
 Structure *structure_read_pdb(const char *path, Error *error) {

@@ -99,7 +99,8 @@ static bool line_search(Lbfgs *lbfgs, const LbfgsOptions *options, const double 
         double reached = options->function(lbfgs->trial, lbfgs->trial_gradient, options->context);
         double rise = reached - *energy;
         if (rise <= SUFFICIENT_DECREASE * slope ||
-            (rise < ENERGY_NOISE && vector_dot(n, lbfgs->step, lbfgs->trial_gradient) < -slope)) {
+            (rise < ENERGY_NOISE + options->noise &&
+             vector_dot(n, lbfgs->step, lbfgs->trial_gradient) < -slope)) {
             *energy = reached;
             return true;
         }

@@ -15,6 +15,7 @@ typedef struct {
     double step_limit;       /* ...and no component of the next step above this */
     double max_displacement; /* stop early once a coordinate has moved this far */
     int max_steps;
+    double noise; /* of the function's value, if that is more than double precision leaves */
 } LbfgsOptions;
 
 /* Remembers curvature from call to call, for a function that changes only a little between them. */

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-/* Beyond every excluded pair, and far enough for the series to hold over an angstrom. */
-#define NEAR_RADIUS (6.5 * BOHR_PER_ANGSTROM)
 /* The neighbour lists and curvatures are made again once an atom has drifted this far. */
 #define DRIFT_LIMIT (0.8 * BOHR_PER_ANGSTROM)
 
@@ -18,7 +16,9 @@ typedef struct {
 
 struct FarField {
     Pairs *pairs;
-    GArray **near;  /* by movable block: frozen sites */
+    SinglePairs *single;
+    bool rough;
+    GArray **near;  /* by movable block of the Pairs: the frozen sites that `single` lists */
     Series *series; /* by movable site */
     double energy;  /* at the centre */
     double *scratch;
@@ -28,12 +28,11 @@ struct FarField {
     double whole_energy, *whole_gradient;
 };
 
-FarField *far_field_new(Pairs *pairs) {
+FarField *far_field_new(Pairs *pairs, SinglePairs *single) {
     FarField *field = g_new0(FarField, 1);
     field->pairs = pairs;
-    field->near = g_new(GArray *, pairs->n_movable_blocks + 1);
-    for (int b = 0; b < pairs->n_movable_blocks; b++)
-        field->near[b] = g_array_new(FALSE, FALSE, sizeof(int));
+    field->single = single;
+    field->near = g_new0(GArray *, pairs->n_movable_blocks + 1);
     field->series = g_new0(Series, pairs->n_movable);
     field->scratch = g_new0(double, 3 * (size_t)pairs->topology->n_atoms);
     field->whole_at = g_new0(Site, pairs->n_sites + 1);
@@ -42,23 +41,12 @@ FarField *far_field_new(Pairs *pairs) {
 }
 
 void far_field_free(FarField *field) {
-    for (int b = 0; b < field->pairs->n_movable_blocks; b++)
-        g_array_unref(field->near[b]);
     g_free((void *)field->near);
     g_free(field->series);
     g_free(field->scratch);
     g_free(field->whole_at);
     g_free(field->whole_gradient);
     g_free(field);
-}
-
-static bool is_near(const Pairs *pairs, const BlockLayout *block, int frozen) {
-    for (int site = block->first; site < block->first + block->count; site++) {
-        Vec d = vec_sub(pairs_position(pairs, site), pairs_position(pairs, frozen));
-        if (vec_dot(d, d) < NEAR_RADIUS * NEAR_RADIUS)
-            return true;
-    }
-    return false;
 }
 
 /* Second derivatives of Coulomb and dispersion energies; repulsion does not reach this far. */
@@ -81,8 +69,13 @@ static Tensor sum_curvature(const Pairs *pairs, int site, const int *far, size_t
     return tensor_symmetric(diagonal, mixed);
 }
 
-static bool has_drifted(const FarField *field, const BlockLayout *block) {
-    for (int site = block->first; site < block->first + block->count; site++)
+/* Block b of the SinglePairs ends before this site. */
+static int block_end(const FarField *field, int b) {
+    return MIN((b + 1) * SINGLE_BLOCK_SIZE, field->pairs->n_movable);
+}
+
+static bool has_drifted(const FarField *field, int b) {
+    for (int site = b * SINGLE_BLOCK_SIZE; site < block_end(field, b); site++)
         if (vec_norm(vec_sub(pairs_position(field->pairs, site), field->series[site].surveyed)) >
             DRIFT_LIMIT)
             return true;
@@ -91,16 +84,17 @@ static bool has_drifted(const FarField *field, const BlockLayout *block) {
 
 static void survey(FarField *field, int b) {
     const Pairs *pairs = field->pairs;
-    const BlockLayout *block = &pairs->blocks[b];
+    GArray *near = single_pairs_list(field->single, b);
     g_autofree int *far = g_new(int, pairs->n_sites);
     size_t n_far = 0;
-    g_array_set_size(field->near[b], 0);
+    guint n_near = 0;
     for (int frozen = pairs->n_movable; frozen < pairs->n_sites; frozen++)
-        if (is_near(pairs, block, frozen))
-            g_array_append_val(field->near[b], frozen);
+        if (n_near < near->len && g_array_index(near, int, n_near) == frozen)
+            n_near++;
         else
             far[n_far++] = frozen;
-    for (int site = block->first; site < block->first + block->count; site++) {
+    for (int site = b * SINGLE_BLOCK_SIZE; site < block_end(field, b); site++) {
+        field->near[site / BLOCK_SIZE] = near;
         field->series[site].surveyed = pairs_position(pairs, site);
         field->series[site].curvature = sum_curvature(pairs, site, far, n_far);
     }
@@ -122,11 +116,6 @@ static double add_whole(const FarField *field, double *gradient) {
     return field->whole_energy;
 }
 
-double far_field_exact(FarField *field, double *gradient) {
-    sum_whole(field);
-    return add_whole(field, gradient);
-}
-
 static bool has_whole(const FarField *field) {
     for (int site = 0; site < field->pairs->n_sites; site++) {
         const Site *now = &field->pairs->sites[site];
@@ -137,26 +126,55 @@ static bool has_whole(const FarField *field) {
     return true;
 }
 
-double far_field_expand(FarField *field, bool frozen_moved, double *gradient) {
+double far_field_exact(FarField *field, double *gradient) {
     Pairs *pairs = field->pairs;
-    if (pairs->n_movable == pairs->n_sites)
-        return pairs_movable_energy(pairs, NULL, gradient);
-#pragma omp parallel for schedule(dynamic) num_threads(pairs->n_threads)
-    for (int b = 0; b < pairs->n_movable_blocks; b++)
-        if (frozen_moved || has_drifted(field, &pairs->blocks[b]))
-            survey(field, b);
     if (!has_whole(field))
         sum_whole(field);
-    double *near = field->scratch;
-    field->energy = field->whole_energy - pairs_movable_energy(pairs, field->near, near);
-    for (int site = 0; site < pairs->n_movable; site++) {
-        int atom = pairs->atom_of[site];
-        field->series[site].centre = pairs_position(pairs, site);
-        field->series[site].slope =
-            vec_sub(vec_at(field->whole_gradient, atom), vec_at(near, atom));
-        vec_put(near, atom, (Vec){0, 0, 0});
-    }
+    else if (pairs->side_task)
+        pairs->side_task(pairs->side_task_context);
+    pairs->side_task = NULL;
     return add_whole(field, gradient);
+}
+
+static double sum_near(FarField *field, double *gradient) {
+    return field->rough ? single_pairs_energy(field->single, PAIRS_NEAR, gradient)
+                        : pairs_movable_energy(field->pairs, field->near, gradient);
+}
+
+/* Centres the series here. Their slopes are `sign` times the scratch gradient, plus `whole`; the
+ * first part is added to `gradient`. Either may be NULL. */
+static void take_slopes(FarField *field, const double *whole, double sign, double *gradient) {
+    for (int site = 0; site < field->pairs->n_movable; site++) {
+        int atom = field->pairs->atom_of[site];
+        Vec slope = vec_scale(sign, vec_at(field->scratch, atom));
+        field->series[site].centre = pairs_position(field->pairs, site);
+        field->series[site].slope = whole ? vec_add(slope, vec_at(whole, atom)) : slope;
+        if (gradient)
+            vec_accumulate(gradient, atom, 1, slope);
+        vec_put(field->scratch, atom, (Vec){0, 0, 0});
+    }
+}
+
+double far_field_expand(FarField *field, bool is_stale, bool rough, double *gradient) {
+    Pairs *pairs = field->pairs;
+    int n_blocks = (pairs->n_movable + SINGLE_BLOCK_SIZE - 1) / SINGLE_BLOCK_SIZE;
+    field->rough = rough;
+#pragma omp parallel for schedule(dynamic) num_threads(pairs->n_threads)
+    for (int b = 0; b < n_blocks; b++)
+        if (is_stale || has_drifted(field, b))
+            survey(field, b);
+    if (pairs->n_movable == pairs->n_sites)
+        return sum_near(field, gradient);
+    if (rough && !has_whole(field)) {
+        double near = sum_near(field, gradient);
+        field->energy = single_pairs_energy(field->single, PAIRS_FAR, field->scratch);
+        take_slopes(field, NULL, 1, gradient);
+        return near + field->energy;
+    }
+    double whole = far_field_exact(field, gradient);
+    field->energy = whole - sum_near(field, field->scratch);
+    take_slopes(field, field->whole_gradient, -1, NULL);
+    return whole;
 }
 
 double far_field_energy(FarField *field, double *gradient) {
@@ -171,5 +189,5 @@ double far_field_energy(FarField *field, double *gradient) {
         energy += vec_dot(shift, vec_add(series->slope, vec_scale(0.5, change)));
         vec_accumulate(gradient, pairs->atom_of[site], 1, vec_add(series->slope, change));
     }
-    return energy + pairs_movable_energy(pairs, field->near, gradient);
+    return energy + sum_near(field, gradient);
 }

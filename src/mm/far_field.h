@@ -4,16 +4,18 @@
  * summed: without their coupling, soft collective motions would not converge. */
 #pragma once
 
-#include "mm/pairs.h"
+#include "mm/single_pairs.h"
 
 typedef struct FarField FarField;
 
-FarField *far_field_new(Pairs *pairs);
+/* It takes the lists of near atoms from `single`, and renews them. */
+FarField *far_field_new(Pairs *pairs, SinglePairs *single);
 void far_field_free(FarField *field);
 
-/* Both replace pairs_movable_energy, at the positions last given to the Pairs. The first is exact,
- * and moves the centre there; pass `frozen_moved` if a frozen atom did since the last. */
-double far_field_expand(FarField *field, bool frozen_moved, double *gradient);
+/* Both replace pairs_movable_energy, at the positions last given to the Pairs. The first has no
+ * series, and moves the centre there; pass `is_stale` if a frozen atom or a list has changed since
+ * the last. If it is `rough`, both are in single precision until the next. */
+double far_field_expand(FarField *field, bool is_stale, bool rough, double *gradient);
 double far_field_energy(FarField *field, double *gradient);
-/* The same sum with no series, which an expansion at this geometry then need not repeat. */
+/* The same sum with no series, which is not repeated at one geometry. */
 double far_field_exact(FarField *field, double *gradient);

@@ -15,12 +15,13 @@ struct ForceField {
     GArray *still[N_TERM_KINDS];
     CmapSpline **splines;
     Pairs *pairs;
+    SinglePairs *single;
     FarField *far;
     GArray *ions; /* for induction_energy */
     const GArray *extra_points;
     double *x; /* the last positions, with the extra points in place */
     double frozen_energy;
-    bool far_is_stale;
+    bool is_placed, far_is_stale;
     double *gradient, bonded; /* of the evaluation that is under way */
 };
 
@@ -93,7 +94,8 @@ ForceField *force_field_new(const ForceFieldOptions *options) {
     field->pairs =
         pairs_new(topology, only, omitted, movable,
                   options->kernel ? options->kernel : kernel_for(instruction_set()), n_threads);
-    field->far = far_field_new(field->pairs);
+    field->single = single_pairs_new(field->pairs);
+    field->far = far_field_new(field->pairs, field->single);
     field->ions = induction_sources(field->pairs);
     return field;
 }
@@ -109,6 +111,7 @@ void force_field_free(ForceField *field) {
         cmap_free(field->splines[i]);
     g_free((void *)field->splines);
     far_field_free(field->far);
+    single_pairs_free(field->single);
     pairs_free(field->pairs);
     g_array_unref(field->ions);
     g_free(field->x);
@@ -120,16 +123,24 @@ static void add_bonded(void *context) {
     field->bonded = bonded_energy(field->moving, field->splines, field->x, field->gradient);
 }
 
+static void place(ForceField *field, const double *given, double *gradient) {
+    size_t size = 3 * (size_t)field->topology->n_atoms * sizeof *gradient;
+    memcpy(field->x, given, size);
+    extra_points_place(field->extra_points, field->x);
+    memset(gradient, 0, size);
+    pairs_place_movable(field->pairs, field->x);
+    field->bonded = 0;
+}
+
 /* Everything but the bonded, Coulomb and 12-6 terms that have a movable atom. The first of those
  * are left as a side task to the sum over pairs that must follow, and `finish` returns them. */
 static double begin(ForceField *field, const double *given, double *gradient) {
     Pairs *pairs = field->pairs;
-    size_t size = 3 * (size_t)field->topology->n_atoms * sizeof *gradient;
-    const double *x = memcpy(field->x, given, size);
-    extra_points_place(field->extra_points, field->x);
-    memset(gradient, 0, size);
-    pairs_place_movable(pairs, x);
-    if (pairs_place_frozen(pairs, x)) {
+    const double *x = field->x;
+    place(field, given, gradient);
+    if (pairs_place_frozen(pairs, x) || !field->is_placed) {
+        field->is_placed = true;
+        single_pairs_place_frozen(field->single);
         field->frozen_energy = bonded_energy(field->still, field->splines, x, gradient) +
                                pairs_frozen_energy(pairs) +
                                induction_energy(pairs, field->ions, NULL);
@@ -155,21 +166,47 @@ double force_field_evaluate(ForceField *field, const double *x, double *gradient
     return energy + finish(field, gradient);
 }
 
-static double with_far_field(ForceField *field, const double *x, bool exact, double *gradient) {
+static double recentre(ForceField *field, const double *x, bool rough, double *gradient) {
     double energy = begin(field, x, gradient);
-    energy += exact || field->far_is_stale
-                  ? far_field_expand(field->far, field->far_is_stale, gradient)
-                  : far_field_energy(field->far, gradient);
+    energy += far_field_expand(field->far, field->far_is_stale, rough, gradient);
     field->far_is_stale = false;
     return energy + finish(field, gradient);
 }
 
 double force_field_exact(ForceField *field, const double *x, double *gradient) {
-    return with_far_field(field, x, true, gradient);
+    return recentre(field, x, false, gradient);
+}
+
+double force_field_rough(ForceField *field, const double *x, double *gradient) {
+    return recentre(field, x, true, gradient);
 }
 
 double force_field_approximate(ForceField *field, const double *x, double *gradient) {
-    return with_far_field(field, x, false, gradient);
+    double energy = begin(field, x, gradient);
+    if (field->far_is_stale)
+        return recentre(field, x, false, gradient);
+    energy += far_field_energy(field->far, gradient);
+    return energy + finish(field, gradient);
+}
+
+void force_field_divide(ForceField *field, const double *x) {
+    g_autofree double *gradient = g_new(double, 3 * (size_t)field->topology->n_atoms);
+    begin(field, x, gradient);
+    field->pairs->side_task = NULL;
+    single_pairs_place_frozen(field->single);
+    for (int b = 0; b * SINGLE_BLOCK_SIZE < field->pairs->n_movable; b++)
+        single_pairs_list(field->single, b);
+    field->far_is_stale = true;
+}
+
+double force_field_group(ForceField *field, PairGroup group, const double *x, double *gradient) {
+    double energy = 0;
+    if (group == PAIRS_NEAR)
+        energy = begin(field, x, gradient);
+    else
+        place(field, x, gradient);
+    energy += single_pairs_energy(field->single, group, gradient);
+    return energy + finish(field, gradient);
 }
 
 static void add_terms(const ForceField *field, const HessianView *hessian) {

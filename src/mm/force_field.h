@@ -4,7 +4,7 @@
 #pragma once
 
 #include "chem/topology.h"
-#include "mm/kernel.h"
+#include "mm/single_pairs.h"
 
 typedef struct ForceField ForceField;
 
@@ -29,9 +29,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForceField, force_field_free)
 double force_field_evaluate(ForceField *field, const double *x, double *gradient);
 /* The same, and centres force_field_approximate on x. */
 double force_field_exact(ForceField *field, const double *x, double *gradient);
+/* The same in single precision, which force_field_approximate then has too (single_pairs.h). */
+double force_field_rough(ForceField *field, const double *x, double *gradient);
 /* Several times faster, with a Taylor series for distant frozen atoms (far_field.h). Good near the
- * last exact evaluation. */
+ * last centre. */
 double force_field_approximate(ForceField *field, const double *x, double *gradient);
+
+/* For multiple time steps, in single precision. The far group is that of single_pairs.h, and the
+ * near one has all other terms. The first function divides them, by the distances at x alone. */
+void force_field_divide(ForceField *field, const double *x);
+double force_field_group(ForceField *field, PairGroup group, const double *x, double *gradient);
 
 /* Adds the second derivatives to `hessian`, [dimension][dimension], both triangles. `slot` gives
  * each atom's place in it (rows 3 slot ... 3 slot + 2), or -1; atoms that have one must be movable.

@@ -203,7 +203,7 @@ void internals_back_transform(Internals *internals, const double *step, double *
     lbfgs_minimise(lbfgs,
                    &(LbfgsOptions){misfit, &fit, preconditioner_apply, internals->preconditioner,
                                    INFINITY, 1e-4 * vector_largest(internals->n_x, step), INFINITY,
-                                   MOST_FITTING_STEPS},
+                                   .max_steps = MOST_FITTING_STEPS},
                    compact_x);
     atom_set_scatter(internals->options.set, compact_x, x);
 }

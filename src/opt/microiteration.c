@@ -29,6 +29,7 @@ typedef struct {
     const MicroiterationOptions *options;
     const AtomSet *movable;
     Quadratic *model;
+    bool rough;       /* the low level is in single precision */
     double wall;      /* hartree / bohr^2 */
     double *x;        /* [n_atoms][3] */
     double *gradient; /* [n_atoms][3] */
@@ -146,6 +147,12 @@ static Preconditioner *new_preconditioner(const Surrogate *surface) {
     return preconditioner_new(surface->movable, primitives, diagonal, surface->x);
 }
 
+static void centre_low_level(const Surrogate *surface, bool rough) {
+    Potential *potential = surface->options->potential;
+    (rough ? potential->ops->low_level_rough : potential->ops->low_level_exact)(
+        potential, &(Point){surface->x, 0, surface->gradient});
+}
+
 /* Relaxes in rounds, until a new exact evaluation of the low level no longer matters. */
 static int minimise_surrogate(Surrogate *surface) {
     const MicroiterationOptions *options = surface->options;
@@ -161,7 +168,7 @@ static int minimise_surrogate(Surrogate *surface) {
                           options->force_limit,
                           STEP_PER_FORCE * options->force_limit,
                           MAX_DISPLACEMENT,
-                          0};
+                          .noise = surface->rough ? ROUGH_ENERGY_NOISE : 0};
     int n_steps = 0;
     for (;;) {
         atom_set_gather(surface->movable, surface->x, x);
@@ -176,8 +183,7 @@ static int minimise_surrogate(Surrogate *surface) {
             (options->cancelled && options->cancelled()))
             return n_steps;
         if (options->use_low_level)
-            options->potential->ops->low_level_exact(options->potential,
-                                                     &(Point){surface->x, 0, surface->gradient});
+            centre_low_level(surface, surface->rough);
         if (vector_largest(n, shift) > MAX_DISPLACEMENT / 2) {
             preconditioner_free(surface->preconditioner);
             surface->preconditioner = new_preconditioner(surface);
@@ -209,8 +215,13 @@ StepPrediction microiterate(const MicroiterationOptions *options, double *next) 
     g_autofree double *gradient = vector_new(n);
     vector_assign(n, next, options->model.internals.x);
     g_autofree double *rigid = matrix_new(MAX_RIGID_MOTIONS, atom_set_dimension(movable));
-    Surrogate surface = {options, movable, quadratic_new(&options->model), 0, next, gradient, NULL,
-                         rigid,   0};
+    Surrogate surface = {
+        options,       movable, quadratic_new(&options->model), .x = next, .gradient = gradient,
+        .rigid = rigid};
+    surface.rough = options->use_low_level && potential->ops->low_level_rough &&
+                    options->force_limit >= ROUGH_FORCE_LIMIT;
+    if (surface.rough)
+        centre_low_level(&surface, true);
     if (options->remove_rigid_motions)
         surface.n_rigid =
             rigid_motions(potential->n_atoms, next, potential->movable, movable, NULL, rigid);
@@ -218,6 +229,8 @@ StepPrediction microiterate(const MicroiterationOptions *options, double *next) 
     StepPrediction prediction;
     prediction.n_micro_steps = minimise_surrogate(&surface);
     prediction.step_length = enforce_trust_radius(&surface);
+    if (surface.rough) /* the gradient that follows reuses this sum */
+        centre_low_level(&surface, false);
     prediction.energy_change = predict(&surface);
     quadratic_free(surface.model);
     preconditioner_free(surface.preconditioner);

@@ -14,7 +14,7 @@ extern const Option options_execution[];
 #define MLMM_COMMANDS(X)                                                                           \
     X(fix_altloc) X(add_elem_info) X(mm_parm) X(extract) X(define_layer) X(check) X(oniom_export)  \
     X(oniom_import) X(sp) X(opt) X(tsopt) X(irc) X(freq) X(path_opt) X(path_search) X(all) X(dft)  \
-    X(scan) X(scan2d) X(scan3d) X(trj2fig) X(energy_diagram) X(bond_summary)
+    X(scan) X(scan2d) X(scan3d) X(md) X(trj2fig) X(energy_diagram) X(bond_summary)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const Command command_##name;
@@ -29,6 +29,8 @@ extern const Option options_stage[];
 extern const Option options_sharing[];
 extern const Option options_system[];
 extern const Option options_level[];
+extern const Option options_restraints[];
+extern const Option options_sampling[]; /* of every run of dynamics; hides rows of options_level */
 extern const Option options_minimiser[];
 extern const Option options_search[];    /* goes with options_minimiser */
 extern const Option options_curvature[]; /* how second derivatives are taken and judged */
@@ -42,6 +44,7 @@ extern const Option options_topology_stage[]; /* the same, as `all` spells them 
 extern const Option options_dft[];
 extern const Option options_dft_stage[]; /* the same, as `all` spells them */
 
+#define BACKEND_NAMES "gfn2 gfn1 uma orb mace aimnet2"
 #define PRESETS "gau_loose gau gau_tight gau_vtight baker never"
 #define THRESH_ROW(preset)                                                                         \
     {.key = "thresh",                                                                              \
@@ -53,6 +56,13 @@ extern const Option options_dft_stage[]; /* the same, as `all` spells them */
      .choices = PRESETS,                                                                           \
      .help = "Convergence limits on forces and steps.",                                            \
      .brief = "Convergence limits."}
+#define FRAME_ROW                                                                                  \
+    {.key = "frame",                                                                               \
+     .type = OPTION_INT,                                                                           \
+     .traits = OPTION_RARE,                                                                        \
+     .flags = "--frame",                                                                           \
+     .parameter = "frame",                                                                         \
+     .help = "Which frame or model of the input to take: from 1, or -1 for the last."}
 /* Takes a later table's option from a command that has no use for it: nothing can set this row. */
 #define WITHDRAWN_ROW(its_key, its_type) {.key = (its_key), .type = (its_type)}
 #define OUT_DIR_ROW(directory)                                                                     \

@@ -188,7 +188,8 @@ void interpolate(const Metric *metric, const double *from, const double *to, dou
     double span = fmax(metric_distance(metric, from, to, NULL), 1e-6);
     Transit transit = {metric, from, to, fraction, span, straight, {away, away + n}, x};
     lbfgs_minimise(lbfgs,
-                   &(LbfgsOptions){misfit, &transit, NULL, NULL, 1e-6, 1e-3, INFINITY, MOST_STEPS},
+                   &(LbfgsOptions){misfit, &transit, NULL, NULL, 1e-6, 1e-3, INFINITY,
+                                   .max_steps = MOST_STEPS},
                    compact);
     atom_set_scatter(metric->core, compact, x);
 }

@@ -1,7 +1,5 @@
 #include "path/relaxed_scan.h"
 
-#include "chem/geometry.h"
-#include "chem/units.h"
 #include "math/vector.h"
 #include "qmmm/restraints.h"
 
@@ -113,8 +111,7 @@ static ScanPoint *last_point(const RelaxedScan *scan, const Minimum *state) {
                          state->status == MINIMUM_CONVERGED, state->n_cycles, 0};
     for (guint i = 0; i < scan->restraints->len; i++) {
         const Restraint *r = &g_array_index(scan->restraints, Restraint, i);
-        point->miss =
-            fmax(point->miss, fabs(atom_distance(point->x, r->atoms[0], r->atoms[1]) - r->target));
+        point->miss = fmax(point->miss, fabs(restraint_strain(r, point->x)));
     }
     return point;
 }
@@ -126,11 +123,11 @@ static double repeats_of_last_step(const RelaxedScan *scan) {
     double next_squared = 0;
     for (guint i = 0; i < scan->restraints->len; i++) {
         const Restraint *r = &g_array_index(scan->restraints, Restraint, i);
-        double now = atom_distance(scan->here->x, r->atoms[0], r->atoms[1]);
-        double last = now - atom_distance(scan->behind->x, r->atoms[0], r->atoms[1]);
-        along += last * (r->target - now);
+        double next = -restraint_strain(r, scan->here->x);
+        double last = variable_offset(&r->variable, -next, restraint_strain(r, scan->behind->x));
+        along += last * next;
         last_squared += last * last;
-        next_squared += (r->target - now) * (r->target - now);
+        next_squared += next * next;
     }
     return along > LEAST_COSINE * sqrt(last_squared * next_squared) ? along / last_squared : 0;
 }
@@ -172,8 +169,12 @@ static bool relax_point(RelaxedScan *scan, Minimum *state, const double *targets
     checkpoint_salvage_with(checkpoint, salvage_point);
     checkpoint_depend(checkpoint, state->next, dimension(scan) * sizeof *state->next);
     for (guint i = 0; i < scan->restraints->len; i++) {
-        checkpoint_depend(checkpoint, g_array_index(scan->restraints, Restraint, i).atoms,
-                          2 * sizeof(int));
+        const CollectiveVariable *variable =
+            &g_array_index(scan->restraints, Restraint, i).variable;
+        if (variable_is_distance(variable))
+            checkpoint_depend(checkpoint, variable->atoms, 2 * sizeof(int));
+        else
+            checkpoint_depend(checkpoint, variable, sizeof *variable);
         checkpoint_depend(checkpoint, targets + i, sizeof *targets);
     }
     if (!checkpoint_load(checkpoint, NULL, error))
@@ -190,12 +191,12 @@ static bool relax_point(RelaxedScan *scan, Minimum *state, const double *targets
     return true;
 }
 
-ScanPoint *relaxed_scan_go(RelaxedScan *scan, ScanPairs pairs, const double *targets,
+ScanPoint *relaxed_scan_go(RelaxedScan *scan, ScanGroup group, const double *targets,
                            Error *error) {
-    g_array_set_size(scan->restraints, (guint)pairs.n);
-    for (int i = 0; i < pairs.n; i++)
-        g_array_index(scan->restraints, Restraint, i) = (Restraint){
-            {pairs.tuples[i].atoms[0], pairs.tuples[i].atoms[1]}, targets[i], scan->options.k};
+    g_array_set_size(scan->restraints, (guint)group.n);
+    for (int i = 0; i < group.n; i++)
+        g_array_index(scan->restraints, Restraint, i) =
+            (Restraint){group.tuples[i].variable, targets[i], group.tuples[i].k};
     g_autoptr(Minimum) state = minimum_new(scan->here->n_atoms, scan->here->x);
     extrapolate(scan, state->next);
     copy_samples(scan, scan->here, state);
@@ -230,33 +231,43 @@ const double *relaxed_scan_last_good(const RelaxedScan *scan, double *energy) {
     return isnan(scan->last_energy) ? NULL : scan->last_good;
 }
 
-ScanPairs scan_group(const GArray *tuples, guint first) {
-    ScanPairs pairs = {&g_array_index(tuples, DistanceTuple, first), 1};
-    while (first + (guint)pairs.n < tuples->len &&
-           pairs.tuples[pairs.n].group == pairs.tuples[0].group)
-        pairs.n++;
-    return pairs;
+ScanGroup scan_group(const GArray *tuples, guint first) {
+    ScanGroup group = {&g_array_index(tuples, ScanTuple, first), 1};
+    while (first + (guint)group.n < tuples->len &&
+           group.tuples[group.n].group == group.tuples[0].group)
+        group.n++;
+    return group;
 }
 
-bool scan_count_steps(ScanPairs pairs, const double *x, const double *targets, double max_step,
-                      int *n_steps, Error *error) {
-    double longest = 0;
-    for (int i = 0; i < pairs.n; i++)
-        longest = fmax(longest, fabs(targets[i] - atom_distance(x, pairs.tuples[i].atoms[0],
-                                                                pairs.tuples[i].atoms[1])));
-    double count = scan_steps_over(longest, max_step);
-    if (count > (double)SCAN_MAX_STEPS)
-        return fail(error, ERROR_USAGE, "check the atoms and targets, or raise --max-step-size",
-                    "moving a distance by %.2f Å takes %g steps, and the limit is %d",
-                    longest * ANGSTROM_PER_BOHR, count, SCAN_MAX_STEPS);
-    *n_steps = (int)count;
+double scan_tuple_value(const ScanTuple *tuple, const double *x) {
+    double value = variable_value(&tuple->variable, x);
+    if (tuple->variable.kind != VARIABLE_TORSION || !tuple->n_values)
+        return value;
+    double middle = (tuple->values[0] + tuple->values[tuple->n_values - 1]) / 2;
+    return middle + variable_offset(&tuple->variable, value, middle);
+}
+
+bool scan_count_steps(ScanGroup group, const double *x, const double *targets, int *n_steps,
+                      Error *error) {
+    *n_steps = 1;
+    for (int i = 0; i < group.n; i++) {
+        const ScanTuple *tuple = &group.tuples[i];
+        double way = fabs(targets[i] - scan_tuple_value(tuple, x));
+        double count = scan_steps_over(way, tuple->max_step);
+        if (count > (double)SCAN_MAX_STEPS)
+            return fail(error, ERROR_USAGE, "check the atoms and targets, or raise --max-step-size",
+                        "moving by %.2f %s takes %g steps, and the limit is %d",
+                        way * variable_scale(&tuple->variable), variable_unit(&tuple->variable),
+                        count, SCAN_MAX_STEPS);
+        *n_steps = MAX(*n_steps, (int)count);
+    }
     return true;
 }
 
-void scan_place_step(ScanPairs pairs, const double *x, const double *targets, int step, int n_steps,
+void scan_place_step(ScanGroup group, const double *x, const double *targets, int step, int n_steps,
                      double *out) {
-    for (int i = 0; i < pairs.n; i++) {
-        double from = atom_distance(x, pairs.tuples[i].atoms[0], pairs.tuples[i].atoms[1]);
+    for (int i = 0; i < group.n; i++) {
+        double from = scan_tuple_value(&group.tuples[i], x);
         out[i] = from + (targets[i] - from) * step / n_steps;
     }
 }

@@ -40,12 +40,27 @@ bool guess_elements(Structure *structure, const char *path, Log *log, Error *err
     return true;
 }
 
-Structure *read_one_conformer(const char *path, Log *log, Error *error) {
-    g_autoptr(Structure) structure = structure_read_pdb(path, error);
-    if (!structure || !guess_elements(structure, path, log, error))
+Entry *source_read_entry(const StructureSource *source, Log *log, Error *error) {
+    g_auto(SourceFiles) files = {0};
+    bool is_plain = source_is_plain(source);
+    if ((!is_plain || source->topology) &&
+        !source_read_named(source, &files, is_plain ? &(Log){0} : log, error))
         return NULL;
-    if (structure->n_frames > 1)
-        log_warning(log, "%s holds %d models; the first is used", path, structure->n_frames);
+    return is_plain ? entry_read(source->input, error)
+                    : g_memdup2(&(Entry){source->input, NULL, g_steal_pointer(&files.structure)},
+                                sizeof(Entry));
+}
+
+Structure *read_one_conformer(const char *path, Log *log, Error *error) {
+    return source_read_conformer(&(StructureSource){.input = path}, log, error);
+}
+
+Structure *source_read_conformer(const StructureSource *source, Log *log, Error *error) {
+    const char *path = source->input;
+    g_auto(SourceFiles) files = {0};
+    if (!source_read_named(source, &files, log, error))
+        return NULL;
+    g_autoptr(Structure) structure = g_steal_pointer(&files.structure);
     if (altlocs_first(structure) < 0)
         return g_steal_pointer(&structure);
     g_autofree bool *kept = g_new(bool, structure->n_atoms);

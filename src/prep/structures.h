@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "chem/layers.h"
+#include "io/entry.h"
+#include "prep/structure_source.h"
 
 /* Writes the structure and, if it came from mmCIF, a .cif copy, unless that would replace
  * `input`. The absolute paths are appended to the array `written`. */
@@ -13,6 +15,10 @@ bool write_with_cif_copy(const char *path, const Structure *structure, const cha
 /* The first model of a PDB or mmCIF file, with its elements and without alternate locations. It
  * warns of what it leaves out or guesses. */
 Structure *read_one_conformer(const char *path, Log *log, Error *error);
+/* The same from any source. */
+Structure *source_read_conformer(const StructureSource *source, Log *log, Error *error);
+/* A source as a file that is to be written again. Only a plain one keeps its text. */
+Entry *source_read_entry(const StructureSource *source, Log *log, Error *error);
 
 /* Fills in the elements that the file at `path` leaves out, from the atoms' names. Only an extra
  * point may stay without one. */

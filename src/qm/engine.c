@@ -53,6 +53,10 @@ void qm_copy_wavefunction(QmState *to, const QmState *from) {
         to->engine->ops->copy_wavefunction(to->data, from ? from->data : NULL);
 }
 
+void qm_state_forget(QmState *state) {
+    qm_copy_wavefunction(state, NULL);
+}
+
 QmState *qm_state_clone(const QmState *state, Error *error) {
     QmState *copy = qm_state_new(state->engine, state->charges, state->counts, state->x, error);
     if (copy)

@@ -121,6 +121,8 @@ QmState *qm_state_clone(const QmState *state, Error *error);
 void qm_state_free(QmState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QmState, qm_state_free)
 const QmEngine *qm_state_engine(const QmState *state);
+/* The next SCF starts from scratch. */
+void qm_state_forget(QmState *state);
 
 /* One geometry leaves its wavefunction in the state. Each of a batch starts from the state's, which
  * stays as it is, so the results do not depend on the number of threads. An SCF that fails is

@@ -49,7 +49,7 @@ static void add_coulomb(const Embedding *self, Blend blend, Point *point) {
 
 /* The engine's results for a batch. One g_free releases them with their arrays. */
 static QmPoint *run_engine(const Embedding *self, const Point *points, size_t n_points,
-                           Error *error) {
+                           bool in_trajectory, Error *error) {
     const Common *common = self->common;
     size_t n_atoms = (size_t)qm_region_size(common->region);
     size_t size = 3 * (n_atoms + (size_t)common->charges->size);
@@ -59,9 +59,17 @@ static QmPoint *run_engine(const Embedding *self, const Point *points, size_t n_
         g_autofree double *settled = embedding_charges_settle(common->topology, points[i].x);
         double *own = (double *)(results + n_points) + i * (2 * size + n_atoms);
         embedding_charges_place(common->charges, common->region, settled, own);
-        results[i] = (QmPoint){own, 0, own + size, own + 2 * size, false};
+        results[i] = (QmPoint){own, 0, own + size, own + 2 * size, in_trajectory};
     }
     return qm_evaluate(self->high, results, n_points, error) ? g_steal_pointer(&results) : NULL;
+}
+
+static void add_engine_gradient(const Common *common, const QmPoint *result, const double *settled,
+                                double *gradient) {
+    qm_region_add_gradient(common->region, settled, result->gradient, gradient);
+    for (int i = 0; i < common->charges->size; i++)
+        vec_accumulate(gradient, common->charges->atoms[i], 1,
+                       vec_at(result->gradient, qm_region_size(common->region) + i));
 }
 
 /* Adds the engine's result, less the surrogate with these charges and less the force field's terms
@@ -70,10 +78,7 @@ static void add_result(const Embedding *self, const QmPoint *result, const doubl
                        Point *point, double *rest) {
     const Common *common = self->common;
     g_autofree double *x = embedding_charges_settle(common->topology, point->x);
-    qm_region_add_gradient(common->region, x, result->gradient, rest);
-    for (int i = 0; i < common->charges->size; i++)
-        vec_accumulate(rest, common->charges->atoms[i], 1,
-                       vec_at(result->gradient, qm_region_size(common->region) + i));
+    add_engine_gradient(common, result, x, rest);
     point->energy += result->energy + coulomb_add(common->near, (Blend){0, -1, charges}, x, rest) +
                      coulomb_add(common->far, (Blend){.plain = -1}, x, rest);
     finish_gradient(self, x, rest);
@@ -94,7 +99,7 @@ static bool evaluate(Potential *potential, Point *points, size_t n_points, Error
     Embedding *self = (Embedding *)potential;
     if (!potential_evaluate(self->mechanical, points, n_points, error))
         return false;
-    g_autofree QmPoint *results = run_engine(self, points, n_points, error);
+    g_autofree QmPoint *results = run_engine(self, points, n_points, false, error);
     for (size_t i = 0; results && i < n_points; i++) {
         GradientCorrection *correction = add_whole_result(self, &results[i], &points[i]);
         correction_cache_keep(self->common->corrections, correction);
@@ -109,7 +114,7 @@ static bool high_level(Potential *potential, Point *points, size_t n_points, Err
     Embedding *self = (Embedding *)potential;
     if (!potential_high_level(self->mechanical, points, n_points, error))
         return false;
-    g_autofree QmPoint *results = run_engine(self, points, n_points, error);
+    g_autofree QmPoint *results = run_engine(self, points, n_points, false, error);
     for (size_t i = 0; results && i < n_points; i++) {
         g_autofree double *rest = vector_new(3 * (size_t)potential->n_atoms);
         add_result(self, &results[i], core_charges(self), &points[i], rest);
@@ -150,6 +155,39 @@ static void low_level_approximate(Potential *potential, Point *point) {
     Embedding *self = (Embedding *)potential;
     self->mechanical->ops->low_level_approximate(self->mechanical, point);
     add_low_level(self, point);
+}
+
+static void low_level_rough(Potential *potential, Point *point) {
+    Embedding *self = (Embedding *)potential;
+    self->mechanical->ops->low_level_rough(self->mechanical, point);
+    add_low_level(self, point);
+}
+
+static void start_trajectory(Potential *potential, const double *x) {
+    Embedding *self = (Embedding *)potential;
+    self->mechanical->ops->start_trajectory(self->mechanical, x);
+    qm_state_forget(self->high);
+}
+
+/* The force field's Coulomb terms leave it at the rate at which most of them entered. */
+static bool evaluate_group(Potential *potential, ForceGroup group, Point *point, Error *error) {
+    Embedding *self = (Embedding *)potential;
+    const Common *common = self->common;
+    if (!self->mechanical->ops->evaluate_group(self->mechanical, group, point, error))
+        return false;
+    g_autofree double *x = embedding_charges_settle(common->topology, point->x);
+    if (group == GROUP_HIGH_LEVEL) {
+        g_autofree QmPoint *result = run_engine(self, point, 1, true, error);
+        if (!result)
+            return false;
+        point->energy += result->energy;
+        add_engine_gradient(common, result, x, point->gradient);
+    } else {
+        point->energy += coulomb_add(group == GROUP_NEAR ? common->near : common->far,
+                                     (Blend){.plain = -1}, x, point->gradient);
+    }
+    finish_gradient(self, x, point->gradient);
+    return true;
 }
 
 static void primitives(const Potential *potential, const double *x, GArray *list) {
@@ -210,7 +248,10 @@ static Embedding *wrap(Common *common, Potential *mechanical, QmState *high) {
                                      high_level,
                                      add_high_level_hessian,
                                      refresh,
-                                     add_field_gradient};
+                                     add_field_gradient,
+                                     low_level_rough,
+                                     start_trajectory,
+                                     evaluate_group};
     Embedding *self = g_new(Embedding, 1);
     *self = (Embedding){*mechanical, common, mechanical, high, NULL};
     self->base.ops = &ops;

@@ -34,7 +34,8 @@ static bool *new_core_mask(const OniomOptions *options) {
 }
 
 /* The whole batch goes to the high level at once, for one that works best so. */
-static bool add_high_level(Oniom *oniom, Point *points, size_t n_points, Error *error) {
+static bool add_high_level(Oniom *oniom, Point *points, size_t n_points, bool in_trajectory,
+                           Error *error) {
     const QmRegion *model = oniom->options.region;
     size_t size = 3 * (size_t)qm_region_size(model);
     g_autofree double *storage = g_new(double, 2 * size * n_points);
@@ -42,7 +43,8 @@ static bool add_high_level(Oniom *oniom, Point *points, size_t n_points, Error *
     for (size_t i = 0; i < n_points; i++) {
         double *model_x = storage + 2 * size * i;
         qm_region_place(model, points[i].x, model_x);
-        models[i] = (QmPoint){.x = model_x, .gradient = model_x + size};
+        models[i] =
+            (QmPoint){.x = model_x, .gradient = model_x + size, .in_trajectory = in_trajectory};
     }
     if (!qm_evaluate(oniom->high, models, n_points, error))
         return false;
@@ -72,7 +74,7 @@ static bool evaluate(Potential *self, Point *points, size_t n_points, Error *err
     for (Point *point = points; point < points + n_points; point++)
         if (!evaluate_low_level(oniom, point, error))
             return false;
-    return !oniom->high || add_high_level(oniom, points, n_points, error);
+    return !oniom->high || add_high_level(oniom, points, n_points, false, error);
 }
 
 static bool high_level(Potential *self, Point *points, size_t n_points, Error *error) {
@@ -81,7 +83,7 @@ static bool high_level(Potential *self, Point *points, size_t n_points, Error *e
         memset(point->gradient, 0, 3 * (size_t)self->n_atoms * sizeof *point->gradient);
         point->energy = 0;
     }
-    return !oniom->high || add_high_level(oniom, points, n_points, error);
+    return !oniom->high || add_high_level(oniom, points, n_points, false, error);
 }
 
 static bool add_high_level_hessian(Potential *self, const double *x, const HessianView *hessian,
@@ -108,6 +110,31 @@ static void low_level_exact(Potential *self, Point *point) {
 
 static void low_level_approximate(Potential *self, Point *point) {
     point->energy = force_field_approximate(((Oniom *)self)->field, point->x, point->gradient);
+}
+
+static void low_level_rough(Potential *self, Point *point) {
+    point->energy = force_field_rough(((Oniom *)self)->field, point->x, point->gradient);
+}
+
+static void start_trajectory(Potential *self, const double *x) {
+    Oniom *oniom = (Oniom *)self;
+    if (oniom->field)
+        force_field_divide(oniom->field, x);
+    if (oniom->high)
+        qm_state_forget(oniom->high);
+}
+
+static bool evaluate_group(Potential *self, ForceGroup group, Point *point, Error *error) {
+    Oniom *oniom = (Oniom *)self;
+    if (group != GROUP_HIGH_LEVEL && oniom->field) {
+        point->energy = force_field_group(
+            oniom->field, group == GROUP_NEAR ? PAIRS_NEAR : PAIRS_FAR, point->x, point->gradient);
+        return true;
+    }
+    memset(point->gradient, 0, 3 * (size_t)self->n_atoms * sizeof *point->gradient);
+    point->energy = 0;
+    return group != GROUP_HIGH_LEVEL || !oniom->high ||
+           add_high_level(oniom, point, 1, true, error);
 }
 
 static void primitives(const Potential *self, const double *x, GArray *list) {
@@ -146,12 +173,15 @@ Potential *oniom_new(const OniomOptions *options, QmState *high) {
                                          add_low_level_hessian,
                                          high_level,
                                          add_high_level_hessian,
-                                         NULL,
-                                         NULL};
+                                         .low_level_rough = low_level_rough,
+                                         .start_trajectory = start_trajectory,
+                                         .evaluate_group = evaluate_group};
     static const PotentialOps without_mm = {.evaluate = high_level,
                                             .clone = clone_oniom,
                                             .destroy = destroy,
-                                            .add_high_level_hessian = add_high_level_hessian};
+                                            .add_high_level_hessian = add_high_level_hessian,
+                                            .start_trajectory = start_trajectory,
+                                            .evaluate_group = evaluate_group};
     Oniom *oniom = g_new0(Oniom, 1);
     oniom->options = *options;
     oniom->high = high;

@@ -19,6 +19,14 @@ typedef struct {
 
 typedef struct Potential Potential;
 
+/* The parts of the energy in dynamics, from the one that changes fastest to the slowest. */
+typedef enum { GROUP_HIGH_LEVEL, GROUP_NEAR, GROUP_FAR, N_FORCE_GROUPS } ForceGroup;
+
+/* In hartree: how far the energy of a rough low level may be off. Its forces are good enough for
+ * a limit of ROUGH_FORCE_LIMIT, in hartree / bohr. */
+#define ROUGH_ENERGY_NOISE 2e-5
+#define ROUGH_FORCE_LIMIT 8e-6
+
 typedef struct {
     /* Fills in a batch of geometries, in any order or all at once. */
     bool (*evaluate)(Potential *self, Point *points, size_t n_points, Error *error);
@@ -44,6 +52,15 @@ typedef struct {
      * second adds the gradient of the electrostatic potential at a core atom. */
     bool (*refresh)(Potential *self, const double *x, Error *error);
     void (*add_field_gradient)(Potential *self, const double *x, int atom, double *gradient);
+
+    /* As low_level_exact, but in single precision, which low_level_approximate then has too. It
+     * leaves the split between the levels as it is. May be NULL. */
+    void (*low_level_rough)(Potential *self, Point *point);
+
+    /* For dynamics. After the first, results depend on nothing that came before it. The second
+     * gives one part of the energy; its calls for the high level must be a time step apart. */
+    void (*start_trajectory)(Potential *self, const double *x);
+    bool (*evaluate_group)(Potential *self, ForceGroup group, Point *point, Error *error);
 } PotentialOps;
 
 enum {

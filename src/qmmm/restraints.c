@@ -1,7 +1,5 @@
 #include "qmmm/restraints.h"
 
-#include "chem/primitive.h"
-
 #include <string.h>
 
 typedef struct {
@@ -15,8 +13,7 @@ double restraints_energy(const GArray *restraints, const double *x) {
     double energy = 0;
     for (guint i = 0; i < restraints->len; i++) {
         const Restraint *restraint = &g_array_index(restraints, Restraint, i);
-        double strain =
-            atom_distance(x, restraint->atoms[0], restraint->atoms[1]) - restraint->target;
+        double strain = restraint_strain(restraint, x);
         energy += restraint->k * strain * strain / 2;
     }
     return energy;
@@ -26,12 +23,13 @@ static void add_restraints(const Restrained *self, Point *point) {
     point->energy += restraints_energy(self->restraints, point->x);
     for (guint i = 0; i < self->restraints->len; i++) {
         const Restraint *restraint = &g_array_index(self->restraints, Restraint, i);
-        Vec d[2];
-        double strain = geometry_stretch(point->x, restraint->atoms, d) - restraint->target;
-        for (int end = 0; end < 2; end++)
-            if (self->base.movable[restraint->atoms[end]])
-                vec_accumulate(point->gradient, restraint->atoms[end], restraint->k * strain,
-                               d[end]);
+        const CollectiveVariable *variable = &restraint->variable;
+        Vec d[2 * VARIABLE_MOST_DISTANCES] = {0};
+        double strain = variable_offset(variable, variable_derivatives(variable, point->x, d),
+                                        restraint->target);
+        for (int k = 0; k < variable->n_atoms; k++)
+            if (self->base.movable[variable->atoms[k]])
+                vec_accumulate(point->gradient, variable->atoms[k], restraint->k * strain, d[k]);
     }
 }
 
@@ -65,32 +63,35 @@ static void low_level_approximate(Potential *self, Point *point) {
     low_level_part(restrained, restrained->inner->ops->low_level_approximate, point);
 }
 
+static void low_level_rough(Potential *self, Point *point) {
+    Restrained *restrained = (Restrained *)self;
+    const PotentialOps *ops = restrained->inner->ops;
+    low_level_part(restrained, ops->low_level_rough ? ops->low_level_rough : ops->low_level_exact,
+                   point);
+}
+
+static void start_trajectory(Potential *self, const double *x) {
+    Potential *inner = ((Restrained *)self)->inner;
+    inner->ops->start_trajectory(inner, x);
+}
+
+static bool evaluate_group(Potential *self, ForceGroup group, Point *point, Error *error) {
+    Restrained *restrained = (Restrained *)self;
+    if (!restrained->inner->ops->evaluate_group(restrained->inner, group, point, error))
+        return false;
+    if (group == GROUP_HIGH_LEVEL)
+        add_restraints(restrained, point);
+    return true;
+}
+
 static void primitives(const Potential *self, const double *x, GArray *list) {
     const Restrained *restrained = (const Restrained *)self;
     if (potential_has_low_level(restrained->inner))
         restrained->inner->ops->primitives(restrained->inner, x, list);
     for (guint i = 0; i < restrained->restraints->len; i++) {
         const Restraint *restraint = &g_array_index(restrained->restraints, Restraint, i);
-        primitives_add_stretch(list, restraint->atoms, restraint->k);
+        variable_add_primitives(&restraint->variable, x, restraint->k, list);
     }
-}
-
-static void add_restraint_hessian(const Restraint *restraint, const double *x, const int *slot,
-                                  size_t dimension, double *hessian) {
-    Vec d[2];
-    double length = geometry_stretch(x, restraint->atoms, d);
-    double across = restraint->k * (1 - restraint->target / length);
-    double unit[] = {d[1].x, d[1].y, d[1].z};
-    for (size_t i = 0; i < 6; i++)
-        for (size_t j = 0; j < 6; j++) {
-            int row = slot[restraint->atoms[i / 3]];
-            int column = slot[restraint->atoms[j / 3]];
-            double value =
-                (restraint->k - across) * unit[i % 3] * unit[j % 3] + across * (i % 3 == j % 3);
-            if (row >= 0 && column >= 0)
-                hessian[(3 * (size_t)row + i % 3) * dimension + 3 * (size_t)column + j % 3] +=
-                    i / 3 == j / 3 ? value : -value;
-        }
 }
 
 static void add_low_level_hessian(Potential *self, const double *x, const int *slot,
@@ -99,9 +100,11 @@ static void add_low_level_hessian(Potential *self, const double *x, const int *s
     if (potential_has_low_level(restrained->inner))
         restrained->inner->ops->add_low_level_hessian(restrained->inner, x, slot, dimension,
                                                       hessian);
-    for (guint i = 0; i < restrained->restraints->len; i++)
-        add_restraint_hessian(&g_array_index(restrained->restraints, Restraint, i), x, slot,
-                              dimension, hessian);
+    for (guint i = 0; i < restrained->restraints->len; i++) {
+        const Restraint *r = &g_array_index(restrained->restraints, Restraint, i);
+        variable_add_hessian(&r->variable, x, r->k * restraint_strain(r, x), r->k,
+                             &(HessianView){slot, dimension, hessian});
+    }
 }
 
 static bool high_level(Potential *self, Point *points, size_t n_points, Error *error) {
@@ -152,7 +155,10 @@ Potential *restrained_new(Potential *inner, GArray *restraints) {
                                      high_level,
                                      add_high_level_hessian,
                                      refresh,
-                                     add_field_gradient};
+                                     add_field_gradient,
+                                     low_level_rough,
+                                     start_trajectory,
+                                     evaluate_group};
     Restrained *restrained = g_new(Restrained, 1);
     *restrained = (Restrained){*inner, inner, false, g_array_ref(restraints)};
     restrained->base.ops = &ops;

@@ -3,24 +3,46 @@
 #include "report/bonds.h"
 #include "report/model.h"
 #include "report/plot/plot.h"
+#include "report/variables.h"
 #include "workflow/bond_changes.h"
 
-/* A length that the user gave, back in Å without the rounding error of the conversions. */
-static json_t *given_length(double bohr) {
-    return json_rounded(bohr * ANGSTROM_PER_BOHR, 10);
+/* A value that the user gave, back in Å or degrees without the rounding error of the conversions.
+ */
+static json_t *given_value(const ScanTuple *tuple, double value) {
+    return json_rounded(value * variable_scale(&tuple->variable), 10);
 }
 
 void report_scan_options(const ScanOptions *options, json_t *summary) {
-    json_object_update_new(summary, json_pack("{s:o, s:s}", "max_step_size_angstrom",
-                                              given_length(options->max_step), "thresh",
-                                              options->search.preset->name));
+    json_object_update_new(summary,
+                           json_pack("{s:o, s:s}", "max_step_size_angstrom",
+                                     json_rounded(options->max_step * ANGSTROM_PER_BOHR, 10),
+                                     "thresh", options->search.preset->name));
 }
 
-static json_t *distances_in(ScanPairs pairs, const double *x) {
+/* An angle or a torsion has null. */
+static json_t *distances_in(ScanGroup group, const double *x) {
     json_t *list = json_array();
-    for (const DistanceTuple *pair = pairs.tuples; pair < pairs.tuples + pairs.n; pair++)
+    for (const ScanTuple *t = group.tuples; t < group.tuples + group.n; t++)
         json_array_append_new(
-            list, json_real(atom_distance(x, pair->atoms[0], pair->atoms[1]) * ANGSTROM_PER_BOHR));
+            list, t->variable.kind != VARIABLE_DISTANCES
+                      ? json_null()
+                      : json_real(scan_tuple_value(t, x) * variable_scale(&t->variable)));
+    return list;
+}
+
+static json_t *describe_variables(const ScanStage *stage, const double *end) {
+    json_t *list = json_array();
+    for (int i = 0; i < stage->group.n; i++) {
+        const ScanTuple *t = &stage->group.tuples[i];
+        double scale = variable_scale(&t->variable);
+        json_t *entry = report_variable_kind(&t->variable);
+        json_object_update_new(entry, json_pack("{s:o, s:f, s:o, s:f}", "atoms_1based",
+                                                report_variable_atoms(&t->variable), "initial",
+                                                scan_tuple_value(t, stage->origin->x) * scale,
+                                                "target", given_value(t, stage->targets[i]),
+                                                "final", scan_tuple_value(t, end) * scale));
+        json_array_append_new(list, entry);
+    }
     return list;
 }
 
@@ -36,10 +58,12 @@ static json_t *describe_stage(const ScanStage *stage, int number, const int *num
     json_t *targets = json_array();
     json_t *energies = json_array();
     json_t *unconverged = json_array();
-    for (int i = 0; i < stage->pairs.n; i++) {
-        const int *atoms = stage->pairs.tuples[i].atoms;
-        json_array_append_new(pairs, json_pack("[ii]", atoms[0] + 1, atoms[1] + 1));
-        json_array_append_new(targets, given_length(stage->targets[i]));
+    for (int i = 0; i < stage->group.n; i++) {
+        const ScanTuple *t = &stage->group.tuples[i];
+        json_array_append_new(pairs, report_variable_atoms(&t->variable));
+        json_array_append_new(targets, t->variable.kind == VARIABLE_DISTANCES
+                                           ? given_value(t, stage->targets[i])
+                                           : json_null());
     }
     bool converged = true;
     for (guint i = 0; i < stage->points->len; i++) {
@@ -51,11 +75,12 @@ static json_t *describe_stage(const ScanStage *stage, int number, const int *num
         converged &= point->converged;
     }
     const ScanPoint *end = stage->points->pdata[stage->points->len - 1];
-    return json_pack("{s:i, s:i, s:b, s:o, s:o, s:o, s:o, s:o, s:f, s:o, s:f, s:o}", "index",
+    return json_pack("{s:i, s:i, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:f, s:o, s:f, s:o}", "index",
                      number, "n_steps", stage->n_steps, "converged", converged, "unconverged_steps",
-                     unconverged, "pairs_1based", pairs, "initial_distances_angstrom",
-                     distances_in(stage->pairs, stage->origin->x), "target_distances_angstrom",
-                     targets, "final_distances_angstrom", distances_in(stage->pairs, end->x),
+                     unconverged, "pairs_1based", pairs, "variables",
+                     describe_variables(stage, end->x), "initial_distances_angstrom",
+                     distances_in(stage->group, stage->origin->x), "target_distances_angstrom",
+                     targets, "final_distances_angstrom", distances_in(stage->group, end->x),
                      "initial_energy_hartree", stage->origin->energy, "energies_hartree", energies,
                      "final_energy_hartree", end->energy, "bond_changes",
                      describe_bonds(stage->bond_changes, numbers));
@@ -92,13 +117,15 @@ bool report_scan(const Task *task, const ScanOptions *options, const ScanResult 
 
 void report_grid_axes(const ScanOptions *options, const ScanTable *table, json_t *summary) {
     for (int a = 0; a < table->n_axes; a++) {
-        const DistanceTuple *t = &g_array_index(options->tuples, DistanceTuple, a);
+        const ScanTuple *t = &g_array_index(options->tuples, ScanTuple, a);
         g_autofree char *key = g_strdup_printf("pair%d", a + 1);
-        json_object_set_new(summary, key,
-                            json_pack("{s:i, s:i, s:o, s:o, s:i}", "i", t->atoms[0] + 1, "j",
-                                      t->atoms[1] + 1, "low", given_length(t->distances[0]), "high",
-                                      given_length(t->distances[1]), "n_points",
-                                      table->axes[a].n_values));
+        json_t *axis =
+            json_pack("{s:i, s:i, s:o, s:o, s:o, s:i}", "i", t->variable.atoms[0] + 1, "j",
+                      t->variable.atoms[1] + 1, "atoms_1based", report_variable_atoms(&t->variable),
+                      "low", given_value(t, t->values[0]), "high", given_value(t, t->values[1]),
+                      "n_points", table->axes[a].n_values);
+        json_object_update_new(axis, report_variable_kind(&t->variable));
+        json_object_set_new(summary, key, axis);
     }
 }
 
@@ -115,8 +142,9 @@ static ScanTable as_plotted(const ScanTable *table, ScanTableStyle style) {
     double zero = scan_table_zero(table, style);
     for (int a = 0; a < table->n_axes; a++) {
         const ScanAxis *axis = &table->axes[a];
-        plotted.axes[a] = (ScanAxis){axis->n_values, g_new(double, axis->n_values),
-                                     g_strconcat(axis->label, " (Å)", NULL)};
+        plotted.axes[a] = (ScanAxis){
+            axis->n_values, g_new(double, axis->n_values),
+            g_strconcat(axis->label, axis->in_degrees ? " (°)" : " (Å)", NULL), axis->in_degrees};
     }
     scan_table_allocate(&plotted);
     for (int point = 0; point < table->n_points; point++) {
@@ -175,13 +203,19 @@ bool report_grid(const ScanTable *table, ScanTableStyle style, const char *direc
     int index[3];
     int n_unconverged = scan_table_count_unconverged(table);
     json_t *distances = json_array();
+    json_t *values = json_array();
     scan_table_index(table, lowest, index);
-    for (int a = 0; a < table->n_axes; a++)
-        json_array_append_new(distances, json_real(table->axes[a].values[index[a]]));
+    for (int a = 0; a < table->n_axes; a++) {
+        double value = table->axes[a].values[index[a]];
+        json_array_append_new(values, json_real(value));
+        json_array_append_new(distances,
+                              table->axes[a].in_degrees ? json_null() : json_real(value));
+    }
+    json_object_set_new(summary, "min_values", values);
     json_object_update_new(summary,
                            json_pack("{s:s, s:i, s:i, s:f, s:o}", "status", "completed",
                                      "n_grid_points", scan_table_count(table), "n_unconverged",
                                      n_unconverged, "min_energy_hartree", table->energies[lowest],
-                                     "min_distances_angstrom", distances));
+                                     "min_values_angstrom", distances));
     return draw_table(table, style, directory, report_files(summary), error);
 }

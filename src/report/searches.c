@@ -5,6 +5,7 @@
 #include "report/diagram.h"
 #include "report/frequencies.h"
 #include "report/model.h"
+#include "report/variables.h"
 
 static json_t *describe_limits(const Preset *preset) {
     const Measures *limits = &preset->limits;
@@ -47,10 +48,15 @@ static void report_restraints(const GArray *restraints, const double *x, json_t 
     json_t *list = json_array();
     for (guint i = 0; i < restraints->len; i++) {
         const Restraint *r = &g_array_index(restraints, Restraint, i);
-        json_array_append_new(
-            list, json_pack("{s:[ii], s:f, s:f}", "atoms_1based", r->atoms[0] + 1, r->atoms[1] + 1,
-                            "target_angstrom", r->target * ANGSTROM_PER_BOHR, "final_angstrom",
-                            atom_distance(x, r->atoms[0], r->atoms[1]) * ANGSTROM_PER_BOHR));
+        bool length = r->variable.kind == VARIABLE_DISTANCES;
+        double scale = variable_scale(&r->variable);
+        json_t *entry =
+            json_pack("{s:o, s:f, s:f}", "atoms_1based", report_variable_atoms(&r->variable),
+                      length ? "target_angstrom" : "target_degrees", r->target * scale,
+                      length ? "final_angstrom" : "final_degrees",
+                      (r->target + restraint_strain(r, x)) * scale);
+        json_object_update_new(entry, report_variable_kind(&r->variable));
+        json_array_append_new(list, entry);
     }
     json_object_update_new(summary,
                            json_pack("{s:f, s:o}", "restraint_energy_hartree",

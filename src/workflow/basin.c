@@ -39,7 +39,7 @@ typedef struct {
     const Task *task;
     const BasinOptions *options;
     BasinOutcome *outcome;
-    GArray *pairs; /* of DistanceTuple: the reacting distances */
+    GArray *pairs; /* of ScanTuple: the reacting distances */
     StationaryPoint ts;
     StationaryPoint ends[2]; /* `found` if they were reached from the present transition state */
     double tolerance;        /* hartree */
@@ -66,14 +66,14 @@ bool has_movable_environment(const Potential *potential) {
 }
 
 /* The distance within the QM region that changes by the greatest factor. */
-static DistanceTuple most_changed_pair(const QmRegion *region, const double *a, const double *b) {
-    DistanceTuple best = {0};
+static ScanTuple most_changed_pair(const QmRegion *region, const double *a, const double *b) {
+    ScanTuple best = {0};
     double most = -1;
     for (const int *i = region->real; i < region->real + region->n_real; i++)
         for (const int *j = region->real; j < i; j++) {
             double change = fabs(log(atom_distance(a, *i, *j) / atom_distance(b, *i, *j)));
             if (change > most)
-                best = (DistanceTuple){.atoms = {*j, *i}};
+                best = (ScanTuple){variable_distance(*j, *i), .k = SCAN_CONSTANT};
             most = fmax(most, change);
         }
     return best;
@@ -81,20 +81,21 @@ static DistanceTuple most_changed_pair(const QmRegion *region, const double *a, 
 
 static GArray *reacting_pairs(const Task *task, const double *reactant, const double *product) {
     g_autoptr(GArray) changes = task_bond_changes(task, reactant, product);
-    GArray *pairs = g_array_new(FALSE, FALSE, sizeof(DistanceTuple));
+    GArray *pairs = g_array_new(FALSE, FALSE, sizeof(ScanTuple));
     for (guint i = 0; i < changes->len; i++) {
         BondChange change = g_array_index(changes, BondChange, i);
-        g_array_append_vals(pairs, &(DistanceTuple){.atoms = {change.a, change.b}}, 1);
+        g_array_append_vals(
+            pairs, &(ScanTuple){variable_distance(change.a, change.b), .k = SCAN_CONSTANT}, 1);
     }
     if (!pairs->len) {
-        DistanceTuple pair = most_changed_pair(task_system(task)->region, reactant, product);
+        ScanTuple pair = most_changed_pair(task_system(task)->region, reactant, product);
         g_array_append_val(pairs, pair);
     }
     return pairs;
 }
 
 static const int *pair_at(const BasinRun *run, guint index) {
-    return g_array_index(run->pairs, DistanceTuple, index).atoms;
+    return g_array_index(run->pairs, ScanTuple, index).variable.atoms;
 }
 
 static double pair_distance(const BasinRun *run, guint index, const double *x) {
@@ -158,20 +159,22 @@ static bool renew_end(BasinRun *run, int side, Error *error) {
 
 /* Drives the reacting distances from x to the transition state's, in place. */
 static bool scan_up(const BasinRun *run, double step_length, double *x, Error *error) {
-    ScanPairs pairs = {(const DistanceTuple *)run->pairs->data, (int)run->pairs->len};
+    ScanGroup pairs = {(const ScanTuple *)run->pairs->data, (int)run->pairs->len};
     g_autofree double *origin = vector_copy(task_dimension(run->task), x);
     g_autofree double *goals = vector_new(2 * (size_t)pairs.n);
     double *targets = goals + pairs.n;
-    for (guint i = 0; i < run->pairs->len; i++)
+    for (guint i = 0; i < run->pairs->len; i++) {
         goals[i] = pair_distance(run, i, run->ts.x);
+        g_array_index(run->pairs, ScanTuple, i).max_step = step_length;
+    }
     MinimumOptions rough = *run->options->minimisation;
     rough.preset = preset_by_name("gau_loose");
     rough.max_cycles = MOST_SCAN_CYCLES;
-    g_autoptr(RelaxedScan) scan = relaxed_scan_new(
-        task_potential(run->task), x,
-        (RelaxedScanOptions){&rough, SCAN_CONSTANT, .checkpoints = run->task->checkpoints});
+    g_autoptr(RelaxedScan) scan =
+        relaxed_scan_new(task_potential(run->task), x,
+                         (RelaxedScanOptions){&rough, .checkpoints = run->task->checkpoints});
     int n_steps = 0;
-    if (!scan_count_steps(pairs, origin, goals, step_length, &n_steps, error))
+    if (!scan_count_steps(pairs, origin, goals, &n_steps, error))
         return false;
     for (int step = 1; step <= n_steps; step++) {
         scan_place_step(pairs, origin, goals, step, n_steps, targets);

@@ -153,3 +153,20 @@ PairLabel pair_label(const System *system, const int atoms[2]) {
                element_symbol(system->numbers[atoms[1]]), atoms[1] + 1);
     return label;
 }
+
+char *variable_label(const System *system, const CollectiveVariable *variable) {
+    GString *label = g_string_new("");
+    bool combines = variable->kind == VARIABLE_DISTANCES && !variable_is_distance(variable);
+    for (int i = 0; !combines && i < variable->n_atoms; i++)
+        g_string_append_printf(label, "%s%s%d", i ? "–" : "",
+                               element_symbol(system->numbers[variable->atoms[i]]),
+                               variable->atoms[i] + 1);
+    for (int i = 0; combines && i < variable->n_atoms / 2; i++) {
+        double weight = variable->weights[i];
+        g_string_append(label, weight < 0 ? (i ? " − " : "−") : (i ? " + " : ""));
+        if (fabs(weight) != 1)
+            g_string_append_printf(label, "%g ", fabs(weight));
+        g_string_append_printf(label, "r(%s)", pair_label(system, variable->atoms + 2 * i).text);
+    }
+    return g_string_free(label, FALSE);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "chem/bonds.h"
+#include "qmmm/collective_variable.h"
 #include "workflow/model/system.h"
 
 /* The changes within the QM region, outside which the force field lets no bond change. The contacts
@@ -23,6 +24,9 @@ typedef struct {
     char text[32];
 } PairLabel;
 PairLabel pair_label(const System *system, const int atoms[2]);
+/* The same for a distance, "C1–C2–O3" for an angle, and "r(C1–O2) − r(C1–C5)" for a combination.
+ * The caller frees it. */
+char *variable_label(const System *system, const CollectiveVariable *variable);
 
 /* Marks the atoms of `changes` in a mask over the system's atoms. */
 void bond_changes_mark(const GArray *changes, bool *mask);

@@ -8,7 +8,7 @@
 #include "chem/hydrogens.h"
 #include "chem/residue.h"
 #include "chem/selection.h"
-#include "cli/distance_list.h"
+#include "cli/tuple_list.h"
 #include "io/hessian_npz.h"
 #include "io/npy.h"
 #include "io/oniom_input.h"

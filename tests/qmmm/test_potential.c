@@ -54,7 +54,13 @@ static void gradients_match_differences_across_links_and_restraints(void **state
         Fixture f;
         set_up(&f, (LinkMethod)method, 0);
         g_autoptr(GArray) restraints = g_array_new(FALSE, FALSE, sizeof(Restraint));
-        g_array_append_vals(restraints, &(Restraint){{0, 6}, 5.0, 0.1}, 1);
+        g_array_append_vals(
+            restraints,
+            (Restraint[]){{variable_distance(0, 6), 5.0, 0.1},
+                          {{VARIABLE_ANGLE, 3, .atoms = {0, 2, 5}}, 1.0, 0.1},
+                          {{VARIABLE_TORSION, 4, .atoms = {1, 0, 4, 6}}, 3.0, 0.1},
+                          {{VARIABLE_DISTANCES, 4, {0, 3, 3, 5}, {1, -0.5}}, -1.0, 0.1}},
+            4);
         Potential *biased = restrained_new(f.potential, restraints);
         assert_true(gradient_error(potential_surface, biased, N, positions, 2e-4) < 1e-6);
         potential_free(biased);

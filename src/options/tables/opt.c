@@ -7,6 +7,16 @@ static const Option options[] = {
      .yaml = "opt.out_dir",
      .fallback = "result_opt",
      .help = "The directory for the results."},
+    {.key = "mm_only",
+     .type = OPTION_BOOL,
+     .traits = OPTION_ADVANCED,
+     .flags = "--mm-only",
+     .fallback = "false",
+     .help = "Minimise with the force field alone, the QM atoms too."},
+    {0},
+};
+
+const Option options_restraints[] = {
     {.key = "dist_freeze",
      .type = OPTION_LIST,
      .flags = "--dist-freeze --distance-restraint",
@@ -14,7 +24,7 @@ static const Option options[] = {
      .help = "Harmonic distance restraints: \"[(i,j,target),(i,j)]\", or a YAML or JSON file. "
              "Targets are in Å; "
              "without one the present distance is held. Atoms are numbers or selectors such as "
-             "'TYR,285,CA'.",
+             "'TYR,285,CA'. Angles, torsions and differences are written as for scan.",
      .brief = "Distances to restrain, as \"[(i,j,Å),(i,j)]\"; atoms as in scan_1d."},
     {.key = "one_based",
      .type = OPTION_BOOL,
@@ -34,12 +44,6 @@ static const Option options[] = {
      .unit = "eV/Å²",
      .needs = "dist_freeze",
      .help = "The restraints' k in E = k (r - target)² / 2."},
-    {.key = "mm_only",
-     .type = OPTION_BOOL,
-     .traits = OPTION_ADVANCED,
-     .flags = "--mm-only",
-     .fallback = "false",
-     .help = "Minimise with the force field alone, the QM atoms too."},
     {0},
 };
 
@@ -47,9 +51,9 @@ const Command command_opt = {
     .name = "opt",
     .summary = "Minimise the energy of a structure.",
     .tables =
-        (const Option *const[]){options_system, options, options_minimiser, options_search,
-                                options_flatten, options_hessian, options_curvature, options_level,
-                                options_bonds, options_stage, options_general, NULL},
+        (const Option *const[]){options_system, options, options_restraints, options_minimiser,
+                                options_search, options_flatten, options_hessian, options_curvature,
+                                options_level, options_bonds, options_stage, options_general, NULL},
     .is_stage = true,
     .tool = "optimize_geometry",
     .tool_also = "opt_mode microiter coord_type dump_trajectory print_every embedcharge_cutoff",

@@ -17,6 +17,20 @@ static const Option shared_options[] = {
      .unit = "Å",
      .help = "The most that a distance changes from one point to the next.",
      .brief = "Between two points."},
+    {.key = "max_angle_step_size",
+     .type = OPTION_REAL,
+     .traits = OPTION_POSITIVE,
+     .flags = "--max-angle-step-size",
+     .fallback = "5",
+     .unit = "°",
+     .help = "The same for an angle."},
+    {.key = "max_dihedral_step_size",
+     .type = OPTION_REAL,
+     .traits = OPTION_POSITIVE,
+     .flags = "--max-dihedral-step-size",
+     .fallback = "10",
+     .unit = "°",
+     .help = "The same for a torsion."},
     {.key = "bias_k",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -24,7 +38,7 @@ static const Option shared_options[] = {
      .yaml = "bias.k",
      .fallback = "300",
      .unit = "eV/Å²",
-     .help = "The restraints' k in E = k (r - target)² / 2."},
+     .help = "The restraints' k in E = k (r - target)² / 2; for angles, in eV/rad²."},
     {.key = "relax_max_cycles",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
@@ -77,11 +91,14 @@ static const Option scan_options[] = {
      .help =
          "The distances to drive together, \"[(i,j,target),...]\" in Å, or a YAML or JSON file. "
          "Atoms are positions in the file, from 1, or selectors such as 'TYR,285,CA'. Several "
-         "lists, or a list of lists, are successive stages. (i,j,start,end) scans both ways.",
+         "lists, or a list of lists, are successive stages. (i,j,start,end) scans both ways. "
+         "('angle',i,j,k,target), ('torsion',i,j,k,l,target) and ('difference',i,j,k,l,target) "
+         "drive an angle or a torsion in degrees, or r(i,j) - r(k,l).",
      .brief = "Distances to drive together, and their targets in Å: "
               "\"[(12,45,1.5),('TYR,285,OH',9,3.0)]\". An atom is its position in the file, from "
               "1, or 'RESIDUE,NUMBER,NAME' in quotes. A list of such lists is successive stages; "
-              "(i,j,start,end) scans both ways."},
+              "(i,j,start,end) scans both ways. Also ('angle',i,j,k,°), ('torsion',i,j,k,l,°), "
+              "('difference',i,j,k,l,Å)."},
     OUT_DIR_ROW("result_scan"),
     {.key = "endopt",
      .type = OPTION_BOOL,

@@ -59,8 +59,8 @@ const Option options_system[] = {
      .flags = "-i --input",
      .parameter = "input_pdb",
      .help = "The whole system, with hydrogens, in the topology's atom order: a PDB or mmCIF file "
-             "(B-factors give the layers: 0 QM, 10 movable, 20 frozen), an XYZ file or an Amber "
-             "restart.",
+             "(B-factors give the layers: 0 QM, 10 movable, 20 frozen), an XYZ file, an Amber "
+             "restart or a trajectory.",
      .brief = "The whole system, with hydrogens: a layered PDB file (define_layer), or XYZ."},
     {.key = "parm",
      .type = OPTION_PATH,
@@ -76,6 +76,7 @@ const Option options_system[] = {
      .parameter = "ref_pdb",
      .help = "A PDB file that supplies names and layers for an XYZ or restart input.",
      .brief = "Names and layers for an XYZ input."},
+    FRAME_ROW,
     {.key = "charge",
      .type = OPTION_INT,
      .flags = "-q --charge",

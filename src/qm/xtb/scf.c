@@ -7,14 +7,15 @@
 
 #include <string.h>
 
-#define HARTREE_PER_KELVIN 3.166811563e-6
-
 /* Of the moments, in atomic units. After a step the tolerance is this part of its length in bohr,
  * so that the change of the gradient is always as good, but it stays within the other two. */
 #define TOLERANCE_PER_STEP 2e-4
 #define LOOSEST 2e-5
 #define TIGHTEST 2e-9
 #define TIGHTEST_IN_SINGLE 1e-6
+/* Along a trajectory, once the guess is extrapolated in full, and before that. */
+#define IN_TRAJECTORY (getenv("TOL") ? atof(getenv("TOL")) : 1e-4)
+#define AT_TRAJECTORY_START 2e-6
 /* In hartree. Once the potentials have moved by more, the empty levels are looked at again. */
 #define MOST_UNSEEN_SHIFT (0.4 / EV_PER_HARTREE)
 
@@ -55,6 +56,7 @@ void scf_free(Scf *scf) {
     integrals_free(scf->integrals);
     functional_free(scf->functional);
     mixer_clear(&scf->mixer);
+    extrapolation_clear(&scf->history);
     multiplier_clear(&scf->work.multiplier);
     for (size_t i = 0; i < G_N_ELEMENTS(scf->work.scratch); i++)
         submatrix_free(&scf->work.scratch[i]);
@@ -72,6 +74,7 @@ void scf_free(Scf *scf) {
 
 void scf_copy_wavefunction(Scf *to, const Scf *from) {
     to->is_placed = false;
+    to->history.n_steps = 0;
     to->has_wavefunction = from && from->has_wavefunction;
     if (!to->has_wavefunction) {
         mixer_copy_screening(&to->mixer, NULL);
@@ -314,6 +317,10 @@ bool scf_run(Scf *scf, ScfAttempt attempt, QmPoint *point, Error *error) {
     bool is_new = !scf->has_wavefunction;
     Cycles cycles = {is_new ? TIGHTEST : tolerance_after_step(scf, point->x), attempt.damped,
                      is_new, most_cycles(scf, attempt)};
+    scf->history.n_steps *= point->in_trajectory && !is_new;
+    if (point->in_trajectory)
+        cycles.tolerance =
+            scf->history.n_steps < EXTRAPOLATED_STEPS ? AT_TRAJECTORY_START : IN_TRAJECTORY;
     if (attempt.temperature > SCF_TEMPERATURE)
         cycles.tolerance = LOOSEST;
     scf->kt = attempt.temperature * HARTREE_PER_KELVIN;
@@ -322,10 +329,14 @@ bool scf_run(Scf *scf, ScfAttempt attempt, QmPoint *point, Error *error) {
     scf->has_wavefunction = scf->is_placed = false;
     if (is_new)
         start_from_scratch(scf);
+    if (scf->history.n_steps)
+        extrapolation_predict(&scf->history, &scf->spins, scf->moments);
     place(scf, point->x);
     if (!run_cycles(scf, cycles, error))
         return false;
     finish(scf, point);
+    if (point->in_trajectory && attempt.temperature == SCF_TEMPERATURE)
+        extrapolation_record(&scf->history, &scf->spins, scf->moments);
     scf->has_wavefunction = scf->is_placed =
         isfinite(point->energy + cblas_dasum(3 * scf->basis->n_atoms, point->gradient, 1));
     return scf->has_wavefunction || fail(error, ERROR_SCF, "look for atoms that clash",

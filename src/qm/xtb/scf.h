@@ -2,8 +2,8 @@
 #pragma once
 
 #include "qm/engine_ops.h"
+#include "qm/xtb/extrapolation.h"
 #include "qm/xtb/integrals.h"
-#include "qm/xtb/mixer.h"
 
 /* Below this, single precision saves too little. */
 enum { FEWEST_ORBITALS_IN_SINGLE = 128 };
@@ -36,6 +36,7 @@ typedef struct {
     double *x; /* [n_atoms][3] */
     double *moments;
     Mixer mixer;
+    Extrapolation history; /* of the trajectory that led here; no part of a copy */
 } Scf;
 
 Scf *scf_new(const XtbMolecule *molecule, PointCharges charges);

@@ -21,6 +21,27 @@ typedef struct {
 /* An image, or an interactive page for ".html". */
 bool plot_profile(const Profile *profile, const char *path, Error *error);
 
+/* Shares of samples, over the same x as a curve. */
+typedef struct {
+    int n_points;
+    const double *x, *heights;
+} Histogram;
+
+/* y over a rising x. */
+typedef struct {
+    const char *x_label, *y_label;
+    int n_points; /* 1 or more */
+    const double *x, *y;
+    const double *errors; /* drawn as a band; may be NULL */
+    int marked;           /* the point that gets `mark` above it, or -1 */
+    const char *mark;
+    int n_histograms; /* for a panel below */
+    const Histogram *histograms;
+} Curve;
+
+/* As an image. */
+bool plot_curve(const Curve *curve, const char *path, Error *error);
+
 typedef struct {
     int n_levels;
     const double *values;

@@ -9,6 +9,7 @@
 /* Lists of atoms are as "1,5,8-12". Whatever is not given is NULL. */
 typedef struct {
     const char *input, *reference, *topology; /* paths */
+    int frame;                                /* of the input, as io/frame_choice.h counts them */
     const Structure *alike; /* while loading: a whole structure, whose periodic images it follows */
     bool trust_order;       /* compare only the number of atoms with the topology */
     bool mm_only;           /* leave out the QM region and its electrons */

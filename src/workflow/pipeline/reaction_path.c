@@ -1,6 +1,5 @@
 #include "workflow/pipeline/reaction_path.h"
 
-#include "chem/geometry.h"
 #include "math/vector.h"
 #include "workflow/bond_changes.h"
 #include "workflow/pipeline/checks.h"
@@ -110,15 +109,11 @@ static bool check_given_ends(Pipeline *pipeline, const GPtrArray *given, const G
     return kept;
 }
 
-static const DistanceTuple *last_scan_of(const GArray *tuples, int a, int b) {
-    const DistanceTuple *last = NULL;
-    for (guint i = 0; i < tuples->len; i++) {
-        const DistanceTuple *t = &g_array_index(tuples, DistanceTuple, i);
-        if (MIN(t->atoms[0], t->atoms[1]) == MIN(a, b) &&
-            MAX(t->atoms[0], t->atoms[1]) == MAX(a, b))
-            last = t;
-    }
-    return last;
+static bool is_scanned(const GArray *tuples, int a, int b) {
+    for (guint i = 0; i < tuples->len; i++)
+        if (variable_has_distance(&g_array_index(tuples, ScanTuple, i).variable, a, b))
+            return true;
+    return false;
 }
 
 /* The product must have the bonds that the scan's last point had between the scanned atoms, unless
@@ -131,7 +126,7 @@ static bool check_scanned_bonds(Pipeline *pipeline, const double *reactant, cons
     g_autoptr(GArray) driven = task_bond_changes(task, reactant, scanned);
     for (guint i = 0; i < made->len; i++) {
         const BondChange *change = &g_array_index(made, BondChange, i);
-        if (!last_scan_of(tuples, change->a, change->b))
+        if (!is_scanned(tuples, change->a, change->b))
             log_warning(task->log, "the bond %s %s, which the scan did not ask for",
                         pair_label(task_system(task), (int[]){change->a, change->b}).text,
                         change->formed ? "forms" : "breaks");
@@ -143,7 +138,7 @@ static bool check_scanned_bonds(Pipeline *pipeline, const double *reactant, cons
         for (guint j = 0; j < made->len; j++)
             kept |= g_array_index(made, BondChange, j).a == change->a &&
                     g_array_index(made, BondChange, j).b == change->b;
-        if (!kept && last_scan_of(tuples, change->a, change->b))
+        if (!kept && is_scanned(tuples, change->a, change->b))
             all_kept =
                 pipeline_check(pipeline, NULL, CHECK_PRODUCT, false,
                                "the scan %s %s, but that is undone when its end is minimised",
@@ -160,10 +155,12 @@ static bool check_intended_change(Pipeline *pipeline, const GPtrArray *scanned,
     const GArray *tuples = pipeline->options->scan.tuples;
     for (guint i = 1; i < ends->len; i++)
         for (guint k = 0; k < tuples->len; k++) {
-            const int *atoms = g_array_index(tuples, DistanceTuple, k).atoms;
-            double before = atom_distance(ends->pdata[i - 1], atoms[0], atoms[1]);
-            double driven = atom_distance(scanned->pdata[i], atoms[0], atoms[1]) - before;
-            double kept = atom_distance(ends->pdata[i], atoms[0], atoms[1]) - before;
+            const CollectiveVariable *variable = &g_array_index(tuples, ScanTuple, k).variable;
+            double before = variable_value(variable, ends->pdata[i - 1]);
+            double driven =
+                variable_offset(variable, variable_value(variable, scanned->pdata[i]), before);
+            double kept =
+                variable_offset(variable, variable_value(variable, ends->pdata[i]), before);
             if (fabs(kept) > LEAST_CHANGE && kept / driven > 0.5)
                 return true;
         }

@@ -8,7 +8,6 @@
  * the same bits too. */
 #include "workflow/scan/grid.h"
 
-#include "chem/geometry.h"
 #include "workflow/bond_changes.h"
 #include "workflow/scan/review.h"
 
@@ -34,43 +33,45 @@ typedef struct {
     Error *error; /* the first failure */
 } Grid;
 
-static ScanPairs pairs_of(const ScanOptions *options) {
-    return (ScanPairs){(const DistanceTuple *)options->tuples->data, (int)options->tuples->len};
+static ScanGroup group_of(const ScanOptions *options) {
+    return (ScanGroup){(const ScanTuple *)options->tuples->data, (int)options->tuples->len};
 }
 
-/* The hundredths of an angstrom by which files name a distance. */
+/* The hundredths of an angstrom or a degree by which files name a point. */
 static long hundredths(double distance) {
     return lround(distance * 100);
 }
 
-static bool lay_out_axis(const System *system, const DistanceTuple *tuple, int n_steps,
-                         ScanAxis *axis, Error *error) {
-    double low = tuple->distances[0] * ANGSTROM_PER_BOHR;
-    double high = tuple->distances[1] * ANGSTROM_PER_BOHR;
+static bool lay_out_axis(const System *system, const ScanTuple *tuple, int n_steps, ScanAxis *axis,
+                         Error *error) {
+    double low = tuple->values[0] * variable_scale(&tuple->variable);
+    double high = tuple->values[1] * variable_scale(&tuple->variable);
     *axis = (ScanAxis){n_steps + 1, g_new(double, n_steps + 1),
-                       g_strdup(pair_label(system, tuple->atoms).text)};
+                       variable_label(system, &tuple->variable),
+                       tuple->variable.kind != VARIABLE_DISTANCES};
     for (int i = 0; i <= n_steps; i++) {
         axis->values[i] = low + (high - low) * i / n_steps;
         if (i > 0 && hundredths(axis->values[i]) == hundredths(axis->values[i - 1]))
             return fail(error, ERROR_USAGE, "widen its range, or raise --max-step-size",
-                        "points along %s are closer than 0.01 Å", axis->label);
+                        "points along %s are closer than 0.01 %s", axis->label,
+                        variable_unit(&tuple->variable));
     }
     return true;
 }
 
 static void targets_at(const ScanTable *table, GridIndex index, double targets[3]) {
     for (int a = 0; a < table->n_axes; a++)
-        targets[a] = table->axes[a].values[index.at[a]] * BOHR_PER_ANGSTROM;
+        targets[a] = table->axes[a].values[index.at[a]] *
+                     (table->axes[a].in_degrees ? G_PI / 180 : BOHR_PER_ANGSTROM);
 }
 
 /* Also notes the distances at x as those of the start. */
-static GridIndex find_root(ScanTable *table, ScanPairs pairs, const double *x) {
+static GridIndex find_root(ScanTable *table, ScanGroup group, const double *x) {
     GridIndex root = {0};
     for (int a = 0; a < table->n_axes; a++) {
         const ScanAxis *axis = &table->axes[a];
         double distance = table->start.distances[a] =
-            atom_distance(x, pairs.tuples[a].atoms[0], pairs.tuples[a].atoms[1]) *
-            ANGSTROM_PER_BOHR;
+            scan_tuple_value(&group.tuples[a], x) * variable_scale(&group.tuples[a].variable);
         for (int i = 0; i < axis->n_values; i++)
             if (fabs(axis->values[i] - distance) < fabs(axis->values[root.at[a]] - distance))
                 root.at[a] = i;
@@ -80,26 +81,26 @@ static GridIndex find_root(ScanTable *table, ScanPairs pairs, const double *x) {
 
 bool grid_lay_out(const System *system, const double *x, const ScanOptions *options,
                   ScanTable *table, Error *error) {
-    ScanPairs pairs = pairs_of(options);
+    ScanGroup group = group_of(options);
     double n_steps[3] = {0};
     double n_points = 1;
-    *table = (ScanTable){.n_axes = pairs.n};
-    for (int a = 0; a < pairs.n; a++) {
-        const double *ends = pairs.tuples[a].distances;
-        n_steps[a] = scan_steps_over(fabs(ends[1] - ends[0]), options->max_step);
+    *table = (ScanTable){.n_axes = group.n};
+    for (int a = 0; a < group.n; a++) {
+        const double *ends = group.tuples[a].values;
+        n_steps[a] = scan_steps_over(fabs(ends[1] - ends[0]), group.tuples[a].max_step);
         n_points *= n_steps[a] + 1;
     }
     if (n_points > (double)GRID_MAX_POINTS)
         return fail(error, ERROR_USAGE, "narrow the ranges, or raise --max-step-size",
                     "the grid has %.6g points, and the limit is %d", n_points, GRID_MAX_POINTS);
-    for (int a = 0; a < pairs.n; a++)
-        if (!lay_out_axis(system, &pairs.tuples[a], (int)n_steps[a], &table->axes[a], error))
+    for (int a = 0; a < group.n; a++)
+        if (!lay_out_axis(system, &group.tuples[a], (int)n_steps[a], &table->axes[a], error))
             return false;
     scan_table_allocate(table);
     double targets[3];
     int n_to_root = 0;
-    targets_at(table, find_root(table, pairs, x), targets);
-    return scan_count_steps(pairs, x, targets, options->max_step, &n_to_root, error);
+    targets_at(table, find_root(table, group, x), targets);
+    return scan_count_steps(group, x, targets, &n_to_root, error);
 }
 
 static void give_up(Grid *grid, const RelaxedScan *scan, const Error *error) {
@@ -208,7 +209,7 @@ static bool visit(Grid *grid, RelaxedScan *scan, GridIndex index) {
     double targets[3];
     g_autofree char *name = name_of(grid->table, index);
     targets_at(grid->table, index, targets);
-    g_autoptr(ScanPoint) point = relaxed_scan_go(scan, pairs_of(grid->options), targets, &error);
+    g_autoptr(ScanPoint) point = relaxed_scan_go(scan, group_of(grid->options), targets, &error);
     bool is_new = grid->needed[scan_table_point(grid->table, index.at)];
     if (!point || (is_new && !(store(grid, index, point, NULL, &error) &&
                                record(grid, index, point, name, &error)))) {
@@ -250,7 +251,7 @@ static void branch(Grid *grid, const RelaxedScan *scan, GridIndex index, int fir
 
 /* A start outside the grid is led to its root in ordinary steps, all but the last. */
 static bool approach(Grid *grid, RelaxedScan *scan, GridIndex *root, Error *error) {
-    ScanPairs pairs = pairs_of(grid->options);
+    ScanGroup group = group_of(grid->options);
     const ScanPoint *start = grid->start = scan_first_point(grid->task, grid->options, scan, error);
     double goal[3];
     double targets[3];
@@ -259,14 +260,14 @@ static bool approach(Grid *grid, RelaxedScan *scan, GridIndex *root, Error *erro
         return false;
     grid->table->start.energy = start->energy;
     grid->table->start.converged = start->converged;
-    *root = find_root(grid->table, pairs, start->x);
+    *root = find_root(grid->table, group, start->x);
     targets_at(grid->table, *root, goal);
-    if (!scan_count_steps(pairs, start->x, goal, grid->options->max_step, &n_steps, error))
+    if (!scan_count_steps(group, start->x, goal, &n_steps, error))
         return false;
     for (int step = 1; step < n_steps; step++) {
         log_line(grid->task->log, LOG_PROGRESS, "Towards the grid: step %d/%d", step, n_steps);
-        scan_place_step(pairs, start->x, goal, step, n_steps, targets);
-        g_autoptr(ScanPoint) point = relaxed_scan_go(scan, pairs, targets, error);
+        scan_place_step(group, start->x, goal, step, n_steps, targets);
+        g_autoptr(ScanPoint) point = relaxed_scan_go(scan, group, targets, error);
         if (!point) {
             error_prefix(error, "on the way to the grid: ");
             return false;

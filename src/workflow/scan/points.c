@@ -17,15 +17,15 @@ static bool show_cycle(const Minimum *state, double energy, void *context, Error
 }
 
 RelaxedScanOptions scan_relaxation(ScanProgress *progress) {
-    return (RelaxedScanOptions){&progress->options->search, progress->options->k,
-                                .on_cycle = show_cycle, .context = progress};
+    return (RelaxedScanOptions){&progress->options->search, .on_cycle = show_cycle,
+                                .context = progress};
 }
 
 ScanPoint *scan_first_point(const Task *task, const ScanOptions *options, RelaxedScan *scan,
                             Error *error) {
     if (!options->minimise_start)
         return relaxed_scan_evaluate(scan, error);
-    g_autoptr(ScanPoint) point = relaxed_scan_go(scan, (ScanPairs){0}, NULL, error);
+    g_autoptr(ScanPoint) point = relaxed_scan_go(scan, (ScanGroup){0}, NULL, error);
     if (!point) {
         error_prefix(error, "in the first minimisation: ");
         return NULL;

@@ -7,9 +7,8 @@
 
 typedef struct {
     MinimumOptions search;
-    GArray *tuples;  /* of DistanceTuple */
-    double k;        /* hartree / bohr^2 */
-    double max_step; /* bohr */
+    GArray *tuples;  /* of ScanTuple */
+    double max_step; /* bohr: that of distances, to report it */
     bool minimise_start;
     bool keeps_start;   /* no stage is run if that minimisation changes a bond */
     bool minimise_ends; /* of each stage, freely */

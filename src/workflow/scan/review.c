@@ -9,8 +9,11 @@
 
 bool *scanned_atoms(const System *system, const ScanOptions *options) {
     bool *mask = g_new0(bool, system->structure->n_atoms);
-    for (guint i = 0; i < 2 * options->tuples->len; i++)
-        mask[g_array_index(options->tuples, DistanceTuple, i / 2).atoms[i % 2]] = true;
+    for (guint i = 0; i < options->tuples->len; i++) {
+        const CollectiveVariable *variable = &g_array_index(options->tuples, ScanTuple, i).variable;
+        for (int k = 0; k < variable->n_atoms; k++)
+            mask[variable->atoms[k]] = true;
+    }
     return mask;
 }
 
@@ -61,7 +64,7 @@ static void warn(const Flaws *flaws, const Flaw *flaw, const char *problem, cons
 void flaws_warn(const Flaws *flaws, Log *log) {
     warn(flaws, &flaws->unconverged, "did not converge",
          "their energies may be too high; raise --relax-max-cycles", log);
-    warn(flaws, &flaws->off_target, "stayed more than 0.1 Å from a target",
+    warn(flaws, &flaws->off_target, "stayed more than 0.1 Å or 11° from a target",
          "the targets may contradict each other, or --bias-k is too low", log);
     warn(flaws, &flaws->stray, "have a bond change between atoms that were not scanned",
          "check that this is the reaction you meant", log);

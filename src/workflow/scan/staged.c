@@ -39,24 +39,24 @@ void scan_result_clear(ScanResult *result) {
     g_clear_pointer(&result->ends, g_ptr_array_unref);
 }
 
-static double *targets_of(ScanPairs pairs, int which) {
-    double *targets = g_new(double, pairs.n);
-    for (int i = 0; i < pairs.n; i++)
-        targets[i] = pairs.tuples[i].distances[which];
+static double *targets_of(ScanGroup group, int which) {
+    double *targets = g_new(double, group.n);
+    for (int i = 0; i < group.n; i++)
+        targets[i] = group.tuples[i].values[which];
     return targets;
 }
 
 bool scan_check(const ScanOptions *options, const double *x, Error *error) {
     for (guint first = 0; first < options->tuples->len;) {
-        ScanPairs pairs = scan_group(options->tuples, first);
-        first += (guint)pairs.n;
-        for (int i = 0; i < pairs.n; i++)
-            if (pairs.tuples[i].n_distances != pairs.tuples[0].n_distances)
+        ScanGroup group = scan_group(options->tuples, first);
+        first += (guint)group.n;
+        for (int i = 0; i < group.n; i++)
+            if (group.tuples[i].n_values != group.tuples[0].n_values)
                 return fail(error, ERROR_USAGE, "give every tuple of that list a start and an end",
                             "one list holds both (i, j, target) and (i, j, start, end)");
-        for (int which = 0, n_steps = 0; which < pairs.tuples[0].n_distances; which++) {
-            g_autofree double *targets = targets_of(pairs, which);
-            if (!scan_count_steps(pairs, x, targets, options->max_step, &n_steps, error))
+        for (int which = 0, n_steps = 0; which < group.tuples[0].n_values; which++) {
+            g_autofree double *targets = targets_of(group, which);
+            if (!scan_count_steps(group, x, targets, &n_steps, error))
                 return false;
         }
     }
@@ -79,36 +79,36 @@ static double kcal_above_start(const StagedScan *run, const ScanPoint *point) {
     return (point->energy - run->result->start->energy) * KCAL_PER_HARTREE;
 }
 
-static void print_point(const StagedScan *run, ScanPairs pairs, const ScanPoint *point,
+static void print_point(const StagedScan *run, ScanGroup group, const ScanPoint *point,
                         const char *name) {
-    g_autoptr(GString) distances = g_string_new("");
-    for (const DistanceTuple *pair = pairs.tuples; pair < pairs.tuples + pairs.n; pair++)
-        g_string_append_printf(distances, "%.3f ",
-                               atom_distance(point->x, pair->atoms[0], pair->atoms[1]) *
-                                   ANGSTROM_PER_BOHR);
-    log_line(run->task->log, LOG_PROGRESS, "%-22s %sÅ  E %.8f  %+7.2f kcal/mol  %d cycles%s", name,
-             distances->str, point->energy, kcal_above_start(run, point), point->n_cycles,
+    g_autoptr(GString) values = g_string_new("");
+    for (const ScanTuple *t = group.tuples; t < group.tuples + group.n; t++)
+        g_string_append_printf(values, "%.3f %s ",
+                               scan_tuple_value(t, point->x) * variable_scale(&t->variable),
+                               variable_unit(&t->variable));
+    log_line(run->task->log, LOG_PROGRESS, "%-22s %s E %.8f  %+7.2f kcal/mol  %d cycles%s", name,
+             values->str, point->energy, kcal_above_start(run, point), point->n_cycles,
              point->converged ? "" : ", not converged");
 }
 
 static bool take_steps(StagedScan *run, ScanStage *stage, guint number, Error *error) {
-    g_autofree double *targets = g_new(double, stage->pairs.n);
+    g_autofree double *targets = g_new(double, stage->group.n);
     for (int step = 1; step <= stage->n_steps + run->options->minimise_ends; step++) {
         bool held = step <= stage->n_steps;
         g_autofree char *name =
             held ? g_strdup_printf("stage %u, step %d/%d", number, step, stage->n_steps)
                  : g_strdup_printf("stage %u, free end", number);
-        scan_place_step(stage->pairs, stage->origin->x, stage->targets, step, stage->n_steps,
+        scan_place_step(stage->group, stage->origin->x, stage->targets, step, stage->n_steps,
                         targets);
         ScanPoint *point =
-            relaxed_scan_go(run->scan, held ? stage->pairs : (ScanPairs){0}, targets, error);
+            relaxed_scan_go(run->scan, held ? stage->group : (ScanGroup){0}, targets, error);
         if (!point) {
             error_prefix(error, "%s: ", name);
             scan_write_last_good(run->task, run->scan);
             return false;
         }
         g_ptr_array_add(stage->points, point);
-        print_point(run, stage->pairs, point, name);
+        print_point(run, stage->group, point, name);
         flaws_note(&run->flaws, run->task, run->options, point, run->result->start->x, name);
         review_wavefunction(run, name);
     }
@@ -140,14 +140,13 @@ static void review_bonds(StagedScan *run, ScanStage *stage, guint number) {
              kcal_above_start(run, end), text);
 }
 
-/* Drives the pairs to their distance number `which`, adding what it reaches to `points`. */
-static bool run_stage(StagedScan *run, ScanPairs pairs, int which, ScanPoint *origin,
+/* Drives the group to its value number `which`, adding what it reaches to `points`. */
+static bool run_stage(StagedScan *run, ScanGroup group, int which, ScanPoint *origin,
                       GPtrArray *points, Error *error) {
     guint number = run->result->stages->len + 1;
-    g_auto(ScanStage) stage = {pairs, targets_of(pairs, which), scan_point_ref(origin),
+    g_auto(ScanStage) stage = {group, targets_of(group, which), scan_point_ref(origin),
                                .points = g_ptr_array_ref(points)};
-    if (!scan_count_steps(pairs, origin->x, stage.targets, run->options->max_step, &stage.n_steps,
-                          error) ||
+    if (!scan_count_steps(group, origin->x, stage.targets, &stage.n_steps, error) ||
         !take_steps(run, &stage, number, error) || !write_stage(run, &stage, number, error))
         return false;
     review_bonds(run, &stage, number);
@@ -158,10 +157,10 @@ static bool run_stage(StagedScan *run, ScanPairs pairs, int which, ScanPoint *or
 
 /* The first half of a scan both ways. It joins the trajectory backwards, and so leads to its own
  * origin, where the scan is put back. */
-static bool run_backwards(StagedScan *run, ScanPairs pairs, ScanPoint *origin, Error *error) {
+static bool run_backwards(StagedScan *run, ScanGroup group, ScanPoint *origin, Error *error) {
     ScanResult *result = run->result;
     g_autoptr(GPtrArray) points = new_points();
-    bool ok = run_stage(run, pairs, 0, origin, points, error);
+    bool ok = run_stage(run, group, 0, origin, points, error);
     if (origin == result->start) { /* it need not come twice */
         g_ptr_array_set_size(result->frames, 0);
         g_ptr_array_set_size(result->ends, 0);
@@ -180,14 +179,14 @@ static bool run_backwards(StagedScan *run, ScanPairs pairs, ScanPoint *origin, E
 static bool run_stages(StagedScan *run, Error *error) {
     ScanResult *result = run->result;
     for (guint first = 0; first < run->options->tuples->len;) {
-        ScanPairs pairs = scan_group(run->options->tuples, first);
-        first += (guint)pairs.n;
-        int which = pairs.tuples[0].n_distances - 1;
+        ScanGroup group = scan_group(run->options->tuples, first);
+        first += (guint)group.n;
+        int which = group.tuples[0].n_values - 1;
         g_autoptr(ScanPoint) origin = scan_point_ref(last_of(result->ends));
-        if (which > 0 && !run_backwards(run, pairs, origin, error))
+        if (which > 0 && !run_backwards(run, group, origin, error))
             return false;
         g_autoptr(GPtrArray) points = new_points();
-        bool ok = run_stage(run, pairs, which, origin, points, error);
+        bool ok = run_stage(run, group, which, origin, points, error);
         for (guint i = 0; i < points->len; i++)
             g_ptr_array_add(result->frames, scan_point_ref(points->pdata[i]));
         if (!ok)

@@ -1,11 +1,11 @@
-/* The staged scan. Each group of tuples is a stage, or two if its tuples have two distances. */
+/* The staged scan. Each group of tuples is a stage, or two if its tuples have two values. */
 #pragma once
 
 #include "workflow/scan/points.h"
 
 typedef struct {
-    ScanPairs pairs;
-    double *targets; /* bohr, by pair */
+    ScanGroup group;
+    double *targets; /* by tuple */
     ScanPoint *origin;
     int n_steps;
     GPtrArray *points;    /* one for each step, and then the free minimum if that is asked for */

@@ -69,8 +69,11 @@ double scan_table_zero(const ScanTable *table, ScanTableStyle style) {
     return table->energies[MAX(scan_table_lowest(table), 0)];
 }
 
-static void write_header(FILE *out, int n_axes) {
-    fputs(n_axes == 2 ? "i,j,d1_A,d2_A," : "i,j,k,d1_A,d2_A,d3_A,", out);
+static void write_header(FILE *out, const ScanTable *table) {
+    int n_axes = table->n_axes;
+    fputs(n_axes == 2 ? "i,j," : "i,j,k,", out);
+    for (int a = 0; a < n_axes; a++)
+        fprintf(out, "d%d_%s,", a + 1, table->axes[a].in_degrees ? "deg" : "A");
     fputs("energy_hartree,bias_converged,is_preopt,energy_kcal,d1_label,d2_label", out);
     fputs(n_axes == 2 ? "\n" : ",d3_label\n", out);
 }
@@ -101,7 +104,7 @@ bool scan_table_write(const ScanTable *table, ScanTableStyle style, const char *
     double zero = scan_table_zero(table, style);
     if (!atomic_file_open(&atomic, path, error))
         return false;
-    write_header(atomic.stream, table->n_axes);
+    write_header(atomic.stream, table);
     for (int point = 0; point < table->n_points; point++)
         if (!isnan(table->energies[point]))
             write_row(atomic.stream, table, point, zero);

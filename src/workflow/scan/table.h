@@ -7,8 +7,9 @@ enum { GRID_MAX_POINTS = 10000 };
 
 typedef struct {
     int n_values;
-    double *values; /* angstrom, in the order of the index, which need not be rising */
+    double *values; /* angstrom or degrees, in the order of the index, which need not be rising */
     char *label;
+    bool in_degrees;
 } ScanAxis;
 
 /* Points are numbered with the first axis outermost. */
@@ -19,7 +20,7 @@ typedef struct {
     double *energies; /* hartree; NAN where there is none */
     bool *converged;
     struct {
-        double distances[3]; /* angstrom */
+        double distances[3]; /* or angles, in the axes' units */
         double energy;
         bool converged;
     } start; /* the structure that the scan began with */

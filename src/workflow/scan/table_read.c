@@ -49,6 +49,17 @@ static GPtrArray *split_fields(Span line, char separator) {
     return fields;
 }
 
+/* The place of the column that has an axis in degrees, or -1. */
+static int find_angle(const GPtrArray *fields, int a, ScanTable *table) {
+    g_autofree char *name = g_strdup_printf("d%d_deg", a + 1);
+    for (guint i = 0; i < fields->len; i++)
+        if (g_ascii_strcasecmp(fields->pdata[i], name) == 0) {
+            table->axes[a].in_degrees = true;
+            return (int)i;
+        }
+    return -1;
+}
+
 static bool read_header(Reader *reader, const GPtrArray *fields, Error *error) {
     int n_axes = reader->table->n_axes;
     reader->n_fields = fields->len;
@@ -58,6 +69,8 @@ static bool read_header(Reader *reader, const GPtrArray *fields, Error *error) {
         for (guint i = 0; i < fields->len; i++)
             if (g_ascii_strcasecmp(fields->pdata[i], column_names[column]) == 0)
                 *place = (int)i;
+        if (*place < 0 && column >= DISTANCE && column < LABEL)
+            *place = find_angle(fields, column - DISTANCE, reader->table);
         if (*place < 0 && (column == ENERGY || (column < LABEL && column % 3 < n_axes)))
             return fail(error, ERROR_INPUT, CSV_HINT, "there is no column %s",
                         column_names[column]);

@@ -1,41 +1,17 @@
-/* libnetcdf brings some forty other libraries, so it is loaded only when a file needs it. */
-#include "io/restart.h"
+#include "io/netcdf_file.h"
 
-#include "base/text.h"
 #include "chem/units.h"
+#include "io/frame_choice.h"
+#include "io/netcdf_library.h"
 
-#include <dlfcn.h>
 #include <math.h>
-#include <netcdf.h>
-#include <netcdf_mem.h>
 #include <string.h>
 
 #define DAMAGED_HINT "copy the file again, or write a restart with cpptraj or ParmEd"
-/* clang-format off */
-#define FUNCTIONS(X)                                                                               \
-    X(nc_open_mem) X(nc_close) X(nc_strerror) X(nc_inq_varid) X(nc_inq_varndims)                   \
-    X(nc_inq_vardimid) X(nc_inq_dimlen) X(nc_inq_attlen) X(nc_get_att_double) X(nc_get_vara_double)
-/* clang-format on */
-#define DECLARE(name) __typeof__(name) *(name);
-#define LOAD(name) *(void **)&nc->name = dlsym(library, #name);
 
-typedef struct {
-    FUNCTIONS(DECLARE)
-} NetCdf;
-
-bool restart_is_netcdf(const GString *bytes) {
-    return (bytes->len > 4 && g_str_has_prefix(bytes->str, "CDF") && bytes->str[3] <= '\5') ||
-           g_str_has_prefix(bytes->str, "\211HDF");
-}
-
-static bool load(NetCdf *nc, Error *error) {
-    void *library = dlopen(RETORT_NETCDF, RTLD_LAZY);
-    if (!library)
-        return fail(error, ERROR_SYSTEM,
-                    "install libnetcdf from conda-forge, and build Retort again",
-                    "cannot load libnetcdf: %s", dlerror());
-    FUNCTIONS(LOAD)
-    return true;
+bool netcdf_is_format(Span bytes) {
+    return bytes.length > 4 && ((memcmp(bytes.data, "CDF", 3) == 0 && bytes.data[3] <= '\5') ||
+                                memcmp(bytes.data, "\211HDF", 4) == 0);
 }
 
 static bool check(const NetCdf *nc, int status, Error *error) {
@@ -69,22 +45,23 @@ static double scale_of(const NetCdf *nc, int file, int variable) {
     return scale;
 }
 
-/* The three numbers of the first frame. */
-static bool read_cell(const NetCdf *nc, int file, const char *name, double values[3]) {
-    static const size_t start[] = {0, 0};
+static bool read_cell(const NetCdf *nc, int file, const char *name, size_t frame,
+                      double values[3]) {
+    size_t start[] = {frame, 0};
     static const size_t count[] = {1, 3};
     int variable = 0;
     int rank = 0;
     if (nc->nc_inq_varid(file, name, &variable) != NC_NOERR ||
         nc->nc_inq_varndims(file, variable, &rank) != NC_NOERR || rank < 1 || rank > 2 ||
-        nc->nc_get_vara_double(file, variable, start, count + 2 - rank, values) != NC_NOERR)
+        nc->nc_get_vara_double(file, variable, start + 2 - rank, count + 2 - rank, values) !=
+            NC_NOERR)
         return false;
     vec_put(values, 0, vec_scale(scale_of(nc, file, variable), vec_at(values, 0)));
     return true;
 }
 
-static bool read_first_frame(const NetCdf *nc, int file, size_t n_bytes, Structure **out,
-                             Error *error) {
+static bool read_frame(const NetCdf *nc, int file, size_t n_bytes, int frame, Structure **out,
+                       Error *error) {
     int variable = 0;
     int rank = 0;
     size_t shape[3] = {1, 0, 0};
@@ -96,14 +73,18 @@ static bool read_first_frame(const NetCdf *nc, int file, size_t n_bytes, Structu
                     shape[1]);
     Structure *structure = *out = structure_new((int)shape[1]);
     structure->n_frames = (int)MIN(shape[0], G_MAXINT);
-    size_t start[3] = {0};
+    int index = 0;
+    if (!frame_find(frame, structure->n_frames, &index, error))
+        return false;
+    size_t start[3] = {(size_t)index};
     size_t count[3] = {1, shape[1], 3};
     if (!check(nc, nc->nc_get_vara_double(file, variable, start, count + 3 - rank, structure->x),
                error))
         return false;
     double lengths[3];
     double angles[3];
-    if (read_cell(nc, file, "cell_lengths", lengths) && read_cell(nc, file, "cell_angles", angles))
+    if (read_cell(nc, file, "cell_lengths", start[0], lengths) &&
+        read_cell(nc, file, "cell_angles", start[0], angles))
         structure->box = box_from_parameters(lengths, angles);
     double scale = scale_of(nc, file, variable);
     for (size_t i = 0; i < 3 * shape[1]; i++) {
@@ -116,16 +97,17 @@ static bool read_first_frame(const NetCdf *nc, int file, size_t n_bytes, Structu
     return true;
 }
 
-Structure *restart_parse_netcdf(const GString *bytes, const char *path, Error *error) {
+Structure *netcdf_parse(Span bytes, int frame, const char *path, Error *error) {
     NetCdf nc;
     int file = 0;
     g_autoptr(Structure) structure = NULL;
     /* From memory, where a file that is cut short fails; on disk it would be padded with zeros. */
     bool ok =
-        load(&nc, error) &&
-        check(&nc, nc.nc_open_mem("restart", NC_NOWRITE, bytes->len, bytes->str, &file), error);
+        netcdf_load(&nc, error) &&
+        check(&nc, nc.nc_open_mem("restart", NC_NOWRITE, bytes.length, (void *)bytes.data, &file),
+              error);
     if (ok) {
-        ok = read_first_frame(&nc, file, bytes->len, &structure, error);
+        ok = read_frame(&nc, file, bytes.length, frame, &structure, error);
         nc.nc_close(file);
     }
     if (ok)

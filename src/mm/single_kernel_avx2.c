@@ -1,0 +1,5 @@
+#include "mm/single_kernel_body.h"
+
+double single_kernel_avx2(SingleBlock *block, SinglePartners partners) {
+    return run_single_kernel(block, partners);
+}

@@ -1,0 +1,211 @@
+#include "mm/single_pairs.h"
+
+#include <omp.h>
+
+/* Beyond every excluded pair, and far enough for far_field.h's series to hold over an angstrom. */
+#define NEAR_RADIUS (6.5 * BOHR_PER_ANGSTROM)
+/* In bohr: where a block's spare lanes sit. No power of it that the kernel takes is subnormal. */
+#define NOWHERE 1e4F
+
+enum { FEWEST_BLOCKS_TO_THREAD = 16, ALL_LANES = 0xFFFF };
+
+typedef struct {
+    int site;
+    uint16_t lanes;
+} HiddenLanes;
+
+typedef struct {
+    SingleBlock block;
+    int first, count; /* its sites */
+    GArray *hidden;   /* of HiddenLanes: the pairs that have no term */
+    GArray *near;
+    double energy;
+} MovableBlock;
+
+struct SinglePairs {
+    Pairs *pairs;
+    SingleKernel kernel;
+    Vec origin;
+    SingleSite *sites;
+    int n_blocks;
+    MovableBlock *blocks;
+    SingleCoefficients *coefficients; /* [n_blocks][n_types] */
+    uint16_t *marks;                  /* [n_threads][n_sites]; all zero between blocks */
+};
+
+static void hide(MovableBlock *block, int site, unsigned lanes) {
+    g_array_append_vals(block->hidden, &(HiddenLanes){site, (uint16_t)lanes}, 1);
+}
+
+static void list_hidden(const Pairs *pairs, const int *site_of, MovableBlock *block) {
+    const Graph *excluded = pairs->topology->excluded;
+    unsigned omitted_lanes = 0;
+    for (int lane = 0; lane < block->count; lane++) {
+        int atom = pairs->atom_of[block->first + lane];
+        hide(block, block->first + lane, 1U << lane);
+        for (int i = 0; i < graph_degree(excluded, atom); i++)
+            if (site_of[graph_neighbours(excluded, atom)[i]] >= 0)
+                hide(block, site_of[graph_neighbours(excluded, atom)[i]], 1U << lane);
+        omitted_lanes |= (unsigned)pairs->omitted[atom] << lane;
+    }
+    for (int site = 0; omitted_lanes && site < pairs->n_sites; site++)
+        if (pairs->omitted[pairs->atom_of[site]])
+            hide(block, site, omitted_lanes);
+}
+
+static void load_parameters(const Pairs *pairs, MovableBlock *block, SingleCoefficients *by_type) {
+    const Topology *topology = pairs->topology;
+    block->block.coefficients = by_type;
+    for (int lane = block->count; lane < SINGLE_BLOCK_SIZE; lane++)
+        block->block.x[lane] = NOWHERE;
+    for (int lane = 0; lane < block->count; lane++) {
+        size_t row = (size_t)pairs->types[block->first + lane] * (size_t)topology->n_types;
+        block->block.q[lane] = (float)pairs->sites[block->first + lane].q;
+        for (size_t type = 0; type < (size_t)topology->n_types; type++) {
+            by_type[type].a[lane] = (float)topology->lj_a[row + type];
+            by_type[type].b[lane] = (float)topology->lj_b[row + type];
+        }
+    }
+}
+
+SinglePairs *single_pairs_new(Pairs *pairs) {
+    static const SingleKernel kernels[N_INSTRUCTION_SETS] = BY_INSTRUCTION_SET(single_kernel);
+    size_t n_types = (size_t)pairs->topology->n_types;
+    int n_blocks = (pairs->n_movable + SINGLE_BLOCK_SIZE - 1) / SINGLE_BLOCK_SIZE;
+    SinglePairs *single = g_new(SinglePairs, 1);
+    *single = (SinglePairs){
+        pairs,
+        kernels[instruction_set()],
+        .sites = g_new(SingleSite, pairs->n_sites + 1),
+        .n_blocks = n_blocks,
+        .blocks = g_aligned_alloc0((size_t)n_blocks + 1, sizeof(MovableBlock), 64),
+        .coefficients =
+            g_aligned_alloc0((size_t)n_blocks * n_types + 1, sizeof(SingleCoefficients), 64),
+        .marks = g_new0(uint16_t, (size_t)pairs->n_threads *(size_t)pairs->n_sites + 1)};
+    g_autofree int *site_of = g_new0(int, pairs->topology->n_atoms);
+    for (int atom = 0; atom < pairs->topology->n_atoms; atom++)
+        site_of[atom] = -1;
+    for (int site = 0; site < pairs->n_sites; site++)
+        site_of[pairs->atom_of[site]] = site;
+    for (int b = 0; b < n_blocks; b++) {
+        MovableBlock *block = &single->blocks[b];
+        block->first = b * SINGLE_BLOCK_SIZE;
+        block->count = MIN(SINGLE_BLOCK_SIZE, pairs->n_movable - block->first);
+        block->hidden = g_array_new(FALSE, FALSE, sizeof(HiddenLanes));
+        block->near = g_array_new(FALSE, FALSE, sizeof(int));
+        list_hidden(pairs, site_of, block);
+        load_parameters(pairs, block, single->coefficients + (size_t)b * n_types);
+    }
+    return single;
+}
+
+void single_pairs_free(SinglePairs *single) {
+    for (int b = 0; b < single->n_blocks; b++) {
+        g_array_unref(single->blocks[b].hidden);
+        g_array_unref(single->blocks[b].near);
+    }
+    g_aligned_free(single->blocks);
+    g_aligned_free(single->coefficients);
+    g_free(single->sites);
+    g_free(single->marks);
+    g_free(single);
+}
+
+static SingleSite round_site(const SinglePairs *single, int site) {
+    Vec position = vec_sub(pairs_position(single->pairs, site), single->origin);
+    return (SingleSite){(float)position.x, (float)position.y, (float)position.z,
+                        (float)single->pairs->sites[site].q};
+}
+
+void single_pairs_place_frozen(SinglePairs *single) {
+    const Pairs *pairs = single->pairs;
+    single->origin = (Vec){0, 0, 0};
+    for (int site = 0; site < pairs->n_movable; site++)
+        single->origin =
+            vec_add(single->origin, vec_scale(1.0 / pairs->n_movable, pairs_position(pairs, site)));
+    for (int site = pairs->n_movable; site < pairs->n_sites; site++)
+        single->sites[site] = round_site(single, site);
+}
+
+static void place_block(SinglePairs *single, MovableBlock *block) {
+    for (int lane = 0; lane < block->count; lane++) {
+        SingleSite site = single->sites[block->first + lane] =
+            round_site(single, block->first + lane);
+        block->block.x[lane] = site.x;
+        block->block.y[lane] = site.y;
+        block->block.z[lane] = site.z;
+    }
+}
+
+static bool is_near(const SingleBlock *block, SingleSite site) {
+    int count = 0;
+#pragma omp simd reduction(+ : count)
+    for (int lane = 0; lane < SINGLE_BLOCK_SIZE; lane++) {
+        float dx = block->x[lane] - site.x;
+        float dy = block->y[lane] - site.y;
+        float dz = block->z[lane] - site.z;
+        count += dx * dx + dy * dy + dz * dz < (float)(NEAR_RADIUS * NEAR_RADIUS);
+    }
+    return count > 0;
+}
+
+GArray *single_pairs_list(SinglePairs *single, int b) {
+    MovableBlock *block = &single->blocks[b];
+    place_block(single, block);
+    g_array_set_size(block->near, 0);
+    for (int site = single->pairs->n_movable; site < single->pairs->n_sites; site++)
+        if (is_near(&block->block, single->sites[site]))
+            g_array_append_val(block->near, site);
+    return block->near;
+}
+
+static void mark(const MovableBlock *block, PairGroup group, bool on, uint16_t *marks) {
+    for (guint i = 0; i < block->hidden->len; i++) {
+        HiddenLanes hidden = g_array_index(block->hidden, HiddenLanes, i);
+        marks[hidden.site] = on ? marks[hidden.site] | hidden.lanes : 0;
+    }
+    for (guint i = 0; group == PAIRS_FAR && i < block->near->len; i++)
+        marks[g_array_index(block->near, int, i)] = on ? ALL_LANES : 0;
+}
+
+/* A pair of movable atoms is met from both sides, which costs less than handing forces back. */
+static void sum_block(const SinglePairs *single, PairGroup group, MovableBlock *block) {
+    const Pairs *pairs = single->pairs;
+    uint16_t *marks = single->marks + (size_t)omp_get_thread_num() * (size_t)pairs->n_sites;
+    SinglePartners partners = {single->sites, pairs->types, marks, pairs->in_order,
+                               (size_t)pairs->n_movable};
+    for (int lane = 0; lane < SINGLE_BLOCK_SIZE; lane++)
+        block->block.gx[lane] = block->block.gy[lane] = block->block.gz[lane] = 0;
+    mark(block, group, true, marks);
+    block->energy = group == PAIRS_NEAR ? single->kernel(&block->block, partners) / 2 : 0;
+    partners.list =
+        group == PAIRS_NEAR ? (const int *)block->near->data : pairs->in_order + pairs->n_movable;
+    partners.count =
+        group == PAIRS_NEAR ? block->near->len : (size_t)(pairs->n_sites - pairs->n_movable);
+    block->energy += single->kernel(&block->block, partners);
+    mark(block, group, false, marks);
+}
+
+double single_pairs_energy(SinglePairs *single, PairGroup group, double *gradient) {
+    Pairs *pairs = single->pairs;
+    int n_threads = single->n_blocks < FEWEST_BLOCKS_TO_THREAD
+                        ? 1
+                        : MIN(pairs->n_threads, omp_get_max_threads());
+    for (int b = 0; b < single->n_blocks; b++)
+        place_block(single, &single->blocks[b]);
+#pragma omp parallel for schedule(dynamic) num_threads(n_threads)
+    for (int b = pairs->side_task ? -1 : 0; b < single->n_blocks; b++)
+        if (b < 0)
+            pairs->side_task(pairs->side_task_context);
+        else
+            sum_block(single, group, &single->blocks[b]);
+    pairs->side_task = NULL;
+    double energy = 0;
+    for (const MovableBlock *b = single->blocks; b < single->blocks + single->n_blocks; b++) {
+        energy += b->energy;
+        for (int lane = 0; lane < b->count; lane++)
+            vec_accumulate(gradient, pairs->atom_of[b->first + lane], 1,
+                           (Vec){b->block.gx[lane], b->block.gy[lane], b->block.gz[lane]});
+    }
+    return energy;
+}

@@ -1,0 +1,26 @@
+/* The pairs that have a movable atom, summed in single precision, which is several times faster.
+ * Forces are good to about 1e-7 hartree / bohr and energies to 1e-5 hartree, which serves dynamics,
+ * and microiterations until they are nearly converged.
+ *
+ * They fall into two groups. The near pairs are those among movable atoms, and those with the
+ * frozen atoms that a block of movable ones lists; the far pairs are the rest. */
+#pragma once
+
+#include "mm/pairs.h"
+#include "mm/single_kernel.h"
+
+typedef struct SinglePairs SinglePairs;
+typedef enum { PAIRS_NEAR, PAIRS_FAR } PairGroup;
+
+/* It works at the positions last given to the Pairs, which must outlive it. */
+SinglePairs *single_pairs_new(Pairs *pairs);
+void single_pairs_free(SinglePairs *single);
+
+/* Call it whenever the frozen atoms have been placed anew. */
+void single_pairs_place_frozen(SinglePairs *single);
+/* Lists the frozen sites that are near block b now, whose sites start at b SINGLE_BLOCK_SIZE. The
+ * result is a rising GArray of int, and always the same one. Threads may list different blocks. */
+GArray *single_pairs_list(SinglePairs *single, int b);
+
+/* Returns the energy, and adds the gradient. It does the Pairs' side task too. */
+double single_pairs_energy(SinglePairs *single, PairGroup group, double *gradient);
