@@ -66,5 +66,15 @@ Topology *topology_new(void);
 void topology_free(Topology *topology);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Topology, topology_free)
 
+typedef struct {
+    int charge;
+    bool is_sure;  /* no fragment's charge lies near the middle between two whole numbers */
+    bool has_ions; /* some fragment is charged */
+} FormalCharge;
+
+/* Of the atoms of `mask`: the sum over its bonded fragments, each rounded, for a cut bond leaves a
+ * fraction on either side. */
+FormalCharge topology_formal_charge(const Topology *topology, const bool *mask);
+
 /* Its bonds between real atoms. */
 Graph *topology_bonds(const Topology *topology);

@@ -3,7 +3,6 @@
 #include "chem/residue.h"
 #include "cli/commands.h"
 #include "cli/model_options.h"
-#include "io/structure_file.h"
 #include "prep/snapshot.h"
 #include "report/bonds.h"
 #include "workflow/bond_changes.h"
@@ -18,11 +17,14 @@ typedef struct {
     Error error;
 } Input;
 
-static void read_input(Input *input, const char *path, Log *log) {
+static void read_input(Input *input, const char *path, Job *job) {
+    Log *log = &job->log;
+    StructureSource source = source_options_read(&job->settings, path);
+    g_auto(SourceFiles) files = {0};
     input->path = path;
-    Structure *structure = input->structure = structure_read(path, &input->error);
-    if (!structure)
+    if (!source_read(&source, &files, log, &input->error))
         return;
+    Structure *structure = input->structure = g_steal_pointer(&files.structure);
     int n_unknown = 0;
     for (Atom *atom = structure->atoms; atom < structure->atoms + structure->n_atoms; atom++) {
         if (!atom->number)
@@ -30,15 +32,13 @@ static void read_input(Input *input, const char *path, Log *log) {
         n_unknown += !atom->number;
     }
     if (n_unknown == structure->n_atoms) {
-        error_set(&input->error, ERROR_INPUT, "give a PDB or XYZ file", "%s names no elements",
-                  path);
+        error_set(&input->error, ERROR_INPUT, "give a PDB or XYZ file, or a topology with --parm",
+                  "%s names no elements", path);
         structure_free(g_steal_pointer(&input->structure));
         return;
     }
     if (n_unknown)
         log_warning(log, "%d atoms of %s have no known element, and are left out", n_unknown, path);
-    if (structure->n_frames > 1)
-        log_warning(log, "%s holds %d structures; the first is used", path, structure->n_frames);
 }
 
 static bool check_pair(const Input *first, const Input *second, Error *error) {
@@ -112,7 +112,7 @@ bool run_bond_summary(Job *job, Error *error) {
     Input earlier = {0};
     for (size_t i = 0; i < n_inputs; i++) {
         Input later = {0};
-        read_input(&later, paths[i], &job->log);
+        read_input(&later, paths[i], job);
         if (later.structure)
             snapshot_make_whole(later.structure,
                                 &(SnapshotOptions){paths[i], .alike = earlier.structure},

@@ -1,6 +1,7 @@
 /* mlmm extract */
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/model_options.h"
 #include "cli/stage_options.h"
 #include "cli/summary.h"
 #include "report/preparation.h"
@@ -46,6 +47,7 @@ bool run_extract(Job *job, Error *error) {
     ExtractOptions options = extract_options_read(settings);
     g_auto(ExtractResult) result = {0};
     options.inputs = settings_strings(settings, "input");
+    options.source = source_options_read(settings, NULL);
     g_auto(GStrv) defaults = default_outputs(options.inputs);
     const char *const *outputs = settings_given(settings, "output")
                                      ? settings_strings(settings, "output")

@@ -1,5 +1,7 @@
 #include "cli/model_options.h"
 
+#include "cli/reacting_atoms.h"
+
 /* Beyond this every atom is bonded to dozens, and the search is no longer quick. */
 #define LARGEST_FACTOR 3.0
 
@@ -12,6 +14,9 @@ SystemOptions system_options_read(const Settings *settings) {
         .detect_layers = settings_bool(settings, "detect_layer"),
         .qm_pdb = settings_text(settings, "model_pdb"),
         .qm_atoms = settings_text(settings, "model_indices"),
+        .qm_selection = settings_text(settings, "model"),
+        .find_reacting = reacting_atoms_find,
+        .reacting_context = settings,
         .qm_atoms_base = settings_bool(settings, "model_one_based"),
         .movable_cutoff = settings_real_if_given(settings, "movable_cutoff") * BOHR_PER_ANGSTROM,
         .movable_mm_atoms = settings_text(settings, "movable_mm_atoms"),
@@ -38,6 +43,12 @@ SystemOptions system_options_of_input(const Settings *settings) {
     options.input = settings_text(settings, "input");
     options.reference = settings_text(settings, "ref_pdb");
     return options;
+}
+
+StructureSource source_options_read(const Settings *settings, const char *input) {
+    return (StructureSource){input, settings_text(settings, "ref_pdb"),
+                             settings_text(settings, "parm"),
+                             .frame = settings_int(settings, "frame")};
 }
 
 ModelOptions model_options_read(const Settings *settings) {

@@ -1,6 +1,7 @@
 /* mlmm fix-altloc, add-elem-info and define-layer, which each rewrite one field of a structure. */
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/model_options.h"
 #include "io/structure_file.h"
 #include "prep/altlocs.h"
 #include "prep/define_layer.h"
@@ -72,7 +73,8 @@ bool run_define_layer(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     const char *input = settings_text(settings, "input");
     g_autofree char *output = output_beside(input, settings_text(settings, "output"), "_layered");
-    LayerOptions options = {.input = input,
+    LayerOptions options = {.source = source_options_read(settings, input),
+                            .model = settings_text(settings, "model"),
                             .output = output,
                             .model_pdb = settings_text(settings, "model_pdb"),
                             .model_indices = settings_text(settings, "model_indices"),

@@ -3,6 +3,7 @@
 #include "math/threads.h"
 
 #include <omp.h>
+#include <stdatomic.h>
 
 typedef struct {
     WorkItem work;
@@ -58,4 +59,28 @@ bool threads_side_by_side(int n_items, int most_at_once, WorkItem work, void *co
         if (!run_together(first, MIN(width, n_items - first), work, context, error))
             return false;
     return true;
+}
+
+typedef struct {
+    ListedWork work;
+    void *context;
+    int n_items;
+    atomic_int next;
+    atomic_bool failed;
+    Error *error;
+} WorkList;
+
+static bool take_items(int worker, void *context, Error *own) {
+    WorkList *list = context;
+    for (int index = list->next++; index < list->n_items && !list->failed; index = list->next++)
+        if (!list->work(index, worker, list->context, own) && !atomic_exchange(&list->failed, true))
+            *list->error = *own;
+    return true;
+}
+
+bool threads_work_list(int n_items, int most_at_once, ListedWork work, void *context,
+                       Error *error) {
+    WorkList list = {work, context, n_items, .error = error};
+    int n_workers = MIN(n_items, MAX(MIN(most_at_once, threads_available()), 1));
+    return (!n_workers || run_together(0, n_workers, take_items, &list, error)) && !list.failed;
 }

@@ -14,7 +14,7 @@ extern const Option options_execution[];
 #define MLMM_COMMANDS(X)                                                                           \
     X(fix_altloc) X(add_elem_info) X(mm_parm) X(extract) X(define_layer) X(check) X(oniom_export)  \
     X(oniom_import) X(sp) X(opt) X(tsopt) X(irc) X(freq) X(path_opt) X(path_search) X(all) X(dft)  \
-    X(scan) X(scan2d) X(scan3d) X(md) X(trj2fig) X(energy_diagram) X(bond_summary)
+    X(scan) X(scan2d) X(scan3d) X(md) X(pmf) X(trj2fig) X(energy_diagram) X(bond_summary)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const Command command_##name;
@@ -27,6 +27,7 @@ extern const Command *const mlmm_commands[];
 extern const Option options_general[];
 extern const Option options_stage[];
 extern const Option options_sharing[];
+extern const Option options_source[];
 extern const Option options_system[];
 extern const Option options_level[];
 extern const Option options_restraints[];
@@ -63,6 +64,17 @@ extern const Option options_dft_stage[]; /* the same, as `all` spells them */
      .flags = "--frame",                                                                           \
      .parameter = "frame",                                                                         \
      .help = "Which frame or model of the input to take: from 1, or -1 for the last."}
+#define MODEL_ROW(its_traits)                                                                      \
+    {.key = "model",                                                                               \
+     .type = OPTION_TEXT,                                                                          \
+     .traits = (its_traits),                                                                       \
+     .flags = "--model",                                                                           \
+     .parameter = "model",                                                                         \
+     .help = "The QM region by names, such as \"CHO, ARG 203 sidechain, water within 3 of CHO\". " \
+             "\"auto\" takes the groups of the reacting atoms with any metal's first shell, and "  \
+             "\"auto ZN\" those of the atoms named. With a topology it gives the charge too.",     \
+     .brief = "The QM region: \"LIG, ARG A:90 sidechain\", \"auto\" (from the reacting atoms), "   \
+              "\"auto ZN\"."}
 /* Takes a later table's option from a command that has no use for it: nothing can set this row. */
 #define WITHDRAWN_ROW(its_key, its_type) {.key = (its_key), .type = (its_type)}
 #define OUT_DIR_ROW(directory)                                                                     \

@@ -4,7 +4,9 @@
 #include "prep/structures.h"
 
 typedef struct {
-    const char *input, *output;
+    StructureSource source;
+    const char *output;
+    const char *model;                     /* a selection, or NULL */
     const char *model_pdb, *model_indices; /* either may be NULL; the indices win */
     bool zero_based;
     double radius_freeze; /* angstrom */

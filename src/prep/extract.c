@@ -14,10 +14,13 @@
 
 #define CAP_LENGTH (1.09 * BOHR_PER_ANGSTROM)
 
-static GPtrArray *read_inputs(const char *const *paths, Log *log, Error *error) {
+static GPtrArray *read_inputs(const ExtractOptions *options, Log *log, Error *error) {
+    const char *const *paths = options->inputs;
+    StructureSource source = options->source;
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)structure_free);
     for (size_t i = 0; paths[i]; i++) {
-        Structure *structure = read_one_conformer(paths[i], log, error);
+        source.input = paths[i];
+        Structure *structure = source_read_conformer(&source, log, error);
         if (!structure)
             return NULL;
         g_ptr_array_add(inputs, structure);
@@ -175,7 +178,7 @@ void extract_result_clear(ExtractResult *result) {
 
 bool stage_extract(const ExtractOptions *options, Log *log, ExtractResult *result, Error *error) {
     g_autoptr(GHashTable) modified = read_modified(options->modified, error);
-    g_autoptr(GPtrArray) inputs = modified ? read_inputs(options->inputs, log, error) : NULL;
+    g_autoptr(GPtrArray) inputs = modified ? read_inputs(options, log, error) : NULL;
     g_autoptr(Pocket) pocket = inputs ? choose_pocket(options, inputs, modified, log, error) : NULL;
     if (!pocket)
         return false;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "prep/pocket_charge.h"
+#include "prep/structure_source.h"
 
 /* Lists end with NULL, and texts that are not given are NULL. */
 typedef struct {
     const char *const *inputs;
+    StructureSource source;     /* what names the atoms of each */
     const char *const *outputs; /* one for all, as models, or one for each; NULL: write nothing */
     const char *centre, *selected, *modified, *ligand_charge;
     double radius, hetero_radius; /* angstrom */

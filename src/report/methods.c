@@ -23,21 +23,20 @@ static const struct {
     {"partial-Hessian analysis", "Li and Jensen, Theor. Chem. Acc. 107, 211 (2002)",
      "10.1007/s00214-001-0317-7"},
     {"the quasi-RRHO model", "Grimme, Chem. Eur. J. 18, 9955 (2012)", "10.1002/chem.201200497"},
+    {"Langevin dynamics", "Leimkuhler and Matthews, J. Chem. Phys. 138, 174102 (2013)",
+     "10.1063/1.4802990"},
+    {"multiple time steps", "Tuckerman et al., J. Chem. Phys. 97, 1990 (1992)", "10.1063/1.463137"},
+    {"MBAR", "Shirts and Chodera, J. Chem. Phys. 129, 124105 (2008)", "10.1063/1.2978177"},
+    {"transition-state theory", "Dietschreit et al., J. Chem. Phys. 157, 084113 (2022)",
+     "10.1063/5.0102075"},
 };
 
-typedef struct {
-    GString *text;
-    json_t *references;
-    bool cited[G_N_ELEMENTS(sources)];
-} Methods;
-
-/* Writes `before`, the method's name and its reference's number, if it has one that is new. */
-static void cite(Methods *methods, const char *before, const char *method) {
+void methods_cite(Methods *methods, const char *before, const char *method) {
     g_string_append_printf(methods->text, "%s%s", before, method);
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-        if (methods->cited[i] || !g_str_equal(sources[i].method, method))
+        if (methods->cited & 1U << i || !g_str_equal(sources[i].method, method))
             continue;
-        methods->cited[i] = true;
+        methods->cited |= 1U << i;
         json_array_append_new(methods->references,
                               json_pack("{s:s, s:s, s:s}", "method", method, "citation",
                                         sources[i].citation, "doi", sources[i].doi));
@@ -50,35 +49,51 @@ static void describe_level(Methods *methods, const Model *model) {
     int counts[N_LAYERS];
     layers_count(system->layers, system->structure->n_atoms, counts);
     g_string_append(methods->text, "Calculations were run with Retort " RETORT_VERSION ".");
+    if (!system->region) {
+        g_string_append_printf(
+            methods->text, " The Amber force field treats all %d atoms, of which %d are frozen.",
+            system->structure->n_atoms, system->n_frozen);
+        return;
+    }
     if (model->embedding) {
-        cite(methods, " Energies are those of subtractive ", "ONIOM");
+        methods_cite(methods, " Energies are those of subtractive ", "ONIOM");
         g_string_append_printf(
             methods->text,
             " with %s embedding, in which the Amber force field treats %d movable "
             "and %d frozen atoms, and",
             model->embedding, counts[LAYER_MOVABLE], counts[LAYER_FROZEN]);
     }
-    cite(methods, " ", model->options.level.method);
+    methods_cite(methods, " ", model->options.level.method);
     g_string_append_printf(
         methods->text, " treats %d atoms (charge %d, multiplicity %d, %d link atoms).",
         counts[LAYER_ML], system->charge, system->multiplicity, system->region->n_links);
-    if (model->embedding) {
-        cite(methods, " The environment was relaxed by ", "microiterations");
+    if (model->embedding && !model->charges)
         g_string_append(
             methods->text,
-            model->charges
-                ? "."
-                : ". Mechanical embedding keeps the topology's charges along the whole path, so it "
-                  "misses any electrostatic stabilisation of a transition state.");
-    }
+            " Mechanical embedding keeps the topology's charges along the whole path, so it "
+            "misses any electrostatic stabilisation of a transition state.");
+}
+
+Methods methods_begin(const Model *model) {
+    Methods methods = {g_string_new(""), json_array(), 0};
+    describe_level(&methods, model);
+    return methods;
+}
+
+void methods_end(Methods *methods, json_t *summary) {
+    json_object_update_new(summary,
+                           json_pack("{s:o, s:o}", "methods", json_text(methods->text->str),
+                                     "references", methods->references));
+    g_string_free(methods->text, TRUE);
 }
 
 static void describe_step(Methods *methods, const ReactionStep *step, size_t number) {
     if (step->irc) {
         g_string_append_printf(methods->text,
                                " The transition state of step %zu was refined by the", number);
-        cite(methods, " ", ts_method_names[step->method]);
-        cite(methods, " method and followed down both sides by ", "the Euler predictor-corrector");
+        methods_cite(methods, " ", ts_method_names[step->method]);
+        methods_cite(methods, " method and followed down both sides by ",
+                     "the Euler predictor-corrector");
         g_string_append(methods->text,
                         "; the ends were minimised, and the barrier counts from that reactant.");
     }
@@ -97,10 +112,10 @@ static void describe_searches(Methods *methods, const Pipeline *pipeline) {
     if (options->mode == MODE_SCAN && has_path)
         g_string_append(methods->text, " A relaxed scan gave the product.");
     if (has_path) {
-        cite(methods, " The path was found by ",
-             path->method == PATH_MAXFLUX ? "direct MaxFlux" : "the growing string method");
+        methods_cite(methods, " The path was found by ",
+                     path->method == PATH_MAXFLUX ? "direct MaxFlux" : "the growing string method");
         if (path->climb)
-            cite(methods, " with ", "a climbing image");
+            methods_cite(methods, " with ", "a climbing image");
         g_string_append(methods->text, ".");
     }
     for (size_t i = 0; i < steps->len; i++) {
@@ -119,22 +134,24 @@ static bool any_step_has(const Pipeline *pipeline, EnergyKind kind) {
 void report_methods(const Pipeline *pipeline, json_t *summary) {
     const PipelineOptions *options = pipeline->options;
     const Model *model = pipeline->task.calculator->model;
-    g_autoptr(GString) text = g_string_new("");
-    Methods methods = {text, json_array(), {false}};
-    describe_level(&methods, model);
+    Methods methods = methods_begin(model);
+    GString *text = methods.text;
+    if (model->embedding) {
+        methods_cite(&methods, " The environment was relaxed by ", "microiterations");
+        g_string_append(text, ".");
+    }
     describe_searches(&methods, pipeline);
     if (any_step_has(pipeline, ENERGY_GIBBS)) {
         g_string_append_printf(text, " Free energies at %g K come from ",
                                options->freq.thermo.temperature);
         if (model->system->n_frozen)
-            cite(&methods, "", "partial-Hessian analysis");
-        cite(&methods, model->system->n_frozen ? " and " : "", "the quasi-RRHO model");
+            methods_cite(&methods, "", "partial-Hessian analysis");
+        methods_cite(&methods, model->system->n_frozen ? " and " : "", "the quasi-RRHO model");
         g_string_append(text, ", for one conformer.");
     }
     if (any_step_has(pipeline, ENERGY_DFT))
         g_string_append_printf(
             text, " Single points with %s in the place of the high level were computed by PySCF.",
             options->dft.method);
-    json_object_update_new(summary, json_pack("{s:o, s:o}", "methods", json_text(text->str),
-                                              "references", methods.references));
+    methods_end(&methods, summary);
 }

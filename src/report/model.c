@@ -45,6 +45,8 @@ void report_model(const Calculator *calculator, json_t *summary) {
                   "use_cmap", !options->without_cmap, "n_link_atoms", region ? region->n_links : 0,
                   "n_gradient_calls", (int)calculator->counts.n_gradients,
                   "n_hessian_gradient_calls", (int)calculator->counts.n_hessian_gradients));
+    if (system->region_text)
+        json_object_set_new(summary, "qm_region", json_text(system->region_text));
     if (model->charges)
         report_charges(model->charges, summary);
     if (calculator->engine)

@@ -37,7 +37,8 @@ static void check_electrons(Checker *checker) {
     if (system->topology)
         log_line(checker->log, LOG_MILESTONE, "The topology's charges in the QM region: %.2f",
                  system_topology_charge(system));
-    if (system->topology && !options->has_charge && !options->ligand_charge) {
+    if (system->topology && !options->has_charge && !options->ligand_charge &&
+        !options->qm_selection) {
         options->has_charge = true;
         options->charge = (int)lround(system_topology_charge(system));
         log_warning(checker->log, "no charge is given, so %d is tried; calculations need -q or -l",

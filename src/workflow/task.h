@@ -7,6 +7,10 @@
 #include "workflow/geometry_files.h"
 #include "workflow/model/calculator.h"
 
+/* In e: more than this above the lowest levels is a leak. At 300 K one pair of levels reaches it
+ * with a gap of 0.24 eV. */
+#define MOST_EXCITED_ELECTRONS 0.02
+
 /* What any stage leaves beside its own result, also when it fails. */
 typedef struct {
     GPtrArray *files; /* names, under the task's directory */

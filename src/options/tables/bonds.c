@@ -52,7 +52,8 @@ static const Option options[] = {
 const Command command_bond_summary = {
     .name = "bond-summary",
     .summary = "List the bonds that form and break between successive structures.",
-    .tables = (const Option *const[]){options, options_bonds, options_general, NULL},
+    .tables =
+        (const Option *const[]){options, options_source, options_bonds, options_general, NULL},
     .tool = "detect_bond_changes",
     .tool_title = "Find bond changes",
     .tool_description =

@@ -20,7 +20,7 @@ const Command command_check = {
     .tables =
         (const Option *const[]){options_system, options, options_level, options_general, NULL},
     .tool = "check_model",
-    .tool_also = "model_pdb model_indices",
+    .tool_also = "model model_pdb model_indices",
     .tool_title = "Check a model",
     .tool_description =
         "Check a model in seconds, before a long calculation: hydrogens, clashes, atom order, "

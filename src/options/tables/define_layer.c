@@ -14,6 +14,7 @@ static const Option options[] = {
      .parameter = "output_pdb",
      .help = "The layered PDB file to write; on the command line, <input>_layered.pdb by default.",
      .brief = "The layered PDB file to write."},
+    MODEL_ROW(0),
     {.key = "model_indices",
      .type = OPTION_ATOMS,
      .flags = "--model-indices",
@@ -46,13 +47,15 @@ static const Option options[] = {
 const Command command_define_layer = {
     .name = "define-layer",
     .summary = "Mark the QM, movable and frozen layers in a PDB file's B-factors.",
-    .tables = (const Option *const[]){options, options_general, NULL},
+    .tables = (const Option *const[]){options, options_source, options_general, NULL},
     .tool = "define_layer",
+    .tool_also = "parm7 frame",
     .tool_title = "Define ONIOM layers",
     .tool_description =
         "Write the layers that QM/MM (ONIOM) calculations need into a PDB file's B-factors: 0 for "
         "the QM region (the reacting atoms), 10 for movable MM atoms around it, 20 for frozen "
-        "ones. Name the QM atoms by model_indices, or by model_pdb from extract_pocket; cut only "
+        "ones. Name the QM atoms by model or model_indices, or by model_pdb from extract_pocket; "
+        "cut only "
         "single, non-polar bonds such as C-C. The output is the input of check_model and of every "
         "calculation.",
 };

@@ -89,9 +89,9 @@ const Option options_pocket[] = {
 const Command command_extract = {
     .name = "extract",
     .summary = "Cut out the active site that defines the QM region.",
-    .tables = (const Option *const[]){files, options_pocket, options_general, NULL},
+    .tables = (const Option *const[]){files, options_source, options_pocket, options_general, NULL},
     .tool = "extract_pocket",
-    .tool_also = "add_linkh",
+    .tool_also = "add_linkh parm7 frame",
     .tool_title = "Cut out an active site",
     .tool_description =
         "Cut the residues around a ligand out of a structure with hydrogens (use the PDB file that "

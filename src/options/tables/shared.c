@@ -51,6 +51,25 @@ const Option options_stage[] = {
     {0},
 };
 
+/* What names the atoms of a restart or a trajectory, for a command that calculates nothing. */
+const Option options_source[] = {
+    {.key = "parm",
+     .type = OPTION_PATH,
+     .traits = OPTION_RARE,
+     .flags = "--parm --parm7",
+     .parameter = "parm7",
+     .help =
+         "An Amber topology, which names the atoms of a restart, a trajectory or an XYZ input."},
+    {.key = "ref_pdb",
+     .type = OPTION_PATH,
+     .traits = OPTION_RARE,
+     .flags = "--ref-pdb",
+     .parameter = "ref_pdb",
+     .help = "A PDB file that names them in its place."},
+    FRAME_ROW,
+    {0},
+};
+
 /* What is calculated: the structure, its topology, its layers and its electrons. */
 const Option options_system[] = {
     {.key = "input",
@@ -83,7 +102,7 @@ const Option options_system[] = {
      .yaml = "calc.model_charge",
      .parameter = "charge",
      .help = "Net charge of the QM region, not of the whole system. Needed unless ligand charges "
-             "are given.",
+             "or --model are given.",
      .brief = "Of the QM region alone; give this or ligand_charge."},
     {.key = "ligand_charge",
      .type = OPTION_TEXT,
@@ -118,6 +137,7 @@ const Option options_system[] = {
      .parameter = "detect_layer",
      .fallback = "true",
      .help = "Read the layers from the B-factors."},
+    MODEL_ROW(OPTION_RARE),
     {.key = "model_pdb",
      .type = OPTION_PATH,
      .traits = OPTION_RARE,

@@ -97,6 +97,7 @@ System *system_load(const SystemOptions *options, Log *log, double **x, Error *e
         return NULL;
     describe(system, log);
     system->options.alike = NULL;
+    system->options.region_alike = NULL;
     *x = g_steal_pointer(&system->structure->x);
     return g_steal_pointer(&system);
 }
@@ -108,6 +109,7 @@ void system_free(System *system) {
     structure_free(system->reference);
     topology_free(system->topology);
     qm_region_free(system->region);
+    g_free(system->region_text);
     g_free(system->numbers);
     g_free(system->layers);
     g_free(system->in_qm);

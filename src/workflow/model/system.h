@@ -15,9 +15,14 @@ typedef struct {
     bool mm_only;           /* leave out the QM region and its electrons */
 
     bool detect_layers;
-    const char *qm_pdb, *qm_atoms;
-    int qm_atoms_base;     /* the number of the first atom */
-    double movable_cutoff; /* bohr; NAN for none */
+    const char *qm_pdb, *qm_atoms, *qm_selection;
+    /* For a selection's bare "auto": as in a SelectionScope. */
+    bool (*find_reacting)(const Structure *structure, const void *context, bool *mask,
+                          Error *error);
+    const void *reacting_context;
+    const bool *region_alike; /* while loading: what the selection gave for `alike` */
+    int qm_atoms_base;        /* the number of the first atom */
+    double movable_cutoff;    /* bohr; NAN for none */
     const char *movable_mm_atoms, *hessian_mm_atoms, *frozen_mm_atoms;
     const char *held_atoms, *held_atoms_of_config;
     LinkMethod link_method;
@@ -40,6 +45,7 @@ typedef struct {
     bool *movable; /* not in the frozen layer, nor frozen by name */
     int n_frozen;
     bool has_environment; /* layers, a cutoff or lists said which MM atoms move */
+    char *region_text;    /* what a selection came to, by names alone; else NULL */
     QmRegion *region;     /* NULL if only the force field is wanted */
     int charge, multiplicity;
 } System;

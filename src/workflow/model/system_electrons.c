@@ -48,6 +48,12 @@ static bool choose_charge(System *system, Log *log, Error *error) {
         return true;
     if (ligands)
         return charge_from_residues(system, ligands, log, error);
+    FormalCharge formal = system->region_text
+                              ? topology_formal_charge(system->topology, system->in_qm)
+                              : (FormalCharge){0};
+    system->charge = formal.charge;
+    if (formal.is_sure)
+        return true;
     g_autofree char *clue = system->topology
                                 ? g_strdup_printf(" (the topology's charges there sum to %.2f)",
                                                   system_topology_charge(system))

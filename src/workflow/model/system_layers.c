@@ -3,9 +3,12 @@
 
 #include "base/text.h"
 #include "chem/selection.h"
+#include "chem/selection_language.h"
 #include "prep/structures.h"
 
 #include <string.h>
+
+enum { MOST_WITHOUT_LAYERS = 1500 }; /* atoms: about what the usual movable layer holds */
 
 bool select_listed(const char *list, const char *option, int base, int n_atoms, bool *mask,
                    Error *error) {
@@ -15,18 +18,54 @@ bool select_listed(const char *list, const char *option, int base, int n_atoms, 
     return false;
 }
 
+/* Distances may select other atoms in another structure, so the first one's choice holds for all.
+ */
+static bool select_region(System *system, Log *log, Error *error) {
+    const SystemOptions *options = &system->options;
+    const Structure *structure = system->structure;
+    g_autoptr(Graph) bonds = topology_bonds(system->topology);
+    if (options->qm_pdb || options->qm_atoms)
+        return fail(error, ERROR_USAGE, "leave one of them out",
+                    "--model names the QM region, and so does --model-pdb or --model-indices");
+    if (options->region_alike && options->alike->n_atoms == structure->n_atoms) {
+        memcpy(system->in_qm, options->region_alike, (size_t)structure->n_atoms);
+    } else if (!select_by_names((SelectionScope){structure, bonds, false, options->find_reacting,
+                                                 options->reacting_context},
+                                options->qm_selection, system->in_qm, error)) {
+        error_prefix(error, "--model: ");
+        return false;
+    }
+    system->region_text = selection_text(structure, bonds, system->in_qm);
+    log_line(log, LOG_MILESTONE, "QM region: %s", system->region_text);
+    return true;
+}
+
+/* Without layers, a list or a file of QM atoms leaves all other atoms free. */
+static void warn_of_missing_layers(const System *system, Log *log) {
+    int n = system->structure->n_atoms;
+    if (!system->has_environment && !system->options.mm_only && n > MOST_WITHOUT_LAYERS &&
+        !system->options.held_atoms && !system->options.held_atoms_of_config)
+        log_warning(
+            log,
+            "the layers are missing, so all %d atoms move, which is slow and lets distant parts "
+            "spoil a barrier: write layers with `mlmm define-layer`, or give --movable-cutoff 8",
+            n);
+}
+
 /* A region that is named wins over the B-factors, which then only say what is frozen. */
 static bool choose_qm_atoms(System *system, bool layered, Log *log, Error *error) {
     int n = system->structure->n_atoms;
     const SystemOptions *options = &system->options;
     const char *path = options->qm_pdb;
+    if (options->qm_selection && !select_region(system, log, error))
+        return false;
     if (path && options->qm_atoms)
         log_warning(log, "--model-pdb wins over --model-indices");
     if (path ? !select_by_file(path, system->structure, system->in_qm, error)
              : !select_listed(options->qm_atoms, "--model-indices", options->qm_atoms_base, n,
                               system->in_qm, error))
         return false;
-    bool named = path || options->qm_atoms;
+    bool named = path || options->qm_atoms || options->qm_selection;
     for (int i = 0; !named && i < n; i++)
         system->in_qm[i] = layered && system->layers[i] == LAYER_ML;
     if (!system_make_whole(system, log, error))
@@ -37,6 +76,11 @@ static bool choose_qm_atoms(System *system, bool layered, Log *log, Error *error
         bool frozen = layered && system->layers[i] == LAYER_FROZEN;
         Layer outside = frozen ? LAYER_FROZEN : LAYER_MOVABLE;
         system->layers[i] = system->in_qm[i] ? LAYER_ML : outside;
+    }
+    if (options->qm_selection && !layered) {
+        layers_around_model(system->structure, system->in_qm,
+                            USUAL_MOVABLE_RADIUS * BOHR_PER_ANGSTROM, system->layers);
+        system->has_environment = true;
     }
     return true;
 }
@@ -97,13 +141,14 @@ static bool choose_with_topology(System *system, bool layered, Log *log, Error *
     bool needs_qm = !system->options.mm_only || !isnan(system->options.movable_cutoff);
     if (needs_qm && !memchr(system->in_qm, true, (size_t)system->structure->n_atoms))
         return fail(error, ERROR_USAGE,
-                    "write layers with `mlmm define-layer`, or give --model-indices or "
+                    "write layers with `mlmm define-layer`, or give --model, --model-indices or "
                     "--model-pdb; an XYZ or restart input takes its layers from --ref-pdb",
                     "%s: no QM region is given, and no layers were read from B-factors",
                     system->options.input);
     if (!choose_environment(system, log, error))
         return false;
     set_extra_points_aside(system);
+    warn_of_missing_layers(system, log);
     return true;
 }
 
@@ -112,7 +157,8 @@ static bool choose_without_topology(System *system, bool layered, Log *log, Erro
     const struct {
         bool given;
         const char *name;
-    } need_mm[] = {{options->qm_pdb, "--model-pdb"},
+    } need_mm[] = {{options->qm_selection, "--model"},
+                   {options->qm_pdb, "--model-pdb"},
                    {options->qm_atoms, "--model-indices"},
                    {!isnan(options->movable_cutoff), "--movable-cutoff"},
                    {options->movable_mm_atoms, "calc.movable_mm_atoms"},
@@ -120,7 +166,7 @@ static bool choose_without_topology(System *system, bool layered, Log *log, Erro
                    {options->frozen_mm_atoms, "calc.frozen_mm_atoms"}};
     const char *hint = "give the Amber topology with --parm";
     if (system->options.mm_only)
-        return fail(error, ERROR_USAGE, hint, "--mm-only needs a force field");
+        return fail(error, ERROR_USAGE, hint, "--mm-only and -b none need a force field");
     for (size_t i = 0; i < G_N_ELEMENTS(need_mm); i++)
         if (need_mm[i].given)
             return fail(error, ERROR_USAGE, hint, "%s needs a force field for the other atoms",

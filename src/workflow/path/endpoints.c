@@ -63,6 +63,7 @@ System *endpoints_load(const SystemOptions *options, const char *const *inputs,
         double *x = NULL;
         Structure whole = first ? system_at(first, ends->pdata[0]) : (Structure){0};
         own.alike = first ? &whole : NULL;
+        own.region_alike = first ? first->in_qm : NULL;
         own.input = inputs[i];
         own.reference = references[n_references > 1 ? i : 0];
         /* The others' warnings are the first one's. */

@@ -176,7 +176,7 @@ static bool write_layers(const Preparer *preparer, const char *region, Error *er
     Preparation *result = preparer->result;
     for (guint i = 0; i < result->inputs->len; i++) {
         g_autofree char *path = derived_path(preparer, "layered", i, "_layered");
-        LayerOptions options = {.input = result->inputs->pdata[i],
+        LayerOptions options = {.source.input = result->inputs->pdata[i],
                                 .output = path,
                                 .model_pdb = region,
                                 .radius_freeze = USUAL_MOVABLE_RADIUS};

@@ -1,0 +1,17 @@
+/* Grows atoms into a QM region that is cut only at plain C-C bonds. */
+#pragma once
+
+#include "chem/structure.h"
+
+/* Adds to `mask` the groups that hold the `seeds`: side chains, peptide units, small molecules
+ * whole, and parts of large ones. No cut lies within `margin` bonds of a seed. */
+void region_add_groups(const Structure *structure, const Graph *bonds, const bool *seeds,
+                       int margin, bool *mask);
+
+/* Adds the groups of the reacting atoms, cut well away from them, and the first shell of each metal
+ * that those bind. */
+void region_add_automatic(const Structure *structure, const Graph *bonds, const bool *reacting,
+                          bool *mask);
+
+/* Is `other` a ligand atom of the metal? */
+bool metal_binds(const Structure *structure, int metal, int other);

@@ -1,0 +1,195 @@
+#include "cli/earlier_model.h"
+
+#include "io/structure_file.h"
+#include "io/xyz.h"
+
+#define RECORD "model.json"
+#define AGAIN_HINT                                                                                 \
+    "give the directory of a finished `mlmm all`; one of release 0.1.0 gains that file when it "   \
+    "is run again with --resume"
+/* What the reference structure, the charge and the multiplicity of a record stand for. */
+#define RESOLVED                                                                                   \
+    "input ref_pdb frame charge ligand_charge multiplicity allow_mismatch detect_layer model "     \
+    "model_pdb model_indices model_one_based movable_cutoff movable_mm_atoms frozen_mm_atoms"
+
+enum { RECORD_VERSION = 1 };
+
+static const Command model_options = {
+    .tables = (const Option *const[]){options_system, options_level, options_bonds, NULL}};
+
+/* Within the directory it is relative, so that the results can be moved. */
+static json_t *portable_path(const char *directory, const char *path) {
+    g_autofree char *whole = path_absolute(path);
+    const char *within = path_within_directory(directory, whole);
+    return json_text(within ? within : whole);
+}
+
+static json_t *describe_options(const Settings *settings, const Task *task) {
+    const System *system = task_system(task);
+    json_t *options =
+        json_pack("{s:i, s:i}", "charge", system->charge, "multiplicity", system->multiplicity);
+    for (OptionWalk walk = {.command = &model_options}; option_next(&walk);) {
+        const char *key = walk.row->key;
+        if (!settings_given(settings, key) || words_contain(RESOLVED, key))
+            continue;
+        const json_t *value = json_object_get(settings->values, key);
+        bool is_path = walk.row->type == OPTION_PATH ||
+                       (g_str_equal(key, "backend_model") &&
+                        task->calculator->model->options.level.method_is_file);
+        json_object_set_new(options, key,
+                            is_path ? portable_path(task->place.directory, json_string_value(value))
+                                    : json_valid(value));
+    }
+    if (system->topology)
+        json_object_set_new(options, "parm",
+                            portable_path(task->place.directory, system->options.topology));
+    return options;
+}
+
+static const ReactionStep *limiting_step(const PipelineResult *result) {
+    for (guint i = 0; result->headline.found && i < result->steps->len; i++) {
+        const ReactionStep *step = result->steps->pdata[i];
+        if (step->index == result->headline.segment && step->directory &&
+            (step->irc || step->segment))
+            return step;
+    }
+    return NULL;
+}
+
+bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Error *error) {
+    const Task *task = &pipeline->task;
+    const System *system = task_system(task);
+    const char *directory = task->place.directory;
+    const ReactionStep *step = limiting_step(pipeline->result);
+    if (!step)
+        return true;
+    json_t *options = describe_options(settings, task);
+    g_autofree char *reactant = g_build_filename(step->directory, "reactant.xyz", NULL);
+    g_autofree char *product = g_build_filename(step->directory, "product.xyz", NULL);
+    g_autofree char *path = step->irc
+                                ? g_strdup_printf("%s/%sfinished_irc_trj.xyz", step->irc_directory,
+                                                  pipeline->options->irc.prefix)
+                                : g_strdup_printf("%s/mep_%s_trj.xyz", directory, step->tag);
+    json_auto_t *record = json_pack(
+        "{s:s, s:i, s:s, s:o, s:o, s:o}", "format", "retort-model", "version", RECORD_VERSION,
+        "model_hash", task->calculator->model->hash, "options", options, "product",
+        portable_path(directory, product), "path", portable_path(directory, path));
+    json_object_set_new(options, "input", portable_path(directory, reactant));
+    Structure layered = system_at(system, system->reference ? system->reference->x : pipeline->x);
+    const char *name = layered.from_cif ? "model.cif" : "model.pdb";
+    g_autofree char *reference = task_path(task, name);
+    g_autofree char *destination = task_path(task, RECORD);
+    layered.box = (PeriodicBox){0};
+    if (system->topology)
+        json_object_set_new(options, "ref_pdb", json_string(name));
+    return (!system->topology || structure_write(reference, &layered, error)) &&
+           json_write(destination, record, error);
+}
+
+static char *path_of(const EarlierModel *earlier, const json_t *value) {
+    return g_canonicalize_filename(json_is_string(value) ? json_string_value(value) : "",
+                                   earlier->directory);
+}
+
+static bool take_option(EarlierModel *earlier, const Option *row, const json_t *value,
+                        Error *error) {
+    Settings *settings = &earlier->job->settings;
+    bool is_path = row->type == OPTION_PATH ||
+                   (g_str_equal(row->key, "backend_model") && json_is_string(value) &&
+                    directory_holds(earlier->directory, json_string_value(value)));
+    g_autofree char *text = is_path                 ? path_of(earlier, value)
+                            : json_is_string(value) ? g_strdup(json_string_value(value))
+                                                    : json_dumps(value, JSON_ENCODE_ANY);
+    if (settings_given(settings, row->key) || row->type == OPTION_LIST)
+        return true;
+    return settings_set(settings, row, text, error);
+}
+
+static bool take_options(EarlierModel *earlier, Error *error) {
+    const Settings *own = &earlier->own;
+    const json_t *options = json_object_get(earlier->record, "options");
+    for (OptionWalk walk = {.command = &model_options}; option_next(&walk);) {
+        const json_t *value = json_object_get(options, walk.row->key);
+        earlier->changed |=
+            settings_given(own, walk.row->key) && !g_str_equal(walk.row->key, "parm");
+        if (value &&
+            !take_option(earlier, option_by_key(own->command, walk.row->key), value, error))
+            return false;
+    }
+    return true;
+}
+
+bool earlier_model_apply(EarlierModel *earlier, Job *job, const char *directory, Error *error) {
+    earlier->directory = path_absolute(directory);
+    g_autofree char *path = g_build_filename(earlier->directory, RECORD, NULL);
+    const json_t *record = earlier->record = json_load_file(path, 0, NULL);
+    if (g_strcmp0(json_get_string(record, "format"), "retort-model") != 0 ||
+        json_get_number(record, "version") != RECORD_VERSION ||
+        !json_get_string(json_object_get(record, "options"), "input"))
+        return fail(error, ERROR_INPUT, AGAIN_HINT,
+                    "--from: %s is missing, damaged or of a later release", path);
+    if (settings_given(&job->settings, "input") || settings_given(&job->settings, "ref_pdb"))
+        return fail(error, ERROR_USAGE, "leave out --input and --ref-pdb",
+                    "--from gives the structure");
+    earlier->job = job;
+    earlier->own = job->settings;
+    job->settings.values = json_copy(job->settings.values);
+    job->settings.given = json_copy(job->settings.given);
+    if (take_options(earlier, error))
+        return true;
+    error_prefix(error, "%s: ", path);
+    return false;
+}
+
+void earlier_model_clear(EarlierModel *earlier) {
+    if (earlier->job) {
+        json_decref(earlier->job->settings.values);
+        json_decref(earlier->job->settings.given);
+        earlier->job->settings = earlier->own;
+    }
+    json_decref(earlier->record);
+    g_free(earlier->directory);
+}
+
+static bool add_frames(const EarlierModel *earlier, const char *key, Frames *frames, Error *error) {
+    g_autofree char *path = path_of(earlier, json_object_get(earlier->record, key));
+    g_autoptr(GString) text = file_read_text(path, error);
+    if (!text)
+        return false;
+    Lines lines = lines_of(text);
+    do {
+        g_autoptr(Structure) frame = xyz_next_frame(&lines, &(Span){0}, path, error);
+        if (!frame)
+            return false;
+        if (frame->n_atoms != frames->n_atoms)
+            return fail(error, ERROR_INPUT, "run `mlmm all` there again",
+                        "%s has other atoms than the reactant", path);
+        frames_add(frames, frame->x, NAN);
+    } while (xyz_has_frame(lines));
+    return true;
+}
+
+Frames *earlier_model_path(const EarlierModel *earlier, const Calculation *calculation,
+                           Error *error) {
+    const Task *task = &calculation->task;
+    if (!earlier->changed &&
+        g_strcmp0(json_get_string(earlier->record, "model_hash"), calculation->model->hash) != 0) {
+        error_set(error, ERROR_INPUT,
+                  "give the topology that it used with --parm, or run `mlmm all` again",
+                  "--from: the files of %s no longer give the model of that run",
+                  earlier->directory);
+        return NULL;
+    }
+    g_autoptr(Frames) between = frames_new(task_potential(task), calculation->x);
+    g_autoptr(Frames) path = frames_new(task_potential(task), calculation->x);
+    if (!add_frames(earlier, "path", between, error))
+        return NULL;
+    g_autofree double *first = frames_geometry(between, 0);
+    g_autofree double *last = frames_geometry(between, -1);
+    bool backwards = core_distance(task_potential(task), first, calculation->x) >
+                     core_distance(task_potential(task), last, calculation->x);
+    int end = frames_count(between) - 1;
+    frames_add(path, calculation->x, NAN);
+    frames_append(path, between, backwards ? end : 0, backwards ? 0 : end);
+    return add_frames(earlier, "product", path, error) ? g_steal_pointer(&path) : NULL;
+}

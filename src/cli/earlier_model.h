@@ -1,0 +1,29 @@
+/* --from: a command that goes on from a finished `mlmm all` takes its model from model.json there.
+ * That has the options which defined the model, and names the files of the step that set the
+ * barrier. */
+#pragma once
+
+#include "cli/calculation.h"
+#include "workflow/pipeline/context.h"
+
+/* After a run that found the three states of a step. */
+bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Error *error);
+
+/* It starts zeroed. */
+typedef struct {
+    char *directory;
+    json_t *record;
+    Job *job;
+    Settings own; /* the job's, while it has a copy with the earlier options in it */
+    bool changed; /* the user has set an option of the model */
+} EarlierModel;
+
+/* Gives the job that run's reactant as its input, and its options where the job has none. */
+bool earlier_model_apply(EarlierModel *earlier, Job *job, const char *directory, Error *error);
+/* Gives the job its own settings back. */
+void earlier_model_clear(EarlierModel *earlier);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(EarlierModel, earlier_model_clear)
+
+/* From the reactant to the product. Fails if the files no longer give the model that they gave. */
+Frames *earlier_model_path(const EarlierModel *earlier, const Calculation *calculation,
+                           Error *error);

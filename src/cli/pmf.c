@@ -1,0 +1,72 @@
+/* mlmm pmf */
+#include "report/pmf.h"
+#include "cli/earlier_model.h"
+#include "cli/scan_options.h"
+
+/* The scan only has to show which bonds change, so it is a rough one with the defaults of `scan`.
+ */
+static bool coordinate_by_scan(const Job *job, const Calculation *calculation,
+                               ReactionCoordinate *coordinate, Error *error) {
+    const Task *task = &calculation->task;
+    g_auto(ScanOptions) scan = {0};
+    Settings part;
+    settings_init(&part, &command_scan);
+    json_object_set(part.values, "scan_lists", json_object_get(job->settings.values, "scan_lists"));
+    json_object_set_new(part.values, "thresh", json_string("gau_loose"));
+    bool ok = scan_options_read(&scan, &part, task, calculation->x, 1, (ScanNumbering){0}, error) &&
+              coordinate_check_tuples(scan.tuples, calculation->system, error) &&
+              (job->dry_run || coordinate_from_tuples(task, calculation->x, scan.tuples,
+                                                      &scan.search, coordinate, error));
+    settings_clear(&part);
+    return ok;
+}
+
+static bool coordinate_of_path(const Calculation *calculation, const Frames *path,
+                               ReactionCoordinate *coordinate, Error *error) {
+    g_autofree double *product = frames_geometry(path, -1);
+    return coordinate_from_ends(&calculation->task, calculation->x, product, coordinate, error);
+}
+
+static bool compute(Job *job, const Calculation *calculation, const ReactionCoordinate *coordinate,
+                    const Frames *path, Error *error) {
+    const Settings *settings = &job->settings;
+    g_auto(PmfResult) result = {0};
+    PmfOptions options = {settings_real(settings, "temperature") * HARTREE_PER_KELVIN,
+                          settings_real(settings, "target_error") / KCAL_PER_HARTREE,
+                          settings_real(settings, "window_time_ps") * TIME_PER_PICOSECOND,
+                          settings_real(settings, "max_time_ps") * TIME_PER_PICOSECOND,
+                          (guint64)settings_int(settings, "seed"),
+                          path,
+                          job->share};
+    if (!stage_pmf(&calculation->task, calculation->x, coordinate, &options, &result, error))
+        return false;
+    job->status = "share_done";
+    if (job->share.n_tasks)
+        return true;
+    const PmfCheck *failure = pmf_first_failure(&result);
+    job->hint = failure ? g_intern_string(failure->hint) : NULL;
+    bool ok = report_pmf(&options, &result, job->summary, job->text, error);
+    job->status = g_intern_string(json_get_string(job->summary, "status"));
+    return ok;
+}
+
+bool run_pmf(Job *job, Error *error) {
+    g_auto(EarlierModel) earlier = {0};
+    g_auto(Calculation) calculation = {0};
+    const char *from = settings_text(&job->settings, "from");
+    bool scans = settings_given(&job->settings, "scan_lists");
+    if (from ? scans : !scans || !settings_given(&job->settings, "input"))
+        return fail(
+            error, ERROR_USAGE,
+            "give --input with --scan-lists, or else --from and the directory of an `mlmm all`",
+            from ? "--from and --scan-lists each say which reaction is meant"
+                 : "no reaction is given");
+    if ((from && !earlier_model_apply(&earlier, job, from, error)) ||
+        !calculation_open(&calculation, job, FORCES_ON_MOVABLE, error))
+        return false;
+    g_autoptr(Frames) path = from ? earlier_model_path(&earlier, &calculation, error) : NULL;
+    ReactionCoordinate coordinate;
+    return (from ? path && coordinate_of_path(&calculation, path, &coordinate, error)
+                 : coordinate_by_scan(job, &calculation, &coordinate, error)) &&
+           (job->dry_run || compute(job, &calculation, &coordinate, path, error));
+}

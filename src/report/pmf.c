@@ -1,0 +1,144 @@
+#include "report/pmf.h"
+
+#include "report/methods.h"
+#include "report/model.h"
+#include "report/variables.h"
+#include "workflow/bond_changes.h"
+
+enum { POINTS_PER_ENTRY = 4 }; /* profile.csv has them all */
+
+static json_t *kcal(double hartree) {
+    return json_rounded(hartree * KCAL_PER_HARTREE, 3);
+}
+
+static json_t *describe_coordinate(const PmfResult *result) {
+    const CollectiveVariable *variable = &result->umbrella.coordinate.variable;
+    g_autofree char *label = variable_label(task_system(result->umbrella.task), variable);
+    json_t *entry = report_variable_kind(variable);
+    json_object_update_new(entry, json_pack("{s:s, s:o}", "label", label, "atoms_1based",
+                                            report_variable_atoms(variable)));
+    const FreeEnergyProfile *profile = &result->analysis.profile;
+    if (pmf_has_barrier(result))
+        json_object_update_new(
+            entry,
+            json_pack("{s:o, s:o, s:o}", "reactant",
+                      json_rounded(pmf_shown(result, profile->values[profile->reactant]), 3), "top",
+                      json_rounded(pmf_shown(result, profile->values[profile->top]), 3), "product",
+                      json_rounded(pmf_shown(result, profile->values[profile->product]), 3)));
+    return entry;
+}
+
+static json_t *describe_profile(const PmfResult *result) {
+    const FreeEnergyProfile *profile = &result->analysis.profile;
+    json_t *points = json_array();
+    for (int i = MAX(profile->top, 0) % POINTS_PER_ENTRY; i < profile->n_points;
+         i += POINTS_PER_ENTRY)
+        if (isfinite(profile->energies[i]))
+            json_array_append_new(points,
+                                  json_pack("{s:o, s:o, s:o}", "coordinate",
+                                            json_rounded(pmf_shown(result, profile->values[i]), 3),
+                                            "free_energy_kcal", kcal(profile->energies[i]),
+                                            "error_kcal", kcal(result->errors[i])));
+    return points;
+}
+
+static json_t *describe_checks(const PmfResult *result) {
+    json_t *checks = json_array();
+    for (guint i = 0; i < result->checks->len; i++) {
+        const PmfCheck *check = &g_array_index(result->checks, PmfCheck, i);
+        json_array_append_new(checks, json_pack("{s:s, s:b, s:o}", "name", check->name, "passed",
+                                                check->passed, "detail", json_text(check->detail)));
+    }
+    return checks;
+}
+
+static char *verdict_of(const PmfOptions *options, const PmfResult *result) {
+    const PmfCheck *failure = pmf_first_failure(result);
+    const PmfAnalysis *analysis = &result->analysis;
+    if (failure)
+        return g_strdup_printf("Not verified. %s: %s", failure->name, failure->detail);
+    return g_strdup_printf(
+        "Converged: a free-energy barrier of %.1f ± %.1f kcal/mol, and %+.1f ± %.1f overall, at %s "
+        "and %g K. The errors are those of sampling, and leave out that of the level.",
+        analysis->barrier.value * KCAL_PER_HARTREE,
+        fmax(sqrt(analysis->barrier.variance) * KCAL_PER_HARTREE, 0.05001),
+        analysis->reaction_energy.value * KCAL_PER_HARTREE,
+        fmax(sqrt(analysis->reaction_energy.variance) * KCAL_PER_HARTREE, 0.05001),
+        result->umbrella.task->calculator->model->name, options->kt / HARTREE_PER_KELVIN);
+}
+
+static void report_estimates(const PmfOptions *options, const PmfResult *result, json_t *summary) {
+    const PmfAnalysis *analysis = &result->analysis;
+    bool found = pmf_has_barrier(result);
+    Estimate none = {NAN, NAN};
+    Estimate barrier = found ? analysis->barrier : none;
+    Estimate change = found ? analysis->reaction_energy : none;
+    json_object_update_new(
+        summary,
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:i, s:o, s:I}", "barrier_kcal",
+                  kcal(barrier.value), "barrier_error_kcal", kcal(sqrt(barrier.variance)),
+                  "delta_kcal", kcal(change.value), "delta_error_kcal", kcal(sqrt(change.variance)),
+                  "rate_constant_per_s", json_finite(rate_constant(barrier.value, options->kt)),
+                  "temperature_k", json_rounded(options->kt / HARTREE_PER_KELVIN, 6), "n_windows",
+                  analysis->survey.n, "time_ps",
+                  json_rounded(result->time / TIME_PER_PICOSECOND, 1), "seed",
+                  (json_int_t)options->seed));
+}
+
+static void describe_methods(const PmfOptions *options, const PmfResult *result, json_t *summary) {
+    const Umbrella *umbrella = &result->umbrella;
+    const TimeSteps *steps = &umbrella->dynamics->steps;
+    g_autofree char *label =
+        variable_label(task_system(umbrella->task), &umbrella->coordinate.variable);
+    Methods methods = methods_begin(umbrella->task->calculator->model);
+    g_string_append_printf(methods.text,
+                           " Windows along %s were sampled for %.0f ps in all, at %g K, by ", label,
+                           result->time / TIME_PER_PICOSECOND, options->kt / HARTREE_PER_KELVIN);
+    methods_cite(&methods, "", "Langevin dynamics");
+    methods_cite(&methods, " with ", "multiple time steps");
+    g_string_append_printf(
+        methods.text,
+        " of %g to %g fs, heavier hydrogens, rigid bonds to MM hydrogens, and no cutoff.",
+        steps->step / TIME_PER_FEMTOSECOND,
+        dynamics_cycle_time(umbrella->dynamics) / TIME_PER_FEMTOSECOND);
+    if (result->analysis.mbar) {
+        g_string_append_printf(methods.text,
+                               " The equilibrated parts of %d windows were combined by ",
+                               result->analysis.survey.n);
+        methods_cite(&methods, "", "MBAR");
+        g_string_append(methods.text,
+                        ", and errors are one standard error, with correlation allowed for.");
+    }
+    if (pmf_has_barrier(result)) {
+        methods_cite(&methods, " The barrier is that of classical ", "transition-state theory");
+        g_string_append(methods.text, " with the true masses, from the reactant's whole basin, "
+                                      "without tunnelling, zero-point energy or recrossing.");
+    }
+    methods_end(&methods, summary);
+}
+
+bool report_pmf(const PmfOptions *options, const PmfResult *result, json_t *summary, GString *text,
+                Error *error) {
+    const Task *task = result->umbrella.task;
+    const PmfCheck *failure = pmf_first_failure(result);
+    const char *status = !failure ? "success" : result->analysis.mbar ? "partial" : "failed";
+    g_autofree char *verdict = verdict_of(options, result);
+    json_object_update_new(summary, json_pack("{s:s, s:o, s:o*}", "status", status, "verdict",
+                                              json_text(verdict), "hint",
+                                              failure ? json_text(failure->hint) : NULL));
+    report_estimates(options, result, summary);
+    json_object_update_new(
+        summary, json_pack("{s:o, s:o, s:o}", "coordinate", describe_coordinate(result), "checks",
+                           describe_checks(result), "profile", describe_profile(result)));
+    describe_methods(options, result, summary);
+    report_model(task->calculator, summary);
+    g_string_append_printf(text, "Verdict: %s\n", verdict);
+    log_line(task->log, LOG_MILESTONE, "\nResult: %s. %s", status, verdict);
+    if (result->analysis.mbar) {
+        if (!pmf_write_files(result, error))
+            return false;
+        json_object_set_new(summary, "image",
+                            json_text_printf("%s/profile.png", task->place.directory));
+    }
+    return pmf_write_page(task, summary, error);
+}

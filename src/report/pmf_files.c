@@ -1,0 +1,141 @@
+/* The tables, the figure and the page of a free-energy profile. */
+#include "report/pmf.h"
+
+#include "math/vector.h"
+#include "report/document.h"
+#include "report/plot/plot.h"
+#include "workflow/bond_changes.h"
+
+enum { HISTOGRAM_BINS = 21 };
+#define HISTOGRAM_REACH 3.5 /* standard deviations */
+
+static bool write_listed(const Task *task, const char *name, const GString *text, Error *error) {
+    g_autofree char *path = task_path(task, name);
+    task_list_file(task, name);
+    return file_write(path, text->str, text->len, error);
+}
+
+static bool write_tables(const PmfResult *result, Error *error) {
+    const FreeEnergyProfile *profile = &result->analysis.profile;
+    const Survey *survey = &result->analysis.survey;
+    g_autoptr(GString) points = g_string_new("coordinate,free_energy_kcal,error_kcal\n");
+    g_autoptr(GString) windows =
+        g_string_new("window,centre,k_kcal,time_ps,n_samples,mean,standard_deviation\n");
+    g_autoptr(GString) samples = g_string_new("window,coordinate\n");
+    for (int i = 0; i < profile->n_points; i++)
+        if (isfinite(profile->energies[i]))
+            g_string_append_printf(
+                points, "%.4f,%.4f,%.4f\n", pmf_shown(result, profile->values[i]),
+                profile->energies[i] * KCAL_PER_HARTREE, result->errors[i] * KCAL_PER_HARTREE);
+    for (int i = 0; i < survey->n; i++) {
+        const UmbrellaSamples *own = &survey->samples[i];
+        g_string_append_printf(windows, "%d,%.6f,%.8g,%.1f,%d,%.5f,%.5f\n", i + 1,
+                               pmf_shown(result, own->centre), pmf_shown_constant(result, own->k),
+                               window_length(&result->umbrella, survey->windows[i]) * SEGMENT_TIME /
+                                   TIME_PER_PICOSECOND,
+                               own->n_values, pmf_shown(result, survey->moments[i].mean),
+                               fabs(pmf_shown(result, sqrt(survey->moments[i].variance))));
+        for (int t = 0; t < own->n_values; t++)
+            g_string_append_printf(samples, "%d,%.5f\n", i + 1, pmf_shown(result, own->values[t]));
+    }
+    const Task *task = result->umbrella.task;
+    return write_listed(task, "profile.csv", points, error) &&
+           write_listed(task, "windows.csv", windows, error) &&
+           write_listed(task, "samples.csv", samples, error);
+}
+
+/* `storage` has room for its places and its heights. */
+static Histogram histogram_of(const PmfResult *result, int index, double *storage) {
+    const UmbrellaSamples *samples = &result->analysis.survey.samples[index];
+    Moments moments = result->analysis.survey.moments[index];
+    double width = 2 * HISTOGRAM_REACH * sqrt(moments.variance) / HISTOGRAM_BINS;
+    double low = moments.mean - width * HISTOGRAM_BINS / 2;
+    double *heights = storage + HISTOGRAM_BINS;
+    for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
+        storage[bin] = pmf_shown(result, low + (bin + 0.5) * width);
+    for (int t = 0; t < samples->n_values; t++) {
+        double place = (samples->values[t] - low) / width;
+        if (place >= 0 && place < HISTOGRAM_BINS)
+            heights[(int)place] += 1 / (width * samples->n_values);
+    }
+    return (Histogram){HISTOGRAM_BINS, storage, heights};
+}
+
+static bool draw(const PmfResult *result, Error *error) {
+    const Task *task = result->umbrella.task;
+    const ReactionCoordinate *coordinate = &result->umbrella.coordinate;
+    const PmfAnalysis *analysis = &result->analysis;
+    size_t n = (size_t)analysis->profile.n_points;
+    g_autofree double *x =
+        vector_new(3 * n + 2 * (size_t)HISTOGRAM_BINS * (size_t)analysis->survey.n);
+    g_autofree Histogram *histograms = g_new(Histogram, analysis->survey.n);
+    g_autofree char *label = variable_label(task_system(task), &coordinate->variable);
+    g_autofree char *x_label =
+        g_strdup_printf("%s (%s)", label, variable_unit(&coordinate->variable));
+    g_autofree char *mark =
+        g_strdup_printf("ΔG‡ = %.1f ± %.1f%s", analysis->barrier.value * KCAL_PER_HARTREE,
+                        sqrt(analysis->barrier.variance) * KCAL_PER_HARTREE,
+                        pmf_first_failure(result) ? ", not verified" : "");
+    Curve curve = {x_label, "Free energy (kcal/mol)", 0,         x, x + n, x + 2 * n, -1,
+                   mark,    analysis->survey.n,       histograms};
+    for (size_t k = 0; k < n; k++) {
+        size_t i = coordinate->direction > 0 ? k : n - 1 - k;
+        size_t place = (size_t)curve.n_points;
+        if (!isfinite(analysis->profile.energies[i]))
+            continue;
+        curve.marked = (int)i == analysis->profile.top ? curve.n_points : curve.marked;
+        x[place] = pmf_shown(result, analysis->profile.values[i]);
+        x[n + place] = analysis->profile.energies[i] * KCAL_PER_HARTREE;
+        x[2 * n + place] = fmin(result->errors[i] * KCAL_PER_HARTREE, 10);
+        curve.n_points++;
+    }
+    for (int i = 0; i < analysis->survey.n; i++)
+        histograms[i] = histogram_of(result, i, x + 3 * n + 2 * (size_t)HISTOGRAM_BINS * (size_t)i);
+    g_autofree char *path = task_path(task, "profile.png");
+    task_list_file(task, "profile.png");
+    return plot_curve(&curve, path, error);
+}
+
+bool pmf_write_files(const PmfResult *result, Error *error) {
+    return write_tables(result, error) && draw(result, error);
+}
+
+static void add_estimate(GString *page, const char *name, const json_t *summary, const char *key,
+                         const char *error_key) {
+    g_autofree char *text = g_strdup_printf("%.2f ± %.2f kcal/mol", json_get_number(summary, key),
+                                            json_get_number(summary, error_key));
+    document_row(page, false, (const char *[]){name, text, NULL});
+}
+
+static void add_estimates(GString *page, const json_t *summary) {
+    g_autofree char *rate =
+        g_strdup_printf("%.2g s⁻¹ at %g K", json_get_number(summary, "rate_constant_per_s"),
+                        json_get_number(summary, "temperature_k"));
+    g_autofree char *sampling =
+        g_strdup_printf("%.0f ps in %.0f windows", json_get_number(summary, "time_ps"),
+                        json_get_number(summary, "n_windows"));
+    add_estimate(page, "Barrier, ΔG‡", summary, "barrier_kcal", "barrier_error_kcal");
+    add_estimate(page, "Reaction, ΔG", summary, "delta_kcal", "delta_error_kcal");
+    document_row(page, false, (const char *[]){"Rate constant", rate, NULL});
+    document_row(page, false, (const char *[]){"Sampling", sampling, NULL});
+    document_end_table(page);
+}
+
+bool pmf_write_page(const Task *task, const json_t *summary, Error *error) {
+    const char *image = json_get_string(summary, "image");
+    g_autoptr(GString) page = document_new("Free-energy profile", error);
+    if (!page)
+        return false;
+    document_verdict(page, summary);
+    if (json_is_number(json_object_get(summary, "barrier_kcal")))
+        add_estimates(page, summary);
+    if (image && !document_image(page, image,
+                                 "The profile with a band of one standard error, and below it the "
+                                 "histogram of each window. The barrier differs a little from the "
+                                 "profile's height, for it counts from the whole basin.",
+                                 error))
+        return false;
+    document_checks(page, summary, task->log->warnings);
+    document_methods(page, summary);
+    return write_listed(task, "report.html", page, error);
+}

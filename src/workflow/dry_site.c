@@ -1,0 +1,41 @@
+#include "workflow/dry_site.h"
+
+#include "chem/selection_language.h"
+#include "prep/solvent/occupancy.h"
+
+/* The room of ten waters. A protein's own cavities have a tenth of that. */
+#define LEAST_VACUUM (300 * BOHR_PER_ANGSTROM * BOHR_PER_ANGSTROM * BOHR_PER_ANGSTROM)
+
+enum { FEWEST_ATOMS_OF_AN_ENZYME = 800 };
+
+bool site_is_dry(const Structure *structure, const bool *region, double reach) {
+    return empty_volume_near(structure, region, reach) > LEAST_VACUUM;
+}
+
+char *dry_site_remedy(const System *system, const double *x) {
+    Structure structure = system_at(system, x);
+    if (!system->topology || !system->region ||
+        !(system->charge || topology_formal_charge(system->topology, system->in_qm).has_ions) ||
+        !site_is_dry(&structure, system->in_qm, USUAL_MOVABLE_RADIUS * BOHR_PER_ANGSTROM))
+        return NULL;
+    g_autoptr(Graph) bonds = topology_bonds(system->topology);
+    g_autofree char *region = selection_text(&structure, bonds, system->in_qm);
+    const char *words[][2] = {{"-i", system->options.input},
+                              {"--parm", system->options.topology},
+                              {"--ref-pdb", system->options.reference},
+                              {"--model", region}};
+    GString *remedy = g_string_new("add water with `mlmm droplet");
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        g_autofree char *quoted = words[i][1] ? g_shell_quote(words[i][1]) : NULL;
+        if (quoted)
+            g_string_append_printf(remedy, " %s %s", words[i][0], quoted);
+    }
+    if (system->options.frame)
+        g_string_append_printf(remedy, " --frame %d", system->options.frame);
+    g_string_append(remedy, " -o wet`, and run again on wet.pdb and wet.parm7");
+    return g_string_free(remedy, FALSE);
+}
+
+bool dry_site_spoils_barrier(const System *system) {
+    return system->structure->n_atoms >= FEWEST_ATOMS_OF_AN_ENZYME;
+}
