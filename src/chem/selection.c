@@ -196,3 +196,11 @@ void select_near(const Structure *structure, const bool *centre, double radius, 
             mask[i] = mask[i] || atom_distance(structure->x, c, i) <= radius;
     }
 }
+
+AtomLabel atom_selector(const Atom *atom) {
+    AtomLabel label;
+    g_snprintf(label.text, sizeof label.text, "%s%s%s,%s%s,%s", atom->chain,
+               atom->chain[0] ? ":" : "", atom->residue_name, atom->residue_number, atom->insertion,
+               atom->name);
+    return label;
+}

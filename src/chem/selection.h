@@ -10,6 +10,9 @@ bool select_list(const char *list, int base, int n_atoms, bool *mask, Error *err
  * may come first: "A:TYR,285,CA". */
 bool select_atom(const Structure *structure, const char *text, int base, int *atom, Error *error);
 
+/* What select_atom takes for it: "A:TYR,285,CA". */
+AtomLabel atom_selector(const Atom *atom);
+
 /* The atoms of `structure` that `part` holds, matched on chain (a blank one matches any), residue
  * number, insertion code, residue name and atom name. Capping hydrogens (HL of LKH) are skipped. */
 bool select_part(const Structure *structure, const Structure *part, bool *mask, Error *error);

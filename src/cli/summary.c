@@ -125,5 +125,5 @@ bool summary_write_beside(const Job *job, const char *path, Error *error) {
     Job beside = *job;
     beside.out_dir = directory;
     return job->dry_run || !settings_bool(&job->settings, "out_json") ||
-           summary_write(&beside, NULL, error);
+           (directory_create(directory, error) && summary_write(&beside, NULL, error));
 }

@@ -61,6 +61,9 @@ static CollectiveVariable choose_variable(const Reader *reader, const char *firs
     if (reader->form.most == 2 && (size == 5 || size == 6))
         return (CollectiveVariable){size == 5 ? VARIABLE_ANGLE : VARIABLE_TORSION,
                                     .n_atoms = (int)size - 2};
+    if (reader->form.most == 0 && (size == 3 || size == 4))
+        return (CollectiveVariable){size == 3 ? VARIABLE_ANGLE : VARIABLE_TORSION,
+                                    .n_atoms = (int)size};
     return variable_distance(0, 0);
 }
 

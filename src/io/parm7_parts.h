@@ -9,8 +9,11 @@ enum {
     NATOM = 0,
     NTYPES = 1,
     NBONH = 2,
+    MBONA = 3,
     NTHETH = 4,
+    MTHETA = 5,
     NPHIH = 6,
+    MPHIA = 7,
     NNB = 10,
     NRES = 11,
     NBONA = 12,
@@ -24,7 +27,10 @@ enum {
     NGPER = 22,
     NDPER = 23,
     IFBOX = 27,
+    NMXRS = 28,
     IFCAP = 29,
+    NUMEXTRA = 30,
+    N_POINTERS = 31,
 };
 
 /* The ends of a torsion, with the divisors of their Coulomb and Lennard-Jones terms. */

@@ -13,7 +13,7 @@ typedef struct {
 
 struct Sections {
     GHashTable *by_flag;
-    GPtrArray *arrays;
+    GPtrArray *arrays, *flags;
     const char *path;
     Error *error;
     bool failed;
@@ -33,7 +33,11 @@ static size_t field_width(Span format) {
 Sections *sections_new(const GString *text, const char *path, Error *error) {
     Sections *sections = g_new(Sections, 1);
     *sections = (Sections){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                           g_ptr_array_new_with_free_func(g_free), path, error, false};
+                           g_ptr_array_new_with_free_func(g_free),
+                           strings_new(),
+                           path,
+                           error,
+                           false};
     Lines lines = lines_of(text);
     Section *current = NULL;
     for (Span line; lines_next(&lines, &line);) {
@@ -42,6 +46,7 @@ Sections *sections_new(const GString *text, const char *path, Error *error) {
             char *flag = g_ascii_strup(name.data, (gssize)name.length);
             if (section_exists(sections, flag))
                 section_fail(sections, flag, "it appears twice");
+            g_ptr_array_add(sections->flags, g_strdup(flag));
             current = g_new(Section, 1);
             *current = (Section){lines, 0};
             g_hash_table_insert(sections->by_flag, flag, current);
@@ -55,6 +60,7 @@ Sections *sections_new(const GString *text, const char *path, Error *error) {
 void sections_free(Sections *sections) {
     g_hash_table_unref(sections->by_flag);
     g_ptr_array_unref(sections->arrays);
+    g_ptr_array_unref(sections->flags);
     g_free(sections);
 }
 
@@ -64,6 +70,17 @@ bool sections_failed(const Sections *sections) {
 
 bool section_exists(const Sections *sections, const char *flag) {
     return g_hash_table_contains(sections->by_flag, flag);
+}
+
+const GPtrArray *sections_flags(const Sections *sections) {
+    return sections->flags;
+}
+
+void section_copy(const Sections *sections, const char *flag, GString *out) {
+    Lines lines = ((const Section *)g_hash_table_lookup(sections->by_flag, flag))->body;
+    g_string_append_printf(out, "%%FLAG %s\n", flag);
+    for (Span line; lines_next(&lines, &line) && !span_starts_with(line, "%FLAG");)
+        g_string_append_c(g_string_append_len(out, line.data, (gssize)line.length), '\n');
 }
 
 bool section_fail(Sections *sections, const char *flag, const char *format, ...) {

@@ -19,6 +19,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sections, sections_free)
 
 bool sections_failed(const Sections *sections);
 bool section_exists(const Sections *sections, const char *flag);
+/* The flags, in the file's order. */
+const GPtrArray *sections_flags(const Sections *sections);
+/* Appends a section as it stands, with its %FLAG line. */
+void section_copy(const Sections *sections, const char *flag, GString *out);
 /* The number of values, or 0 for a missing section. */
 size_t section_count(Sections *sections, const char *flag);
 

@@ -12,7 +12,7 @@ extern const Option options_execution[];
 /* Each name has its table, command_<name>, and its function in cli/, run_<name>. */
 // clang-format off
 #define MLMM_COMMANDS(X)                                                                           \
-    X(fix_altloc) X(add_elem_info) X(mm_parm) X(extract) X(define_layer) X(check) X(oniom_export)  \
+    X(inspect) X(fix_altloc) X(add_elem_info) X(mm_parm) X(droplet) X(extract) X(define_layer) X(check) X(oniom_export)  \
     X(oniom_import) X(sp) X(opt) X(tsopt) X(irc) X(freq) X(path_opt) X(path_search) X(all) X(dft)  \
     X(scan) X(scan2d) X(scan3d) X(md) X(pmf) X(trj2fig) X(energy_diagram) X(bond_summary)
 // clang-format on

@@ -1,6 +1,7 @@
 #include "report/preparation.h"
 
 #include "chem/element.h"
+#include "chem/selection.h"
 
 enum { MOST_LISTED = 300 };
 
@@ -100,9 +101,7 @@ static json_t *describe_qm_atoms(const System *system) {
         const Atom *atom = &system->structure->atoms[index];
         json_array_append_new(
             list, atom->name[0]
-                      ? json_text_printf("%d %s%s%s,%s%s,%s", index + 1, atom->chain,
-                                         atom->chain[0] ? ":" : "", atom->residue_name,
-                                         atom->residue_number, atom->insertion, atom->name)
+                      ? json_text_printf("%d %s", index + 1, atom_selector(atom).text)
                       : json_text_printf("%d %s", index + 1, element_symbol(atom->number)));
     }
     return list;

@@ -4,7 +4,6 @@
 
 /* Hydrogens are left out, so this is larger by what those of carbon take up. */
 #define APOLAR_CONTACT (3.0 * BOHR_PER_ANGSTROM)
-#define MOST_CLEARANCE (1.5 * BOHR_PER_ANGSTROM)
 #define CELL (APOLAR_CONTACT + MOST_CLEARANCE)
 #define PROBE_SPACING (1.0 * BOHR_PER_ANGSTROM)
 
@@ -22,7 +21,9 @@ struct Occupancy {
 Occupancy *occupancy_new(Vec centre, double radius) {
     double half = radius + 2 * CELL;
     int n = (int)(2 * half / CELL) + 1;
-    return g_memdup2(&(Occupancy){vec_sub(centre, (Vec){half, half, half}), n, g_new0(GArray *, (size_t)n * (size_t)n * (size_t)n)}, sizeof(Occupancy));
+    return g_memdup2(&(Occupancy){vec_sub(centre, (Vec){half, half, half}), n,
+                                  g_new0(GArray *, (size_t)n * (size_t)n * (size_t)n)},
+                     sizeof(Occupancy));
 }
 
 void occupancy_free(Occupancy *occupancy) {
@@ -47,10 +48,12 @@ void occupancy_add(Occupancy *occupancy, Vec position, int number) {
     if (cell && !*cell)
         *cell = g_array_new(FALSE, FALSE, sizeof(Occupant));
     if (cell)
-        g_array_append_vals(*cell, &(Occupant){position, is_polar ? POLAR_CONTACT : APOLAR_CONTACT}, 1);
+        g_array_append_vals(*cell, &(Occupant){position, is_polar ? POLAR_CONTACT : APOLAR_CONTACT},
+                            1);
 }
 
-void occupancy_add_atoms(Occupancy *occupancy, const Structure *structure, const double *x, const bool *mask) {
+void occupancy_add_atoms(Occupancy *occupancy, const Structure *structure, const double *x,
+                         const bool *mask) {
     for (int atom = 0; atom < structure->n_atoms; atom++)
         if (!mask || mask[atom])
             occupancy_add(occupancy, vec_at(x, atom), structure->atoms[atom].number);
@@ -114,7 +117,8 @@ double empty_volume_near(const Structure *structure, const bool *region, double 
     int n_empty = 0;
     for (int i = 0; i < n * n * n; i++) {
         Vec point = vec_add(centre, vec_scale(spacing, grid_point(i, n)));
-        n_empty += is_within(positions, point, reach) && occupancy_clearance(occupancy, point) > CAVITY_CLEARANCE;
+        n_empty += is_within(positions, point, reach) &&
+                   occupancy_clearance(occupancy, point) > CAVITY_CLEARANCE;
     }
     return n_empty * pow(spacing, 3);
 }

@@ -4,10 +4,13 @@
 #include "chem/structure.h"
 #include "chem/units.h"
 
-/* A place with more clearance than this is a cavity: 3.3 angstrom from water, and 3.8 from carbon. */
+/* A place with more clearance than this is a cavity: 3.3 angstrom from water, and 3.8 from carbon.
+ */
 #define CAVITY_CLEARANCE (0.8 * BOHR_PER_ANGSTROM)
 /* The nearest that a water's oxygen is put to another, or to nitrogen. */
 #define POLAR_CONTACT (2.5 * BOHR_PER_ANGSTROM)
+
+#define MOST_CLEARANCE (1.5 * BOHR_PER_ANGSTROM)
 
 typedef struct Occupancy Occupancy;
 
@@ -18,10 +21,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Occupancy, occupancy_free)
 /* An atom of that element. Hydrogen, and whatever lies far outside, is passed over. */
 void occupancy_add(Occupancy *occupancy, Vec position, int number);
 /* Those of `mask`, or all if that is NULL, at the positions x. */
-void occupancy_add_atoms(Occupancy *occupancy, const Structure *structure, const double *x, const bool *mask);
+void occupancy_add_atoms(Occupancy *occupancy, const Structure *structure, const double *x,
+                         const bool *mask);
 
 /* How far an oxygen there would be from touching any atom; negative if it would clash. Values above
- * 1.5 angstrom all count as that. */
+ * MOST_CLEARANCE all count as that. */
 double occupancy_clearance(const Occupancy *occupancy, Vec position);
 
 /* The volume of the cavities and the vacuum within `reach` of the atoms of `region`, in bohr^3. */
