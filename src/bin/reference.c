@@ -16,7 +16,8 @@ static const struct {
     {"system", options_system},      {"level", options_level},     {"minimiser", options_minimiser},
     {"search", options_search},      {"hessian", options_hessian}, {"curvature", options_curvature},
     {"flattening", options_flatten}, {"bonds", options_bonds},     {"pocket", options_pocket},
-    {"sharing", options_sharing},    {"stage", options_stage},     {"general", options_general}};
+    {"refinement", options_refine},  {"sharing", options_sharing}, {"stage", options_stage},
+    {"general", options_general}};
 
 static const char *group_of(const Option *table) {
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)

@@ -42,7 +42,14 @@ static bool calculate(Job *job, Pipeline pipeline, SystemOptions system,
     if (!all_options_read(&options, &job->settings, &pipeline, preparation, error))
         return false;
     if (job->dry_run)
-        return true;
+        return refine_options_check(&options.pipeline.refine, &pipeline.task, pipeline.x, error);
+    g_autoptr(Trainer) trainer = NULL;
+    if (options.pipeline.refine.level.kind) {
+        pipeline.trainer = trainer =
+            trainer_new(&pipeline.task, &options.pipeline.refine, pipeline.x, error);
+        if (!trainer)
+            return false;
+    }
     bool ok = pipeline_run(&pipeline, ends, error);
     Error second; /* the first failure is the one to report */
     job->hint = ok ? pipeline.result->hint : NULL;

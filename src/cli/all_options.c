@@ -2,6 +2,7 @@
  * defaults, the YAML file, and those options of `all` that stand for its own. */
 #include "cli/all_options.h"
 
+#include "cli/level_options.h"
 #include "cli/model_options.h"
 #include "cli/stage_options.h"
 #include "options/commands.h"
@@ -14,6 +15,10 @@ enum { MOST_ATOMS_OF_A_MOLECULE = 50 };
 #define SEARCH_OPTIONS "coord_type dump stop_plateau plateau_thresh plateau_window "
 #define HESSIAN_OPTIONS "hessian_calc_mode "
 
+static bool searches_ts(const Settings *settings) {
+    return settings_bool(settings, "tsopt") || settings_text(settings, "refine");
+}
+
 bool pipeline_mode_read(const Settings *settings, PipelineMode *mode, Error *error) {
     bool scans = settings_given(settings, "scan_lists");
     bool several = json_array_size(settings_list(settings, "input")) > 1;
@@ -24,7 +29,7 @@ bool pipeline_mode_read(const Settings *settings, PipelineMode *mode, Error *err
         return fail(error, ERROR_USAGE,
                     "give one structure to scan from, or leave out --scan-lists",
                     "a scan cannot start from several structures");
-    return *mode != MODE_TS_GUESS || settings_bool(settings, "tsopt") ||
+    return *mode != MODE_TS_GUESS || searches_ts(settings) ||
            fail(error, ERROR_USAGE,
                 "add a product structure, or --scan-lists to make one, or --tsopt if this is a "
                 "guess of the transition state",
@@ -181,6 +186,8 @@ static bool read_freq(const PartReader *reader, Error *error) {
 /* An option whose stage is not run would otherwise be passed over in silence. */
 static void warn_of_idle_options(const PipelineOptions *options, bool builds_topology,
                                  const Settings *all, Log *log) {
+    bool has_dft = options->with_dft || options->refine.level.kind == LEVEL_DFT ||
+                   g_str_equal(settings_text(all, "backend"), "dft");
     const struct {
         const char *keys, *needs; /* each is the start of a key */
         bool used;
@@ -188,7 +195,8 @@ static void warn_of_idle_options(const PipelineOptions *options, bool builds_top
                   {"tsopt_ irc_ thresh_post opt_mode_post flatten skip_final_freq", "--tsopt",
                    options->with_ts},
                   {"freq_", "--thermo", options->with_thermo},
-                  {"dft_", "--dft", options->with_dft},
+                  {"dft_", "--dft", has_dft},
+                  {"dft_out_dir dft_lowmem", "--dft", options->with_dft},
                   {"radius include_h2o exclude_backbone add_linkh selected_resn modified_residue",
                    "--center", settings_given(all, "center")},
                   {"ff_set template frcmod ligand_mult relax_ligands add_ter keep_temp",
@@ -217,7 +225,7 @@ static void free_part(void *part) {
 bool all_options_read(AllOptions *all, const Settings *settings, const Pipeline *pipeline,
                       const Preparation *preparation, Error *error) {
     PipelineOptions *options = &all->pipeline;
-    *options = (PipelineOptions){.with_ts = settings_bool(settings, "tsopt"),
+    *options = (PipelineOptions){.with_ts = searches_ts(settings),
                                  .with_thermo = settings_bool(settings, "thermo"),
                                  .with_dft = settings_bool(settings, "dft"),
                                  .along_tangent = settings_bool(settings, "tsopt_from_mep_tan"),
@@ -227,8 +235,14 @@ bool all_options_read(AllOptions *all, const Settings *settings, const Pipeline 
                                  .dft_directory = settings_text(settings, "dft_out_dir")};
     all->parts = g_ptr_array_new_with_free_func(free_part);
     PartReader reader = {settings, &pipeline->task, pipeline->x, options, all->parts};
-    if (!pipeline_mode_read(settings, &options->mode, error))
+    const Level *level = &pipeline->task.calculator->model->options.level;
+    if (!pipeline_mode_read(settings, &options->mode, error) ||
+        !refine_options_read(&options->refine, settings, level, pipeline->task.place.directory,
+                             pipeline->task.log, error))
         return false;
+    if (options->refine.level.kind && settings_bool(settings, "skip_final_freq"))
+        return fail(error, ERROR_USAGE, "leave out --skip-final-freq",
+                    "--refine starts from a verified transition state");
     warn_of_idle_options(options, preparation->topology != NULL, settings, pipeline->task.log);
     return (options->mode != MODE_SCAN ||
             read_scan(&reader, (ScanNumbering){preparation->given, preparation->places}, error)) &&

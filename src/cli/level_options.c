@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "math/threads.h"
+#include "options/commands.h"
 
 #include <string.h>
 
@@ -16,23 +17,14 @@ static const struct {
                    {"mace", "MACE-OMOL-0", "mace_model"},
                    {"aimnet2", "aimnet2", "aimnet2_model"}};
 
-static bool read_xtb(Level *level, const Settings *settings, Log *log, Error *error) {
+static void read_xtb(Level *level, const char *backend) {
     level->kind = LEVEL_XTB;
     /* Searches side by side would start their SCFs from other geometries. */
     if (level->one_thread)
         threads_use_one();
-    level->gfn1 = g_str_equal(settings_text(settings, "backend"), "gfn1");
+    level->gfn1 = g_str_equal(backend, "gfn1");
     level->backend = level->gfn1 ? "gfn1" : "gfn2";
     level->method = level->gfn1 ? "GFN1-xTB" : "GFN2-xTB";
-    if (settings_given(settings, "backend_model") || settings_given(settings, "backend_python"))
-        return fail(error, ERROR_USAGE, "add -b uma, orb, mace or aimnet2, or --calc-file",
-                    "%s takes no --backend-model or --backend-python", level->method);
-    if (g_strcmp0(settings_text(settings, "precision"), "fp32") == 0)
-        return fail(error, ERROR_USAGE, "leave out --precision", "%s computes only in fp64",
-                    level->method);
-    if (settings_given(settings, "workers"))
-        log_warning(log, "--workers has no effect on %s, which uses threads", level->method);
-    return true;
 }
 
 static bool take_file(Level *level, const char *name, Error *error) {
@@ -73,38 +65,30 @@ static bool read_ml_model(Level *level, size_t index, const Settings *settings, 
     return true;
 }
 
-static bool read_calculator_file(Level *level, const Settings *settings, Log *log, Error *error) {
-    if (settings_given(settings, "backend"))
-        log_warning(log, "--calc-file replaces the backend %s", settings_text(settings, "backend"));
+static bool read_calculator_file(Level *level, const char *name, const Settings *settings,
+                                 Error *error) {
     begin_ml(level, "custom", settings);
-    bool found = take_file(level, settings_text(settings, "calc_file"), error);
+    bool found = take_file(level, name, error);
     level->ml.script = level->method;
     return found;
 }
 
-bool level_read(Level *level, const Settings *settings, Log *log, Error *error) {
-    *level = (Level){.one_thread = settings_bool(settings, "deterministic"),
-                     .unpolarised = !settings_bool(settings, "spin_polarisation")};
-    if (settings_text(settings, "calc_file"))
-        return read_calculator_file(level, settings, log, error);
-    if (settings_given(settings, "calc_factory"))
-        return fail(error, ERROR_USAGE, "give the file too",
-                    "--calc-file-func-name needs --calc-file");
-    for (size_t i = 0; i < G_N_ELEMENTS(ml_defaults); i++)
-        if (g_str_equal(ml_defaults[i].backend, settings_text(settings, "backend")))
-            return read_ml_model(level, i, settings, error);
-    return read_xtb(level, settings, log, error);
-}
-
-bool dft_level_read(Level *level, const Settings *settings, Error *error) {
+static bool read_dft(Level *level, const char *method, bool with_gradient, const Settings *settings,
+                     Error *error) {
+    bool fit = settings_given(settings, "dft_density_fit")
+                   ? settings_bool(settings, "dft_density_fit")
+                   : with_gradient;
     *level = (Level){LEVEL_DFT,
                      "pyscf",
-                     settings_text(settings, "dft_func_basis"),
+                     method,
+                     .unpolarised = level->unpolarised,
                      .dft = {.max_cycles = settings_int(settings, "dft_max_cycle"),
                              .tolerance = settings_real(settings, "dft_conv_tol"),
                              .grid_level = settings_int(settings, "dft_grid_level"),
                              .device = settings_text(settings, "dft_engine"),
-                             .low_memory = settings_bool(settings, "dft_lowmem")},
+                             .low_memory = !with_gradient && settings_bool(settings, "dft_lowmem"),
+                             .density_fit = fit,
+                             .with_gradient = with_gradient},
                      .python = settings_text(settings, "dft_python"),
                      .one_thread = settings_bool(settings, "deterministic")};
     g_auto(GStrv) parts = g_strsplit(level->method, "/", 2);
@@ -116,4 +100,123 @@ bool dft_level_read(Level *level, const Settings *settings, Error *error) {
     return level->dft.grid_level <= FINEST_GRID ||
            fail(error, ERROR_USAGE, "choose one from 0 to 9", "there is no grid level %d",
                 level->dft.grid_level);
+}
+
+bool dft_level_read(Level *level, const Settings *settings, Error *error) {
+    *level = (Level){0};
+    return read_dft(level, settings_text(settings, "dft_func_basis"), false, settings, error);
+}
+
+static Level blank_level(const Settings *settings) {
+    return (Level){.one_thread = settings_bool(settings, "deterministic"),
+                   .unpolarised = !settings_bool(settings, "spin_polarisation")};
+}
+
+/* A backend's name, or what else --refine takes. LEVEL_NONE if it is none of those. */
+static LevelKind kind_named(const char *name) {
+    if (words_contain("gfn1 gfn2", name))
+        return LEVEL_XTB;
+    if (words_contain("uma orb mace aimnet2", name) || words_contain(".py", path_suffix(name)))
+        return LEVEL_ML;
+    return words_contain("dft", name) || strchr(name, '/') ? LEVEL_DFT : LEVEL_NONE;
+}
+
+static bool read_named(Level *level, const char *name, const Settings *settings, Error *error) {
+    g_autofree char *backend = g_ascii_strdown(name, -1);
+    const char *usual_dft = settings_given(settings, "dft_func_basis")
+                                ? settings_text(settings, "dft_func_basis")
+                                : GRADIENT_DFT;
+    if (kind_named(name) == LEVEL_XTB) {
+        read_xtb(level, backend);
+        return true;
+    }
+    if (kind_named(name) == LEVEL_DFT)
+        return read_dft(level, strchr(name, '/') ? name : usual_dft, true, settings, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(ml_defaults); i++)
+        if (g_str_equal(ml_defaults[i].backend, backend))
+            return read_ml_model(level, i, settings, error);
+    return read_calculator_file(level, name, settings, error);
+}
+
+static const char *upper_name(const Settings *settings) {
+    return option_by_key(settings->command, "refine") ? settings_text(settings, "refine") : NULL;
+}
+
+static bool refuse_ml_options(const Level *level, const Settings *settings, Log *log,
+                              Error *error) {
+    if (settings_given(settings, "backend_model") || settings_given(settings, "backend_python"))
+        return fail(error, ERROR_USAGE, "add -b uma, orb, mace or aimnet2, or --calc-file",
+                    "%s takes no --backend-model or --backend-python", level->method);
+    if (g_strcmp0(settings_text(settings, "precision"), "fp32") == 0)
+        return fail(error, ERROR_USAGE, "leave out --precision", "%s computes only in fp64",
+                    level->method);
+    if (settings_given(settings, "workers"))
+        log_warning(log, "--workers has no effect on %s, which uses threads", level->method);
+    return true;
+}
+
+/* A command with DFT single points has its own word on them. */
+static bool refuse_dft_options(const Settings *settings, Error *error) {
+    for (OptionWalk walk = {.command = settings->command};
+         !option_by_key(settings->command, "dft") && option_next(&walk);)
+        if (g_str_has_prefix(walk.row->key, "dft_") && settings_typed(settings, walk.row->key)) {
+            g_autofree char *name = option_name(walk.row, false);
+            return fail(error, ERROR_USAGE, "add -b dft, or leave it out", "%s is for DFT", name);
+        }
+    return true;
+}
+
+bool level_read(Level *level, const Settings *settings, Log *log, Error *error) {
+    const char *file = settings_text(settings, "calc_file");
+    const char *name = upper_name(settings);
+    LevelKind upper = name ? kind_named(name) : LEVEL_NONE;
+    *level = blank_level(settings);
+    if (name && upper == LEVEL_NONE)
+        return fail(error, ERROR_USAGE,
+                    "give dft, FUNCTIONAL/BASIS, gfn1, gfn2, uma, orb, mace, aimnet2, or a file "
+                    "that ends in .py",
+                    "--refine: '%.80s' names no level", name);
+    if (file && settings_given(settings, "backend"))
+        log_warning(log, "--calc-file replaces the backend %s", settings_text(settings, "backend"));
+    if (!file && settings_given(settings, "calc_factory") &&
+        !(name && words_contain(".py", path_suffix(name))))
+        return fail(error, ERROR_USAGE, "give the file too",
+                    "--calc-file-func-name needs --calc-file");
+    if (!(file ? read_calculator_file(level, file, settings, error)
+               : read_named(level, settings_text(settings, "backend"), settings, error)))
+        return false;
+    return (level->kind == LEVEL_ML || upper == LEVEL_ML ||
+            refuse_ml_options(level, settings, log, error)) &&
+           (level->kind == LEVEL_DFT || upper == LEVEL_DFT || refuse_dft_options(settings, error));
+}
+
+static const char *points_directory(const Settings *settings, const char *out_dir) {
+    const char *given = settings_text(settings, "refine_dir");
+    g_autofree char *absolute = path_absolute(given ? given : out_dir ? out_dir : ".");
+    g_autofree char *path = g_canonicalize_filename(given ? "." : "../training_points", absolute);
+    return g_intern_string(path);
+}
+
+bool refine_options_read(RefineOptions *options, const Settings *settings, const Level *lower,
+                         const char *out_dir, Log *log, Error *error) {
+    const char *name = upper_name(settings);
+    *options =
+        (RefineOptions){blank_level(settings), settings_int(settings, "refine_max_gradients"),
+                        points_directory(settings, out_dir)};
+    Level *upper = &options->level;
+    if (!name)
+        return true;
+    if (!read_named(upper, name, settings, error))
+        return false;
+    if (lower->kind == LEVEL_DFT || (lower->kind == LEVEL_ML && upper->kind == LEVEL_ML) ||
+        g_strcmp0(lower->method, upper->method) == 0)
+        return fail(error, ERROR_USAGE,
+                    "leave out -b and --calc-file, so that GFN2-xTB is the lower level, and give "
+                    "--refine a better one",
+                    "%s cannot be the lower level of --refine %s", lower->method, name);
+    bool single_points = option_by_key(settings->command, "dft") && settings_bool(settings, "dft");
+    if (upper->kind == LEVEL_DFT && strchr(name, '/') && !single_points &&
+        settings_typed(settings, "dft_func_basis"))
+        log_warning(log, "--func-basis has no effect, for --refine names its own");
+    return true;
 }

@@ -44,6 +44,11 @@ extern const Option options_topology[];
 extern const Option options_topology_stage[]; /* the same, as `all` spells them */
 extern const Option options_dft[];
 extern const Option options_dft_stage[]; /* the same, as `all` spells them */
+extern const Option options_refine[];    /* goes with options_level */
+
+/* The default functionals and bases: for energies alone, and where gradients are needed. */
+#define SINGLE_POINT_DFT "wb97m-v/def2-tzvpd"
+#define GRADIENT_DFT "m062x-d3zero/def2-svp"
 
 #define BACKEND_NAMES "gfn2 gfn1 uma orb mace aimnet2"
 #define PRESETS "gau_loose gau gau_tight gau_vtight baker never"

@@ -86,13 +86,8 @@ static bool add_vacuum_hessian(QmState *state, double sign, QmHessian *sum, Erro
 
 static bool hessian(void *state, QmHessian *sum, Error *error) {
     CorrectionState *self = state;
-    QmHessian in_field = {sum->x, sum->n_charges, sum->charges, .control = sum->control};
-    bool ok = qm_hessian_part(self->terms[TERM_IN_FIELD], &in_field, error);
-    g_free(in_field.gradient);
-    in_field.gradient = g_steal_pointer(&sum->gradient);
-    qm_hessian_clear(sum);
-    *sum = in_field;
-    return ok && add_vacuum_hessian(self->terms[TERM_REFERENCE], -1, sum, error) &&
+    return qm_hessian_of_part(self->terms[TERM_IN_FIELD], sum, error) &&
+           add_vacuum_hessian(self->terms[TERM_REFERENCE], -1, sum, error) &&
            add_vacuum_hessian(self->terms[TERM_VACUUM], 1, sum, error);
 }
 

@@ -38,3 +38,14 @@ QmEngine *qm_engine_new(const QmEngineOps *ops, void *data, QmMolecule molecule,
 bool qm_evaluate_part(QmState *state, QmPoint *points, size_t n_points, Error *error);
 bool qm_hessian_part(QmState *state, QmHessian *hessian, Error *error);
 void qm_copy_wavefunction(QmState *to, const QmState *from);
+
+/* Puts a part's Hessian into the blocks of the whole, which keeps its own gradient. */
+static inline bool qm_hessian_of_part(QmState *state, QmHessian *whole, Error *error) {
+    QmHessian part = {whole->x, whole->n_charges, whole->charges, .control = whole->control};
+    bool ok = qm_hessian_part(state, &part, error);
+    g_free(part.gradient);
+    part.gradient = g_steal_pointer(&whole->gradient);
+    qm_hessian_clear(whole);
+    *whole = part;
+    return ok;
+}

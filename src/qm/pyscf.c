@@ -28,26 +28,6 @@ static void free_state(void *state) {
     g_free(self);
 }
 
-static bool run_scf(void *state, ScfAttempt attempt, QmPoint *point, Error *error) {
-    Pyscf *self = state;
-    Worker *worker = self->engine->data;
-    size_t n_charges = (size_t)self->charges.size;
-    size_t n_coordinates = 3 * ((size_t)self->engine->molecule.n_atoms + n_charges);
-    g_autofree double *numbers = vector_new(n_coordinates + n_charges);
-    vector_assign(n_coordinates, numbers, point->x);
-    vector_assign(n_charges, numbers + n_coordinates, self->charges.values);
-    json_auto_t *request = json_pack("{s:s, s:i, s:b}", "op", "scf", "n_charges",
-                                     self->charges.size, "damped", attempt.damped);
-    G_LOCK(worker);
-    json_t *reply = worker_send(worker, request, numbers, n_coordinates + n_charges, error)
-                        ? worker_receive(worker, &point->energy, 1, error)
-                        : NULL;
-    G_UNLOCK(worker);
-    json_decref(self->reply);
-    self->reply = reply;
-    return reply != NULL;
-}
-
 /* NULL where the basis does not allow that analysis. */
 static double *read_column(const json_t *table, const char *key, int n_atoms) {
     const json_t *column = json_object_get(table, key);
@@ -55,6 +35,43 @@ static double *read_column(const json_t *table, const char *key, int n_atoms) {
     for (int i = 0; values && i < n_atoms; i++)
         values[i] = json_number_value(json_array_get(column, (size_t)i));
     return values;
+}
+
+/* The atomic charges are meta-Loewdin's, which a diffuse basis does not upset. */
+static void take_results(const Pyscf *self, const double *results, size_t n_slopes,
+                         QmPoint *point) {
+    int n_atoms = self->engine->molecule.n_atoms;
+    g_autofree double *charges = read_column(json_object_get(self->reply, "charges"),
+                                             population_names[POPULATION_LOWDIN], n_atoms);
+    point->energy = results[0];
+    vector_assign(n_slopes, point->gradient, results + 1);
+    if (point->atomic_charges)
+        vector_assign((size_t)n_atoms, point->atomic_charges, charges);
+}
+
+static bool run_scf(void *state, ScfAttempt attempt, QmPoint *point, Error *error) {
+    Pyscf *self = state;
+    Worker *worker = self->engine->data;
+    size_t n_charges = (size_t)self->charges.size;
+    size_t n_coordinates = 3 * ((size_t)self->engine->molecule.n_atoms + n_charges);
+    size_t n_slopes = self->engine->traits & QM_HAS_GRADIENT ? n_coordinates : 0;
+    g_autofree double *numbers = vector_new(n_coordinates + n_charges);
+    g_autofree double *results = vector_new(1 + n_slopes);
+    vector_assign(n_coordinates, numbers, point->x);
+    vector_assign(n_charges, numbers + n_coordinates, self->charges.values);
+    json_auto_t *request = json_pack("{s:s, s:i, s:b, s:b}", "op", n_slopes ? "gradient" : "scf",
+                                     "n_charges", self->charges.size, "damped", attempt.damped,
+                                     "from_scratch", attempt.from_scratch);
+    G_LOCK(worker);
+    json_t *reply = worker_request(worker, request, numbers, n_coordinates + n_charges, error)
+                        ? worker_receive(worker, results, 1 + n_slopes, error)
+                        : NULL;
+    G_UNLOCK(worker);
+    json_decref(self->reply);
+    self->reply = reply;
+    if (reply)
+        take_results(self, results, n_slopes, point);
+    return reply != NULL;
 }
 
 static void analyse(const void *state, QmAnalysis *analysis) {
@@ -93,6 +110,19 @@ QmEngine *pyscf_engine_new(QmMolecule molecule, const PyscfOptions *options,
                                               options->max_cycles, "conv_tol", options->tolerance,
                                               "grid_level", options->grid_level, "engine",
                                               options->device, "lowmem", options->low_memory));
-    Worker *started = worker_start(worker, opening, error);
-    return started ? qm_engine_new(&ops, started, molecule, QM_TAKES_CHARGES | QM_IN_WORKER) : NULL;
+    json_object_set_new(opening, "density_fit", json_boolean(options->density_fit));
+    Worker *started = worker_launch(worker, opening, error);
+    unsigned traits =
+        QM_TAKES_CHARGES | QM_IN_WORKER | (options->with_gradient ? QM_HAS_GRADIENT : 0);
+    return started ? qm_engine_new(&ops, started, molecule, traits) : NULL;
+}
+
+bool pyscf_estimate_seconds(const QmEngine *engine, const double *x, double *seconds,
+                            Error *error) {
+    json_auto_t *request = json_pack("{s:s}", "op", "estimate");
+    json_auto_t *reply =
+        worker_request(engine->data, request, x, 3 * (size_t)engine->molecule.n_atoms, error)
+            ? worker_receive(engine->data, seconds, 1, error)
+            : NULL;
+    return reply != NULL;
 }

@@ -97,12 +97,12 @@ static bool open_backend(Worker *worker, const char *backend, const json_t *open
     json_auto_t *request = json_pack("{s:i, s:s, s:s}", "version", WORKER_PROTOCOL, "backend",
                                      backend, "setup_hint", hint);
     json_object_update_new(request, json_deep_copy(opening));
-    if (worker_send(worker, request, NULL, 0, error))
+    if (worker_request(worker, request, NULL, 0, error))
         worker->description = worker_receive(worker, NULL, 0, error);
     return worker->description != NULL;
 }
 
-Worker *worker_start(const WorkerOptions *options, const json_t *opening, Error *error) {
+Worker *worker_launch(const WorkerOptions *options, const json_t *opening, Error *error) {
     g_autofree char *python = require_python(options, error);
     if (!python)
         return NULL;
@@ -160,8 +160,8 @@ static bool lost(const Worker *worker, Error *error) {
                 words[0] ? ", after printing: " : "", words);
 }
 
-bool worker_send(Worker *worker, const json_t *request, const double *numbers, size_t count,
-                 Error *error) {
+bool worker_request(Worker *worker, const json_t *request, const double *numbers, size_t count,
+                    Error *error) {
     g_autoptr(GString) message = json_to_line(request);
     Counts counts = {message->len, count};
     g_string_prepend_len(message, (const char *)&counts, sizeof counts);

@@ -28,7 +28,7 @@ void worker_opening_add_path(json_t *opening, const char *key, const char *path)
 typedef struct Worker Worker;
 
 /* Starts it, sends `opening`, and returns when it is ready. */
-Worker *worker_start(const WorkerOptions *options, const json_t *opening, Error *error);
+Worker *worker_launch(const WorkerOptions *options, const json_t *opening, Error *error);
 void worker_free(Worker *worker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worker, worker_free)
 
@@ -38,7 +38,7 @@ const char *worker_title(const Worker *worker);
 QmRuntime worker_runtime(const Worker *worker);
 bool worker_has_hessian(const Worker *worker);
 
-bool worker_send(Worker *worker, const json_t *request, const double *numbers, size_t count,
-                 Error *error);
+bool worker_request(Worker *worker, const json_t *request, const double *numbers, size_t count,
+                    Error *error);
 /* The reply, which must come with exactly `count` numbers. The caller owns it. */
 json_t *worker_receive(Worker *worker, double *numbers, size_t count, Error *error);

@@ -44,7 +44,7 @@ static bool send_points(BatchPart *part, const char *op, size_t size, Error *err
     g_autofree double *x = vector_new(size * part->n_points);
     for (size_t i = 0; i < part->n_points; i++)
         vector_assign(size, x + i * size, part->points[i].x);
-    part->sent = worker_send(part->worker, request, x, size * part->n_points, error);
+    part->sent = worker_request(part->worker, request, x, size * part->n_points, error);
     return part->sent;
 }
 
@@ -118,7 +118,7 @@ WorkerPool *worker_pool_new(const WorkerOptions *options, const json_t *opening,
     for (int index = 0; index < n_workers; index++) {
         json_auto_t *own = json_deep_copy(opening);
         json_object_set_new(own, "index", json_integer(index));
-        Worker *worker = worker_start(options, own, error);
+        Worker *worker = worker_launch(options, own, error);
         if (!worker) {
             worker_pool_free(pool);
             return NULL;

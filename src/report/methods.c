@@ -22,6 +22,8 @@ static const struct {
      "10.1063/1.3514202"},
     {"partial-Hessian analysis", "Li and Jensen, Theor. Chem. Acc. 107, 211 (2002)",
      "10.1007/s00214-001-0317-7"},
+    {"gradient-enhanced Gaussian process regression",
+     "Denzel and Kästner, J. Chem. Phys. 148, 094114 (2018)", "10.1063/1.5017103"},
     {"the quasi-RRHO model", "Grimme, Chem. Eur. J. 18, 9955 (2012)", "10.1002/chem.201200497"},
     {"Langevin dynamics", "Leimkuhler and Matthews, J. Chem. Phys. 138, 174102 (2013)",
      "10.1063/1.4802990"},
@@ -131,6 +133,14 @@ static bool any_step_has(const Pipeline *pipeline, EnergyKind kind) {
     return false;
 }
 
+void methods_describe_training(Methods *methods, const Trainer *trainer) {
+    g_string_append_printf(methods->text,
+                           " The difference to %s was learnt from %u of its gradients",
+                           trainer->upper_model->name, trainer->set->points->len);
+    methods_cite(methods, " by ", "gradient-enhanced Gaussian process regression");
+    g_string_append(methods->text, ".");
+}
+
 void report_methods(const Pipeline *pipeline, json_t *summary) {
     const PipelineOptions *options = pipeline->options;
     const Model *model = pipeline->task.calculator->model;
@@ -153,5 +163,11 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
         g_string_append_printf(
             text, " Single points with %s in the place of the high level were computed by PySCF.",
             options->dft.method);
+    if (any_step_has(pipeline, ENERGY_REFINED)) {
+        methods_describe_training(&methods, pipeline->trainer);
+        g_string_append(text, " The refined stationary points were searched for on the corrected "
+                              "surface, and judged by that level's own forces; their frequencies "
+                              "and their IRC are those of the corrected surface.");
+    }
     methods_end(&methods, summary);
 }

@@ -95,18 +95,24 @@ static Frames *swing_mode(const Task *task, const ReactionStep *step) {
     return swing;
 }
 
+static void add_step_scenes(const Pipeline *pipeline, const AtomSet *shown,
+                            const ReactionStep *step, json_t *scenes) {
+    if (!step || !step->irc)
+        return;
+    g_autoptr(Frames) swing = swing_mode(&pipeline->task, step);
+    g_autofree char *path_title = g_strconcat(step->tag, " reaction path (IRC)", NULL);
+    g_autofree char *mode_title = g_strconcat(step->tag, " imaginary mode", NULL);
+    json_array_append_new(scenes, describe_scene(pipeline, shown, path_title, step->irc));
+    json_array_append_new(scenes, describe_scene(pipeline, shown, mode_title, swing));
+}
+
 static json_t *describe_scenes(const Pipeline *pipeline, const AtomSet *shown) {
     const PipelineResult *result = pipeline->result;
     json_t *scenes = json_array();
     for (guint i = 0; i < result->steps->len; i++) {
         const ReactionStep *step = result->steps->pdata[i];
-        if (!step->irc)
-            continue;
-        g_autoptr(Frames) swing = swing_mode(&pipeline->task, step);
-        g_autofree char *path_title = g_strconcat(step->tag, " reaction path (IRC)", NULL);
-        g_autofree char *mode_title = g_strconcat(step->tag, " imaginary mode", NULL);
-        json_array_append_new(scenes, describe_scene(pipeline, shown, path_title, step->irc));
-        json_array_append_new(scenes, describe_scene(pipeline, shown, mode_title, swing));
+        add_step_scenes(pipeline, shown, step->refined, scenes);
+        add_step_scenes(pipeline, shown, step, scenes);
     }
     if (result->path.whole)
         json_array_append_new(

@@ -6,6 +6,7 @@
 #include "report/page.h"
 #include "report/paths.h"
 #include "report/reaction_step.h"
+#include "report/refinement.h"
 #include "workflow/bond_changes.h"
 #include "workflow/pipeline/checks.h"
 
@@ -19,8 +20,10 @@ static const struct {
     [ENERGY_POTENTIAL] = {"mlip", "MLIP", "ΔE (kcal/mol)", "Potential energy"},
     [ENERGY_GIBBS] = {"gibbs_mlip", "G_MLIP", "ΔG (kcal/mol)", "Free energy"},
     [ENERGY_DFT] = {"dft", "DFT", "ΔE, DFT (kcal/mol)", "Potential energy"},
-    [ENERGY_GIBBS_DFT] = {"gibbs_dft_mlip", "G_DFT_plus_MLIP", "ΔG, DFT (kcal/mol)",
-                          "Free energy"}};
+    [ENERGY_GIBBS_DFT] = {"gibbs_dft_mlip", "G_DFT_plus_MLIP", "ΔG, DFT (kcal/mol)", "Free energy"},
+    [ENERGY_REFINED] = {"refined", "REFINED", "ΔE, refined (kcal/mol)", "Potential energy"},
+    [ENERGY_GIBBS_REFINED] = {"gibbs_refined", "G_REFINED", "ΔG, refined (kcal/mol)",
+                              "Free energy"}};
 
 void report_progress(const PipelineResult *result, json_t *summary) {
     json_t *checks = json_array();
@@ -52,9 +55,9 @@ static bool report_energies(const Task *task, const ReactionStep *step, EnergyKi
     json_t *structures = json_object();
     json_t *energies = diagram_describe_states(&diagram);
     for (int state = 0; state < N_STATES; state++)
-        json_object_set_new(
-            structures, state_labels[state],
-            json_sprintf("%s.%s", state_stems[state], task->place.with_pdb ? "pdb" : "xyz"));
+        json_object_set_new(structures, state_labels[state],
+                            json_sprintf("%s%s.%s", kind >= ENERGY_REFINED ? "refined/" : "",
+                                         state_stems[state], task->place.with_pdb ? "pdb" : "xyz"));
     json_object_update_new(energies, json_pack("{s:f, s:f, s:o, s:o}", "barrier_kcal",
                                                step_kcal(step, kind, STATE_TS), "delta_kcal",
                                                step_kcal(step, kind, STATE_PRODUCT), "diagram",
@@ -63,7 +66,7 @@ static bool report_energies(const Task *task, const ReactionStep *step, EnergyKi
         json_object_set_new(
             energies, "reverse_barrier_kcal",
             json_real(step_kcal(step, kind, STATE_TS) - step_kcal(step, kind, STATE_PRODUCT)));
-    if (kind == ENERGY_GIBBS || kind == ENERGY_GIBBS_DFT)
+    if (energy_is_gibbs(kind))
         report_activation(step, kind, energies);
     json_object_set_new(entry, kinds[kind].key, energies);
     return diagram_draw(&diagram, error);
@@ -131,6 +134,8 @@ static bool report_steps(const Pipeline *pipeline, json_t *summary, Error *error
             if (step_has_energies(step, kind) &&
                 !report_energies(&pipeline->task, step, kind, entry, error))
                 return false;
+        if (step->refined)
+            report_refinement(pipeline, step, json_object_get(entry, "refined"));
     }
     return true;
 }
@@ -232,11 +237,17 @@ static const char *success_caveat(const Pipeline *pipeline) {
     return "The barrier is that of the path's highest image; --tsopt would verify it.";
 }
 
+static const char *headline_level(const Pipeline *pipeline) {
+    EnergyKind kind = pipeline->result->headline.kind;
+    if (kind >= ENERGY_REFINED)
+        return pipeline->trainer->upper_model->name;
+    return kind >= ENERGY_DFT ? pipeline->options->dft.method
+                              : pipeline->task.calculator->model->name;
+}
+
 /* A transition state alone does not say which of its ends is the reactant. */
 static char *success_sentence(const Pipeline *pipeline) {
     const Headline *headline = &pipeline->result->headline;
-    bool dft = headline->kind == ENERGY_DFT || headline->kind == ENERGY_GIBBS_DFT;
-    bool gibbs = headline->kind == ENERGY_GIBBS || headline->kind == ENERGY_GIBBS_DFT;
     double barrier = headline->barrier * KCAL_PER_HARTREE;
     double change = headline->reaction_energy * KCAL_PER_HARTREE;
     g_autofree char *rest =
@@ -245,10 +256,8 @@ static char *success_sentence(const Pipeline *pipeline) {
             : g_strdup_printf(", and %+.1f overall", change);
     return g_strdup_printf("%s: a %s barrier of %.1f kcal/mol%s, at %s. %s",
                            pipeline->options->with_ts ? "Verified" : "Path converged",
-                           gibbs ? "free-energy" : "potential-energy", barrier, rest,
-                           dft ? pipeline->options->dft.method
-                               : pipeline->task.calculator->model->name,
-                           success_caveat(pipeline));
+                           energy_is_gibbs(headline->kind) ? "free-energy" : "potential-energy",
+                           barrier, rest, headline_level(pipeline), success_caveat(pipeline));
 }
 
 static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, json_t *summary,
@@ -263,13 +272,13 @@ static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, j
                            "execution_status", result->finished ? "completed" : "failed",
                            "scientific_status_reasons", json_text_array(reasons)));
     if (headline->found)
-        json_object_update_new(summary,
-                               json_pack("{s:{s:i, s:f, s:s}, s:f}", "rate_limiting_step",
-                                         "segment", headline->segment, "barrier_kcal",
-                                         headline->barrier * KCAL_PER_HARTREE, "method",
-                                         headline->of_path ? "MEP" : kinds[headline->kind].name,
-                                         "overall_reaction_energy_kcal",
-                                         headline->reaction_energy * KCAL_PER_HARTREE));
+        json_object_update_new(
+            summary,
+            json_pack("{s:{s:i, s:f, s:s, s:o}, s:f}", "rate_limiting_step", "segment",
+                      headline->segment, "barrier_kcal", headline->barrier * KCAL_PER_HARTREE,
+                      "method", headline->of_path ? "MEP" : kinds[headline->kind].name, "level",
+                      json_text(headline_level(pipeline)), "overall_reaction_energy_kcal",
+                      headline->reaction_energy * KCAL_PER_HARTREE));
     if (result->hint && result->finished)
         json_object_set_new(summary, "hint", json_string(result->hint));
     g_string_append_printf(text, "Verdict: %s\n", verdict);
@@ -284,6 +293,8 @@ bool report_pipeline(const Pipeline *pipeline, json_t *summary, GString *text, E
     report_all_segments(pipeline, summary, text);
     report_methods(pipeline, summary);
     report_model(pipeline->task.calculator, summary);
+    if (pipeline->trainer)
+        report_trainer(pipeline->trainer, summary, text);
     if (!report_steps(pipeline, summary, error) ||
         !report_diagrams(pipeline, summary, text, images, error) ||
         !draw_whole_irc(pipeline, error))

@@ -134,6 +134,11 @@ static json_t *describe_cost(const CostEstimate *cost) {
             entry, json_pack("{s:f, s:f, s:f, s:f}", "gradient_seconds", cost->gradient_seconds,
                              "minimisation_seconds", cost->minimisation_seconds, "hessian_seconds",
                              cost->hessian_seconds, "barrier_seconds", cost->barrier_seconds));
+    if (cost->refinement_gradients)
+        json_object_update_new(entry, json_pack("{s:f, s:i, s:f}", "upper_gradient_seconds",
+                                                cost->upper_gradient_seconds,
+                                                "refinement_gradients", cost->refinement_gradients,
+                                                "refinement_seconds", cost->refinement_seconds));
     return entry;
 }
 

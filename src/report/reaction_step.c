@@ -16,6 +16,10 @@ static double activation_entropy(const ReactionStep *step) {
 }
 
 void report_activation(const ReactionStep *step, EnergyKind kind, json_t *energies) {
+    if (kind == ENERGY_GIBBS_REFINED) {
+        step = step->refined;
+        kind = ENERGY_GIBBS;
+    }
     json_object_update_new(energies,
                            json_pack("{s:f, s:f}", "activation_enthalpy_kcal",
                                      activation_enthalpy(step, kind),
@@ -69,4 +73,6 @@ void print_step(const Task *task, const ReactionStep *step, GString *text) {
     if (step_has_energies(step, ENERGY_GIBBS))
         g_string_append_printf(text, "ΔH‡ %.2f kcal/mol, ΔS‡ %.2f cal/(mol K)\n",
                                activation_enthalpy(step, ENERGY_GIBBS), activation_entropy(step));
+    if (step->refined)
+        print_step(task, step->refined, text);
 }

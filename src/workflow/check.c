@@ -53,6 +53,22 @@ static void check_electrons(Checker *checker) {
                  system->multiplicity, system_n_electrons(system));
 }
 
+static bool try_upper_level(Checker *checker, const Model *lower, const double *x, Error *error) {
+    const RefineOptions *options = &checker->options->refine;
+    CostEstimate *cost = &checker->result->cost;
+    g_autoptr(Model) model = model_at_level(lower, &options->level);
+    g_autoptr(Calculator) upper =
+        calculator_new(model, lower->system->movable, x, false, checker->log, error);
+    if (!upper || !cost_time_refinement(cost, upper, options->max_gradients, x, error))
+        return false;
+    log_line(checker->log, LOG_MILESTONE,
+             "A gradient of %s takes about %g s here. Expect %d for each step that is refined, and "
+             "roughly %.0f s in all",
+             model->name, cost->upper_gradient_seconds, cost->refinement_gradients,
+             ceil(cost->refinement_seconds));
+    return true;
+}
+
 static bool try_level(Checker *checker, Error *error) {
     const System *system = checker->result->system;
     size_t size = 3 * (size_t)system->structure->n_atoms;
@@ -65,11 +81,14 @@ static bool try_level(Checker *checker, Error *error) {
     g_autoptr(Calculator) calculator =
         calculator_new(model, system->movable, x, false, checker->log, error);
     Point point = {x, 0, gradient};
-    if (!calculator || !potential_evaluate(calculator->potential, &point, 1, error))
+    if (!calculator || (!cost_is_estimated(calculator) &&
+                        !potential_evaluate(calculator->potential, &point, 1, error)))
         return false;
-    checker->result->gap = calculator_review(calculator, checker->log);
+    if (!cost_is_estimated(calculator))
+        checker->result->gap = calculator_review(calculator, checker->log);
     checker->result->level = g_strdup(model->name);
-    return cost_time(&checker->result->cost, calculator, x, error);
+    return cost_time(&checker->result->cost, calculator, x, error) &&
+           (!checker->options->refine.level.kind || try_upper_level(checker, model, x, error));
 }
 
 static void estimate_cost(Checker *checker, bool measure) {
@@ -81,7 +100,7 @@ static void estimate_cost(Checker *checker, bool measure) {
     Error error;
     if (measure && record(checker, try_level(checker, &error), &error))
         log_line(checker->log, LOG_MILESTONE,
-                 "A gradient takes %.2g s here. Expect roughly %.0f s for a minimisation, %.0f s "
+                 "A gradient takes %g s here. Expect roughly %.0f s for a minimisation, %.0f s "
                  "for a Hessian, and %.0f s for a barrier",
                  cost->gradient_seconds, ceil(cost->minimisation_seconds),
                  ceil(cost->hessian_seconds), ceil(cost->barrier_seconds));

@@ -5,11 +5,13 @@
 #include "prep/structures.h"
 #include "workflow/cost.h"
 #include "workflow/model/system_steps.h"
+#include "workflow/refine/trainer.h"
 
 typedef struct {
     SystemOptions system; /* without a charge, the topology's is tried */
     ModelOptions model;
     bool measure; /* time a gradient */
+    RefineOptions refine;
 } CheckOptions;
 
 typedef struct {

@@ -16,6 +16,11 @@ enum { MICRO_STEPS_PER_CYCLE = 40, TIMED_CYCLES = 3 };
 #define HESSIAN_PER_DIFFERENCE 1.2
 #define ANALYTIC_HESSIAN_PER_ATOM 1.0
 
+/* For one step, from the runs of docs/refinement.md: the upper level's gradients, and the work on
+ * the corrected surface as a share of the barrier's. */
+enum { REFINEMENT_GRADIENTS = 30 };
+#define REFINEMENT_SHARE 1.5
+
 #define TYPICAL_STEP 0.05 /* bohr */
 enum { TIMED_DIMENSION = 700 };
 
@@ -60,7 +65,6 @@ static bool time_search(Potential *potential, const double *x, double *cycle_sec
     if (!potential_evaluate(potential, &(Point){state->next, 0, state->gradient}, 1, error))
         return false;
     *gradient_seconds = system_seconds() - started;
-    *cycle_seconds = fmax(*cycle_seconds, *gradient_seconds);
     return true;
 }
 
@@ -77,14 +81,55 @@ static bool time_eigenvalues(double dimension, double *seconds, Error *error) {
     return spectrum != NULL;
 }
 
+bool cost_is_estimated(const Calculator *calculator) {
+    return calculator->model->options.level.kind == LEVEL_DFT &&
+           !qm_engine_runtime(calculator->engine).gpu_name[0];
+}
+
+static bool estimate_gradient(const Calculator *calculator, const double *x, double *seconds,
+                              Error *error) {
+    g_autofree double *sites = model_sites(calculator->model, x);
+    return pyscf_estimate_seconds(calculator->engine, sites, seconds, error);
+}
+
+/* The first of two is not timed, for a worker warms up. */
+static bool time_gradient(Calculator *calculator, const double *x, double *seconds, Error *error) {
+    g_autofree double *sites = model_sites(calculator->model, x);
+    g_autofree double *gradient = vector_new(model_site_dimension(calculator->model));
+    for (int i = 0; i < 2; i++) {
+        double started = system_seconds();
+        if (!qm_evaluate(calculator->state, &(QmPoint){sites, .gradient = gradient}, 1, error))
+            return false;
+        *seconds = system_seconds() - started;
+        sites[0] += TYPICAL_STEP;
+    }
+    return true;
+}
+
+bool cost_time_refinement(CostEstimate *cost, Calculator *upper, int max_gradients, const double *x,
+                          Error *error) {
+    double seconds = 0;
+    if (!(cost_is_estimated(upper) ? estimate_gradient(upper, x, &seconds, error)
+                                   : time_gradient(upper, x, &seconds, error)))
+        return false;
+    cost->upper_gradient_seconds = two_digits(seconds);
+    cost->refinement_gradients = MIN(REFINEMENT_GRADIENTS, max_gradients);
+    cost->refinement_seconds =
+        two_digits(cost->refinement_gradients * seconds + REFINEMENT_SHARE * cost->barrier_seconds);
+    return true;
+}
+
 bool cost_time(CostEstimate *cost, Calculator *calculator, const double *x, Error *error) {
     const System *system = calculator->model->system;
     double cycle = 0;
     double gradient = 0;
     double eigenvalues = 0;
-    if (!time_search(calculator->potential, x, &cycle, &gradient, error) ||
+    if (!(cost_is_estimated(calculator)
+              ? estimate_gradient(calculator, x, &gradient, error)
+              : time_search(calculator->potential, x, &cycle, &gradient, error)) ||
         !time_eigenvalues(hessian_dimension(system), &eigenvalues, error))
         return false;
+    cycle = fmax(cycle, gradient);
     double n_gradients = calculator->potential->traits & POTENTIAL_PREFERS_HESSIAN
                              ? ANALYTIC_HESSIAN_PER_ATOM * qm_region_size(system->region)
                              : HESSIAN_PER_DIFFERENCE * cost->hessian_gradients;

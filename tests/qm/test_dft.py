@@ -1,4 +1,4 @@
-"""`mlmm dft` against PySCF used directly."""
+"""`mlmm dft` and `-b dft` against PySCF used directly."""
 
 import importlib.util
 import json
@@ -8,8 +8,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from backend_support import capped_serine, charges_about_serine
-from support import KCAL, PROJECT, mlmm, need, refusal, summary_of, write_xyz, xyz_positions
+from backend_support import capped_serine, charges_about_serine, slope_errors, symbols_in
+from support import (
+    KCAL,
+    PROJECT,
+    mlmm,
+    need,
+    pdb_positions,
+    refusal,
+    summary_of,
+    write_xyz,
+    xyz_positions,
+)
 
 COARSE = ["--grid-level", 1]
 
@@ -20,13 +30,16 @@ def _with_pyscf(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
 
-def direct(symbols, positions, xc, basis, charge=0, spin=0, charges=(), ecp=None, level=1):
+def direct(
+    symbols, positions, xc, basis, charge=0, spin=0, charges=(), ecp=None, level=1, fit=False
+):
     from pyscf import dft, gto, lib, qmmm
 
     lib.num_threads(1)
     atoms = list(zip(symbols, positions, strict=True))
     mol = gto.M(atom=atoms, basis=basis, ecp=ecp, charge=charge, spin=spin, verbose=0)
     method = dft.KS(mol, xc=xc)
+    method = method.density_fit() if fit else method
     if charges:
         method = qmmm.mm_charge(method, [c[2] for c in charges], [c[1] for c in charges])
     method.grids.level = level
@@ -218,3 +231,67 @@ def test_what_is_asked_of_gpu4pyscf_and_reported(water, monkeypatch):
     assert (summary["engine"], summary["used_gpu"], summary["used_lowmem"]) == ("gpu", True, True)
     expected = {"device": "cuda", "gpu_name": "Card", "gpu_vram_gb": 8, "cuda_version": "12.4"}
     assert summary["environment"].items() > expected.items()
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("xc", "charge", "multiplicity", "level"), [("b3lyp-d3bj", 0, 1, 2), ("pbe", 1, 2, 0)]
+)
+def test_as_a_backend_its_energy_equals_pyscfs(peptide, xc, charge, multiplicity, level):
+    words = [*peptide.args, "-q", charge, "-m", multiplicity, "--dft-grid-level", level]
+    summary = summary_of("sp", *words, "-b", "dft", "--func-basis", f"{xc}/sto-3g")
+    electrons = (charge, multiplicity - 1, charges_about_serine(peptide, 99))
+    expected = direct(*capped_serine(peptide), xc, "sto-3g", *electrons, level=level, fit=True)
+    assert summary["energy_terms"]["model_high"] == pytest.approx(expected.e_tot, abs=1e-7)
+    assert summary["level"] == f"ONIOM-EE({xc}/sto-3g:Amber)"
+
+
+@pytest.mark.once
+def test_forces_equal_differences_on_an_atom_a_link_host_and_a_charge(peptide):
+    words = [*peptide.args[2:], "-b", "dft", "--func-basis", "pbe-d3bj/sto-3g"]
+    x = pdb_positions(peptide.pdb)
+    distances = np.linalg.norm(x - x[peptide.model[3]], axis=1)
+    distances[: max(peptide.model) + 30] = np.inf
+    atoms = [peptide.model[3], peptide.host, int(distances.argmin())]
+    model = ([*words, "--dft-grid-level", 0], peptide.pdb, symbols_in(peptide.parm))
+    assert max(slope_errors(*model, x, atoms)) < 1e-5
+
+
+@pytest.mark.once
+def test_far_charges_on_a_sphere_act_as_they_do_in_pyscf(monkeypatch):
+    from pyscf import gto, qmmm, scf
+
+    monkeypatch.syspath_prepend(PROJECT / "workers")
+    from retort_backends.point_charges import PointCharges
+
+    random = np.random.default_rng(0)
+    mol = gto.M(atom="O 0 0 0; H 1.8 0 0; H -0.4 1.7 0; F 9 1 2", unit="Bohr", charge=-1,
+                basis="6-31+g*", verbose=0)  # fmt: skip
+    sites = random.uniform(-30, 30, (1500, 3))
+    values = random.uniform(-1, 1, len(sites))
+    plain = scf.RHF(mol)
+    whole = qmmm.mm_charge(scf.RHF(mol), sites, values)
+    density = plain.get_init_guess()
+    field = PointCharges(mol, sites, values)
+    assert len(field.sites) < len(sites) / 2
+    energy = np.vdot(density, whole.get_hcore() - plain.get_hcore())
+    energy += whole.energy_nuc() - plain.energy_nuc()
+    found = np.vdot(density, field.hamiltonian()) + field.nuclear_energy()
+    assert found == pytest.approx(energy, abs=1e-7)
+    on_atoms, on_charges = field.gradients(density)
+    slopes = whole.Gradients()
+    expected = slopes.grad_hcore_mm(density) + slopes.grad_nuc_mm()
+    assert on_charges == pytest.approx(expected, abs=1e-7)
+    assert on_atoms.sum(axis=0) == pytest.approx(-expected.sum(axis=0), abs=1e-7)
+
+
+def test_its_options_need_dft(water):
+    assert "--func-basis is for DFT" in refusal(
+        "opt", "-i", water, "-q", 0, "--func-basis", "a/b", code=2
+    )
+
+
+@pytest.mark.once
+def test_check_estimates_a_gradient_of_the_default_level(water):
+    done = mlmm("check", "-i", water, "-q", 0, "--refine", "dft")
+    assert "A gradient of m062x-d3zero/def2-svp takes about" in done.stdout

@@ -7,7 +7,7 @@ import parmed
 import pytest
 from amber import leap
 from molecules import molecule, read_json, relaxed
-from support import KCAL, mlmm, pdb_positions, summary_of, write_xyz, xyz_positions
+from support import KCAL, b_factors, mlmm, pdb_positions, summary_of, write_xyz, xyz_positions
 
 FORCE_FIELD = "source leaprc.protein.ff19SB\nsource leaprc.water.tip3p\n"
 
@@ -164,3 +164,17 @@ def get_calculator(charge, spin):
 """)
     summary = summary_of("opt", "-i", water, "-q", 0, "--calc-file", "cusp.py", code=4)
     assert summary["status"] == "stalled" and summary["n_opt_cycles"] <= 30
+
+
+@pytest.mark.once
+def test_refined_states_are_stationary_among_charges_and_with_a_cut_bond(substitution):
+    summary = pipeline("-i", "layered.pdb", *substitution, "--refine", "gfn1")
+    refined = summary["post_segments"][0]["refined"]
+    model = [*substitution[:4], "-b", "gfn1", "--ref-pdb", "layered.pdb"]
+    movable = b_factors("layered.pdb") < 15
+    for name, energy in zip(("reactant", "ts", "product"), refined["energies_au"], strict=True):
+        path = f"out/segments/seg_01/refined/{name}.xyz"
+        found = summary_of("sp", "-i", path, *model, out=name)["energy_au"]
+        assert found == pytest.approx(energy, abs=1e-6)
+        assert abs(np.load(f"{name}/forces.npy")[movable]).max() < 3e-4
+    assert refined["n_gradient_calls"] <= 50

@@ -61,6 +61,7 @@ def test_from_two_structures_to_free_energies():
         "segment": 1,
         "barrier_kcal": pytest.approx((free[1] - free[0]) * KCAL, abs=1e-3),
         "method": "G_MLIP",
+        "level": "GFN2-xTB",
     }
     assert summary["overall_reaction_energy_kcal"] > 15  # HCN is the reactant, though it is lower
     assert summary["n_hessian_gradient_calls"] == 3  # one Hessian for each state

@@ -1,4 +1,4 @@
-"""Kohn-Sham single points by PySCF, or by gpu4pyscf on a GPU."""
+"""Kohn-Sham energies and gradients by PySCF, or by gpu4pyscf on a GPU."""
 
 import importlib
 from importlib.util import find_spec
@@ -11,6 +11,9 @@ from pyscf.dft import libxc
 from pyscf.scf.dispersion import parse_dft
 
 from .core_potentials import core_potentials
+from .dft_cost import gradient_seconds
+from .dft_guess import Memory, presolve
+from .point_charges import PointCharges
 from .populations import populations
 from .wire import Array, Header, Refusal, Wire
 
@@ -56,10 +59,23 @@ def smallest_gap(channels: list[tuple[Array, Array, Array]]) -> float | None:
     return min(gaps, default=None)
 
 
+def total_density(method: Any) -> Array:
+    density = on_host(method.make_rdm1())
+    return density if density.ndim == 2 else density.sum(axis=0)
+
+
+def differentiator(method: Any) -> Any:
+    slopes = method.Gradients()
+    slopes.grid_response = True  # the grid moves with the atoms
+    return slopes
+
+
 class Dft:
     def __init__(self, plan: Header, wire: Wire) -> None:
         self.plan = plan
         self.wire = wire
+        self.memory = Memory()
+        self.has_warned = False
         self.gpu = {} if plan["engine"] == "cpu" else find_gpu()
         if plan["engine"] == "gpu" and not self.gpu:
             raise Refusal(
@@ -99,21 +115,21 @@ class Dft:
             message = f"PySCF has no basis {plan['basis']} for these elements ({words})"
             raise Refusal(message, SPELLING, "usage") from problem
 
-    def new_method(self, mol: Any, sites: Array, charges: Array) -> tuple[Any, bool]:
+    def new_method(self, mol: Any, lowmem: bool) -> Any:
         plan = self.plan
-        # The low-memory class has neither open shells nor point charges.
-        lowmem = bool(self.gpu and plan["lowmem"] and not mol.spin and not len(charges))
         module = importlib.import_module(self.package + (".dft.rks_lowmem" if lowmem else ".dft"))
         method = (module.UKS if mol.spin else module.RKS)(mol, xc=plan["functional"])
+        if plan["density_fit"]:
+            method = method.density_fit()
         method.grids.level = plan["grid_level"]
         method.conv_tol = plan["conv_tol"]
         method.max_cycle = plan["max_cycle"]
         method.chkfile = None
-        if len(charges):
-            qmmm = importlib.import_module(f"{self.package}.qmmm")
-            method = qmmm.mm_charge(method, sites, charges, unit="Bohr")
-        method.callback = self.report_cycle
-        return method, lowmem
+        return method
+
+    def embed(self, method: Any, sites: Array, charges: Array) -> Any:
+        qmmm = importlib.import_module(f"{self.package}.qmmm")
+        return qmmm.mm_charge(method, sites, charges, unit="Bohr") if len(charges) else method
 
     def report_cycle(self, state: Header) -> None:
         energy = float(state["e_tot"])
@@ -123,28 +139,80 @@ class Dft:
             f"gradient {float(state['norm_gorb']):8.2e}"
         )
 
-    def do_scf(self, request: Header, numbers: Array) -> tuple[Header, Array]:
-        """`numbers` holds the positions of the atoms and of the point charges, then the charges."""
-        n_atoms, n_charges = len(self.plan["numbers"]), request["n_charges"]
-        positions = numbers[: 3 * (n_atoms + n_charges)].reshape(-1, 3)
-        mol = self.molecule(positions[:n_atoms])
-        self.wire.progress(f"{mol.nao} basis functions, {mol.nelectron} electrons")
-        method, lowmem = self.new_method(mol, positions[n_atoms:], numbers[positions.size :])
+    def solve(self, method: Any, request: Header, guess: Array | None = None) -> float:
         method.level_shift = LEVEL_SHIFT if request["damped"] else 0
-        energy = float(method.kernel())
+        energy = float(method.kernel(guess))
         if not (method.converged and np.isfinite(energy)):
             raise Refusal(
                 f"DFT did not converge in {self.plan['max_cycle']} cycles",
                 "raise the limit on its cycles, or check the charge and multiplicity",
                 "scf",
             )
+        return energy
+
+    def unpack(self, request: Header, numbers: Array) -> tuple[Any, Array, Array]:
+        """`numbers` holds the positions of the atoms and of the point charges, then the charges."""
+        n_atoms, n_charges = len(self.plan["numbers"]), request["n_charges"]
+        positions = numbers[: 3 * (n_atoms + n_charges)].reshape(-1, 3)
+        return self.molecule(positions[:n_atoms]), positions[n_atoms:], numbers[positions.size :]
+
+    def do_scf(self, request: Header, numbers: Array) -> tuple[Header, Array]:
+        mol, sites, charges = self.unpack(request, numbers)
+        self.wire.progress(f"{mol.nao} basis functions, {mol.nelectron} electrons")
+        # The low-memory class has no open shells, point charges or density fitting.
+        lowmem = bool(self.gpu and self.plan["lowmem"])
+        lowmem &= not (mol.spin or len(charges) or self.plan["density_fit"])
+        method = self.embed(self.new_method(mol, lowmem), sites, charges)
+        method.callback = self.report_cycle
+        energy = self.solve(method, request)
         return {"used_lowmem": lowmem} | self.analyse(mol, method), np.array([energy])
+
+    def do_gradient(self, request: Header, numbers: Array) -> tuple[Header, Array]:
+        """The energy, and then its gradient on the atoms and on the charges."""
+        mol, sites, charges = self.unpack(request, numbers)
+        guess = None if request["from_scratch"] else self.memory.density(mol)
+        run = self.gradient_on_gpu if self.gpu else self.gradient_on_cpu
+        method, *parts = run(self.new_method(mol, False), request, guess, sites, charges)
+        self.memory.keep(mol, [c[:, filling > 0] for c, _, filling in spin_channels(method)])
+        return self.analyse(mol, method), np.concatenate([np.ravel(part) for part in parts])
+
+    def do_estimate(self, _: Header, x: Array) -> tuple[Header, Array]:
+        """The seconds of a gradient on a CPU."""
+        method = self.new_method(self.molecule(x.reshape(-1, 3)), False)
+        return {}, np.array([gradient_seconds(method)])
+
+    def gradient_on_cpu(
+        self, method: Any, request: Header, guess: Array | None, sites: Array, charges: Array
+    ) -> tuple[Any, float, Array, Array]:
+        field = PointCharges(method.mol, sites, charges)
+        hamiltonian = method.get_hcore() + field.hamiltonian()
+        method.get_hcore = lambda *_: hamiltonian
+        method.conv_check = request["damped"]  # its extra cycle takes out a level shift
+        if method.grids.level >= 2 and not request["damped"]:
+            guess = presolve(method, guess)
+        energy = self.solve(method, request, guess) + field.nuclear_energy()
+        on_atoms, on_charges = field.gradients(total_density(method))
+        return method, energy, differentiator(method).kernel() + on_atoms, on_charges
+
+    def gradient_on_gpu(
+        self, method: Any, request: Header, guess: Array | None, sites: Array, charges: Array
+    ) -> tuple[Any, float, Array, Array]:
+        to_device = importlib.import_module("cupy").asarray
+        method = self.embed(method, sites, charges)
+        energy = self.solve(method, request, None if guess is None else to_device(guess))
+        slopes = differentiator(method)
+        on_charges = np.zeros((0, 3))
+        if len(charges):
+            electronic = slopes.grad_hcore_mm(to_device(total_density(method)))
+            on_charges = on_host(electronic) + on_host(slopes.grad_nuc_mm())
+        return method, energy, on_host(slopes.kernel()), on_charges
 
     def analyse(self, mol: Any, method: Any) -> Header:
         channels = spin_channels(method)
         alpha, beta = (orbitals[:, filling > 0] for orbitals, _, filling in channels)
         found = populations(mol, alpha, beta)
-        if found["charges"]["iao"] is None:
+        if found["charges"]["iao"] is None and not self.has_warned:
+            self.has_warned = True
             self.wire.warn("this basis lacks orbitals that the IAO analysis needs; it is left out")
         overlap = alpha.T @ mol.intor_symmetric("int1e_ovlp") @ beta
         spin = mol.spin / 2

@@ -9,7 +9,7 @@ enum { RECORD_VERSION = 1 };
 /* The options that cannot change a result. */
 #define FREE_TO_CHANGE                                                                             \
     "resume verbose dry_run out_dir out_json show_config print_every mm_threads workers "          \
-    "dump_hess share merge"
+    "dump_hess share merge refine_max_gradients refine_dir"
 
 /* A file stands for its content, wherever it lies now. */
 static json_t *identify_value(const json_t *value, bool may_be_file) {

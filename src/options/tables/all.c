@@ -342,8 +342,8 @@ const Command command_all = {
     .summary = "Go from a structure to a verified barrier; the default subcommand.",
     .tables =
         (const Option *const[]){options, options_system, options_pocket, options_topology_stage,
-                                options_curvature, options_level, handed_on, options_dft_stage,
-                                options_bonds, options_stage, options_general, NULL},
+                                options_curvature, options_refine, options_dft_stage, options_level,
+                                handed_on, options_bonds, options_stage, options_general, NULL},
     .parts = (const Command *const[]){&command_scan, &command_path_search, &command_tsopt,
                                       &command_irc, &command_opt, &command_freq, NULL},
     .is_stage = true,
@@ -359,9 +359,10 @@ const Command command_all = {
         "plain one with "
         "extract_ligand and ligand_charge. Set do_tsopt and do_thermo, or the barrier is only the "
         "top of a path. 25 QM atoms take a minute, 230 a quarter of an hour (check_model "
-        "estimates it). Read summary.verdict first. summary.status is \"success\" only if every "
+        "estimates it). Set refine for a barrier to compare with experiment. Read summary.verdict "
+        "first. summary.status is \"success\" only if every "
         "check passed; otherwise summary.scientific_status_reasons says why. Tell the user "
-        "summary.level and summary.warnings, and show them report.html in out_dir. The reply has "
+        "the level and summary.warnings, and show them report.html in out_dir. The reply has "
         "the energy diagram.",
     .tool_returns_image = true,
 };

@@ -1,62 +1,17 @@
 #include "options/commands.h"
+#include "options/tables/dft_rows.h"
 
-/* `mlmm all` has the same rows. FLAGS takes the flags of `mlmm dft` and those of `mlmm all`. */
-#define OF_DFT(dft, all) (dft)
-#define OF_ALL(dft, all) (all)
-#define DFT_ROWS(FLAGS, TOOL_PARAMETER)                                                            \
-    {.key = "dft_func_basis",                                                                      \
-     .type = OPTION_TEXT,                                                                          \
-     .flags = FLAGS("--func-basis", "--dft-func-basis --func-basis"),                              \
-     .yaml = "dft.func_basis",                                                                     \
-     .parameter = (TOOL_PARAMETER),                                                                \
-     .fallback = "wb97m-v/def2-tzvpd",                                                             \
-     .help = "FUNCTIONAL/BASIS by PySCF's names. A basis brings its effective core potentials."},  \
-        {.key = "dft_max_cycle",                                                                   \
-         .type = OPTION_INT,                                                                       \
-         .traits = OPTION_POSITIVE,                                                                \
-         .flags = FLAGS("--max-cycle --scf-max-cycles", "--dft-max-cycle --scf-max-cycles"),       \
-         .yaml = "dft.max_cycle",                                                                  \
-         .fallback = "100",                                                                        \
-         .help = "The most cycles of one attempt at the SCF."},                                    \
-        {.key = "dft_conv_tol",                                                                    \
-         .type = OPTION_REAL,                                                                      \
-         .traits = OPTION_POSITIVE,                                                                \
-         .flags = FLAGS("--conv-tol --scf-tol", "--dft-conv-tol --scf-tol"),                       \
-         .yaml = "dft.conv_tol",                                                                   \
-         .fallback = "1e-9",                                                                       \
-         .unit = "hartree",                                                                        \
-         .help = "The SCF has converged when its energy changes by less."},                        \
-        {.key = "dft_grid_level",                                                                  \
-         .type = OPTION_INT,                                                                       \
-         .traits = OPTION_NOT_NEGATIVE,                                                            \
-         .flags = FLAGS("--grid-level --dft-grid-level", "--dft-grid-level"),                      \
-         .yaml = "dft.grid_level",                                                                 \
-         .fallback = "3",                                                                          \
-         .help = "The integration grid on PySCF's scale, from 0 to 9."},                           \
-        {.key = "dft_engine",                                                                      \
-         .type = OPTION_CHOICE,                                                                    \
-         .flags = FLAGS("--engine --dft-engine", "--dft-engine"),                                  \
-         .yaml = "dft.engine",                                                                     \
-         .choices = "auto gpu cpu",                                                                \
-         .fallback = "auto",                                                                       \
-         .help = "gpu4pyscf or PySCF; auto takes the first if it finds a GPU."},                   \
-        {.key = "dft_lowmem",                                                                      \
-         .type = OPTION_BOOL,                                                                      \
-         .traits = OPTION_ADVANCED,                                                                \
-         .flags = FLAGS("--lowmem", "--dft-lowmem"),                                               \
-         .yaml = "dft.lowmem",                                                                     \
-         .fallback = "true",                                                                       \
-         .help = "On a GPU, use the low-memory SCF for closed shells without embedding charges."}, \
-        {.key = "dft_python",                                                                      \
-         .type = OPTION_PATH,                                                                      \
-         .traits = OPTION_ADVANCED,                                                                \
-         .flags = "--dft-python",                                                                  \
-         .yaml = "dft.python",                                                                     \
-         .help = "A Python that has PySCF, in the place of Retort's own."},                        \
-        {0}
+#define LOWMEM_ROW(its_flags)                                                                      \
+    {.key = "dft_lowmem",                                                                          \
+     .type = OPTION_BOOL,                                                                          \
+     .traits = OPTION_ADVANCED,                                                                    \
+     .flags = (its_flags),                                                                         \
+     .yaml = "dft.lowmem",                                                                         \
+     .fallback = "true",                                                                           \
+     .help = "On a GPU, use the low-memory SCF for closed shells without embedding charges."}
 
-const Option options_dft[] = {DFT_ROWS(OF_DFT, "func_basis")};
-const Option options_dft_stage[] = {DFT_ROWS(OF_ALL, NULL)};
+const Option options_dft[] = {DFT_ROWS(OF_DFT), LOWMEM_ROW("--lowmem"), {0}};
+const Option options_dft_stage[] = {DFT_ROWS(OF_ALL), LOWMEM_ROW("--dft-lowmem"), {0}};
 
 static const Option options[] = {
     OUT_DIR_ROW("result_dft"),

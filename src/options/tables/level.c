@@ -1,4 +1,5 @@
 #include "options/commands.h"
+#include "options/tables/dft_rows.h"
 
 /* How it is calculated. */
 const Option options_level[] = {
@@ -9,9 +10,9 @@ const Option options_level[] = {
      .variable = "MLMM_BACKEND",
      .parameter = "backend",
      .fallback = "gfn2",
-     .choices = "gfn2 gfn1 uma orb mace aimnet2",
+     .choices = "gfn2 gfn1 uma orb mace aimnet2 dft",
      .help = "The high level: semi-empirical GFN2-xTB or GFN1-xTB, which are "
-             "built in, or a machine-learned potential that `make backend-NAME` has set up.",
+             "built in, a machine-learned potential that `make backend-NAME` has set up, or DFT.",
      .brief = "The high level."},
     {.key = "backend_model",
      .type = OPTION_TEXT,
@@ -149,5 +150,6 @@ const Option options_level[] = {
      .fallback = "1",
      .help = "Processes that share the batches of a machine-learned backend or --calc-file, each "
              "with a copy of the model."},
+    DFT_ROWS(OF_BACKEND),
     {0},
 };

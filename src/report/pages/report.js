@@ -20,10 +20,11 @@ function table(id, head, rows) {
 
 function writeText() {
   const number = (value, decimals) => [numeral(value, decimals), "number"];
-  const levels = { mlip: "Energy", gibbs_mlip: "Free energy", dft: "DFT energy", gibbs_dft_mlip: "DFT free energy" };
-  const captions = { MEP: "Along the path", MLIP_all: levels.mlip, G_MLIP_all: levels.gibbs_mlip, DFT_all: levels.dft, G_DFT_plus_MLIP_all: levels.gibbs_dft_mlip };
+  const levels = { mlip: "Energy", gibbs_mlip: "Free energy", dft: "DFT energy", gibbs_dft_mlip: "DFT free energy", refined: "Refined energy", gibbs_refined: "Refined free energy" };
+  const upper = summary.upper_level?.level;
+  const captions = { MEP: "Along the path", MLIP_all: levels.mlip, G_MLIP_all: levels.gibbs_mlip, DFT_all: levels.dft, G_DFT_plus_MLIP_all: levels.gibbs_dft_mlip, REFINED_all: `${levels.refined}, ${upper}`, G_REFINED_all: `${levels.gibbs_refined}, ${upper}` };
   for (const section of document.querySelectorAll("section")) section.hidden = true;
-  byId("subject").textContent = [summary.input_file.split("/").pop(), summary.level, summary.embedding && `${summary.embedding} embedding`].filter(Boolean).join(" · ");
+  byId("subject").textContent = [summary.input_file.split("/").pop(), summary.level, upper && `refined to ${upper}`, summary.embedding && `${summary.embedding} embedding`].filter(Boolean).join(" · ");
   Object.assign(byId("verdict"), { textContent: summary.verdict, className: summary.status });
   byId("hint").textContent = summary.hint ? `What to do: ${summary.hint}.` : "";
   const bothWays = summary.pipeline_mode === "tsopt-only";
@@ -34,11 +35,12 @@ function writeText() {
     ...(summary.segments ?? []).filter((step) => step.kind === "seg").map((step) => barrier(step.tag, captions.MEP, step)),
   ]);
   table("activation", ["Step", "", ["ΔH‡ (kcal/mol)", "number"], ["ΔS‡ (cal/mol/K)", "number"]], summary.post_segments.flatMap((step) =>
-    ["gibbs_mlip", "gibbs_dft_mlip"].filter((key) => step[key]).map((key) =>
+    ["gibbs_mlip", "gibbs_dft_mlip", "gibbs_refined"].filter((key) => step[key]).map((key) =>
       [step.tag, levels[key], number(step[key].activation_enthalpy_kcal, 2), number(step[key].activation_entropy_cal_per_mol_k, 2)])));
   const states = ["R", "TS", "P"];
   table("distances", ["Step", "Bond", ...states.map((state) => [`${state} (Å)`, "number"])], summary.post_segments.flatMap((step) =>
-    (step.reacting_distances ?? []).map((bond) => [step.tag, `${bond.label} ${bond.change}`, ...states.map((state) => number(bond.angstrom[state], 2))])));
+    [[step.tag, step], [`${step.tag}, refined`, step.refined]].flatMap(([tag, level]) =>
+      (level?.reacting_distances ?? []).map((bond) => [tag, `${bond.label} ${bond.change}`, ...states.map((state) => number(bond.angstrom[state], 2))]))));
   fill("diagrams", summary.energy_diagrams.map((diagram, i) => {
     const caption = captions[diagram.name.replace("energy_diagram_", "")];
     return make("figure", {}, make("img", { src: `data:image/png;base64,${figure.images[i]}`, alt: caption }), make("figcaption", {}, caption));

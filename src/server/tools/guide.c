@@ -39,6 +39,11 @@ static const char *const mlmm_guide =
     "`detect_bond_changes`. Water may rearrange on the way and spoil the barrier, so give the "
     "transition state to `run_full_pipeline` with do_tsopt, which tests for that.\n"
     "7. `run_single_point_dft` gives better energies, and `plot_energy_diagram` draws them.\n\n"
+    "GFN2-xTB can be 10 kcal/mol off. Refine any number that you will compare with experiment: "
+    "give refine \"dft\" to `run_full_pipeline`, which then finds DFT's own stationary points with "
+    "a "
+    "few dozen of its gradients. Give it to `check_model` first, for the time. "
+    "summary.rate_limiting_step.level says which level the barrier is of.\n\n"
     "Hand on the .xyz file of a result, with ref_pdb: a PDB file rounds its coordinates.\n\n"
     "Exit code 4 means that a search did not converge or that a barrier is not verified. Read "
     "summary.status and "
@@ -88,7 +93,8 @@ static const McpPrompt mlmm_prompts[] = {
      "do_thermo and wait_seconds, and follow it with get_run. Call the barrier verified only if "
      "summary.status is \"success\"; otherwise say which check failed, and follow the hint. Report "
      "the barrier and the reaction energy in kcal/mol, the imaginary frequency, the level and "
-     "embedding, and every warning."},
+     "embedding, and every warning. If it is to be compared with experiment, add refine \"dft\", "
+     "once check_model has given the cost."},
     {"verify_saddle",
      "Verify a transition state",
      "Refine a guess of a transition state, and show which minima it joins.",

@@ -32,14 +32,9 @@ static bool has_gradient(const Calculator *calculator) {
 }
 
 static bool start_state(Calculator *calculator, const double *x, Error *error) {
-    const EmbeddingCharges *set = calculator->model->charges;
-    const QmRegion *region = calculator->oniom.region;
-    g_autofree double *capped = vector_new(3 * (size_t)qm_region_size(region));
-    qm_region_place(region, x, capped);
-    PointCharges charges =
-        set ? (PointCharges){set->size, set->charges, set->numbers} : (PointCharges){0};
-    calculator->state =
-        qm_state_new(calculator->engine, charges, &calculator->counts, capped, error);
+    g_autofree double *sites = model_sites(calculator->model, x);
+    calculator->state = qm_state_new(calculator->engine, model_point_charges(calculator->model),
+                                     &calculator->counts, sites, error);
     return calculator->state != NULL;
 }
 
@@ -78,10 +73,22 @@ Calculator *calculator_new(const Model *model, const bool *movable, const double
     return start_potential(calculator, x, error) ? g_steal_pointer(&calculator) : NULL;
 }
 
-Calculator *calculator_twin(const Calculator *calculator, const double *x, Error *error) {
+Calculator *calculator_with_engine(const Calculator *calculator, const Model *model,
+                                   QmEngine *engine, const double *x, Error *error) {
     g_autoptr(Calculator) twin = g_new(Calculator, 1);
-    *twin = (Calculator){calculator->model, calculator->oniom, calculator->engine, .is_twin = true};
+    *twin = (Calculator){model, calculator->oniom, engine, .is_twin = true};
     return start_potential(twin, x, error) ? g_steal_pointer(&twin) : NULL;
+}
+
+Calculator *calculator_twin(const Calculator *calculator, const double *x, Error *error) {
+    return calculator_with_engine(calculator, calculator->model, calculator->engine, x, error);
+}
+
+void calculator_absorb(Calculator *calculator, Calculator *twin) {
+    calculator->counts.n_gradients += twin->counts.n_gradients;
+    calculator->counts.n_hessian_gradients += twin->counts.n_hessian_gradients;
+    calculator->counts.n_retried += twin->counts.n_retried;
+    calculator_free(twin);
 }
 
 void calculator_free(Calculator *calculator) {
@@ -105,15 +112,7 @@ int calculator_concurrency(const Calculator *calculator) {
 
 /* Adds the high level's energy to the low level's. */
 static bool add_energy_alone(Calculator *calculator, double coulomb, Point *point, Error *error) {
-    const EmbeddingCharges *charges = calculator->model->charges;
-    const OniomOptions *oniom = &calculator->oniom;
-    g_autofree double *sites =
-        vector_new(3 * (size_t)(qm_region_size(oniom->region) + (charges ? charges->size : 0)));
-    qm_region_place(oniom->region, point->x, sites);
-    if (charges) {
-        g_autofree double *settled = embedding_charges_settle(oniom->topology, point->x);
-        embedding_charges_place(charges, oniom->region, settled, sites);
-    }
+    g_autofree double *sites = model_sites(calculator->model, point->x);
     QmPoint high = {.x = sites};
     if (!qm_evaluate(calculator->state, &high, 1, error))
         return false;

@@ -23,6 +23,11 @@ Calculator *calculator_new(const Model *model, const bool *movable, const double
                            const Log *log, Error *error);
 /* Another for a second thread, with a fresh wavefunction at x and counts of its own. */
 Calculator *calculator_twin(const Calculator *calculator, const double *x, Error *error);
+/* A twin with another engine for the same atoms, which the caller keeps. */
+Calculator *calculator_with_engine(const Calculator *calculator, const Model *model,
+                                   QmEngine *engine, const double *x, Error *error);
+/* Frees a twin, and adds its counts to the calculator's. */
+void calculator_absorb(Calculator *calculator, Calculator *twin);
 void calculator_free(Calculator *calculator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Calculator, calculator_free)
 

@@ -89,6 +89,26 @@ QmMolecule model_molecule(const Model *model) {
                         system->multiplicity};
 }
 
+PointCharges model_point_charges(const Model *model) {
+    const EmbeddingCharges *set = model->charges;
+    return set ? (PointCharges){set->size, set->charges, set->numbers} : (PointCharges){0};
+}
+
+size_t model_site_dimension(const Model *model) {
+    return 3 * (size_t)(qm_region_size(model->system->region) + model_point_charges(model).size);
+}
+
+double *model_sites(const Model *model, const double *x) {
+    const System *system = model->system;
+    double *sites = g_new(double, model_site_dimension(model));
+    qm_region_place(system->region, x, sites);
+    if (model->charges) {
+        g_autofree double *settled = embedding_charges_settle(system->topology, x);
+        embedding_charges_place(model->charges, system->region, settled, sites);
+    }
+    return sites;
+}
+
 bool model_differs_from_first_release(const Model *model) {
     return model->charges || polarises_spin(model) ||
            (model->system->region && model->system->region->n_links);

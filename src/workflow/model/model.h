@@ -39,6 +39,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 
 /* The QM region with its link atoms, as an engine sees it. */
 QmMolecule model_molecule(const Model *model);
+PointCharges model_point_charges(const Model *model);
+/* What its engine is given for the positions x: those atoms, and then the charges. The caller frees
+ * it. */
+double *model_sites(const Model *model, const double *x);
+size_t model_site_dimension(const Model *model);
 /* Did release 0.1.0 give it another energy? It counted a cut bond twice, and it embedded only on
  * request and within 12 angstrom. */
 bool model_differs_from_first_release(const Model *model);

@@ -92,6 +92,8 @@ static void add_level(GChecksum *sum, const Level *level) {
     }
     if (level->kind == LEVEL_DFT)
         add_ints(sum, &level->dft.grid_level, 1);
+    if (level->dft.density_fit)
+        add_text(sum, "density-fitted");
 }
 
 void model_compute_hash(const System *system, const Level *level, const EmbeddingCharges *charges,

@@ -32,6 +32,8 @@ static const struct {
     [CHECK_FREQUENCIES] = {"frequencies", "add --flatten, or a tighter --thresh-post"},
     [CHECK_DFT] = {"DFT",
                    "raise --dft-max-cycle, and check the QM region's charge and multiplicity"},
+    [CHECK_REFINEMENT] = {"refinement", "run it again, which carries on from the training points, "
+                                        "or raise --refine-max-gradients"},
     [CHECK_BARRIER] =
         {"barrier",
          "minimise both ends, or give more --max-nodes: a barrier may hide beside an end"},

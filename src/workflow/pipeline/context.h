@@ -5,6 +5,7 @@
 #include "workflow/irc.h"
 #include "workflow/opt.h"
 #include "workflow/pipeline/result.h"
+#include "workflow/refine/trainer.h"
 #include "workflow/scan/staged.h"
 #include "workflow/single_point.h"
 #include "workflow/tsopt.h"
@@ -26,6 +27,7 @@ typedef struct {
     OptOptions ends;
     FreqOptions freq;
     Level dft;
+    RefineOptions refine;
     /* Where those stages write in the place of the output directory; each may be NULL. */
     const char *scan_directory, *ts_directory, *freq_directory, *dft_directory;
 } PipelineOptions;
@@ -53,6 +55,9 @@ typedef struct {
     /* The rest is not needed to prepare. */
     const PipelineOptions *options;
     const StageObserver *observer;
-    const double *x; /* of the first structure */
-    Calculator *dft; /* pipeline_run sets it */
+    const double *x;  /* of the first structure */
+    Calculator *dft;  /* pipeline_run sets it */
+    Trainer *trainer; /* NULL without --refine */
+    /* For the frequencies at each state, in the place of the task's; normally NULL. */
+    Calculator *at_states[N_STATES];
 } Pipeline;

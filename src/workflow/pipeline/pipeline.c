@@ -6,6 +6,7 @@
 #include "workflow/pipeline/energies.h"
 #include "workflow/pipeline/environment.h"
 #include "workflow/pipeline/reaction_path.h"
+#include "workflow/pipeline/refinement.h"
 #include "workflow/pipeline/stage.h"
 #include "workflow/pipeline/transition_state.h"
 #include "workflow/pipeline/verdict.h"
@@ -99,7 +100,8 @@ static bool write_region(const Pipeline *pipeline, Error *error) {
 static bool run_stages(Pipeline *pipeline, const GPtrArray *given, Error *error) {
     bool ok = write_region(pipeline, error) &&
               (pipeline->options->mode == MODE_TS_GUESS ? work_out_guess(pipeline, error)
-                                                        : work_out_path(pipeline, given, error));
+                                                        : work_out_path(pipeline, given, error)) &&
+              (!pipeline->trainer || pipeline_carry_to_upper_level(pipeline, error));
     if (!ok && error->kind == ERROR_INTERRUPTED)
         return false;
     if (!ok)

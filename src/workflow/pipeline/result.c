@@ -22,6 +22,7 @@ static void free_step(void *data) {
     g_clear_pointer(&step->bond_changes, g_array_unref);
     g_free(step->directory);
     frames_free(step->states);
+    g_clear_pointer(&step->refined, free_step);
     g_free(step);
 }
 
@@ -86,7 +87,7 @@ GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind) {
             return NULL;
         double levels[N_STATES];
         for (int state = 0; state < N_STATES; state++)
-            levels[state] = step->energies[kind][state] + step->offset;
+            levels[state] = step->energies[kind][state] + step_offset(step, kind);
         profile_add_step(energies, levels);
     }
     return energies->len ? g_steal_pointer(&energies) : NULL;

@@ -19,6 +19,7 @@ typedef enum {
     CHECK_BASIN,
     CHECK_FREQUENCIES,
     CHECK_DFT,
+    CHECK_REFINEMENT,
     CHECK_BARRIER,
     CHECK_PATH,
     CHECK_SCAN,
@@ -48,8 +49,23 @@ typedef enum {
     ENERGY_GIBBS,
     ENERGY_DFT,
     ENERGY_GIBBS_DFT,
+    ENERGY_REFINED,
+    ENERGY_GIBBS_REFINED,
     N_ENERGY_KINDS
 } EnergyKind;
+
+static inline bool energy_is_gibbs(EnergyKind kind) {
+    return kind == ENERGY_GIBBS || kind == ENERGY_GIBBS_DFT || kind == ENERGY_GIBBS_REFINED;
+}
+
+/* How far a step's states have come at the upper level of --refine. */
+typedef struct {
+    int n_gradients; /* that this run took for them */
+    bool converged[N_STATES];
+    double max_force[N_STATES];   /* hartree / bohr: the last that it gave for each */
+    double uncertainty[N_STATES]; /* hartree; 0 once the energy is its own */
+    double path_uncertainty;      /* hartree: the correction's largest along the IRC */
+} Refinement;
 
 /* From the path's start to the reactant that the IRC reaches. */
 typedef struct {
@@ -58,9 +74,9 @@ typedef struct {
 } Drift;
 
 /* One reactive step. Its parts are filled in as far as the run gets. */
-typedef struct {
+typedef struct ReactionStep {
     int index;              /* from 1, among all segments */
-    char tag[16];           /* "seg_01" */
+    char tag[32];           /* "seg_01" */
     const Segment *segment; /* NULL if there is only a guess of the transition state */
 
     bool searched; /* for the transition state */
@@ -84,7 +100,15 @@ typedef struct {
     /* Added to those energies where steps are joined (hartree). It takes out what the environment
      * has gained by settling anew in each. */
     double offset;
+
+    /* The same step at the upper level, whose energies are also among those above; or NULL. */
+    struct ReactionStep *refined;
+    Refinement refinement;
 } ReactionStep;
+
+static inline double step_offset(const ReactionStep *step, EnergyKind kind) {
+    return kind >= ENERGY_REFINED ? step->refined->offset : step->offset;
+}
 
 static inline bool step_has_energies(const ReactionStep *step, EnergyKind kind) {
     const double *energies = step->energies[kind];

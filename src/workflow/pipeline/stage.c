@@ -77,29 +77,25 @@ static int most_at_once(const Calculator *calculator) {
     return (int)fmax(1, fmin(calculator_concurrency(calculator), MOST_HESSIAN_BYTES / bytes));
 }
 
-static void absorb_twin(Calculator *calculator, Calculator *twin) {
-    calculator->counts.n_gradients += twin->counts.n_gradients;
-    calculator->counts.n_hessian_gradients += twin->counts.n_hessian_gradients;
-    calculator->counts.n_retried += twin->counts.n_retried;
-    calculator_free(twin);
-}
-
 bool pipeline_run_stages(Pipeline *pipeline, int n_stages, const Stage *stages,
                          StageRecord *records, Error *error) {
     Calculator *calculator =
         stages[0].kind == STAGE_DFT ? pipeline->dft : pipeline->task.calculator;
+    bool lent = stages[0].kind == STAGE_FREQ && pipeline->at_states[0];
     int width = n_stages > 1 ? most_at_once(calculator) : 1;
     g_autofree Calculator **calculators = g_new0(Calculator *, n_stages);
     bool ok = true;
     for (int i = 0; ok && i < n_stages; i++) {
-        calculators[i] = i % width ? calculator_twin(calculator, pipeline->x, error) : calculator;
+        calculators[i] = lent ? pipeline->at_states[i] : calculator;
+        if (i % width && !lent)
+            calculators[i] = calculator_twin(calculator, pipeline->x, error);
         ok = calculators[i] || !calculator;
     }
     ok = ok && threads_side_by_side(n_stages, width, restore_or_run,
                                     &(StageGroup){pipeline, stages, records, calculators}, error);
     for (int i = 0; i < n_stages; i++) {
-        if (calculator && calculators[i] && calculators[i] != calculator)
-            absorb_twin(calculator, calculators[i]);
+        if (calculator && calculators[i] && calculators[i] != calculator && !lent)
+            calculator_absorb(calculator, calculators[i]);
         if (records[i].warnings)
             account(pipeline, &stages[i], &records[i]);
     }

@@ -40,9 +40,10 @@ static Headline headline_of_steps(const GPtrArray *steps, EnergyKind kind, const
     for (guint i = 0; i < steps->len; i++) {
         const ReactionStep *step = steps->pdata[i];
         const double *energies = step->energies[kind];
-        consider(&headline, step->index, energies[STATE_REACTANT] + step->offset,
-                 energies[STATE_TS] + step->offset, &lowest);
-        lowest = fmin(lowest, energies[STATE_PRODUCT] + step->offset);
+        double offset = step_offset(step, kind);
+        consider(&headline, step->index, energies[STATE_REACTANT] + offset,
+                 energies[STATE_TS] + offset, &lowest);
+        lowest = fmin(lowest, energies[STATE_PRODUCT] + offset);
     }
     return headline;
 }
@@ -64,6 +65,11 @@ static Headline choose_headline(const PipelineResult *result) {
     return result->path.whole ? headline_of_path(&result->path) : (Headline){0};
 }
 
+static void join(const ReactionStep *before, ReactionStep *step, double gap) {
+    step->offset = before->offset + frames_energy(before->states, STATE_PRODUCT) + gap -
+                   frames_energy(step->states, STATE_REACTANT);
+}
+
 /* Each step's environment settles on its own, so their energies have different zeros. They are
  * joined as the path joins them: a reactant lies as far from the product before it as it does
  * there. */
@@ -75,8 +81,9 @@ static void join_steps(const GPtrArray *steps) {
             return;
         double gap = frames_energy(step->segment->mep.frames, 0) -
                      frames_energy(before->segment->mep.frames, -1);
-        step->offset = before->offset + frames_energy(before->states, STATE_PRODUCT) + gap -
-                       frames_energy(step->states, STATE_REACTANT);
+        join(before, step, gap);
+        if (before->refined && step->refined)
+            join(before->refined, step->refined, gap);
     }
 }
 
