@@ -102,3 +102,21 @@ void layers_count(const Layer *layers, int n_atoms, int counts[N_LAYERS]) {
     for (int i = 0; i < n_atoms; i++)
         counts[layers[i]]++;
 }
+
+double layers_radius(const Structure *structure, const Layer *layers) {
+    g_autoptr(GArray) model = g_array_new(FALSE, FALSE, sizeof(int));
+    for (int atom = 0; atom < structure->n_atoms; atom++)
+        if (layers[atom] == LAYER_ML)
+            g_array_append_val(model, atom);
+    double radius = 0;
+    for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
+        end = structure_residue_end(structure, start);
+        double nearest = INFINITY;
+        for (int atom = start; atom < end; atom++)
+            for (guint i = 0; layers[atom] == LAYER_MOVABLE && i < model->len; i++)
+                nearest =
+                    fmin(nearest, atom_distance(structure->x, atom, g_array_index(model, int, i)));
+        radius = isfinite(nearest) ? fmax(radius, nearest + 1e-6) : radius;
+    }
+    return radius;
+}

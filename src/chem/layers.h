@@ -23,4 +23,7 @@ void layers_around_model(const Structure *structure, const bool *model, double r
 bool layers_were_measured_at(const Structure *structure, const double *x, const Layer *layers,
                              double *radius);
 
+/* The least radius at which layers_around_model frees every residue that is movable in `layers`. */
+double layers_radius(const Structure *structure, const Layer *layers);
+
 void layers_count(const Layer *layers, int n_atoms, int counts[N_LAYERS]);

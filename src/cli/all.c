@@ -1,6 +1,8 @@
 /* mlmm all */
+#include "cli/all_conformers.h"
 #include "cli/all_options.h"
 #include "cli/calculation.h"
+#include "cli/earlier_model.h"
 #include "report/pipeline.h"
 #include "report/stages.h"
 
@@ -39,23 +41,26 @@ static bool calculate(Job *job, Pipeline pipeline, SystemOptions system,
     pipeline.x = calculation.x;
     pipeline.options = &options.pipeline;
     pipeline.observer = &stage_reports;
-    if (!all_options_read(&options, &job->settings, &pipeline, preparation, error))
+    if (!all_options_read(&options, &job->settings, &pipeline, preparation, NULL, error) ||
+        !conformers_check(job, &pipeline, error))
         return false;
     if (job->dry_run)
         return refine_options_check(&options.pipeline.refine, &pipeline.task, pipeline.x, error);
     g_autoptr(Trainer) trainer = NULL;
-    if (options.pipeline.refine.level.kind) {
-        pipeline.trainer = trainer =
-            trainer_new(&pipeline.task, &options.pipeline.refine, pipeline.x, error);
-        if (!trainer)
-            return false;
-    }
-    bool ok = pipeline_run(&pipeline, ends, error);
+    if (!pipeline_start_refinement(&pipeline, &trainer, error))
+        return false;
+    bool ok =
+        pipeline_run(&pipeline, ends, error) && conformers_run(job, &pipeline, preparation, error);
     Error second; /* the first failure is the one to report */
+    if (job->share.n_tasks) {
+        job->status = "share_done";
+        return ok;
+    }
     job->hint = ok ? pipeline.result->hint : NULL;
     job->status = pipeline_status_names[pipeline.result->status];
     return pipeline.result->judged &&
-           report_pipeline(&pipeline, job->summary, job->text, ok ? error : &second) && ok;
+           report_pipeline(&pipeline, job->summary, job->text, ok ? error : &second) && ok &&
+           earlier_model_save(&job->settings, &pipeline, error);
 }
 
 bool run_all(Job *job, Error *error) {

@@ -16,7 +16,8 @@ enum { MOST_ATOMS_OF_A_MOLECULE = 50 };
 #define HESSIAN_OPTIONS "hessian_calc_mode "
 
 static bool searches_ts(const Settings *settings) {
-    return settings_bool(settings, "tsopt") || settings_text(settings, "refine");
+    return settings_bool(settings, "tsopt") || settings_text(settings, "refine") ||
+           settings_int(settings, "conformers") > 1;
 }
 
 bool pipeline_mode_read(const Settings *settings, PipelineMode *mode, Error *error) {
@@ -36,12 +37,26 @@ bool pipeline_mode_read(const Settings *settings, PipelineMode *mode, Error *err
                 "one structure does not say which reaction is meant");
 }
 
+/* `--model auto` reads the scan's atoms before they could be numbered anew. */
+static bool region_follows_numbers(const Settings *settings) {
+    const char *model = settings_text(settings, "model");
+    bool has_number = false;
+    for (const char *const *list = settings_strings(settings, "scan_lists"); *list; list++)
+        has_number |=
+            g_regex_match_simple("\\(\\s*\\d+\\s*,|['\"]\\s*,\\s*\\d+\\s*,", *list, G_REGEX_RAW, 0);
+    return has_number && model &&
+           g_regex_match_simple("\\bauto\\b", model, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 PreparationOptions preparation_options_read(const Settings *settings) {
     PreparationOptions options = {
-        settings_strings(settings, "input"), system_options_read(settings),
-        extract_options_read(settings), topology_options_read(settings),
+        settings_strings(settings, "input"),
+        system_options_read(settings),
+        extract_options_read(settings),
+        topology_options_read(settings),
         settings_given(settings, "freeze_atoms") || settings_given(settings, "model_indices") ||
-            settings_given(settings, "config")};
+            settings_given(settings, "config") || region_follows_numbers(settings),
+        settings_bool(settings, "solvate")};
     options.system.reference = settings_strings(settings, "ref_pdb")[0];
     return options;
 }
@@ -92,6 +107,8 @@ static bool read_scan(const PartReader *reader, ScanNumbering numbering, Error *
         new_part(reader, &command_scan,
                  SEARCH_OPTIONS "scan_lists thresh opt_mode reject_uphill convert_files "
                                 "one_based=scan_one_based max_step_size=scan_max_step_size "
+                                "max_angle_step_size=scan_max_angle_step_size "
+                                "max_dihedral_step_size=scan_max_dihedral_step_size "
                                 "bias_k=scan_bias_k relax_max_cycles=scan_relax_max_cycles "
                                 "preopt preopt=scan_preopt endopt=scan_endopt",
                  error);
@@ -195,11 +212,12 @@ static void warn_of_idle_options(const PipelineOptions *options, bool builds_top
                   {"tsopt_ irc_ thresh_post opt_mode_post flatten skip_final_freq", "--tsopt",
                    options->with_ts},
                   {"freq_", "--thermo", options->with_thermo},
+                  {"conformer_ seed", "--conformers", settings_int(all, "conformers") > 1},
                   {"dft_", "--dft", has_dft},
                   {"dft_out_dir dft_lowmem", "--dft", options->with_dft},
                   {"radius include_h2o exclude_backbone add_linkh selected_resn modified_residue",
                    "--center", settings_given(all, "center")},
-                  {"ff_set template frcmod ligand_mult relax_ligands add_ter keep_temp",
+                  {"ff_set template frcmod ligand_mult relax_ligands add_ter keep_temp solvate",
                    "a topology to build", builds_topology},
                   {"mep_mode max_nodes max_cycles max_depth climb preopt gsm_param refine_path "
                    "thresh_gsm thresh_dmf thresh$ tsopt_from",
@@ -223,7 +241,7 @@ static void free_part(void *part) {
 }
 
 bool all_options_read(AllOptions *all, const Settings *settings, const Pipeline *pipeline,
-                      const Preparation *preparation, Error *error) {
+                      const Preparation *preparation, const KnownReaction *known, Error *error) {
     PipelineOptions *options = &all->pipeline;
     *options = (PipelineOptions){.with_ts = searches_ts(settings),
                                  .with_thermo = settings_bool(settings, "thermo"),
@@ -244,6 +262,8 @@ bool all_options_read(AllOptions *all, const Settings *settings, const Pipeline 
         return fail(error, ERROR_USAGE, "leave out --skip-final-freq",
                     "--refine starts from a verified transition state");
     warn_of_idle_options(options, preparation->topology != NULL, settings, pipeline->task.log);
+    options->mode = known ? MODE_KNOWN_REACTION : options->mode;
+    options->known = known;
     return (options->mode != MODE_SCAN ||
             read_scan(&reader, (ScanNumbering){preparation->given, preparation->places}, error)) &&
            read_path(&reader, error) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/scan_options.h"
+#include "workflow/pipeline/known_reaction.h"
 #include "workflow/pipeline/pipeline.h"
 #include "workflow/pipeline/prepare.h"
 
@@ -18,7 +19,8 @@ typedef struct {
 
 /* For a pipeline that has its task and its first geometry. The caller clears the options either
  * way. */
+/* `known` is NULL but for a conformer after the first. */
 bool all_options_read(AllOptions *options, const Settings *settings, const Pipeline *pipeline,
-                      const Preparation *preparation, Error *error);
+                      const Preparation *preparation, const KnownReaction *known, Error *error);
 void all_options_clear(AllOptions *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AllOptions, all_options_clear)

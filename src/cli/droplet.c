@@ -24,7 +24,7 @@ bool run_droplet(Job *job, Error *error) {
     g_autofree char *pdb = g_strconcat(prefix, ".pdb", NULL);
     g_autofree char *topology = g_strconcat(prefix, ".parm7", NULL);
     bool alone = settings_bool(settings, "alone");
-    double usual_layer = alone ? INFINITY : USUAL_MOVABLE_RADIUS;
+    double usual_layer = alone ? INFINITY : NAN;
     DropletOptions options = {
         source_options_read(settings, settings_text(settings, "input")),
         settings_text(settings, "center"),
@@ -33,6 +33,7 @@ bool run_droplet(Job *job, Error *error) {
         settings_given(settings, "radius_freeze") ? settings_real(settings, "radius_freeze")
                                                   : usual_layer,
         alone,
+        false,
         settings_bool(settings, "neutralize"),
         settings_text(settings, "water_model"),
         (guint64)settings_int(settings, "seed"),

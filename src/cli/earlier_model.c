@@ -46,21 +46,11 @@ static json_t *describe_options(const Settings *settings, const Task *task) {
     return options;
 }
 
-static const ReactionStep *limiting_step(const PipelineResult *result) {
-    for (guint i = 0; result->headline.found && i < result->steps->len; i++) {
-        const ReactionStep *step = result->steps->pdata[i];
-        if (step->index == result->headline.segment && step->directory &&
-            (step->irc || step->segment))
-            return step;
-    }
-    return NULL;
-}
-
 bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Error *error) {
     const Task *task = &pipeline->task;
     const System *system = task_system(task);
     const char *directory = task->place.directory;
-    const ReactionStep *step = limiting_step(pipeline->result);
+    const ReactionStep *step = pipeline_limiting_step(pipeline->result);
     if (!step)
         return true;
     json_t *options = describe_options(settings, task);

@@ -50,7 +50,7 @@ extern const Option options_refine[];    /* goes with options_level */
 #define SINGLE_POINT_DFT "wb97m-v/def2-tzvpd"
 #define GRADIENT_DFT "m062x-d3zero/def2-svp"
 
-#define BACKEND_NAMES "gfn2 gfn1 uma orb mace aimnet2"
+#define BACKEND_NAMES "gfn2 gfn1 uma orb mace aimnet2 dft"
 #define PRESETS "gau_loose gau gau_tight gau_vtight baker never"
 #define THRESH_ROW(preset)                                                                         \
     {.key = "thresh",                                                                              \

@@ -1,5 +1,6 @@
 #include "report/methods.h"
 
+#include "workflow/ensemble.h"
 static const struct {
     const char *method, *citation, *doi;
 } sources[] = {
@@ -141,6 +142,17 @@ void methods_describe_training(Methods *methods, const Trainer *trainer) {
     g_string_append(methods->text, ".");
 }
 
+static void describe_conformers(GString *text, const GArray *conformers) {
+    g_string_append_printf(
+        text,
+        " The calculation was repeated for %u further conformers, %s. Each was minimised, driven "
+        "to the reacting distances of the first transition state, and verified in the same way.",
+        conformers->len - 1,
+        g_array_index(conformers, Conformer, 0).frame
+            ? "which were evenly spaced frames of the input"
+            : "each the end of its own Langevin trajectory from the first reactant");
+}
+
 void report_methods(const Pipeline *pipeline, json_t *summary) {
     const PipelineOptions *options = pipeline->options;
     const Model *model = pipeline->task.calculator->model;
@@ -157,7 +169,7 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
         if (model->system->n_frozen)
             methods_cite(&methods, "", "partial-Hessian analysis");
         methods_cite(&methods, model->system->n_frozen ? " and " : "", "the quasi-RRHO model");
-        g_string_append(text, ", for one conformer.");
+        g_string_append(text, pipeline->result->conformers ? "." : ", for one conformer.");
     }
     if (any_step_has(pipeline, ENERGY_DFT))
         g_string_append_printf(
@@ -169,5 +181,7 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
                               "surface, and judged by that level's own forces; their frequencies "
                               "and their IRC are those of the corrected surface.");
     }
+    if (pipeline->result->conformers)
+        describe_conformers(text, pipeline->result->conformers);
     methods_end(&methods, summary);
 }

@@ -1,5 +1,6 @@
 #include "report/pipeline.h"
 
+#include "report/ensemble.h"
 #include "report/frequencies.h"
 #include "report/methods.h"
 #include "report/model.h"
@@ -250,14 +251,16 @@ static char *success_sentence(const Pipeline *pipeline) {
     const Headline *headline = &pipeline->result->headline;
     double barrier = headline->barrier * KCAL_PER_HARTREE;
     double change = headline->reaction_energy * KCAL_PER_HARTREE;
-    g_autofree char *rest =
-        pipeline->options->mode == MODE_TS_GUESS
-            ? g_strdup_printf(" from the higher end, and of %.1f from the lower", barrier - change)
-            : g_strdup_printf(", and %+.1f overall", change);
-    return g_strdup_printf("%s: a %s barrier of %.1f kcal/mol%s, at %s. %s",
+    g_autofree char *figures =
+        pipeline->result->conformers ? ensemble_phrase(pipeline)
+        : pipeline->options->mode == MODE_TS_GUESS
+            ? g_strdup_printf("%.1f kcal/mol from the higher end, and of %.1f from the lower",
+                              barrier, barrier - change)
+            : g_strdup_printf("%.1f kcal/mol, and %+.1f overall", barrier, change);
+    return g_strdup_printf("%s: a %s barrier of %s, at %s. %s",
                            pipeline->options->with_ts ? "Verified" : "Path converged",
                            energy_is_gibbs(headline->kind) ? "free-energy" : "potential-energy",
-                           barrier, rest, headline_level(pipeline), success_caveat(pipeline));
+                           figures, headline_level(pipeline), success_caveat(pipeline));
 }
 
 static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, json_t *summary,
@@ -293,6 +296,8 @@ bool report_pipeline(const Pipeline *pipeline, json_t *summary, GString *text, E
     report_all_segments(pipeline, summary, text);
     report_methods(pipeline, summary);
     report_model(pipeline->task.calculator, summary);
+    if (pipeline->result->conformers)
+        report_ensemble(pipeline, summary, text);
     if (pipeline->trainer)
         report_trainer(pipeline->trainer, summary, text);
     if (!report_steps(pipeline, summary, error) ||

@@ -41,8 +41,9 @@ static const Option options[] = {
      .flags = "--radius-freeze --movable-cutoff",
      .parameter = "radius_freeze",
      .unit = "Å",
-     .help = "Residues this near the QM region are movable: by default 8, and all within the rim "
-             "for a substrate alone."},
+     .help =
+         "Residues this near the QM region are movable. By default a layered input keeps its "
+         "layers; otherwise it is 8, and for a substrate alone all water within the rim moves."},
     {.key = "alone",
      .type = OPTION_BOOL,
      .flags = "--alone",

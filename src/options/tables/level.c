@@ -10,7 +10,7 @@ const Option options_level[] = {
      .variable = "MLMM_BACKEND",
      .parameter = "backend",
      .fallback = "gfn2",
-     .choices = "gfn2 gfn1 uma orb mace aimnet2 dft",
+     .choices = BACKEND_NAMES,
      .help = "The high level: semi-empirical GFN2-xTB or GFN1-xTB, which are "
              "built in, a machine-learned potential that `make backend-NAME` has set up, or DFT.",
      .brief = "The high level."},

@@ -14,6 +14,7 @@
 #define RIM_WIDTH 4.0
 #define USUAL_RADIUS 18.0
 #define LARGEST_RADIUS 40.0
+#define LARGEST_LAYER 12.0
 #define RADIUS_STEP 2.0
 
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
     GString *text; /* of the topology */
     Graph *bonds;
     bool *centre, *model;
+    Layer *layers;        /* of the input, if they are to be kept; else NULL */
+    double radius_freeze; /* bohr */
     Mixture mixture;
     const char *water_model;
 } Droplet;
@@ -34,6 +37,7 @@ static void droplet_clear(Droplet *droplet) {
     graph_free(droplet->bonds);
     g_free(droplet->centre);
     g_free(droplet->model);
+    g_free(droplet->layers);
     g_free(droplet->mixture.kept);
     solvent_library_clear(&droplet->mixture.library);
     g_clear_pointer(&droplet->mixture.waters, g_array_unref);
@@ -69,6 +73,8 @@ static bool choose_site(Droplet *droplet, Error *error) {
         model[i] |= by_layers ? layers[i] == LAYER_ML : !options->model && centre[i];
         centre[i] |= !options->centre && model[i];
     }
+    if (by_layers && isnan(options->radius_freeze))
+        droplet->layers = g_steal_pointer(&layers);
     return memchr(centre, true, n) ||
            fail(error, ERROR_USAGE, "name its residues with -c, as in -c LIG or -c \"HIS A:57\"",
                 "%s has no QM layer that could be the droplet's centre", options->source.input);
@@ -88,6 +94,22 @@ static bool check_water_model(Droplet *droplet, Error *error) {
                 "%s has %s water already", droplet->options->source.topology, droplet->water_model);
 }
 
+/* Layers that were drawn before a snapshot was made whole cannot be kept. Nor do those that freeze
+ * nothing say how far the water should move. */
+static void choose_layers(Droplet *droplet, bool was_moved) {
+    const Structure *structure = droplet->files.structure;
+    int counts[N_LAYERS] = {0};
+    double given = droplet->options->radius_freeze;
+    if (was_moved)
+        g_clear_pointer(&droplet->layers, g_free);
+    if (droplet->layers)
+        layers_count(droplet->layers, structure->n_atoms, counts);
+    droplet->radius_freeze =
+        counts[LAYER_FROZEN]
+            ? fmin(layers_radius(structure, droplet->layers), LARGEST_LAYER * BOHR_PER_ANGSTROM)
+            : (isnan(given) ? USUAL_MOVABLE_RADIUS : given) * BOHR_PER_ANGSTROM;
+}
+
 static bool load(Droplet *droplet, Error *error) {
     const StructureSource *source = &droplet->options->source;
     SourceFiles *files = &droplet->files;
@@ -101,10 +123,11 @@ static bool load(Droplet *droplet, Error *error) {
     for (int i = 0; i < structure->n_atoms; i++)
         structure->atoms[i].b_factor = NAN;
     SnapshotOptions snapshot = {source->input, files->topology, droplet->centre, files->reference};
-    snapshot_make_whole(structure, &snapshot, droplet->log);
+    choose_layers(droplet, snapshot_make_whole(structure, &snapshot, droplet->log));
     droplet->mixture = (Mixture){{droplet->text, source->topology, files->topology},
                                  structure,
-                                 structure->box.exists || files->topology->names->box.exists,
+                                 !droplet->options->keeps_solvent &&
+                                     (structure->box.exists || files->topology->names->box.exists),
                                  g_new(bool, structure->n_atoms),
                                  centroid_of(structure, droplet->centre),
                                  .waters = g_array_new(FALSE, FALSE, sizeof(Water)),
@@ -182,7 +205,8 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
     double extent =
         extent_from(droplet->mixture.structure, droplet->model, droplet->mixture.centre) /
         BOHR_PER_ANGSTROM;
-    double layer = isfinite(options->radius_freeze) ? options->radius_freeze : USUAL_MOVABLE_RADIUS;
+    double layer = isfinite(droplet->radius_freeze) ? droplet->radius_freeze / BOHR_PER_ANGSTROM
+                                                    : USUAL_MOVABLE_RADIUS;
     double radius = options->radius > 0 ? options->radius
                                         : fmax(USUAL_RADIUS, ceil(extent + layer + RIM_WIDTH + 1));
     if (radius > LARGEST_RADIUS)
@@ -222,20 +246,23 @@ static bool settle(Droplet *droplet, Error *error) {
 
 static void mark_layers(const Droplet *droplet, Structure *structure, const bool *model,
                         Layer *layers) {
-    layers_around_model(
-        structure, model,
-        fmin(droplet->options->radius_freeze, 2 * LARGEST_RADIUS) * BOHR_PER_ANGSTROM, layers);
+    const Mixture *mixture = &droplet->mixture;
+    layers_around_model(structure, model, fmin(droplet->radius_freeze, 2 * mixture->radius),
+                        layers);
     for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
         end = structure_residue_end(structure, start);
         bool is_inside = false;
         for (int i = start; i < (is_solvent(structure, start, end) ? start + 1 : end); i++)
-            is_inside |= mixture_distance(&droplet->mixture, vec_at(structure->x, i)) <=
-                         droplet->mixture.rim;
-        for (int i = start; i < end; i++) {
+            is_inside |= mixture_distance(mixture, vec_at(structure->x, i)) <= mixture->rim;
+        for (int i = start; i < end; i++)
             layers[i] = is_inside || model[i] ? layers[i] : LAYER_FROZEN;
-            structure->atoms[i].b_factor = layer_b_factor(layers[i]);
-        }
     }
+    for (int from = 0, to = 0; droplet->layers && from < mixture->structure->n_atoms;
+         to += mixture->kept[from++])
+        if (mixture->kept[from] && !atom_is_in_water(&structure->atoms[to]))
+            layers[to] = droplet->layers[from];
+    for (int i = 0; i < structure->n_atoms; i++)
+        structure->atoms[i].b_factor = layer_b_factor(layers[i]);
 }
 
 static void summarise(const Droplet *droplet, const Solvated *solvated, DropletResult *result) {

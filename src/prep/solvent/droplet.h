@@ -9,8 +9,10 @@ typedef struct {
     /* Selections. Either stands in for the other, and the input's QM layer for both. */
     const char *centre, *model;
     double radius;        /* 0: enough for the movable layer and a rim */
-    double radius_freeze; /* from the QM region; may be INFINITY */
+    double radius_freeze; /* from the QM region; may be INFINITY. NAN: as the input's layers, or the
+                             usual */
     bool alone;           /* keep only the molecules of the centre */
+    bool keeps_solvent;   /* even that of a periodic snapshot, so that atom numbers hold */
     bool neutralise;
     const char *water_model; /* for a topology without water; NULL: that of its force field */
     guint64 seed;

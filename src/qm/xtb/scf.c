@@ -14,7 +14,7 @@
 #define TIGHTEST 2e-9
 #define TIGHTEST_IN_SINGLE 1e-6
 /* Along a trajectory, once the guess is extrapolated in full, and before that. */
-#define IN_TRAJECTORY (getenv("TOL") ? atof(getenv("TOL")) : 1e-4)
+#define IN_TRAJECTORY 1e-4
 #define AT_TRAJECTORY_START 2e-6
 /* In hartree. Once the potentials have moved by more, the empty levels are looked at again. */
 #define MOST_UNSEEN_SHIFT (0.4 / EV_PER_HARTREE)

@@ -27,6 +27,12 @@ function writeText() {
   byId("subject").textContent = [summary.input_file.split("/").pop(), summary.level, upper && `refined to ${upper}`, summary.embedding && `${summary.embedding} embedding`].filter(Boolean).join(" · ");
   Object.assign(byId("verdict"), { textContent: summary.verdict, className: summary.status });
   byId("hint").textContent = summary.hint ? `What to do: ${summary.hint}.` : "";
+  const ensemble = summary.ensemble;
+  const withError = (value, error) => [numeral(value, 2) + (error === null ? "" : ` ± ${numeral(error, 2)}`), "number"];
+  table("ensemble", null, ensemble ? [["Mean barrier, with its standard error (kcal/mol)", withError(ensemble.mean_kcal, ensemble.standard_error_kcal)],
+    [`Exponential average at ${ensemble.temperature_k} K (kcal/mol)`, withError(ensemble.exponential_average_kcal, ensemble.exponential_average_error_kcal)]] : []);
+  table("conformers", ["Conformer", ["Barrier (kcal/mol)", "number"], ["Change (kcal/mol)", "number"], ""], (ensemble?.conformers ?? []).map((each) =>
+    [`${each.number}${each.frame ? ` (frame ${each.frame})` : ""}`, ...(each.problem ? ["", ["✗ failed", "failed"], each.problem] : [number(each.barrier_kcal, 2), number(each.delta_kcal, 2), ""])]));
   const bothWays = summary.pipeline_mode === "tsopt-only";
   const columns = { barrier_kcal: "Barrier", ...(bothWays ? { reverse_barrier_kcal: "Reverse barrier" } : {}), delta_kcal: "Change" };
   const barrier = (tag, name, level) => [tag, name, ...Object.keys(columns).map((key) => number(level[key], 2))];

@@ -40,7 +40,8 @@ static void archive_run(Archive *archive, void *context) {
     archive_doubles(archive, run->sums, N_SUMS);
     archive_double(archive, &run->energy);
     g_array_set_size(run->frames, archive_count(archive, run->frames->len));
-    archive_doubles(archive, (double *)run->frames->data, run->frames->len * sizeof(MdFrame) / sizeof(double));
+    archive_doubles(archive, (double *)run->frames->data,
+                    run->frames->len * sizeof(MdFrame) / sizeof(double));
     reaction_watch_archive(archive, &run->watch);
     run->reacted = archive_int(archive, run->reacted);
 }
@@ -63,16 +64,19 @@ static void add_to_sums(MdRun *run, const MdSample *sample) {
     if (sums[SUM_1] == 0)
         sums[FIRST_ENERGY] = total;
     double e = total - sums[FIRST_ENERGY];
-    vector_add(FIRST_ENERGY, sums, 1, (const double[]){1, t, t * t, e, t * e, sample->thermal_energy});
+    vector_add(FIRST_ENERGY, sums, 1,
+               (const double[]){1, t, t * t, e, t * e, sample->thermal_energy});
 }
 
 static bool add_frame(MdRun *run, const MdSample *sample, Error *error) {
-    MdFrame frame = {time_at(run, sample->n_cycles), sample->potential_energy, sample->kinetic_energy,
+    MdFrame frame = {time_at(run, sample->n_cycles), sample->potential_energy,
+                     sample->kinetic_energy,
                      2 * sample->thermal_energy / run->n_degrees_of_freedom};
     g_autofree double *x = vector_copy(task_dimension(run->task), sample->x);
     extra_points_place(task_system(run->task)->structure->extra_points, x);
     g_array_append_val(run->frames, frame);
-    return netcdf_writer_put(run->writer, (int)run->frames->len - 1, frame.time / TIME_PER_PICOSECOND, x, error);
+    return netcdf_writer_put(run->writer, (int)run->frames->len - 1,
+                             frame.time / TIME_PER_PICOSECOND, x, error);
 }
 
 static bool observe(const MdSample *sample, void *context, Error *error) {
@@ -88,10 +92,12 @@ static bool observe(const MdSample *sample, void *context, Error *error) {
     if (cycle <= 0)
         return true;
     add_to_sums(run, sample);
-    if (system_seconds() > run->printed + SECONDS_BETWEEN_LINES || sample->n_cycles == run->n_cycles) {
+    if (system_seconds() > run->printed + SECONDS_BETWEEN_LINES ||
+        sample->n_cycles == run->n_cycles) {
         run->printed = system_seconds();
         log_line(run->task->log, LOG_PROGRESS, "%9.3f of %.3f ps  %6.1f K  E %.6f hartree",
-                 time_at(run, sample->n_cycles) / TIME_PER_PICOSECOND, time_at(run, run->n_cycles) / TIME_PER_PICOSECOND,
+                 time_at(run, sample->n_cycles) / TIME_PER_PICOSECOND,
+                 time_at(run, run->n_cycles) / TIME_PER_PICOSECOND,
                  2 * sample->thermal_energy / run->n_degrees_of_freedom / HARTREE_PER_KELVIN,
                  sample->potential_energy + sample->kinetic_energy);
     }
@@ -99,15 +105,21 @@ static bool observe(const MdSample *sample, void *context, Error *error) {
 }
 
 static bool is_over(const MdRun *run) {
-    return run->state.n_cycles >= run->n_cycles || (run->reacted && !run->options->allows_reactions);
+    return run->state.n_cycles >= run->n_cycles ||
+           (run->reacted && !run->options->allows_reactions);
 }
 
 static bool advance(MdRun *run, Error *error) {
     int done = run->state.n_cycles;
     bool warming = done < run->n_warming;
-    MdSegment segment = {run->options->kt, warming ? WARMING_FRICTION : run->options->friction,
-                         MIN(dynamics_cycles_in(run->dynamics, SEGMENT_TIME), (warming ? run->n_warming : run->n_cycles) - done),
-                         observe, run, system_interrupted, task_system(run->task)->structure};
+    MdSegment segment = {run->options->kt,
+                         warming ? WARMING_FRICTION : run->options->friction,
+                         MIN(dynamics_cycles_in(run->dynamics, SEGMENT_TIME),
+                             (warming ? run->n_warming : run->n_cycles) - done),
+                         observe,
+                         run,
+                         system_interrupted,
+                         task_system(run->task)->structure};
     if (!dynamics_advance(run->dynamics, run->potential, &segment, &run->state, error))
         return false;
     if (run->state.n_cycles == run->n_warming && run->options->friction == 0)
@@ -119,11 +131,13 @@ static bool advance(MdRun *run, Error *error) {
 static bool publish(const MdRun *run, const char *growing, Error *error) {
     g_autofree char *path = task_path(run->task, MD_TRAJECTORY);
     g_autoptr(GMappedFile) file = g_mapped_file_new(growing, FALSE, NULL);
-    if (file && !file_write(path, g_mapped_file_get_contents(file), g_mapped_file_get_length(file), error))
+    if (file &&
+        !file_write(path, g_mapped_file_get_contents(file), g_mapped_file_get_length(file), error))
         return false;
     task_list_file(run->task, MD_TRAJECTORY);
     return g_file_test(path, G_FILE_TEST_EXISTS) ||
-           fail(error, ERROR_NOT_FOUND, "start afresh with --no-resume", "%s has been removed", path);
+           fail(error, ERROR_NOT_FOUND, "start afresh with --no-resume", "%s has been removed",
+                path);
 }
 
 static bool integrate(MdRun *run, Checkpoint *checkpoint, const char *growing, Error *error) {
@@ -140,12 +154,18 @@ static void summarise(MdRun *run, MdResult *result) {
     const double *sums = run->sums;
     const Dynamics *dynamics = run->dynamics;
     double spread = sums[SUM_1] * sums[SUM_TT] - sums[SUM_T] * sums[SUM_T];
-    *result = (MdResult){dynamics->steps, constraints_count(dynamics->constraints), run->n_degrees_of_freedom,
-                         (int)dynamics->wall.atoms->len, dynamics->wall.radius,
+    *result = (MdResult){dynamics->steps,
+                         constraints_count(dynamics->constraints),
+                         run->n_degrees_of_freedom,
+                         (int)dynamics->wall.atoms->len,
+                         dynamics->wall.radius,
                          fmax(time_at(run, run->state.n_cycles), 0),
                          2 * sums[SUM_THERMAL] / sums[SUM_1] / run->n_degrees_of_freedom,
-                         (sums[SUM_1] * sums[SUM_TE] - sums[SUM_T] * sums[SUM_E]) / spread / dynamics_cycle_time(dynamics),
-                         g_array_ref(run->frames), run->reacted ? describe_reaction(run) : NULL,
+                         (sums[SUM_1] * sums[SUM_TE] - sums[SUM_T] * sums[SUM_E]) / spread /
+                             dynamics_cycle_time(dynamics),
+                         md_state_geometry(&run->state, dynamics),
+                         g_array_ref(run->frames),
+                         run->reacted ? describe_reaction(run) : NULL,
                          run->reacted && !run->options->allows_reactions};
     if (result->reaction)
         log_warning(run->task->log, "%s", result->reaction);
@@ -155,7 +175,8 @@ static bool run_trajectory(MdRun *run, MdResult *result, Error *error) {
     const Task *task = run->task;
     g_autoptr(Checkpoint) checkpoint = task_checkpoint(task, "md", run->start, archive_run, run);
     g_autofree char *growing = g_build_filename(task->checkpoints->directory, "frames.nc", NULL);
-    if (!md_state_start(&run->state, run->dynamics, run->start, run->options->kt, run->options->seed, error) ||
+    if (!md_state_start(&run->state, run->dynamics, run->start, run->options->kt,
+                        run->options->seed, error) ||
         !checkpoint_load(checkpoint, NULL, error))
         return false;
     bool ok = is_over(run) || integrate(run, checkpoint, growing, error);
@@ -175,26 +196,33 @@ static bool count_cycles(MdRun *run, Error *error) {
     const MdOptions *options = run->options;
     double cycle = dynamics_cycle_time(run->dynamics);
     if ((options->time + options->warming_time) / cycle > G_MAXINT / 2)
-        return fail(error, ERROR_USAGE, "shorten --time-ps, or lengthen --time-step-fs", "the run would have too many steps");
+        return fail(error, ERROR_USAGE, "shorten --time-ps, or lengthen --time-step-fs",
+                    "the run would have too many steps");
     run->n_warming = (int)round(options->warming_time / cycle);
     run->n_cycles = run->n_warming + dynamics_cycles_in(run->dynamics, options->time);
-    run->frame_every = MIN(dynamics_cycles_in(run->dynamics, options->frame_interval), run->n_cycles - run->n_warming);
+    run->frame_every = MIN(dynamics_cycles_in(run->dynamics, options->frame_interval),
+                           run->n_cycles - run->n_warming);
     run->n_degrees_of_freedom = dynamics_degrees_of_freedom(run->dynamics, options->friction > 0);
     if (run->n_degrees_of_freedom < 1)
         return fail(error, ERROR_USAGE, "let more atoms move", "nothing is free to vibrate");
     return run->n_cycles / run->frame_every <= MD_MOST_FRAMES ||
-           fail(error, ERROR_USAGE, "raise --frame-interval-ps", "the trajectory would have more than %d frames", MD_MOST_FRAMES);
+           fail(error, ERROR_USAGE, "raise --frame-interval-ps",
+                "the trajectory would have more than %d frames", MD_MOST_FRAMES);
 }
 
-bool stage_md(const Task *task, const double *x, const MdOptions *options, MdResult *result, Error *error) {
+bool stage_md(const Task *task, const double *x, const MdOptions *options, MdResult *result,
+              Error *error) {
     g_autoptr(Dynamics) dynamics = dynamics_new(task_potential(task), x, options->dynamics);
-    g_autoptr(Potential) restrained = options->restraints ? restrained_new(task_potential(task), options->restraints) : NULL;
+    g_autoptr(Potential) restrained =
+        options->restraints ? restrained_new(task_potential(task), options->restraints) : NULL;
     g_autoptr(GArray) frames = g_array_new(FALSE, TRUE, sizeof(MdFrame));
-    MdRun run = {task, options, dynamics, restrained ? restrained : task_potential(task), x, .frames = frames};
+    MdRun run = {task, options,         dynamics, restrained ? restrained : task_potential(task),
+                 x,    .frames = frames};
     if (!count_cycles(&run, error))
         return false;
     log_line(task->log, LOG_MILESTONE, "Dynamics: %d atoms, %d constraints, steps of %g fs",
-             dynamics->movable->size, constraints_count(dynamics->constraints), dynamics->steps.step / TIME_PER_FEMTOSECOND);
+             dynamics->movable->size, constraints_count(dynamics->constraints),
+             dynamics->steps.step / TIME_PER_FEMTOSECOND);
     bool ok = run_trajectory(&run, result, error);
     md_state_clear(&run.state);
     return ok;
@@ -203,4 +231,5 @@ bool stage_md(const Task *task, const double *x, const MdOptions *options, MdRes
 void md_result_clear(MdResult *result) {
     g_clear_pointer(&result->frames, g_array_unref);
     g_free(result->reaction);
+    g_free(result->x);
 }

@@ -30,7 +30,9 @@ typedef struct {
     double wall_radius;
     double time; /* that was reached */
     double mean_kt;
-    double drift;   /* of the total energy, in hartree per unit of time: the slope of a line through it */
+    double drift;   /* of the total energy, in hartree per unit of time: the slope of a line through
+                       it */
+    double *x;      /* the last geometry */
     GArray *frames; /* of MdFrame */
     char *reaction; /* the first bond change, and when; or NULL */
     bool stopped;   /* by that */
@@ -39,6 +41,7 @@ typedef struct {
 void md_result_clear(MdResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MdResult, md_result_clear)
 
-/* Writes MD_TRAJECTORY and final_geometry. After a step that blows up, the first holds the frames so
- * far, and last_good_geometry is written. */
-bool stage_md(const Task *task, const double *x, const MdOptions *options, MdResult *result, Error *error);
+/* Writes MD_TRAJECTORY and final_geometry. After a step that blows up, the first holds the frames
+ * so far, and last_good_geometry is written. */
+bool stage_md(const Task *task, const double *x, const MdOptions *options, MdResult *result,
+              Error *error);

@@ -22,6 +22,7 @@ typedef struct {
     const void *reacting_context;
     const bool *region_alike; /* while loading: what the selection gave for `alike` */
     int qm_atoms_base;        /* the number of the first atom */
+    double redrawn_radius;    /* bohr; if above 0, whole residues this near are the movable layer */
     double movable_cutoff;    /* bohr; NAN for none */
     const char *movable_mm_atoms, *hessian_mm_atoms, *frozen_mm_atoms;
     const char *held_atoms, *held_atoms_of_config;

@@ -77,9 +77,10 @@ static bool choose_qm_atoms(System *system, bool layered, Log *log, Error *error
         Layer outside = frozen ? LAYER_FROZEN : LAYER_MOVABLE;
         system->layers[i] = system->in_qm[i] ? LAYER_ML : outside;
     }
-    if (options->qm_selection && !layered) {
-        layers_around_model(system->structure, system->in_qm,
-                            USUAL_MOVABLE_RADIUS * BOHR_PER_ANGSTROM, system->layers);
+    double usual = options->qm_selection && !layered ? USUAL_MOVABLE_RADIUS * BOHR_PER_ANGSTROM : 0;
+    double radius = options->redrawn_radius > 0 ? options->redrawn_radius : usual;
+    if (radius > 0) {
+        layers_around_model(system->structure, system->in_qm, radius, system->layers);
         system->has_environment = true;
     }
     return true;

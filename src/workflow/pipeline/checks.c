@@ -39,7 +39,12 @@ static const struct {
          "minimise both ends, or give more --max-nodes: a barrier may hide beside an end"},
     [CHECK_PATH] = {"path", "try the other --mep-mode, more --max-nodes, or more --max-cycles"},
     [CHECK_SCAN] = {"scan", "take a shorter --scan-max-step-size, or give the reactant and the "
-                            "scan's product as two structures"}};
+                            "scan's product as two structures"},
+    [CHECK_CONFORMERS] = {"conformers",
+                          "read why each failed in the summary's ensemble; where the mechanism "
+                          "differs among them, run `mlmm all` on such a snapshot by itself"},
+    [CHECK_SITE] = {"site",
+                    "add water with `mlmm droplet` (make_droplet), and run again on its files"}};
 
 const char *check_hint(CheckKind kind, const Model *model) {
     if (kind == CHECK_ELECTRONS && model->embedding && !model->charges)

@@ -1,6 +1,7 @@
 /* What all the parts of `mlmm all` work with. */
 #pragma once
 
+#include "workflow/dynamics/md.h"
 #include "workflow/freq.h"
 #include "workflow/irc.h"
 #include "workflow/opt.h"
@@ -13,7 +14,7 @@
 /* Two states that should be one, and differ by more (kcal/mol), draw a warning. */
 #define LARGE_DRIFT 1.0
 
-typedef enum { MODE_PATH, MODE_SCAN, MODE_TS_GUESS } PipelineMode;
+typedef enum { MODE_PATH, MODE_SCAN, MODE_TS_GUESS, MODE_KNOWN_REACTION } PipelineMode;
 
 /* The options of every stage, read before any is run. */
 typedef struct {
@@ -28,9 +29,17 @@ typedef struct {
     FreqOptions freq;
     Level dft;
     RefineOptions refine;
+    /* Of MODE_KNOWN_REACTION. Dynamics of no length leaves the structure as it is. */
+    const struct KnownReaction *known;
+    MdOptions dynamics;
     /* Where those stages write in the place of the output directory; each may be NULL. */
     const char *scan_directory, *ts_directory, *freq_directory, *dft_directory;
 } PipelineOptions;
+
+/* At which conformers are sampled and averaged, in hartree. */
+static inline double ensemble_kt(const PipelineOptions *options) {
+    return (options->with_thermo ? options->freq.thermo.temperature : 300) * HARTREE_PER_KELVIN;
+}
 
 /* Hears of each stage as it finishes, perhaps on several threads at once, so that its summary and
  * figures need not wait for the end of the run. */

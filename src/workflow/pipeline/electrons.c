@@ -4,9 +4,6 @@
 #include "workflow/pipeline/checks.h"
 #include "workflow/pipeline/stage.h"
 
-/* In e. At 300 K one pair of levels reaches it with a gap of 0.24 eV. */
-#define MOST_EXCITED 0.02
-
 static bool run_electrons(const Pipeline *pipeline, const Task *task, const void *states,
                           StageRecord *record, Error *error) {
     (void)pipeline;
@@ -36,7 +33,7 @@ bool pipeline_check_electrons(Pipeline *pipeline, const ReactionStep *step, cons
     size_t worst = cblas_idamax(N_STATES, record.electrons.excited, 1);
     double excited = record.electrons.excited[worst];
     double gap = record.electrons.gap;
-    if (excited > MOST_EXCITED)
+    if (excited > MOST_EXCITED_ELECTRONS)
         pipeline_check(
             pipeline, step, CHECK_ELECTRONS, false,
             "they leak: at %s, %.2f of an electron lies above the lowest levels, and the "

@@ -1,10 +1,12 @@
 #include "workflow/pipeline/pipeline.h"
 
 #include "io/structure_file.h"
+#include "workflow/dry_site.h"
 #include "workflow/pipeline/checks.h"
 #include "workflow/pipeline/electrons.h"
 #include "workflow/pipeline/energies.h"
 #include "workflow/pipeline/environment.h"
+#include "workflow/pipeline/known_reaction.h"
 #include "workflow/pipeline/reaction_path.h"
 #include "workflow/pipeline/refinement.h"
 #include "workflow/pipeline/stage.h"
@@ -78,7 +80,8 @@ static bool work_out_segments(Pipeline *pipeline, Error *error) {
 }
 
 static bool work_out_path(Pipeline *pipeline, const GPtrArray *given, Error *error) {
-    return pipeline_find_path(pipeline, given, error) &&
+    return (pipeline->options->known ? pipeline_follow_known_reaction(pipeline, error)
+                                     : pipeline_find_path(pipeline, given, error)) &&
            (!pipeline->result->path.whole || work_out_segments(pipeline, error));
 }
 
@@ -97,7 +100,18 @@ static bool write_region(const Pipeline *pipeline, Error *error) {
     return !structure_has_names(region) || structure_write(path, region, error);
 }
 
+static void check_site(Pipeline *pipeline) {
+    const System *system = task_system(&pipeline->task);
+    g_autofree char *remedy = dry_site_remedy(system, pipeline->x);
+    if (remedy && dry_site_spoils_barrier(system))
+        pipeline_check(pipeline, NULL, CHECK_SITE, false, DRY_SITE_FINDING "; %s", remedy);
+    else if (remedy)
+        log_warning(pipeline->task.log, DRY_SITE_FINDING "; %s", remedy);
+}
+
 static bool run_stages(Pipeline *pipeline, const GPtrArray *given, Error *error) {
+    if (!pipeline->options->known)
+        check_site(pipeline);
     bool ok = write_region(pipeline, error) &&
               (pipeline->options->mode == MODE_TS_GUESS ? work_out_guess(pipeline, error)
                                                         : work_out_path(pipeline, given, error)) &&
@@ -108,6 +122,12 @@ static bool run_stages(Pipeline *pipeline, const GPtrArray *given, Error *error)
         pipeline_check(pipeline, NULL, CHECK_RUN, false, "%s", error->message);
     pipeline_judge(pipeline, ok);
     return ok;
+}
+
+bool pipeline_start_refinement(Pipeline *pipeline, Trainer **trainer, Error *error) {
+    const RefineOptions *options = &pipeline->options->refine;
+    return !options->level.kind || (pipeline->trainer = *trainer =
+                                        trainer_new(&pipeline->task, options, pipeline->x, error));
 }
 
 bool pipeline_run(Pipeline *pipeline, const GPtrArray *given, Error *error) {

@@ -3,6 +3,7 @@
 #include "io/structure_file.h"
 #include "prep/define_layer.h"
 #include "prep/snapshot.h"
+#include "workflow/pipeline/solvation.h"
 #include "workflow/pipeline/stage.h"
 
 typedef struct {
@@ -56,9 +57,10 @@ static bool run_extract(const Pipeline *pipeline, const Task *task, const void *
 static bool cut_pocket(const Preparer *preparer, Error *error) {
     const SystemOptions *system = &preparer->options->system;
     g_auto(StageRecord) record = {0};
-    if (system->qm_pdb || system->qm_atoms)
-        return fail(error, ERROR_USAGE, "leave one of them out",
-                    "--center names the QM region, and so does --model-pdb or --model-indices");
+    if (system->qm_pdb || system->qm_atoms || system->qm_selection)
+        return fail(
+            error, ERROR_USAGE, "leave one of them out",
+            "--center names the QM region, and so does --model, --model-pdb or --model-indices");
     if (!pipeline_run_stages(preparer->pipeline, 1,
                              &(Stage){STAGE_EXTRACT, run_extract, preparer, .name = "extract"},
                              &record, error))
@@ -211,11 +213,14 @@ bool pipeline_prepare(Pipeline *pipeline, const PreparationOptions *options, Pre
         return false;
     g_autofree char *pocket = pocket_path(&preparer, 0);
     const char *region = cuts ? pocket : options->system.qm_pdb;
-    bool needs_topology = (region || layered) && !options->system.topology;
+    bool needs_topology =
+        (region || layered || options->system.qm_selection) && !options->system.topology;
     bool needs_layers = cuts || (region && !layered && !options->system.reference);
     if (needs_topology && !make_topology(&preparer, error))
         return false;
     if (pipeline->dry_run && (needs_topology || needs_layers))
         g_ptr_array_set_size(result->inputs, 0);
-    return !needs_layers || write_layers(&preparer, region, error);
+    return (!needs_layers || write_layers(&preparer, region, error)) &&
+           (!needs_topology || !options->solvates || pipeline->dry_run ||
+            options->system.reference || pipeline_solvate(pipeline, options, result, error));
 }

@@ -11,6 +11,7 @@ typedef struct {
     ExtractOptions pocket;     /* but for its files; without a centre, none is cut */
     TopologyOptions topology;  /* but for its files */
     bool atoms_are_numbered;   /* by some option that could not follow a change of their order */
+    bool solvates;             /* a dry structure whose topology is built */
 } PreparationOptions;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 void preparation_clear(Preparation *preparation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Preparation, preparation_clear)
 
-/* Cuts the pocket, builds the topology and writes the layers, as far as the options ask. */
+/* Cuts the pocket, builds the topology, writes the layers and adds water, as far as the options
+ * ask. */
 bool pipeline_prepare(Pipeline *pipeline, const PreparationOptions *options, Preparation *result,
                       Error *error);

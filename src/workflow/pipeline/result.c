@@ -43,6 +43,7 @@ void pipeline_result_clear(PipelineResult *result) {
     g_ptr_array_unref(result->printed);
     g_ptr_array_unref(result->listed);
     segments_result_clear(&result->path);
+    g_clear_pointer(&result->conformers, g_array_unref);
 }
 
 ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment) {
@@ -91,4 +92,14 @@ GArray *pipeline_profile(const PipelineResult *result, EnergyKind kind) {
         profile_add_step(energies, levels);
     }
     return energies->len ? g_steal_pointer(&energies) : NULL;
+}
+
+const ReactionStep *pipeline_limiting_step(const PipelineResult *result) {
+    for (guint i = 0; result->headline.found && i < result->steps->len; i++) {
+        const ReactionStep *step = result->steps->pdata[i];
+        if (step->index == result->headline.segment && step->directory &&
+            (step->irc || step->segment))
+            return step;
+    }
+    return NULL;
 }

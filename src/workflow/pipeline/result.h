@@ -23,6 +23,8 @@ typedef enum {
     CHECK_BARRIER,
     CHECK_PATH,
     CHECK_SCAN,
+    CHECK_CONFORMERS,
+    CHECK_SITE,
     N_CHECK_KINDS
 } CheckKind;
 
@@ -133,6 +135,7 @@ typedef struct {
     GArray *timings;     /* of StageTiming */
     SegmentsResult path; /* its `whole` is NULL if there is none */
     GPtrArray *steps;    /* of ReactionStep */
+    GArray *conformers;  /* of Conformer, this run first; NULL without --conformers */
     bool judged;         /* the rest is set */
     bool finished;       /* no error cut the run short */
     Headline headline;
@@ -148,6 +151,8 @@ void pipeline_result_clear(PipelineResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PipelineResult, pipeline_result_clear)
 
 ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment);
+/* That of the headline, if it has its three states; else NULL. */
+const ReactionStep *pipeline_limiting_step(const PipelineResult *result);
 /* The inner peak of a path that rises most above the frames before it, or else its highest frame.
  * An environment that settles along the way can leave the reaction's peak below the path's start.
  */

@@ -70,7 +70,7 @@ static void account(Pipeline *pipeline, const Stage *stage, const StageRecord *r
     g_array_append_val(pipeline->result->timings, timing);
 }
 
-static int most_at_once(const Calculator *calculator) {
+int stages_at_once(const Calculator *calculator) {
     const System *system = calculator->model->system;
     double bytes = HESSIAN_COPIES * sizeof(double) *
                    pow(3.0 * (system->structure->n_atoms - system->n_frozen), 2);
@@ -82,7 +82,7 @@ bool pipeline_run_stages(Pipeline *pipeline, int n_stages, const Stage *stages,
     Calculator *calculator =
         stages[0].kind == STAGE_DFT ? pipeline->dft : pipeline->task.calculator;
     bool lent = stages[0].kind == STAGE_FREQ && pipeline->at_states[0];
-    int width = n_stages > 1 ? most_at_once(calculator) : 1;
+    int width = n_stages > 1 ? stages_at_once(calculator) : 1;
     g_autofree Calculator **calculators = g_new0(Calculator *, n_stages);
     bool ok = true;
     for (int i = 0; ok && i < n_stages; i++) {

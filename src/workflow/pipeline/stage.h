@@ -21,6 +21,9 @@ void stage_place(Stage *stage, const Pipeline *pipeline, const char *base, const
 void stage_clear(Stage *stage);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stage, stage_clear)
 
+/* How many searches with Hessians the threads and the memory allow side by side. */
+int stages_at_once(const Calculator *calculator);
+
 /* Runs stages that do not depend on each other, side by side where that is faster, but for those
  * that a checkpoint says have finished. Their warnings join the run's, and their costs its timings.
  * The records start zeroed, and the caller clears them either way. */
