@@ -6,8 +6,18 @@ import numpy as np
 import parmed
 import pytest
 from amber import leap
-from molecules import molecule, read_json, relaxed
-from support import KCAL, b_factors, mlmm, pdb_positions, summary_of, write_xyz, xyz_positions
+from molecules import SHAPES, molecule, read_json, relaxed
+from sampling import KT
+from support import (
+    KCAL,
+    b_factors,
+    mlmm,
+    pdb_positions,
+    refusal,
+    summary_of,
+    write_xyz,
+    xyz_positions,
+)
 
 FORCE_FIELD = "source leaprc.protein.ff19SB\nsource leaprc.water.tip3p\n"
 
@@ -178,3 +188,83 @@ def test_refined_states_are_stationary_among_charges_and_with_a_cut_bond(substit
         assert found == pytest.approx(energy, abs=1e-6)
         assert abs(np.load(f"{name}/forces.npy")[movable]).max() < 3e-4
     assert refined["n_gradient_calls"] <= 50
+
+
+@pytest.mark.once
+def test_conformers_from_dynamics_are_verified_and_averaged(substitution):
+    words = [
+        "-i",
+        "layered.pdb",
+        *substitution,
+        "--conformers",
+        3,
+        "--conformer-time-ps",
+        0.6,
+        "--movable-cutoff",
+        5.5,
+    ]
+    summary = pipeline(*words)
+    ensemble = summary["ensemble"]
+    barriers = np.array(ensemble["barriers_kcal"])
+    assert ensemble["n_failed"] == 3 - len(barriers) < 2 and np.ptp(barriers) > 0.01
+    assert barriers[0] == summary["rate_limiting_step"]["barrier_kcal"]
+    assert ensemble["mean_kcal"] == pytest.approx(barriers.mean())
+    assert ensemble["standard_error_kcal"] == pytest.approx(
+        barriers.std(ddof=1) / len(barriers) ** 0.5
+    )
+    assert ensemble["exponential_average_kcal"] == pytest.approx(
+        -KT * np.log(np.mean(np.exp(-barriers / KT)))
+    )
+    assert f"{barriers.mean():.1f} ± " in summary["verdict"]
+    last = [each for each in ensemble["conformers"] if each["status"] == "success"][-1]
+    reactant, ts = (
+        summary_of(
+            "sp",
+            "-i",
+            f"out/{last['directory']}/{state}.xyz",
+            "--ref-pdb",
+            "layered.pdb",
+            *substitution[:4],
+            out=state,
+        )["energy_au"]
+        for state in ("reactant", "ts")
+    )
+    assert (ts - reactant) * KCAL == pytest.approx(last["barrier_kcal"], abs=0.01)
+    assert not list(Path("out/checkpoint").glob(".conformer*"))
+    assert pipeline(*words, "--resume")["ensemble"] == ensemble
+
+
+def test_conformers_are_the_frames_of_a_trajectory_and_one_that_fails_is_shown():
+    shapes = [SHAPES[name][1] for name in ("hnc", "hcn", "hnc", "hnc")]
+    frames = [
+        Path(
+            write_xyz("f.xyz", "CNH", np.add(x, [(0, 0, 0), (0, 0, 0), (0, 0.1 + 0.05 * i, 0)]))
+        ).read_text()
+        for i, x in enumerate(shapes)
+    ]
+    Path("frames.xyz").write_text("".join(frames))
+    words = [
+        "-i",
+        "frames.xyz",
+        "-q",
+        0,
+        "-s",
+        "[('angle',1,2,3,5)]",
+        "--scan-max-angle-step-size",
+        20,
+        "--conformers",
+    ]
+    for task in (1, 2):
+        mlmm("all", "-o", "out", *words, 4, "--share", f"{task}/2")
+    summary = pipeline(*words, 4, "--merge")
+    ensemble = summary["ensemble"]
+    assert [each["status"] for each in ensemble["conformers"]] == [
+        "success",
+        "failed",
+        "success",
+        "success",
+    ]
+    assert "other bonds" in ensemble["conformers"][1]["problem"] and ensemble["n_failed"] == 1
+    assert ensemble["source"] == "trajectory" and np.ptp(ensemble["barriers_kcal"]) < 0.01
+    assert summary["merged"]["n_tasks"] == 2
+    assert "only 4 frames" in refusal("all", *words, 5, code=2)

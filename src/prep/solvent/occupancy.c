@@ -33,9 +33,10 @@ void occupancy_free(Occupancy *occupancy) {
     g_free(occupancy);
 }
 
-/* NULL outside. */
-static GArray **cell_at(const Occupancy *occupancy, Vec position) {
-    Vec place = vec_scale(1 / CELL, vec_sub(position, occupancy->corner));
+/* The cell that lies whole `steps` from that of a position; NULL outside. */
+static GArray **cell_at(const Occupancy *occupancy, Vec position, Vec steps) {
+    Vec own = vec_scale(1 / CELL, vec_sub(position, occupancy->corner));
+    Vec place = vec_add((Vec){floor(own.x), floor(own.y), floor(own.z)}, steps);
     int n = occupancy->n_cells;
     if (MIN(place.x, MIN(place.y, place.z)) < 0 || MAX(place.x, MAX(place.y, place.z)) >= n)
         return NULL;
@@ -43,7 +44,7 @@ static GArray **cell_at(const Occupancy *occupancy, Vec position) {
 }
 
 void occupancy_add(Occupancy *occupancy, Vec position, int number) {
-    GArray **cell = number > HYDROGEN ? cell_at(occupancy, position) : NULL;
+    GArray **cell = number > HYDROGEN ? cell_at(occupancy, position, (Vec){0, 0, 0}) : NULL;
     bool is_polar = number == NITROGEN || number == OXYGEN || element_is_metal(number);
     if (cell && !*cell)
         *cell = g_array_new(FALSE, FALSE, sizeof(Occupant));
@@ -62,7 +63,7 @@ void occupancy_add_atoms(Occupancy *occupancy, const Structure *structure, const
 double occupancy_clearance(const Occupancy *occupancy, Vec position) {
     double least = MOST_CLEARANCE;
     for (int i = 0; i < N_ADJACENT_IMAGES; i++) {
-        GArray **cell = cell_at(occupancy, vec_add(position, vec_scale(CELL, adjacent_image(i))));
+        GArray **cell = cell_at(occupancy, position, adjacent_image(i));
         for (guint k = 0; cell && *cell && k < (*cell)->len; k++) {
             const Occupant *other = &g_array_index(*cell, Occupant, k);
             Vec d = vec_sub(position, other->position);
