@@ -8,22 +8,6 @@
 #include <string.h>
 
 #define LONGEST_DISULFIDE (2.3 * BOHR_PER_ANGSTROM)
-/* The ions that Amber's library has only in this spelling, as residue and as atom. */
-#define MIXED_CASE_IONS "Na+ Cl- Be Ra Sn Dy Er Hf Nd Pu Th Tm Zr"
-
-static void rename_residue(Structure *structure, int start, const char *name) {
-    char copy[sizeof structure->atoms->residue_name];
-    g_strlcpy(copy, name, sizeof copy);
-    for (int i = structure_residue_end(structure, start) - 1; i >= start; i--)
-        memcpy(structure->atoms[i].residue_name, copy, sizeof copy);
-}
-
-static void rename_atom(Structure *structure, int start, const char *old, const char *name) {
-    int end = structure_residue_end(structure, start);
-    int atom = structure_find(structure, start, end, old);
-    if (atom >= 0 && structure_find(structure, start, end, name) < 0)
-        g_strlcpy(structure->atoms[atom].name, name, sizeof structure->atoms->name);
-}
 
 /* Mixed case is deliberate, as in GLYCAM's 0gA or in Ag, which is not AG. */
 static void capitalise(char *name) {
@@ -41,14 +25,7 @@ static void spell_water(Structure *structure, int start, int end) {
             g_strlcpy(atom->name, "O", sizeof atom->name);
         else if (atom->number == HYDROGEN)
             g_snprintf(atom->name, sizeof atom->name, "H%d", ++n_hydrogens);
-    rename_residue(structure, start, "HOH");
-}
-
-static void spell_ion(Atom *atom) {
-    if (!words_contain(MIXED_CASE_IONS, atom->residue_name))
-        return;
-    atom->residue_name[1] = g_ascii_tolower(atom->residue_name[1]);
-    g_strlcpy(atom->name, atom->residue_name, sizeof atom->name);
+    residue_rename(structure, start, "HOH");
 }
 
 void amber_spell_names(Structure *structure) {
@@ -63,10 +40,8 @@ void amber_spell_names(Structure *structure) {
         ResidueClass class = residue_classify(name, &charge);
         if (class == RESIDUE_WATER)
             spell_water(structure, start, end);
-        else if (class == RESIDUE_ION && end == start + 1)
-            spell_ion(&structure->atoms[start]);
         else if (class == RESIDUE_AMINO_ACID && strlen(name) == 4) /* tleap makes NALA itself */
-            rename_residue(structure, start, name + 1);
+            residue_rename(structure, start, name + 1);
     }
 }
 
@@ -88,22 +63,15 @@ static bool is_bonded_on(const Structure *structure, const Graph *bonds, int sta
     return false;
 }
 
-GArray *amber_end_chains(Structure *structure) {
+void amber_end_chains(Structure *structure) {
     g_autoptr(Graph) bonds = valence_bonds(structure);
-    GArray *gaps = g_array_new(FALSE, FALSE, sizeof(int));
     for (int start = 0, end = 0;
          (end = structure_residue_end(structure, start)) < structure->n_atoms; start = end) {
         Atom *last = &structure->atoms[end - 1];
         bool peptide = is_amino_acid(last) && is_amino_acid(last + 1);
-        if (last->ends_chain || (peptide ? residues_linked(structure, start, end)
-                                         : is_bonded_on(structure, bonds, start, end)))
-            continue;
-        last->ends_chain = true;
-        if (peptide && strcmp(last->chain, last[1].chain) == 0 &&
-            structure_find(structure, start, end, "OXT") < 0)
-            g_array_append_val(gaps, start);
+        last->ends_chain |= peptide ? !residues_linked(structure, start, end)
+                                    : !is_bonded_on(structure, bonds, start, end);
     }
-    return gaps;
 }
 
 typedef struct {
@@ -121,14 +89,7 @@ static GArray *find_cysteines(const Structure *structure) {
     return found;
 }
 
-static void oxidise(Structure *structure, const Cysteine *cysteine, bool *kept) {
-    int hydrogen = structure_find(structure, cysteine->start, cysteine->end, "HG");
-    if (hydrogen >= 0)
-        kept[hydrogen] = false;
-    rename_residue(structure, cysteine->start, "CYX");
-}
-
-GArray *amber_find_disulfides(Structure *structure, bool *kept) {
+GArray *amber_find_disulfides(Structure *structure) {
     g_autoptr(GArray) cysteines = find_cysteines(structure);
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Edge));
     for (guint i = 0; i < cysteines->len; i++)
@@ -137,38 +98,23 @@ GArray *amber_find_disulfides(Structure *structure, bool *kept) {
             const Cysteine *b = &g_array_index(cysteines, Cysteine, i);
             if (atom_distance(structure->x, a->sulfur, b->sulfur) > LONGEST_DISULFIDE)
                 continue;
-            oxidise(structure, a, kept);
-            oxidise(structure, b, kept);
+            residue_rename(structure, a->start, "CYX");
+            residue_rename(structure, b->start, "CYX");
             g_array_append_vals(pairs, &(Edge){a->residue, b->residue}, 1);
         }
     return pairs;
 }
 
-void amber_name_states(Structure *structure, bool complete) {
-    for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
-        end = structure_residue_end(structure, start);
-        const Atom *atom = &structure->atoms[start];
-        const char *variant = residue_variant(structure, start);
-        if (complete && strcmp(atom->residue_name, "CYS") == 0 &&
-            structure_find(structure, start, end, "SG") >= 0 &&
-            structure_find(structure, start, end, "HG") < 0)
-            variant = "CYM";
-        if (variant)
-            rename_residue(structure, start, variant);
-        if (strcmp(atom->residue_name, "LYN") == 0) { /* its template has HZ2 and HZ3 */
-            rename_atom(structure, start, "HZ1", "HZ2");
-            rename_atom(structure, start, "HZ1", "HZ3");
-        }
-        if (is_amino_acid(atom) && (start == 0 || atom[-1].ends_chain))
-            rename_atom(structure, start, "H", "H1");
-    }
+static bool is_plain(const char *name) {
+    size_t length = strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "'*+-_");
+    return length && length <= 4 && !name[length];
 }
 
 int amber_make_names_unique(Structure *structure, int start, int end) {
     int count = 0;
     for (int i = start; i < end; i++) {
         Atom *atom = &structure->atoms[i];
-        if (strlen(atom->name) <= 4 && !strchr(atom->name, ' ') &&
+        if (is_plain(atom->name) &&
             structure_find(structure, start, i, atom->name) < 0)
             continue;
         char name[sizeof atom->name];

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define LONGEST_PEPTIDE_BOND (1.9 * BOHR_PER_ANGSTROM)
+#define NO_ELEMENTS "NH4 H3O+ HE+ HZ+ OH I" /* ions whose names are not their elements' */
 #define NUCLEOTIDES "A C G U T I DA DC DG DT DU DI"
 
 static const struct {
@@ -16,18 +17,20 @@ static const struct {
     const char *names;
 } tables[] = {
     {RESIDUE_AMINO_ACID, -2, "SEP TPO PTR CGU"},
-    {RESIDUE_AMINO_ACID, -1, "ASP GLU TYM CYM CSD OCS KCX CGA DAS DGL S1P T1P Y1P H2D H2E CTER"},
-    {RESIDUE_AMINO_ACID, 1, "ARG LYS HIP PYL MLY LLP DLY DAR NTER"},
+    {RESIDUE_AMINO_ACID, -1, "ASP GLU TYM CYM HIN LLP CSD OCS KCX CGA DAS DGL S1P T1P Y1P H2D H2E CTER"},
+    {RESIDUE_AMINO_ACID, 1, "ARG LYS HIP HSP HISH LYSH PYL MLY M3L DLY DAR NTER"},
     {RESIDUE_AMINO_ACID, 0,
      "ALA ASN CYS GLN GLY HIS ILE LEU MET PHE PRO SER THR TRP TYR VAL HID HIE ASH GLH LYN ARN CYX "
      "SEC HYP MSE ACE NME NHE CSO CSX H1D H1E PCA OMT ASA CIR FOR MVA IIL AIB HTN SAR NMC PFF NFA "
-     "ALY AZF CNX CYF DAL DSG DCY DGN DHI DIL DLE MED DPN DPR DSN DTH DTR DTY DVA"},
-    {RESIDUE_ION, -1, "F CL CL- BR I IOD"},
-    {RESIDUE_ION, 1, "LI NA NA+ K K+ RB CS TL AG CU1 NH4 H3O+ HE+ HZ+"},
+     "ALY AZF CNX CYF DAL DSG DCY DGN DHI DIL DLE MED DPN DPR DSN DTH DTR DTY DVA "
+     "HSD HSE HISD HISE ASPP ASPH GLUP GLUH LYSN CYS2"},
+    {RESIDUE_ION, -1, "F CL CL- BR I IOD OH"},
+    {RESIDUE_ION, 1, "LI NA NA+ K K+ RB CS TL AG AU CU1 NH4 H3O+ HE+ HZ+"},
     {RESIDUE_ION, 2, "BE MG CA SR BA RA MN FE2 CO NI CU ZN CD HG PB PD PT SN YB2 V2+"},
-    {RESIDUE_ION, 3, "FE AL GA IN CR AU3 Y LA CE PR ND SM EU EU3 GD3 TB DY ER TM LU PU"},
-    {RESIDUE_ION, 4, "ZR HF TH U4+"},
-    {RESIDUE_WATER, 0, "HOH WAT H2O DOD TIP TIP3 SOL"},
+    {RESIDUE_ION, 3, "FE AL GA IN CR AU3 Y LA CE PR ND SM EU EU3 GD3 TB DY ER TM LU PU MN3 3CO 3NI CU3 GD YB HO3 RU RH3 IR3 OS V"},
+    {RESIDUE_ION, 4, "ZR HF TH U4+ PT4 IR OS4 4MO 4TI"},
+    {RESIDUE_ION, 6, "W 6MO"},
+    {RESIDUE_WATER, 0, "HOH WAT H2O DOD TIP TIP3 TP3 T3P TIP4 T4P SOL"},
 };
 
 static ResidueClass look_up(const char *name, int *charge) {
@@ -56,6 +59,42 @@ static int leading_element(const char *name) {
     return two ? two : element_by_symbol(span_slice(span_of(name), 0, 1));
 }
 
+bool residue_name_ion(int number, int charge, char *name, size_t size) {
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        Span rest = span_of(tables[i].class == RESIDUE_ION && tables[i].charge == charge ? tables[i].names : "");
+        for (Span word = span_next_word(&rest); word.length; word = span_next_word(&rest)) {
+            span_copy(word, name, size);
+            if (!words_contain(NO_ELEMENTS, name) && leading_element(name + strspn(name, G_CSET_DIGITS)) == number)
+                return true;
+        }
+    }
+    return false;
+}
+
+bool residue_ion_varies(int number) {
+    return element_is_metal(number) && !element_is_s_block_metal(number) &&
+           !words_contain("Zn Cd Al Ga Y La", element_symbol(number));
+}
+
+bool residue_is_plain_amino_acid(const char *name) {
+    return words_contain("ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL "
+                         "HID HIE HIP HIN ASH GLH LYN ARN CYM CYX TYM", name);
+}
+
+bool residue_is_nucleotide(const char *name) {
+    char base[3] = "";
+    size_t length = strcspn(name, "35N");
+    g_strlcpy(base, name, MIN(length + 1, sizeof base));
+    return length <= 2 && strlen(name) <= length + 1 && words_contain("A C G U DA DC DG DT", base);
+}
+
+void residue_rename(Structure *structure, int start, const char *name) {
+    char copy[sizeof structure->atoms->residue_name];
+    g_strlcpy(copy, name, sizeof copy);
+    for (int i = structure_residue_end(structure, start) - 1; i >= start; i--)
+        memcpy(structure->atoms[i].residue_name, copy, sizeof copy);
+}
+
 /* A lone ion under a name that residue_classify must not claim, for the PDB gives some of CHARMM's
  * to ligands: CLA is chlorophyll. Its one atom has the residue's name, or that without a charge. */
 static int ion_element(const Atom *atom) {
@@ -68,7 +107,6 @@ static int ion_element(const Atom *atom) {
     for (size_t i = 0; alike && i < G_N_ELEMENTS(charmm); i++)
         if (span_is(name, charmm[i][0]))
             return element_by_symbol(span_of(charmm[i][1]));
-    residue += words_contain("3CO 3NI", residue);
     Span symbol = {residue, strcspn(residue, "0123456789+-")};
     bool charged = strpbrk(residue, "+-") || words_contain("CD2 CO NI", residue);
     bool is_ion = charged ? alike || span_equal(name, symbol) : alike && !residue[symbol.length];
@@ -82,8 +120,8 @@ int residue_guess_element(const Atom *atom) {
     int charge = 0;
     ResidueClass class = residue_classify(residue, &charge);
     /* I is inosine too. */
-    if (class == RESIDUE_ION && !words_contain("NH4 H3O+ HE+ HZ+ I", residue))
-        return leading_element(residue);
+    if (class == RESIDUE_ION && !words_contain(NO_ELEMENTS, residue))
+        return leading_element(residue + strspn(residue, G_CSET_DIGITS));
     if (class == RESIDUE_AMINO_ACID && span_is(span_of(name), "SE"))
         return leading_element(name);
     if (class != RESIDUE_UNKNOWN || words_contain(NUCLEOTIDES, residue))

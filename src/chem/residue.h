@@ -10,6 +10,18 @@ typedef enum { RESIDUE_UNKNOWN, RESIDUE_AMINO_ACID, RESIDUE_ION, RESIDUE_WATER }
 /* `charge` gets the formal charge, 0 for an unknown residue. */
 ResidueClass residue_classify(const char *name, int *charge);
 
+/* One of the twenty, in any protonation state. */
+bool residue_is_plain_amino_acid(const char *name);
+/* One of the eight, also under Amber's name for a chain's end. */
+bool residue_is_nucleotide(const char *name);
+/* Gives the PDB's name for an ion, if it has one. */
+bool residue_name_ion(int number, int charge, char *name, size_t size);
+/* Has the element ions of several charges, among which -l may choose? */
+bool residue_ion_varies(int number);
+
+/* The residue that starts at atom `start`. */
+void residue_rename(Structure *structure, int start, const char *name);
+
 /* The element that an atom's name and residue imply, or 0. */
 int residue_guess_element(const Atom *atom);
 

@@ -6,6 +6,8 @@
 
 #define BOND_SLACK (0.4 * BOHR_PER_ANGSTROM)
 #define LONGEST_BOND (2.6 * BOHR_PER_ANGSTROM)
+#define METAL_SLACK (0.5 * BOHR_PER_ANGSTROM)
+#define METAL_REACH (2.7 * BOHR_PER_ANGSTROM)
 #define FLAT_SUM (345 * G_PI / 180) /* of three angles; a tetrahedral atom has 328 degrees */
 #define STRAIGHT (160 * G_PI / 180)
 /* A multiple bond is worth how much shorter than the limit it is, in angstrom, and these. */
@@ -13,7 +15,7 @@
 #define CATION (-0.2) /* at a nitrogen that it would charge */
 #define FARTHEST_MISS 0.15
 
-enum { LONGEST_PATH = 30, SELENIUM = 34 };
+enum { LONGEST_PATH = 30, ARSENIC = 33, SELENIUM = 34 };
 
 Graph *valence_bonds(const Structure *structure) {
     g_autoptr(GArray) pairs = structure_close_pairs(structure, LONGEST_BOND);
@@ -31,6 +33,14 @@ Graph *valence_bonds(const Structure *structure) {
     return graph_new(structure->n_atoms, g_array_set_size(pairs, count));
 }
 
+bool valence_coordinates(const Structure *structure, int metal, int atom) {
+    int number = structure->atoms[atom].number;
+    double reach = element_radius(structure->atoms[metal].number) + element_radius(number);
+    reach = number == CARBON ? reach + BOND_SLACK / 2 : fmax(reach + METAL_SLACK, METAL_REACH);
+    return number > HYDROGEN && number != PHOSPHORUS && !element_is_metal(number) &&
+           atom_distance(structure->x, metal, atom) < reach;
+}
+
 /* The length (angstrom) below which a bond is taken for a double one, or for a triple one; about
  * midway between those of neighbouring orders, with aromatic bonds counted as double. */
 static double length_limit(int a, int b, int order) {
@@ -42,7 +52,7 @@ static double length_limit(int a, int b, int order) {
         {CARBON, OXYGEN, {1.30, 0}},     {CARBON, SULFUR, {1.70, 0}},
         {NITROGEN, NITROGEN, {1.34, 0}}, {NITROGEN, OXYGEN, {1.30, 0}},
         {OXYGEN, PHOSPHORUS, {1.60, 0}}, {OXYGEN, SULFUR, {1.56, 0}},
-        {PHOSPHORUS, SULFUR, {2.00, 0}},
+        {PHOSPHORUS, SULFUR, {2.00, 0}}, {OXYGEN, ARSENIC, {1.72, 0}},
     };
     for (size_t i = 0; order <= 3 && i < G_N_ELEMENTS(table); i++)
         if (table[i].light == MIN(a, b) && table[i].heavy == MAX(a, b))
@@ -89,7 +99,7 @@ static int usual_valence(const Matching *m, int atom) {
                                    [14] = 4, [PHOSPHORUS] = 3, [SULFUR] = 2,   [SELENIUM] = 2};
     int number = m->structure->atoms[atom].number;
     int degree = graph_degree(m->bonds, atom);
-    if (number == PHOSPHORUS && (degree == 4 || count_end_atoms(m, atom)))
+    if ((number == PHOSPHORUS || number == ARSENIC) && (degree == 4 || count_end_atoms(m, atom)))
         return 5;
     if (number == SULFUR && degree > 2 && count_end_atoms(m, atom))
         return 2 * degree - 2;
@@ -116,11 +126,19 @@ static void judge_shape(Matching *m, int atom) {
     }
 }
 
-static int *order_of(const Matching *m, int a, int b) {
-    size_t entry = m->bonds->start[MIN(a, b)];
-    while (m->bonds->neighbours[entry] != MAX(a, b))
+static size_t entry_of(const Graph *bonds, int a, int b) {
+    size_t entry = bonds->start[MIN(a, b)];
+    while (bonds->neighbours[entry] != MAX(a, b))
         entry++;
-    return &m->order[entry];
+    return entry;
+}
+
+static int *order_of(const Matching *m, int a, int b) {
+    return &m->order[entry_of(m->bonds, a, b)];
+}
+
+int valences_order(const Valences *valences, int a, int b) {
+    return graph_joins(valences->bonds, a, b) ? 1 + valences->extra[entry_of(valences->bonds, a, b)] : 0;
 }
 
 static void change_order(Matching *m, int a, int b, int step) {
@@ -158,10 +176,10 @@ Valences *valences_new(const Structure *structure) {
     int n = structure->n_atoms;
     Valences *valences = g_new(Valences, 1);
     *valences =
-        (Valences){valence_bonds(structure), g_new0(int, n), g_new0(int, n), g_new0(int, n)};
+        (Valences){valence_bonds(structure), g_new0(int, n), g_new0(int, n), g_new0(int, n), NULL};
     g_autofree int *room = g_new0(int, n);
     g_autofree double *bonus = g_new0(double, n);
-    g_autofree int *order = g_new0(int, valences->bonds->start[n] + 1);
+    int *order = valences->extra = g_new0(int, valences->bonds->start[n] + 1);
     g_autofree bool *visited = g_new0(bool, n);
     Matching m = {structure, valences->bonds, valences->pi, room, bonus, order, visited};
     for (int atom = 0; atom < n; atom++)
@@ -185,5 +203,6 @@ void valences_free(Valences *valences) {
     g_free(valences->pi);
     g_free(valences->formal);
     g_free(valences->missing);
+    g_free(valences->extra);
     g_free(valences);
 }

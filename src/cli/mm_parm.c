@@ -5,13 +5,17 @@
 #include "report/preparation.h"
 
 TopologyOptions topology_options_read(const Settings *settings) {
+    Relaxation asked = settings_given(settings, "relax_ligands") ? RELAX_ALL : RELAX_SMALL;
     return (TopologyOptions){.ligand_charge = settings_text(settings, "ligand_charge"),
                              .ligand_multiplicity = settings_text(settings, "ligand_mult"),
                              .templates = settings_strings(settings, "template"),
                              .frcmods = settings_strings(settings, "frcmod"),
                              .ff14sb = g_str_equal(settings_text(settings, "ff_set"), "ff14SB"),
                              .end_chains_at_gaps = settings_bool(settings, "add_ter"),
-                             .relax_ligands = settings_bool(settings, "relax_ligands"),
+                             .ligands = settings_strings(settings, "ligand"),
+.states = settings_text(settings, "states"),
+.relaxation = settings_bool(settings, "relax_ligands") ? asked : RELAX_NONE,
+.ph = 7,
                              .keep_scratch = settings_bool(settings, "keep_temp")};
 }
 

@@ -1,17 +1,21 @@
-#include "prep/topology_steps.h"
+#include "prep/topology/steps.h"
 
 #include "base/file.h"
 #include "base/text.h"
 #include "chem/amber_names.h"
+#include "chem/element.h"
 #include "chem/residue.h"
 #include "chem/selection.h"
 #include "io/parm7.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
+#include "prep/foreign_names.h"
 #include "prep/snapshot.h"
 #include "prep/structures.h"
 
 #include <string.h>
+
+#define WATER_OVERLAP (2.1 * BOHR_PER_ANGSTROM)
 
 static void build_clear(Build *build) {
     scratch_close(&build->scratch);
@@ -21,7 +25,8 @@ static void build_clear(Build *build) {
     g_string_free(build->force_field, TRUE);
     g_string_free(build->additions, TRUE);
     g_hash_table_unref(build->aliases);
-    g_ptr_array_unref(build->ligands);
+    g_string_free(build->links, TRUE);
+    build_index_clear(build);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, build_clear)
 
@@ -60,29 +65,50 @@ static Structure *choose_atoms(const Structure *given, const TopologyOptions *op
     return NULL;
 }
 
-static void end_chains(Build *build) {
-    g_autoptr(GArray) gaps = amber_end_chains(build->structure);
-    Examples broken = {0};
-    for (guint i = 0; i < gaps->len; i++)
-        examples_add(&broken, "%s",
-                     residue_label(&build->structure->atoms[g_array_index(gaps, int, i)]).text);
-    if (broken.count)
-        log_warning(build->log, "the chain has a gap, whose ends become charged termini, after %s",
-                    broken.text);
+static bool is_bare_water(const Structure *structure, const int *parents, int atom) {
+    return strcmp(structure->atoms[atom].residue_name, "HOH") == 0 &&
+           (atom + 1 == structure->n_atoms || parents[atom + 1] != atom);
 }
 
-static void warn_of_lone_cystines(const Build *build) {
-    int n_residues = 0;
-    g_autofree int *starts = structure_residue_starts(build->structure, &n_residues);
-    g_autofree bool *paired = g_new0(bool, n_residues);
+/* Entries list waters of partial occupancy that exclude each other without alternate locations. */
+static void drop_overlapping_waters(Build *build) {
+    const Structure *structure = build->structure;
+    const Atom *atoms = structure->atoms;
+    size_t n_atoms = (size_t)structure->n_atoms;
+    g_autofree int *parents = hydrogen_parents(structure);
+    g_autofree bool *kept = memset(g_new(bool, n_atoms), true, n_atoms);
+    g_autoptr(GArray) pairs = structure_close_pairs(structure, WATER_OVERLAP);
+    Examples dropped = {0};
+    for (guint i = 0; i < pairs->len; i++) {
+        Edge pair = g_array_index(pairs, Edge, i);
+        bool first = is_bare_water(structure, parents, pair.a);
+        bool second = is_bare_water(structure, parents, pair.b);
+        int water = first && (!second || atoms[pair.a].occupancy < atoms[pair.b].occupancy) ? pair.a : pair.b;
+        int other = atoms[pair.a + pair.b - water].number;
+        if (!(first || second) || !kept[pair.a] || !kept[pair.b] || other == HYDROGEN ||
+            atoms[water].number == HYDROGEN || element_is_metal(other))
+            continue;
+        kept[water] = false;
+        examples_add(&dropped, "%s", residue_label(&atoms[water]).text);
+    }
+    if (dropped.count)
+        log_warning(build->log, "waters within 2.1 Å of another atom are left out: %s", dropped.text);
+    build_replace_structure(build, structure_subset(structure, kept));
+}
+
+static void review_cystines(Build *build) {
+    g_autofree bool *paired = g_new0(bool, build->n_residues);
     for (guint i = 0; i < build->disulfides->len; i++) {
         Edge pair = g_array_index(build->disulfides, Edge, i);
         paired[pair.a] = paired[pair.b] = true;
     }
     Examples lone = {0};
-    for (int r = 0; r < n_residues; r++)
-        if (!paired[r] && strcmp(build->structure->atoms[starts[r]].residue_name, "CYX") == 0)
-            examples_add(&lone, "%s", residue_label(&build->structure->atoms[starts[r]]).text);
+    for (int r = 0; r < build->n_residues; r++)
+        if (paired[r])
+            build_drop_hydrogens(build, build_find(build, r, "SG"));
+        else if (strcmp(build_first_atom(build, r)->residue_name, "CYX") == 0 &&
+                 !build_side_chain_is_linked(build, r))
+            examples_add(&lone, "%s", residue_label(build_first_atom(build, r)).text);
     if (lone.count)
         log_warning(build->log,
                     "the sulfur of %s has no partner within 2.3 Å, and is left with one bond: name "
@@ -100,14 +126,14 @@ static bool prepare_structure(Build *build, Error *error) {
     build->structure = choose_atoms(given, build->options, error);
     if (!build->structure || !structure_check_overlap(build->structure, error))
         return false;
-    amber_spell_names(build->structure);
+    build_replace_structure(build, foreign_names_translate(build->structure));
+    drop_overlapping_waters(build);
     if (build->options->end_chains_at_gaps)
-        end_chains(build);
-    size_t n_atoms = (size_t)build->structure->n_atoms;
-    g_autofree bool *kept = memset(g_new(bool, n_atoms), true, n_atoms);
-    build->disulfides = amber_find_disulfides(build->structure, kept);
-    build_replace_structure(build, structure_subset(build->structure, kept));
-    warn_of_lone_cystines(build);
+        amber_end_chains(build->structure);
+    g_autofree bool *fills_gap = build_cap_gaps(build);
+    build_index(build, fills_gap);
+    build->disulfides = amber_find_disulfides(build->structure);
+    review_cystines(build);
     return true;
 }
 
@@ -141,10 +167,17 @@ static char *choose_pdb(const Build *build, bool matches) {
 
 static void describe(const Build *build, const Topology *topology, TopologyResult *result) {
     int n_residues = 0;
-    g_free(structure_residue_starts(build->structure, &n_residues));
+    g_autofree int *starts = structure_residue_starts(topology->names, &n_residues);
+    g_autofree double *by_residue = g_new0(double, n_residues);
     double charge = 0;
-    for (int i = 0; i < topology->n_atoms; i++)
-        charge += topology->charge[i];
+    for (int r = 0; r < n_residues; r++) {
+        for (int i = starts[r]; i < starts[r + 1]; i++)
+            by_residue[r] += topology->charge[i];
+        charge += by_residue[r];
+        if (build->residues[r].whole) /* bonded residues share their partial charges */
+            by_residue[r] = build->residues[r].charge;
+    }
+    build_describe_metals(build, by_residue, result->metals);
     charge = round(charge * 1000) / 1000 + 0.0; /* never -0 */
     if (fabs(charge - round(charge)) > 0.05)
         log_warning(build->log,
@@ -157,6 +190,15 @@ static void describe(const Build *build, const Topology *topology, TopologyResul
     result->n_residues = n_residues;
     result->n_disulfides = (int)build->disulfides->len;
     result->total_charge = charge;
+}
+
+static bool write_restart(const char *path, const Structure *built, Error *error) {
+    g_autoptr(GString) text = g_string_new("");
+    g_string_printf(text, "default_name\n%6d\n", built->n_atoms);
+    for (int i = 0, n = 3 * built->n_atoms; i < n; i++)
+        g_string_append_printf(text, "%12.7f%s", built->x[i] * ANGSTROM_PER_BOHR,
+                               i % 6 == 5 || i == n - 1 ? "\n" : "");
+    return file_write_anywhere(path, text, error);
 }
 
 static bool deliver(Build *build, TopologyResult *result, Error *error) {
@@ -175,7 +217,7 @@ static bool deliver(Build *build, TopologyResult *result, Error *error) {
     g_ptr_array_add(result->written, g_canonicalize_filename(result->parm7, NULL));
     g_ptr_array_add(result->written, g_canonicalize_filename(result->rst7, NULL));
     if (!scratch_copy_out(&build->scratch, "system.parm7", result->parm7, error) ||
-        !scratch_copy_out(&build->scratch, "system.rst7", result->rst7, error) ||
+        !write_restart(result->rst7, built, error) ||
         (result->pdb &&
          !write_with_cif_copy(result->pdb, built, options->input, result->written, error)))
         return false;
@@ -189,17 +231,13 @@ static bool deliver(Build *build, TopologyResult *result, Error *error) {
 }
 
 static bool run_steps(Build *build, TopologyResult *result, Error *error) {
-    const TopologyOptions *options = build->options;
     result->ligands = g_array_new(FALSE, FALSE, sizeof(LigandResult));
-    if (!build_load_libraries(build, error) || !build_find_ligands(build, error) ||
-        !build_ligands(build, result->ligands, error))
-        return false;
-    if (options->dry_run)
-        return true;
-    if (options->add_hydrogens && !build_add_hydrogens(build, error))
-        return false;
-    amber_name_states(build->structure, options->add_hydrogens);
-    return build_run_leap(build, error) && deliver(build, result, error);
+    result->states = g_array_new(FALSE, FALSE, sizeof(StateResult));
+    result->metals = g_array_new(FALSE, FALSE, sizeof(MetalResult));
+    return build_load_libraries(build, error) && build_name_ions(build, error) &&
+           build_choose_states(build, result->states, error) && build_find_unknown(build, error) &&
+           build_ligands(build, result->ligands, error) &&
+           (build->options->dry_run || (build_run_leap(build, error) && deliver(build, result, error)));
 }
 
 static void keep_log(const Build *build, Error *error) {
@@ -219,7 +257,12 @@ void topology_result_clear(TopologyResult *result) {
         g_free(ligand->formula);
         g_free(ligand->mol2);
         g_free(ligand->frcmod);
+        g_ptr_array_unref(ligand->links);
     }
+    for (guint i = 0; result->metals && i < result->metals->len; i++)
+        g_array_unref(g_array_index(result->metals, MetalResult, i).ligands);
+    g_clear_pointer(&result->metals, g_array_unref);
+    g_clear_pointer(&result->states, g_array_unref);
     g_clear_pointer(&result->ligands, g_array_unref);
     g_free(result->parm7);
     g_free(result->rst7);
@@ -236,7 +279,7 @@ bool stage_topology(const TopologyOptions *options, Log *log, TopologyResult *re
         .force_field = g_string_new(""),
         .additions = g_string_new(""),
         .aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .ligands = g_ptr_array_new_with_free_func(g_free),
+        .links = g_string_new(""),
     };
     g_autofree char *directory = g_path_get_dirname(options->prefix);
     bool keep = options->keep_scratch && !options->dry_run;

@@ -3,6 +3,10 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "chem/structure.h"
+
+/* Which free ligands get their charges at their AM1 minimum. */
+typedef enum { RELAX_NONE, RELAX_SMALL, RELAX_ALL } Relaxation;
 
 typedef struct {
     const char *input;
@@ -13,8 +17,11 @@ typedef struct {
     const char *chains, *drop; /* the chains to keep, and residues to leave out; or NULL */
     const char *ligand_charge, *ligand_multiplicity; /* as the flags take them, or NULL */
     const char *const *templates, *const *frcmods;   /* paths, ended by NULL */
+    const char *const *ligands; /* NAME=SMILES or NAME=FILE, ended by NULL; or NULL */
+    const char *states; /* as the flag takes them, or NULL */
+    Relaxation relaxation;
     bool ff14sb; /* with TIP3P, in the place of ff19SB with OPC3 */
-    bool end_chains_at_gaps, relax_ligands, keep_scratch;
+    bool end_chains_at_gaps, keep_scratch;
     bool images_quietly; /* as a later step will say what it moves in a periodic snapshot */
     bool add_hydrogens;
     double ph;
@@ -25,12 +32,36 @@ typedef struct {
 typedef struct {
     char *name, *formula;
     int charge, multiplicity, n_copies;
-    char *mol2, *frcmod; /* the parameters that were made for it; NULL in a dry run */
+    const char *bonds_from;  /* "--ligand", "dictionary" or "geometry" */
+    const char *charge_from; /* an option, "hydrogens", "pH" or "usual oxidation state" */
+    GPtrArray *links;        /* its bonds to other residues, in words */
+    char *mol2, *frcmod; /* the parameters that were made for a free organic molecule; or NULL */
 } LigandResult;
 
-/* A dry run has only the ligands. */
+/* A protonation state of note. */
 typedef struct {
-    GArray *ligands; /* of LigandResult */
+    AtomLabel residue;
+    const char *state, *reason;
+    double pka; /* NAN if it played no part */
+    bool near_site;
+} StateResult;
+
+typedef struct {
+    Atom atom;
+    double distance; /* angstrom */
+} MetalLigand;
+
+typedef struct {
+    AtomLabel residue;
+    int number;
+    double oxidation_state; /* the mean in its residue; NAN with the user's template */
+    int site_charge;
+    GArray *ligands; /* of MetalLigand */
+} MetalResult;
+
+/* A dry run has only the ligands, and the states that need no pKa. */
+typedef struct {
+    GArray *ligands, *states, *metals; /* of LigandResult, StateResult and MetalResult */
     int n_atoms, n_residues, n_disulfides;
     double total_charge;
     char *parm7, *rst7, *pdb; /* the last is NULL if none was written */

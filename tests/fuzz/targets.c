@@ -3,9 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "chem/altloc.h"
-#include "chem/amber_names.h"
 #include "chem/extra_points.h"
-#include "chem/hydrogens.h"
 #include "chem/residue.h"
 #include "chem/selection.h"
 #include "cli/tuple_list.h"
@@ -38,12 +36,7 @@ static void prepare(Structure *structure) {
             structure->atoms[i].number = residue_guess_element(&structure->atoms[i]);
     if (!structure_check_overlap(structure, &error))
         return;
-    amber_spell_names(structure);
-    g_array_unref(amber_end_chains(structure));
-    amber_name_states(structure, true);
-    g_autoptr(Structure) residue =
-        structure_slice(structure, 0, structure_residue_end(structure, 0));
-    structure_free(hydrogens_complete(residue, 0));
+    fuzz_prepare(structure);
 }
 
 static gboolean run_pdb(const GString *input) {
@@ -200,6 +193,8 @@ const FuzzTarget fuzz_targets[] = {
     {"surface", run_surface},
     {"npy", run_npy},
     {"npz", run_npz},
+    {"states", fuzz_states},
+    {"definition", fuzz_definition},
     {"messages", fuzz_messages},
     {NULL, NULL},
 };

@@ -2,7 +2,7 @@
  * command would use it. tests/fuzz/corpus/<name> holds its seeds and what once broke it. */
 #pragma once
 
-#include <glib.h>
+#include "chem/structure.h"
 
 typedef struct {
     const char *name;
@@ -12,6 +12,12 @@ typedef struct {
 
 /* A client's side of an MCP conversation. It is accepted if it gets no error of the protocol. */
 gboolean fuzz_messages(const GString *input);
+
+/* mm-parm's --states and --ligand. */
+gboolean fuzz_states(const GString *input);
+gboolean fuzz_definition(const GString *input);
+/* The steps of mm-parm that need no other program, with every unusual residue as a ligand. */
+void fuzz_prepare(const Structure *structure);
 
 /* Ends with a target without a name. */
 extern const FuzzTarget fuzz_targets[];

@@ -1,8 +1,9 @@
 /* What is said to tleap, and what its answers mean. */
-#include "prep/topology_steps.h"
+#include "prep/topology/steps.h"
 
 #include "base/file.h"
 #include "base/text.h"
+#include "chem/element.h"
 #include "chem/residue.h"
 #include "io/pdb.h"
 #include "prep/structures.h"
@@ -13,15 +14,21 @@
 #define OWN_FILES "give its own parameters with --template and --frcmod"
 #define NO_TEMPLATE "Creating new UNIT for residue: \\S+ sequence: (\\d+)"
 #define STRAY_ATOM "Created a new atom named: (\\S+) within residue: \\.R<(\\S+) (\\d+)>"
+#define MISSING_ATOM "Added missing heavy atom: \\.R<\\S+ (\\d+)>"
+#define DIGITS G_CSET_DIGITS G_CSET_a_2_z
 
 enum { PDB_NUMBERS = 10000 };
 
-void build_load_mol2(Build *build, const char *residue, const char *file) {
-    /* A residue's own name, such as 017, need not be a valid variable. */
-    guint number = g_hash_table_size(build->aliases) + 1;
-    char *alias = g_strdup_printf("x%02u", number);
+/* A residue's own name, such as 017, need not be a valid variable. */
+bool build_load_mol2(Build *build, const char *file, char alias[4], Error *error) {
+    size_t number = (size_t)++build->n_variables;
+    size_t base = strlen(DIGITS);
+    if (number >= base * base)
+        return fail(error, ERROR_INPUT, "give the copies of a molecule the same atoms in one order",
+                    "the structure needs more than %zu templates", number - 1);
+    g_snprintf(alias, 4, "x%c%c", DIGITS[number / base], DIGITS[number % base]);
     g_string_append_printf(build->additions, "%s = loadMol2 %s\n", alias, file);
-    g_hash_table_insert(build->aliases, g_ascii_strup(residue, -1), alias);
+    return true;
 }
 
 static const char *alias_of(const Build *build, const char *residue) {
@@ -43,8 +50,9 @@ static bool load_users_mol2(Build *build, const char *path, const char *file, Er
     if (!name.length || alias_of(build, residue))
         return fail(error, ERROR_INPUT, "give one mol2 file a residue, as antechamber writes it",
                     "%s names no residue in its ATOM section, or that of another template", path);
-    build_load_mol2(build, residue, file);
-    return true;
+    char *alias = g_malloc0(4);
+    g_hash_table_insert(build->aliases, g_ascii_strup(residue, -1), alias);
+    return build_load_mol2(build, file, alias, error);
 }
 
 static bool load_template(Build *build, const char *path, size_t number, Error *error) {
@@ -104,15 +112,38 @@ bool build_load_libraries(Build *build, Error *error) {
     return true;
 }
 
-Structure *build_numbered_copy(const Build *build) {
-    const Structure *structure = build->structure;
-    Structure *copy = structure_slice(structure, 0, structure->n_atoms);
-    for (int start = 0, end = 0, number = 1; start < copy->n_atoms; start = end, number++) {
-        end = structure_residue_end(structure, start);
-        for (Atom *atom = copy->atoms + start; atom < copy->atoms + end; atom++) {
-            g_snprintf(atom->residue_number, sizeof atom->residue_number, "%d",
-                       number % PDB_NUMBERS);
+bool build_withholds(const Build *build, int atom) {
+    return build->parent[atom] >= 0 && strcmp(build->structure->atoms[atom].residue_name, "HOH") != 0;
+}
+
+Structure *build_atoms_for_leap(const Build *build, int residue) {
+    const BuildResidue *own = &build->residues[residue];
+    if (own->whole)
+        return structure_slice(own->whole, 0, own->whole->n_atoms);
+    Structure *atoms = structure_with_room(own->end - own->start);
+    for (int i = own->start; i < own->end; i++)
+        if (!build_withholds(build, i))
+            structure_append_range(atoms, build->structure, i, i + 1);
+    return atoms;
+}
+
+/* Residues are numbered from 1, under their templates' variables and without chain names. */
+static Structure *numbered_copy(const Build *build) {
+    int room = build->structure->n_atoms;
+    for (int r = 0; r < build->n_residues; r++)
+        room += build->residues[r].whole ? build->residues[r].whole->n_atoms : 0;
+    Structure *copy = structure_with_room(room);
+    for (int r = 0; r < build->n_residues; r++) {
+        g_autoptr(Structure) part = build_atoms_for_leap(build, r);
+        const char *alias = build->residues[r].alias[0] ? build->residues[r].alias
+                                                        : alias_of(build, part->atoms->residue_name);
+        for (int i = 0; i < part->n_atoms; i++) {
+            Atom *atom = structure_append(copy, &part->atoms[i], vec_at(part->x, i));
+            g_snprintf(atom->residue_number, sizeof atom->residue_number, "%d", (r + 1) % PDB_NUMBERS);
             atom->chain[0] = atom->insertion[0] = atom->segment[0] = '\0';
+            atom->ends_chain = i == part->n_atoms - 1 && build_ends_chain(build, r);
+            if (alias)
+                g_strlcpy(atom->residue_name, alias, sizeof atom->residue_name);
         }
     }
     return copy;
@@ -131,12 +162,7 @@ GString *pdb_text(const Structure *structure, Error *error) {
 }
 
 static bool run_leap(Build *build, const char *commands, SubprocessResult *result, Error *error) {
-    g_autoptr(Structure) copy = build_numbered_copy(build);
-    for (Atom *atom = copy->atoms; atom < copy->atoms + copy->n_atoms; atom++) {
-        const char *alias = alias_of(build, atom->residue_name);
-        if (alias)
-            g_strlcpy(atom->residue_name, alias, sizeof atom->residue_name);
-    }
+    g_autoptr(Structure) copy = numbered_copy(build);
     g_autoptr(GString) pdb = pdb_text(copy, error);
     g_autoptr(GString) script = g_string_new(build->force_field->str);
     g_string_append_printf(script, "%ssystem = loadPdb system.pdb\n%squit\n", build->additions->str,
@@ -175,38 +201,21 @@ static double search_number(const LeapMatches *search, int group) {
     return g_ascii_strtod(text, NULL);
 }
 
-/* The first atom of the residue whose number the group holds. */
+/* The residue whose number the group holds. */
+static int search_index(const LeapMatches *search, int group) {
+    return (int)CLAMP(search_number(search, group), 1, search->n_residues) - 1;
+}
+
 static const Atom *search_residue(const LeapMatches *search, int group) {
-    int residue = (int)CLAMP(search_number(search, group), 1, search->n_residues) - 1;
-    return &search->structure->atoms[search->starts[residue]];
+    return &search->structure->atoms[search->starts[search_index(search, group)]];
 }
 
 #define EACH_MATCH(search)                                                                         \
     for (; g_match_info_matches((search).match); g_match_info_next((search).match, NULL))
 
-static void add_ligand(Build *build, const char *name) {
-    if (!g_ptr_array_find_with_equal_func(build->ligands, name, g_str_equal, NULL))
-        g_ptr_array_add(build->ligands, g_strdup(name));
-}
-
-static bool take_unknown(Build *build, const Atom *atom, Error *error) {
-    int charge = 0;
-    ResidueClass class = residue_classify(atom->residue_name, &charge);
-    const Structure *structure = build->structure;
-    int end = structure_residue_end(structure, (int)(atom - structure->atoms));
-    bool terminal = atom == structure->atoms || atom[-1].ends_chain || end == structure->n_atoms ||
-                    structure->atoms[end - 1].ends_chain;
-    add_ligand(build, atom->residue_name);
-    return class != RESIDUE_AMINO_ACID || residue_map_get(build->charges, atom->residue_name) ||
-           fail(error, ERROR_INPUT,
-                OWN_FILES ", leave it out with --drop, or list a free molecule in --ligand-charge",
-                "the force field has no template for the amino acid %s%s", residue_label(atom).text,
-                terminal ? " at the end of a chain" : "");
-}
-
 /* Prep and library files have the residue's name at the start of a line, in quotes in the second.
  */
-static bool is_users_template(const Build *build, const char *name) {
+bool build_is_users_template(const Build *build, const char *name) {
     const char *const *templates = build->options->templates;
     g_autofree char *escaped = g_regex_escape_string(name, -1);
     g_autofree char *pattern = g_strdup_printf("^ *\"?%s[\"\\s]", escaped);
@@ -218,15 +227,23 @@ static bool is_users_template(const Build *build, const char *name) {
     return found;
 }
 
-/* The name of a ligand may be that of something else in a library: PGA is a sugar there. */
+/* The name of a ligand may be that of something else in a library: PGA is a sugar there. A
+ * nucleotide has stray atoms if its chain starts with a phosphate. */
 static void take_namesakes(Build *build, const char *output) {
-    g_auto(LeapMatches) search = search_start(build, STRAY_ATOM, output);
-    EACH_MATCH(search) {
-        const char *name = search_residue(&search, 3)->residue_name;
+    g_auto(LeapMatches) stray = search_start(build, STRAY_ATOM, output);
+    g_auto(LeapMatches) missing = search_start(build, MISSING_ATOM, output);
+    EACH_MATCH(stray) {
+        const char *name = search_residue(&stray, 3)->residue_name;
+        build->residues[search_index(&stray, 3)].lacks_template |=
+            !residue_is_plain_amino_acid(name) && !words_contain("HOH ACE NME NHE", name) &&
+            !build_is_users_template(build, name);
+    }
+    EACH_MATCH(missing) {
+        const char *name = search_residue(&missing, 1)->residue_name;
         int charge = 0;
-        if (residue_classify(name, &charge) == RESIDUE_UNKNOWN &&
-            residue_map_get(build->charges, name) && !is_users_template(build, name))
-            add_ligand(build, name);
+        build->residues[search_index(&missing, 1)].lacks_template |=
+            residue_classify(name, &charge) == RESIDUE_UNKNOWN && !residue_is_nucleotide(name) &&
+            !build_is_users_template(build, name);
     }
 }
 
@@ -241,8 +258,7 @@ static bool refuse_stray_atoms(const Build *build, const char *output, Error *er
     }
     return !strays.count ||
            fail(error, ERROR_INPUT,
-                "rename or remove the atom (--add-h renames the hydrogens of amino acids), list a "
-                "ligand in --ligand-charge, or " OWN_FILES,
+                "rename or remove the atom, give a modified residue a name of its own, or " OWN_FILES,
                 "an atom is not in its residue's template: %s", strays.text);
 }
 
@@ -275,23 +291,23 @@ static bool check_status(const Build *build, const SubprocessResult *result, Err
                 "tleap failed%s: %.500s", culprit, complaint);
 }
 
-bool build_find_ligands(Build *build, Error *error) {
+bool build_find_unknown(Build *build, Error *error) {
     g_auto(SubprocessResult) result = {0};
     if (!run_leap(build, "", &result, error) || !check_status(build, &result, error))
         return false;
     g_auto(LeapMatches) search = search_start(build, NO_TEMPLATE, result.output->str);
     EACH_MATCH(search) {
-        if (!take_unknown(build, search_residue(&search, 1), error))
-            return false;
+        build->residues[search_index(&search, 1)].lacks_template = true;
     }
     take_namesakes(build, result.output->str);
     return true;
 }
 
 bool build_run_leap(Build *build, Error *error) {
-    g_autoptr(GString) commands = g_string_new("");
+    g_autoptr(GString) commands = g_string_new(build->links->str);
     for (guint i = 0; i < build->disulfides->len; i++) {
         Edge pair = g_array_index(build->disulfides, Edge, i);
+        if (!build->residues[pair.a].lacks_template)
         g_string_append_printf(commands, "bond system.%d.SG system.%d.SG\n", pair.a + 1,
                                pair.b + 1);
     }

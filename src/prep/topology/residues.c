@@ -1,0 +1,143 @@
+/* What the steps of a build ask about its residues. */
+#include "prep/topology/steps.h"
+
+#include "chem/element.h"
+#include "chem/residue.h"
+#include "chem/valence.h"
+#include "prep/foreign_names.h"
+
+#define FARTHEST_LIGAND (3.5 * BOHR_PER_ANGSTROM)
+
+static void add_ligand(Build *build, int metal, int atom) {
+    const Structure *structure = build->structure;
+    if (!element_is_metal(structure->atoms[metal].number) ||
+        !valence_coordinates(structure, metal, atom))
+        return;
+    g_array_append_vals(build->coordination, &(Edge){metal, atom}, 1);
+    int *nearest = &build->metal[atom];
+    if (*nearest < 0 ||
+        atom_distance(structure->x, metal, atom) < atom_distance(structure->x, *nearest, atom))
+        *nearest = metal;
+}
+
+static int by_metal(const void *first, const void *second) {
+    const Edge *a = first;
+    const Edge *b = second;
+    return a->a != b->a ? a->a - b->a : a->b - b->b;
+}
+
+void build_index(Build *build, const bool *fills_gap) {
+    const Structure *structure = build->structure;
+    g_autofree int *starts = structure_residue_starts(structure, &build->n_residues);
+    build->residues = g_new0(BuildResidue, build->n_residues);
+    build->residue_of = g_new(int, structure->n_atoms);
+    build->metal = g_new(int, structure->n_atoms);
+    build->oxidation = g_new(double, structure->n_atoms);
+    build->dropped = g_new0(bool, structure->n_atoms);
+    build->parent = hydrogen_parents(structure);
+    build->bonds = valence_bonds(structure);
+    build->coordination = g_array_new(FALSE, FALSE, sizeof(Edge));
+    for (int r = 0; r < build->n_residues; r++) {
+        build->residues[r] = (BuildResidue){
+            .start = starts[r], .end = starts[r + 1], .fills_gap = fills_gap[starts[r]]};
+        for (int atom = starts[r]; atom < starts[r + 1]; atom++) {
+            build->residue_of[atom] = r;
+            build->metal[atom] = -1;
+            build->oxidation[atom] = NAN;
+        }
+    }
+    g_autoptr(GArray) pairs = structure_close_pairs(structure, FARTHEST_LIGAND);
+    for (guint i = 0; i < pairs->len; i++) {
+        Edge pair = g_array_index(pairs, Edge, i);
+        add_ligand(build, pair.a, pair.b);
+        add_ligand(build, pair.b, pair.a);
+    }
+    g_array_sort(build->coordination, by_metal);
+}
+
+void build_index_clear(Build *build) {
+    for (int r = 0; r < build->n_residues; r++)
+        structure_free(build->residues[r].whole);
+    g_free(build->residues);
+    g_free(build->residue_of);
+    g_free(build->parent);
+    g_free(build->metal);
+    g_free(build->oxidation);
+    g_free(build->dropped);
+    g_clear_pointer(&build->bonds, graph_free);
+    g_clear_pointer(&build->coordination, g_array_unref);
+}
+
+const Atom *build_first_atom(const Build *build, int residue) {
+    return &build->structure->atoms[build->residues[residue].start];
+}
+
+int build_find(const Build *build, int residue, const char *name) {
+    return structure_find(build->structure, build->residues[residue].start,
+                          build->residues[residue].end, name);
+}
+
+int build_count_hydrogens(const Build *build, int atom) {
+    if (atom < 0)
+        return 0;
+    const BuildResidue *residue = &build->residues[build->residue_of[atom]];
+    int count = 0;
+    for (int i = residue->start; i < residue->end; i++)
+        count += build->parent[i] == atom && !build->dropped[i];
+    return count;
+}
+
+void build_drop_hydrogens(Build *build, int atom) {
+    const BuildResidue *residue = &build->residues[build->residue_of[atom]];
+    for (int i = residue->start; i < residue->end; i++)
+        build->dropped[i] |= build->parent[i] == atom;
+}
+
+void build_rename(Build *build, int residue, const char *name) {
+    residue_rename(build->structure, build->residues[residue].start, name);
+}
+
+bool build_starts_chain(const Build *build, int residue) {
+    return residue == 0 || build_ends_chain(build, residue - 1);
+}
+
+bool build_ends_chain(const Build *build, int residue) {
+    return residue == build->n_residues - 1 ||
+           build->structure->atoms[build->residues[residue].end - 1].ends_chain;
+}
+
+bool build_is_amino_acid(const Build *build, int residue) {
+    int charge = 0;
+    return residue_classify(build_first_atom(build, residue)->residue_name, &charge) ==
+           RESIDUE_AMINO_ACID;
+}
+
+bool build_is_free_amino_acid(const Build *build, int residue) {
+    return build_is_amino_acid(build, residue) && build_starts_chain(build, residue) &&
+           build_ends_chain(build, residue);
+}
+
+bool build_has_backbone(const Build *build, int residue) {
+    static const char *const names[] = {"N", "CA", "C", "O"};
+    static const int numbers[] = {NITROGEN, CARBON, CARBON, OXYGEN};
+    for (int i = 0, last = -1; i < 4; i++) {
+        int atom = build_find(build, residue, names[i]);
+        if (atom < 0 || build->structure->atoms[atom].number != numbers[i] ||
+            (i && !graph_joins(build->bonds, last, atom)))
+            return false;
+        last = atom;
+    }
+    return true;
+}
+
+bool build_side_chain_is_linked(const Build *build, int residue) {
+    const Atom *atoms = build->structure->atoms;
+    for (int atom = build->residues[residue].start; atom < build->residues[residue].end; atom++)
+        for (int i = 0; i < graph_degree(build->bonds, atom); i++) {
+            int other = graph_neighbours(build->bonds, atom)[i];
+            if (build->residue_of[other] != residue && !words_contain("N C", atoms[atom].name) &&
+                MIN(atoms[atom].number, atoms[other].number) > HYDROGEN)
+                return true;
+        }
+    return false;
+}
