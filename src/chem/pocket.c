@@ -16,6 +16,8 @@
 #define RINGED "PRO HYP NPRO CPRO"
 #define CHAIN_CAPS "ACE NME NHE" /* their atoms bear backbone names in other roles */
 
+enum { LARGEST_RING = 8 };
+
 static bool is_named(const Pocket *pocket, const PocketResidue *residue, const char *names) {
     return words_contain(names, pocket->structure->atoms[residue->start].residue_name);
 }
@@ -130,12 +132,6 @@ static void add_neighbours(Pocket *pocket) {
         if (residue->by_backbone && residue->after >= 0)
             pocket->residues[residue->after].selected = true;
     }
-    /* Backwards, so that a row of prolines is taken whole. */
-    for (int r = pocket->n_residues - 1; r >= 0; r--) {
-        const PocketResidue *residue = &pocket->residues[r];
-        if (residue->selected && residue->before >= 0 && is_named(pocket, residue, "PRO CPRO"))
-            pocket->residues[residue->before].selected = true;
-    }
 }
 
 static bool is_trimmed(const Pocket *pocket, int r) {
@@ -162,37 +158,93 @@ static void trim(Pocket *pocket, const PocketResidue *residue) {
         set_kept(pocket, residue, CARBONYL_GROUP, false);
     if (!ringed && (bare || (first && last && !keeps_n && !keeps_c)))
         set_kept(pocket, residue, ALPHA_GROUP, false);
-    const PocketResidue *next = residue->after >= 0 ? &pocket->residues[residue->after] : NULL;
-    if (next && next->selected && is_named(pocket, next, "PRO CPRO"))
-        set_kept(pocket, residue, bare ? "CA " CARBONYL_GROUP : "CA", true);
+}
+
+static void keep_residue(Pocket *pocket, int r) {
+    const PocketResidue *residue = &pocket->residues[r];
+    g_autofree bool *before = g_memdup2(pocket->kept + residue->start, (size_t)(residue->end - residue->start));
+    for (int i = residue->start; i < residue->end; i++)
+        pocket->kept[i] = pocket->structure->atoms[i].number;
+    if (is_trimmed(pocket, r) && !is_named(pocket, residue, CHAIN_CAPS))
+        trim(pocket, residue);
+    for (int i = residue->start; i < residue->end; i++)
+        pocket->kept[i] |= before[i - residue->start];
+}
+
+/* A structure without hydrogens shows that only of alpha and beta carbons, by their names. */
+static bool is_saturated(const Pocket *pocket, const Graph *bonds, int atom) {
+    const PocketResidue *residue = &pocket->residues[pocket->residue_of[atom]];
+    return graph_degree(bonds, atom) == 4 ||
+           (words_contain("CA CB CH3", pocket->structure->atoms[atom].name) &&
+            residue->class == RESIDUE_AMINO_ACID);
+}
+
+/* As a calculation judges it: a single bond between carbons, outside rings, and the only cut at
+ * its outer atom. */
+static bool is_plain_cut(const Pocket *pocket, const Graph *bonds, int inner, int outer) {
+    const Atom *atoms = pocket->structure->atoms;
+    int n_cuts = 0;
+    for (int i = 0; i < graph_degree(bonds, outer); i++)
+        n_cuts += pocket->kept[graph_neighbours(bonds, outer)[i]];
+    return n_cuts == 1 && atoms[inner].number == CARBON && atoms[outer].number == CARBON &&
+           (is_saturated(pocket, bonds, inner) || is_saturated(pocket, bonds, outer)) &&
+           !graph_ring_size(bonds, inner, outer, LARGEST_RING);
+}
+
+/* A side chain or a ligand comes whole, so that its charge is known. A chain comes atom by atom. */
+static void keep_atom(Pocket *pocket, int atom) {
+    int r = pocket->residue_of[atom];
+    PocketResidue *residue = &pocket->residues[r];
+    bool in_chain = words_contain(BACKBONE, pocket->structure->atoms[atom].name)
+                        ? atom_of(pocket, residue, "CA") >= 0
+                        : atom_of(pocket, residue, "O3'") >= 0 && atom_of(pocket, residue, "P") >= 0;
+    bool hydrogen = pocket->structure->atoms[atom].number == HYDROGEN;
+    pocket->kept[atom] = true;
+    if (residue->selected || hydrogen || in_chain || is_named(pocket, residue, CHAIN_CAPS))
+        return;
+    residue->selected = true;
+    keep_residue(pocket, r);
+}
+
+static bool is_bond(const Pocket *pocket, int a, int b) {
+    const PocketResidue *first = &pocket->residues[pocket->residue_of[a]];
+    const PocketResidue *second = &pocket->residues[pocket->residue_of[b]];
+    const Atom *atoms = pocket->structure->atoms;
+    return first == second || (MIN(atoms[a].number, atoms[b].number) > HYDROGEN &&
+                               first->class != RESIDUE_WATER && second->class != RESIDUE_WATER);
+}
+
+static void grow_to_plain_cuts(Pocket *pocket) {
+    g_autoptr(Graph) bonds = valence_bonds(pocket->structure);
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (int inner = 0; inner < pocket->structure->n_atoms; inner++)
+            for (int i = 0; pocket->kept[inner] && i < graph_degree(bonds, inner); i++) {
+                int outer = graph_neighbours(bonds, inner)[i];
+                if (pocket->kept[outer] || !is_bond(pocket, inner, outer) || is_plain_cut(pocket, bonds, inner, outer))
+                    continue;
+                keep_atom(pocket, outer);
+                grew = true;
+            }
+    }
 }
 
 void pocket_finish(Pocket *pocket) {
     add_disulfides(pocket);
     add_neighbours(pocket);
-    for (int r = 0; r < pocket->n_residues; r++) {
-        const PocketResidue *residue = &pocket->residues[r];
-        for (int i = residue->start; i < residue->end; i++)
-            pocket->kept[i] = residue->selected && pocket->structure->atoms[i].number;
-        if (is_trimmed(pocket, r) && !is_named(pocket, residue, CHAIN_CAPS))
-            trim(pocket, residue);
-    }
-}
-
-/* Trimming leaves CB without CA, and CA without N, C or, before a proline, its own hydrogen. */
-static bool is_capped(const Pocket *pocket, int inner, int outer) {
-    const Atom *atoms = pocket->structure->atoms;
-    return pocket->residue_of[inner] == pocket->residue_of[outer] && atoms[inner].number == CARBON;
+    for (int r = 0; r < pocket->n_residues; r++)
+        if (pocket->residues[r].selected)
+            keep_residue(pocket, r);
+    grow_to_plain_cuts(pocket);
 }
 
 GArray *pocket_cuts(const Pocket *pocket) {
     g_autoptr(Graph) bonds = valence_bonds(pocket->structure);
-    GArray *cuts = g_array_new(FALSE, FALSE, sizeof(PocketCut));
+    GArray *cuts = g_array_new(FALSE, FALSE, sizeof(Edge));
     for (int inner = 0; inner < pocket->structure->n_atoms; inner++)
         for (int i = 0; pocket->kept[inner] && i < graph_degree(bonds, inner); i++) {
-            int outer = graph_neighbours(bonds, inner)[i];
-            PocketCut cut = {inner, outer, is_capped(pocket, inner, outer)};
-            if (!pocket->kept[outer])
+            Edge cut = {inner, graph_neighbours(bonds, inner)[i]};
+            if (!pocket->kept[cut.b] && is_bond(pocket, cut.a, cut.b))
                 g_array_append_val(cuts, cut);
         }
     return cuts;

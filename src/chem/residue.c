@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define LONGEST_PEPTIDE_BOND (1.9 * BOHR_PER_ANGSTROM)
+#define BOUND_AMIDE (2.3 * BOHR_PER_ANGSTROM)
 #define NO_ELEMENTS "NH4 H3O+ HE+ HZ+ OH I" /* ions whose names are not their elements' */
 #define NUCLEOTIDES "A C G U T I DA DC DG DT DU DI"
 
@@ -194,6 +195,22 @@ static bool holds(const Structure *structure, const bool *model, int start, int 
     return atom >= 0 && model[atom];
 }
 
+/* A peptide bond's nitrogen has given its hydrogen up to a metal, as in nitrile hydratase. */
+static bool is_bound_amide(const Structure *structure, int start, int end) {
+    int nitrogen = structure_find(structure, start, end, "N");
+    int n_neighbours = 0;
+    bool bound = false;
+    if (count_named(structure, start, "H H1 H2 H3 HN") || residue_lacks_hydrogens(structure, start))
+        return false;
+    for (int i = 0; i < structure->n_atoms; i++) {
+        double distance = atom_distance(structure->x, nitrogen, i);
+        bool metal = distance < BOUND_AMIDE && element_is_metal(structure->atoms[i].number);
+        bound |= metal;
+        n_neighbours += !metal && i != nitrogen && distance < LONGEST_PEPTIDE_BOND;
+    }
+    return bound && n_neighbours == 2;
+}
+
 int residue_terminal_charge(const Structure *structure, const bool *model, int start, int end) {
     /* Without CA it is a cap, whose methyl group has H2 and H3. */
     if (strlen(structure->atoms[start].residue_name) == 4 ||
@@ -204,7 +221,8 @@ int residue_terminal_charge(const Structure *structure, const bool *model, int s
     bool ammonium = holds(structure, model, start, end, "N") && n_protons >= 3;
     bool carboxylate = holds(structure, model, start, end, "OXT") &&
                        structure_find(structure, start, end, "HXT") < 0;
-    return (int)ammonium - (int)carboxylate;
+    return (int)ammonium - (int)carboxylate -
+           (holds(structure, model, start, end, "N") && is_bound_amide(structure, start, end));
 }
 
 GHashTable *residue_map_parse(const char *text, Error *error) {
@@ -232,6 +250,18 @@ const double *residue_map_get(GHashTable *map, const char *name) {
     return g_hash_table_lookup(map, upper);
 }
 
+double residue_listed_charge(GHashTable *map, const char *name, int usual) {
+    int charge = 0;
+    ResidueClass class = residue_classify(name, &charge);
+    const double *listed = residue_map_get(map, name);
+    bool varies = class == RESIDUE_ION
+                      ? !words_contain(NO_ELEMENTS, name) &&
+                            residue_ion_varies(leading_element(name + strspn(name, G_CSET_DIGITS)))
+                      : class == RESIDUE_AMINO_ACID && !residue_is_plain_amino_acid(name) &&
+                            strlen(name) == 3 && !words_contain("ACE NME NHE", name);
+    return listed && varies ? *listed : usual;
+}
+
 bool residues_charge(const Structure *structure, const bool *model, const char *ligands,
                      int *charge, GString *unlisted, Error *error) {
     double total = 0;
@@ -248,7 +278,7 @@ bool residues_charge(const Structure *structure, const bool *model, const char *
         const double *listed = g_hash_table_lookup(map, name);
         int formal = 0;
         ResidueClass class = residue_classify(name, &formal);
-        total += formal;
+        total += residue_listed_charge(map, name, formal);
         if (class == RESIDUE_AMINO_ACID)
             total += residue_terminal_charge(structure, model, start, end);
         if (class != RESIDUE_UNKNOWN || strcmp(name, CAP_RESIDUE) == 0)

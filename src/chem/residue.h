@@ -44,7 +44,10 @@ GHashTable *residue_map_parse(const char *text, Error *error);
 /* The value for a name in any case, or NULL. */
 const double *residue_map_get(GHashTable *map, const char *name);
 
-/* What the ends of a chain add to the charge of the amino acid from `start` up to `end`, if their
+/* What the map gives a modified amino acid or a metal of several oxidation states; else `usual`. */
+double residue_listed_charge(GHashTable *map, const char *name, int usual);
+
+/* What the ends of a chain, or an amide on a metal, add to the charge of the amino acid from `start` up to `end`, if their
  * atoms are in `model` and its name does not count them already. */
 int residue_terminal_charge(const Structure *structure, const bool *model, int start, int end);
 

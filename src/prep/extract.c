@@ -91,24 +91,6 @@ static Pocket *choose_pocket(const ExtractOptions *options, const GPtrArray *inp
     return pocket;
 }
 
-static GArray *choose_caps(const Pocket *pocket, Log *log) {
-    g_autoptr(GArray) cuts = pocket_cuts(pocket);
-    GArray *caps = g_array_new(FALSE, FALSE, sizeof(PocketCut));
-    Examples open = {0};
-    for (guint i = 0; i < cuts->len; i++) {
-        PocketCut cut = g_array_index(cuts, PocketCut, i);
-        if (cut.capped)
-            g_array_append_val(caps, cut);
-        else
-            examples_add(&open, "%s", atom_label(pocket->structure, cut.inner).text);
-    }
-    if (open.count)
-        log_warning(log,
-                    "only carbons of trimmed residues are capped, so a cut bond stays open at %s",
-                    open.text);
-    return caps;
-}
-
 /* The pocket in each of `count` inputs, as models. */
 static Structure *assemble(const Pocket *pocket, const GArray *caps, Structure *const *inputs,
                            int count, int n_kept) {
@@ -121,14 +103,14 @@ static Structure *assemble(const Pocket *pocket, const GArray *caps, Structure *
             structure_append(out, &part->atoms[i], vec_at(part->x, i))->model = model;
         for (guint i = 0; i < caps->len; i++) {
             const double *x = inputs[model]->x;
-            PocketCut cut = g_array_index(caps, PocketCut, i);
-            Vec bond = vec_between(x, cut.inner, cut.outer);
+            Edge cut = g_array_index(caps, Edge, i);
+            Vec bond = vec_between(x, cut.a, cut.b);
             Atom cap = {"HL",           CAP_RESIDUE,    .chain = "L",  .number = HYDROGEN,
                         .model = model, .hetero = true, .occupancy = 1};
             g_snprintf(cap.residue_number, sizeof cap.residue_number, "%u", i + 1);
             structure_append(
                 out, &cap,
-                vec_add(vec_at(x, cut.inner), vec_scale(CAP_LENGTH / vec_norm(bond), bond)));
+                vec_add(vec_at(x, cut.a), vec_scale(CAP_LENGTH / vec_norm(bond), bond)));
         }
     }
     return out;
@@ -153,14 +135,15 @@ static void count_atoms(const Pocket *pocket, const Log *log, ExtractResult *res
     int n_raw = 0;
     for (const PocketResidue *residue = pocket->residues;
          residue < pocket->residues + pocket->n_residues; residue++) {
+        for (int i = residue->start; i < residue->end; i++) {
+            n_kept += pocket->kept[i];
+            n_raw += residue->selected || pocket->kept[i];
+        }
         if (!residue->selected)
             continue;
         AtomLabel label = residue_label(&pocket->structure->atoms[residue->start]);
-        g_string_append_printf(line, "%s %s", n_raw ? "," : "", label.text);
+        g_string_append_printf(line, "%s %s", result->residues->len ? "," : "", label.text);
         g_ptr_array_add(result->residues, g_strdup(label.text));
-        n_raw += residue->end - residue->start;
-        for (int i = residue->start; i < residue->end; i++)
-            n_kept += pocket->kept[i];
     }
     log_line(log, LOG_PROGRESS, "%s", line->str);
     log_line(log, LOG_MILESTONE, "Pocket: %d atoms in %u residues (%d before trimming)", n_kept,
@@ -183,7 +166,7 @@ bool stage_extract(const ExtractOptions *options, Log *log, ExtractResult *resul
     if (!pocket)
         return false;
     g_autoptr(GArray) caps =
-        options->add_caps ? choose_caps(pocket, log) : g_array_new(FALSE, FALSE, sizeof(PocketCut));
+        options->add_caps ? pocket_cuts(pocket) : g_array_new(FALSE, FALSE, sizeof(Edge));
     *result = (ExtractResult){
         .n_caps = (int)caps->len, .residues = strings_new(), .written = strings_new()};
     count_atoms(pocket, log, result);

@@ -67,6 +67,14 @@ static void review_hydrogens(const Pocket *pocket, Log *log) {
                     misnamed.text);
 }
 
+/* Of the piece of a neighbour's backbone that a plain cut called for. */
+static int backbone_charge(const Pocket *pocket, const PocketResidue *residue) {
+    int phosphorus = structure_find(pocket->structure, residue->start, residue->end, "P");
+    if (residue->class == RESIDUE_AMINO_ACID)
+        return residue_terminal_charge(pocket->structure, pocket->kept, residue->start, residue->end);
+    return phosphorus >= 0 && pocket->kept[phosphorus] ? -1 : 0;
+}
+
 bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharge *result,
                    Error *error) {
     Ligands ligands = {0};
@@ -83,9 +91,11 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
     for (const PocketResidue *residue = pocket->residues;
          residue < pocket->residues + pocket->n_residues; residue++) {
         const Atom *atom = &pocket->structure->atoms[residue->start];
-        double charge = residue->charge;
-        if (!residue->selected)
+        if (!residue->selected) {
+            sums[residue->class] += backbone_charge(pocket, residue);
             continue;
+        }
+        double charge = residue_listed_charge(map, atom->residue_name, residue->charge);
         if (residue->class == RESIDUE_AMINO_ACID)
             charge += residue_terminal_charge(pocket->structure, pocket->kept, residue->start,
                                               residue->end);

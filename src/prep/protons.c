@@ -7,7 +7,7 @@
 #define DOUBT 1.5       /* in units of pH */
 #define GIVEN 100       /* ranks a proton that the input has above all others */
 
-enum { LARGEST_RING = 7 };
+enum { LARGEST_RING = 7, FLUORINE = 9 };
 
 typedef struct {
     Molecule *molecule;
@@ -57,8 +57,14 @@ static bool is_oxo(const Subject *s, int atom) {
     return number_of(s, atom) == OXYGEN && molecule_pi(s->molecule, atom);
 }
 
-static bool is_ether(const Subject *s, int atom) {
-    return number_of(s, atom) == OXYGEN && at(s, atom)->n_bonds == 2;
+static bool is_fluorine(const Subject *s, int atom) {
+    return number_of(s, atom) == FLUORINE;
+}
+
+/* An ether's oxygen, or a tertiary amide's nitrogen, as in a morpholine or an acylpiperazine. */
+static bool withdraws(const Subject *s, int atom) {
+    return number_of(s, atom) == OXYGEN ? at(s, atom)->n_bonds == 2
+        : number_of(s, atom) == NITROGEN && at(s, atom)->n_bonds == 3 && count_near(s, atom, 0, true);
 }
 
 static bool is_phenol(const Subject *s, int atom) {
@@ -159,7 +165,9 @@ static double amine_pka(const Subject *s, int atom) {
             for (int j = 0; j < at(s, other)->n_bonds; j++)
                 if (molecule_order(s->molecule, at(s, atom)->partners[i], at(s, other)->partners[j]))
                     return 5.5;
-    return reaches(s, atom, -1, 3, is_ether) ? 8 : 10;
+    if (reaches(s, atom, -1, 3, is_fluorine))
+        return 5.5;
+    return reaches(s, atom, -1, 3, withdraws) ? 8 : 10;
 }
 
 static double imine_pka(const Subject *s, int atom) {

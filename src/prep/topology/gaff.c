@@ -6,7 +6,8 @@
 
 #include <string.h>
 
-#define AM1 "qm_theory='AM1', scfconv=1.d-8, ndiis_attempts=700, "
+/* sqm would choose its eigensolver by timing several, so that charges would differ between runs. */
+#define AM1 "qm_theory='AM1', scfconv=1.d-8, ndiis_attempts=700, diag_routine=6, pseudo_diag=0, "
 
 /* Larger or more highly charged molecules take minutes to relax, and fold up in vacuum. */
 enum { MOST_RELAXED_ATOMS = 30, MOST_RELAXED_CHARGES = 2, BORON = 5 };
@@ -105,6 +106,27 @@ static bool read_typed(const Build *build, const GArray *atoms, Parameters *para
     return text != NULL;
 }
 
+/* Without a level shift (eV), the SCF of phosphates such as ATP oscillates. */
+static bool run_antechamber(Build *build, const Cluster *cluster, int charge, bool relax, Error *error) {
+    static const int shifts[] = {8, 20, 0};
+    g_autofree char *net = g_strdup_printf("%d", charge);
+    for (size_t i = 0; i < G_N_ELEMENTS(shifts); i++) {
+        g_autofree char *keywords =
+            g_strdup_printf(AM1 "vshift=%d, %s,", shifts[i], relax ? "grms_tol=0.02" : "maxcyc=0");
+        /* clang-format off */
+        const char *words[] = {
+            "antechamber", "-i", "fragment.mol2", "-fi", "mol2", "-o", "typed.mol2", "-fo", "mol2",
+            "-at", "gaff2", "-c", "bcc", "-nc", net, "-dr", "no", "-seq", "n", "-pl", "15",
+            "-j", cluster->orders_doubtful ? "4" : "5", "-ek", keywords, NULL};
+        /* clang-format on */
+        if (run_on(build, cluster, words, error))
+            return true;
+        if (error->kind != ERROR_INPUT)
+            break;
+    }
+    return false;
+}
+
 /* Boron is a carbon with one proton less. A radical is computed as its anion. */
 static bool run_on_fragment(Build *build, const Cluster *cluster, const GArray *atoms,
                             Parameters *parameters, Error *error) {
@@ -122,17 +144,10 @@ static bool run_on_fragment(Build *build, const Cluster *cluster, const GArray *
     Relaxation rule = build->options->relaxation;
     bool small = atoms->len <= MOST_RELAXED_ATOMS && n_charges <= MOST_RELAXED_CHARGES && n_charges == abs(charge);
     bool relax = is_free && (rule == RELAX_ALL || (rule == RELAX_SMALL && small));
-    g_autofree char *net = g_strdup_printf("%d", charge - n_electrons % 2);
     g_autoptr(GString) input = mol2_text(cluster, atoms, "LIG", NULL, NULL);
-    /* clang-format off */
-    const char *words[] = {
-        "antechamber", "-i", "fragment.mol2", "-fi", "mol2", "-o", "typed.mol2", "-fo", "mol2",
-        "-at", "gaff2", "-c", "bcc", "-nc", net, "-dr", "no", "-seq", "n", "-pl", "15",
-        "-j", cluster->orders_doubtful ? "4" : "5",
-        "-ek", relax ? AM1 "grms_tol=0.02," : AM1 "maxcyc=0,", NULL};
-    /* clang-format on */
     if (!scratch_write(&build->scratch, "fragment.mol2", input, error) ||
-        !run_on(build, cluster, words, error) || !read_typed(build, atoms, parameters, error))
+        !run_antechamber(build, cluster, charge - n_electrons % 2, relax, error) ||
+        !read_typed(build, atoms, parameters, error))
         return false;
     for (guint i = 0; i < atoms->len; i++) {
         int atom = g_array_index(atoms, int, i);

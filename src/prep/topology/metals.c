@@ -86,6 +86,13 @@ bool build_name_ions(Build *build, Error *error) {
     return true;
 }
 
+/* That of a peptide bond brings no charge to a site, whatever its side chain has. */
+static bool is_carbonyl(const Build *build, int atom) {
+    int residue = build->residue_of[atom];
+    return words_contain("O", build->structure->atoms[atom].name) && build_has_backbone(build, residue) &&
+           !build_ends_chain(build, residue);
+}
+
 /* Of the metal's residue and its ligands, and of the other metals that those bind, with theirs. */
 static int site_charge(const Build *build, const double *charges, int metal) {
     g_autofree bool *member = g_new0(bool, build->n_residues);
@@ -97,7 +104,7 @@ static int site_charge(const Build *build, const double *charges, int metal) {
             Edge bond = g_array_index(build->coordination, Edge, i);
             int a = build->residue_of[bond.a];
             int b = build->residue_of[bond.b];
-            if (member[a] == member[b])
+            if (member[a] == member[b] || is_carbonyl(build, bond.b))
                 continue;
             sum += charges[member[a] ? b : a];
             member[a] = member[b] = grew = true;

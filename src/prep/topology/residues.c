@@ -11,7 +11,9 @@
 static void add_ligand(Build *build, int metal, int atom) {
     const Structure *structure = build->structure;
     if (!element_is_metal(structure->atoms[metal].number) ||
-        !valence_coordinates(structure, metal, atom))
+        !valence_coordinates(structure, metal, atom) ||
+        (graph_degree(build->bonds, atom) > 3 && structure->atoms[atom].number != CARBON &&
+         structure->atoms[atom].number != NITROGEN)) /* a sulfonate's S has no lone pair */
         return;
     g_array_append_vals(build->coordination, &(Edge){metal, atom}, 1);
     int *nearest = &build->metal[atom];
