@@ -72,7 +72,9 @@ def connect(atoms: list[Atom], bonds: list[tuple[int, int, int]]) -> list[Atom]:
 def from_tables(atom_table: Table, bond_table: Table) -> list[Atom]:
     atoms = [
         Atom(name, gemmi.Element(symbol).atomic_number, round(float(charge or 0)), 0, flag == "Y")
-        for name, symbol, charge, flag in zip(*map(atom_table.__getitem__, ATOM_COLUMNS), strict=True)
+        for name, symbol, charge, flag in zip(
+            *map(atom_table.__getitem__, ATOM_COLUMNS), strict=True
+        )
     ]
     index = {atom.name: i for i, atom in enumerate(atoms)}
     rows = zip(*map(bond_table.__getitem__, BOND_COLUMNS), strict=True)

@@ -7,7 +7,7 @@
 #define BOND_SLACK (0.4 * BOHR_PER_ANGSTROM)
 #define LONGEST_BOND (2.6 * BOHR_PER_ANGSTROM)
 #define METAL_SLACK (0.5 * BOHR_PER_ANGSTROM)
-#define METAL_REACH (2.7 * BOHR_PER_ANGSTROM)
+#define METAL_REACH (2.9 * BOHR_PER_ANGSTROM)
 #define FLAT_SUM (345 * G_PI / 180) /* of three angles; a tetrahedral atom has 328 degrees */
 #define STRAIGHT (160 * G_PI / 180)
 /* A multiple bond is worth how much shorter than the limit it is, in angstrom, and these. */
@@ -95,8 +95,9 @@ static int count_end_atoms(const Matching *m, int atom) {
 }
 
 static int usual_valence(const Matching *m, int atom) {
-    static const int valences[] = {[5] = 3,  [CARBON] = 4,     [NITROGEN] = 3, [OXYGEN] = 2,
-                                   [14] = 4, [PHOSPHORUS] = 3, [SULFUR] = 2,   [SELENIUM] = 2};
+    static const int valences[] = {
+        [5] = 3,          [CARBON] = 4, [NITROGEN] = 3, [OXYGEN] = 2,  [14] = 4,
+        [PHOSPHORUS] = 3, [SULFUR] = 2, [ARSENIC] = 3,  [SELENIUM] = 2};
     int number = m->structure->atoms[atom].number;
     int degree = graph_degree(m->bonds, atom);
     if ((number == PHOSPHORUS || number == ARSENIC) && (degree == 4 || count_end_atoms(m, atom)))
@@ -138,7 +139,8 @@ static int *order_of(const Matching *m, int a, int b) {
 }
 
 int valences_order(const Valences *valences, int a, int b) {
-    return graph_joins(valences->bonds, a, b) ? 1 + valences->extra[entry_of(valences->bonds, a, b)] : 0;
+    return graph_joins(valences->bonds, a, b) ? 1 + valences->extra[entry_of(valences->bonds, a, b)]
+                                              : 0;
 }
 
 static void change_order(Matching *m, int a, int b, int step) {

@@ -15,7 +15,8 @@
 
 #include <string.h>
 
-#define WATER_OVERLAP (2.1 * BOHR_PER_ANGSTROM)
+#define WATER_OVERLAP (2.2 * BOHR_PER_ANGSTROM)
+#define SOLUTE_OVERLAP (1.9 * BOHR_PER_ANGSTROM)
 
 static void build_clear(Build *build) {
     scratch_close(&build->scratch);
@@ -83,16 +84,19 @@ static void drop_overlapping_waters(Build *build) {
         Edge pair = g_array_index(pairs, Edge, i);
         bool first = is_bare_water(structure, parents, pair.a);
         bool second = is_bare_water(structure, parents, pair.b);
-        int water = first && (!second || atoms[pair.a].occupancy < atoms[pair.b].occupancy) ? pair.a : pair.b;
+        int water = first && (!second || atoms[pair.a].occupancy < atoms[pair.b].occupancy)
+                        ? pair.a
+                        : pair.b;
         int other = atoms[pair.a + pair.b - water].number;
         if (!(first || second) || !kept[pair.a] || !kept[pair.b] || other == HYDROGEN ||
-            atoms[water].number == HYDROGEN || element_is_metal(other))
+            atoms[water].number == HYDROGEN || element_is_metal(other) ||
+            (first != second && atom_distance(structure->x, pair.a, pair.b) > SOLUTE_OVERLAP))
             continue;
         kept[water] = false;
         examples_add(&dropped, "%s", residue_label(&atoms[water]).text);
     }
     if (dropped.count)
-        log_warning(build->log, "waters within 2.1 Å of another atom are left out: %s", dropped.text);
+        log_warning(build->log, "waters that overlap other atoms are left out: %s", dropped.text);
     build_replace_structure(build, structure_subset(structure, kept));
 }
 
@@ -237,7 +241,8 @@ static bool run_steps(Build *build, TopologyResult *result, Error *error) {
     return build_load_libraries(build, error) && build_name_ions(build, error) &&
            build_choose_states(build, result->states, error) && build_find_unknown(build, error) &&
            build_ligands(build, result->ligands, error) &&
-           (build->options->dry_run || (build_run_leap(build, error) && deliver(build, result, error)));
+           (build->options->dry_run ||
+            (build_run_leap(build, error) && deliver(build, result, error)));
 }
 
 static void keep_log(const Build *build, Error *error) {

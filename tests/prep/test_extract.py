@@ -9,6 +9,7 @@ from amber import hetero, sequence, utility
 from support import atom_lines, mlmm, pdb_positions, refusal, summary_of, write_lines
 
 AMINO, ALPHA, CARBONYL = "N H H1 H2 H3", "CA HA HA2 HA3", "C O OXT"
+AMIDE = None  # of this residue, only C and O are kept
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +48,14 @@ def removed(chain):
     ("touched", "words", "lost", "charge", "n_caps"),
     [
         ([(3, "OD1")], [], {3: f"{AMINO} {ALPHA} {CARBONYL}"}, -1, 1),
-        ([(3, "OD1"), (4, "CB")], [], {3: AMINO, 4: CARBONYL}, -1, 2),
-        ([(3, "O")], [], {2: AMINO, 3: "", 4: CARBONYL}, -1, 2),
+        ([(3, "OD1"), (4, "CB")], [], {2: AMIDE, 3: "", 4: CARBONYL}, -1, 2),
+        ([(3, "O")], [], {1: AMIDE, 2: "", 3: "", 4: CARBONYL}, -1, 2),
         ([(1, "H1")], [], {1: "", 2: CARBONYL}, 2, 1),
-        ([(9, "OXT")], [], {8: AMINO, 9: ""}, -2, 1),
+        ([(9, "OXT")], [], {7: AMIDE, 8: "", 9: ""}, -2, 1),
         ([(9, "OE1")], [], {9: f"{AMINO} {ALPHA} {CARBONYL}"}, -1, 1),
-        ([(7, "CG")], [], {6: AMINO, 7: CARBONYL}, 0, 2),
+        ([(7, "CG")], [], {6: AMIDE, 7: CARBONYL}, 0, 2),
         ([(3, "O")], ["--exclude-backbone"], {}, 0, 0),
-        ([(7, "CG")], ["--exclude-backbone"], {6: f"{AMINO} HA", 7: CARBONYL}, 0, 3),
+        ([(7, "CG")], ["--exclude-backbone"], {6: AMIDE, 7: CARBONYL}, 0, 2),
         (
             [(3, "OD1"), (4, "CB")],
             ["--exclude-backbone"],
@@ -62,22 +63,39 @@ def removed(chain):
             -1,
             2,
         ),
-        ([(3, "OD1")], ["--selected-resn", "A:2"], {2: AMINO, 3: CARBONYL}, -1, 2),
+        ([(3, "OD1")], ["--selected-resn", "A:2"], {1: AMIDE, 2: "", 3: CARBONYL}, -1, 2),
     ],
 )
 def test_truncation(chain, touched, words, lost, charge, n_caps):
     lines = chain + probe(chain, *touched)
     summary = extract(lines, *words)
     names = {n: {name for m, name in map(key, chain) if m == n} for n in lost}
-    assert removed(chain) == {n: set(atoms.split()) & names[n] for n, atoms in lost.items()}
+    assert removed(chain) == {
+        n: names[n] - {"C", "O"} if atoms is AMIDE else set(atoms.split()) & names[n]
+        for n, atoms in lost.items()
+    }
     assert summary["total_charge"] == charge
     assert extract(lines, *words, "--add-linkh")["n_link_hydrogens"] == n_caps
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_any_pocket_has_plain_cuts_and_the_topologys_charge(seed):
+    given = sequence("NLYS GLY ASP PRO PRO SER ARG GLY HIP PRO CGLU")
+    rng = np.random.default_rng(seed)
+    centre, *others = map(str, rng.choice(11, 3, replace=False) + 1)
+    words = ["-c", centre, "--selected-resn", ",".join(others), "-r", rng.uniform(0, 2.5)]
+    words += ["--exclude-backbone"] * (seed % 2)
+    charge = utility("extract", "-i", given.pdb, "-o", "pocket.pdb", *words)["total_charge"]
+    model = ["--parm", given.parm, "--model-pdb", "pocket.pdb", "-q", int(charge)]
+    said = mlmm("sp", "-i", given.pdb, *model, "--dry-run").stderr
+    assert "link" not in said and "charge" not in said
+
+
 def test_caps_make_a_closed_shell_cluster(chain):
     summary = extract(chain, "--add-linkh", "--selected-resn", "3", "--out-json", center="5")
-    assert json.loads(Path("result.json").read_text())["n_atoms_extracted"] == 11 + 6
-    assert "stays open" in summary["warnings"][0]  # the centre is never trimmed
+    assert json.loads(Path("result.json").read_text())["n_atoms_extracted"] == 11 + 6 + 6
+    assert summary["n_link_hydrogens"] == 4  # the serine has both its peptide bonds
+    summary_of("sp", "-i", "pocket.pdb", "-q", -1, "--no-detect-layer")
     far = hetero("NA", 60, [("NA", 0, 0, 20)])
     extract(chain + far, "--add-linkh", "--selected-resn", "3", center="NA")
     lines = Path("pocket.pdb").read_text().splitlines()

@@ -1,5 +1,5 @@
 /* Each term among types of different origin gets the values that GAFF2 has for the same atoms.
- * Bonds and angles at an element that GAFF2 lacks rest where the structure has them. */
+ * Bonds and angles at an atom with a type of its own rest where the structure has them. */
 #include "prep/topology/cluster.h"
 
 #include "chem/element.h"
@@ -8,7 +8,7 @@
 
 /* kcal/mol per square angstrom or radian: of the size that such terms have in bonded models. */
 #define METAL_BOND 100.0
-#define STAND_IN_BOND 200.0
+#define COVALENT_BOND 300.0
 #define MEASURED_ANGLE 50.0
 /* The types that Amber's proteins and nucleic acids have two bonds into a cap. */
 #define CAP_CARBONS "XC CX CT C7 CJ CI"
@@ -55,7 +55,8 @@ static void read_known(Terms *terms, const GString *text) {
         g_autofree char *key = g_strndup(line.data, width);
         GString *rows = g_hash_table_lookup(terms->known[section], key);
         if (!rows)
-            g_hash_table_insert(terms->known[section], g_steal_pointer(&key), rows = g_string_new(""));
+            g_hash_table_insert(terms->known[section], g_steal_pointer(&key),
+                                rows = g_string_new(""));
         g_string_append_printf(rows, "%.*s\n", SPAN_ARG(span_slice(line, width, line.length)));
     }
 }
@@ -80,8 +81,8 @@ static void write_rows(Terms *terms, Section section, const char *const *types, 
         return;
     Lines lines = {span_of(rows), 0};
     for (Span line; lines_next(&lines, &line);)
-        g_string_append_printf(terms->out[section], "%s%s%.*s\n", section == NONBON ? "  " : "", key,
-                               SPAN_ARG(line));
+        g_string_append_printf(terms->out[section], "%s%s%.*s\n", section == NONBON ? "  " : "",
+                               key, SPAN_ARG(line));
 }
 
 static const char *type_of(const Terms *terms, int atom) {
@@ -95,10 +96,6 @@ static int number_of(const Terms *terms, int atom) {
 /* Of the protein or nucleic acid force field; a cap's outer atoms have no type here. */
 static bool is_ambers(const Terms *terms, int atom) {
     return !terms->is_own[atom] && !g_ascii_islower(type_of(terms, atom)[0]);
-}
-
-static bool is_foreign(const Terms *terms, int atom) {
-    return gaff_stand_in(number_of(terms, atom)) != number_of(terms, atom);
 }
 
 static bool is_metal(const Terms *terms, int atom) {
@@ -115,18 +112,21 @@ static void add_atom(Terms *terms, int atom) {
     const char *types[] = {type_of(terms, atom)};
     double radius = fmax(element_radius(number_of(terms, atom)) * ANGSTROM_PER_BOHR, 1.3);
     g_autofree char *mass = g_strdup_printf(" %.3f\n", element_mass(number_of(terms, atom)));
-    g_autofree char *well = g_strdup_printf("  %.4f  %.6f\n", radius, pow(10, -57.36 * exp(-2.471 * radius)));
+    g_autofree char *well =
+        g_strdup_printf("  %.4f  %.6f\n", radius, pow(10, -57.36 * exp(-2.471 * radius)));
     write_rows(terms, MASS, types, mass);
     write_rows(terms, NONBON, types, is_metal(terms, atom) ? well : look_up(terms, NONBON, &atom));
 }
 
 static void add_bond(Terms *terms, int a, int b) {
     bool metal = is_metal(terms, a) || is_metal(terms, b);
-    g_autofree char *measured = g_strdup_printf("  %.1f  %.3f\n", metal ? METAL_BOND : STAND_IN_BOND,
-                                                vec_norm(between(terms, a, b)) * ANGSTROM_PER_BOHR);
+    g_autofree char *measured =
+        g_strdup_printf("  %.1f  %.3f\n", metal ? METAL_BOND : COVALENT_BOND,
+                        vec_norm(between(terms, a, b)) * ANGSTROM_PER_BOHR);
     if (!is_ambers(terms, a) || !is_ambers(terms, b))
         write_rows(terms, BOND, (const char *[]){type_of(terms, a), type_of(terms, b)},
-                   is_foreign(terms, a) || is_foreign(terms, b) ? measured : look_up(terms, BOND, (int[]){a, b}));
+                   terms->is_own[a] || terms->is_own[b] ? measured
+                                                        : look_up(terms, BOND, (int[]){a, b}));
 }
 
 static void add_angle(Terms *terms, int a, int b, int c) {
@@ -135,8 +135,9 @@ static void add_angle(Terms *terms, int a, int b, int c) {
     if (!type_of(terms, a)[0] || !type_of(terms, b)[0])
         return;
     double cosine = vec_dot(vec_unit(between(terms, b, a)), vec_unit(between(terms, b, c)));
-    g_autofree char *measured = g_strdup_printf("  %.1f  %.2f\n", MEASURED_ANGLE, acos(CLAMP(cosine, -1, 1)) * 180 / G_PI);
-    bool is_measured = is_foreign(terms, b) || is_metal(terms, a) || is_metal(terms, c);
+    g_autofree char *measured =
+        g_strdup_printf("  %.1f  %.2f\n", MEASURED_ANGLE, acos(CLAMP(cosine, -1, 1)) * 180 / G_PI);
+    bool is_measured = terms->is_own[b] || is_metal(terms, a) || is_metal(terms, c);
     int number = number_of(terms, c);
     const char *outer = number == CARBON ? CAP_CARBONS : number == OXYGEN ? CAP_OXYGENS : "H";
     g_auto(GStrv) choices = g_strsplit(type_of(terms, c)[0] ? type_of(terms, c) : outer, " ", -1);
@@ -161,7 +162,8 @@ static void add_torsion(Terms *terms, const int atoms[4]) {
         return;
     if (open)
         types[0] = types[3] = "X";
-    write_rows(terms, DIHE, types, metal ? "   1    0.000       0.000           2.000\n" : look_up(terms, DIHE, atoms));
+    write_rows(terms, DIHE, types,
+               metal ? "   1    0.000       0.000           2.000\n" : look_up(terms, DIHE, atoms));
 }
 
 static void add_improper(Terms *terms, int centre) {
@@ -169,7 +171,8 @@ static void add_improper(Terms *terms, int centre) {
     for (int order = 0; atom->n_bonds == 3 && !is_ambers(terms, centre) && order < 6; order++) {
         int first = order / 2;
         int second = (first + 1 + order % 2) % 3;
-        int atoms[] = {atom->partners[first], atom->partners[second], centre, atom->partners[3 - first - second]};
+        int atoms[] = {atom->partners[first], atom->partners[second], centre,
+                       atom->partners[3 - first - second]};
         const char *types[4];
         for (int i = 0; i < 4; i++)
             types[i] = type_of(terms, atoms[i]);

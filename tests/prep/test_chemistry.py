@@ -1,0 +1,265 @@
+"""What mm-parm makes of metals, covalent links, ligands, gaps and other programs' names."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import parmed
+import pytest
+from amber import hetero, moved, sequence, stripped, terms_of, utility
+from rdkit import Chem
+from rdkit.Chem import AllChem
+from rdkit.Chem.rdMolDescriptors import CalcMolFormula
+from support import DATA, atom_lines, mlmm, needs_shared, pdb_positions, refusal, write_lines
+
+FAULTS = DATA.parent / "faults"
+
+
+def build(lines, *words):
+    files = ["-i", write_lines("in.pdb", lines), "-o", "own"]
+    return utility("mm-parm", *files, "--no-relax-ligands", *words)
+
+
+def built():
+    return parmed.load_file("own.parm7", "own.rst7")
+
+
+def position(lines, name, number):
+    line = next(s for s in lines if s[12:16].strip() == name and int(s[22:26]) == number)
+    return np.array([float(line[i : i + 8]) for i in (30, 38, 46)])
+
+
+def embedded(smiles):
+    molecule = Chem.AddHs(Chem.MolFromSmiles(smiles))
+    AllChem.EmbedMolecule(molecule, randomSeed=1)
+    AllChem.UFFOptimizeMolecule(molecule)
+    return molecule
+
+
+def ligand(smiles, name="LIG", number=1, shift=0):
+    molecule = Chem.RemoveHs(embedded(smiles))
+    places = molecule.GetConformer().GetPositions() + shift
+    names = [f"{atom.GetSymbol().upper()}{atom.GetIdx() + 1}" for atom in molecule.GetAtoms()]
+    return hetero(name, number, [(n, *place) for n, place in zip(names, places, strict=True)])
+
+
+def counts(formula):
+    return sorted(re.findall(r"[A-Z][a-z]?\d*", formula))
+
+
+def assert_sound(topology, charge):
+    """No bond is far from its length, no atoms clash, and the charge is whole."""
+    x = topology.coordinates
+    assert sum(atom.charge for atom in topology.atoms) == pytest.approx(charge, abs=2e-3)
+    assert max(abs(bond.measure() - bond.type.req) for bond in topology.bonds) < 0.2
+    for i, j in zip(
+        *np.nonzero(np.triu(np.linalg.norm(x - x[:, None], axis=2) < 1.3, 1)), strict=True
+    ):
+        assert topology.atoms[j] in topology.atoms[i].bond_partners
+
+
+def test_a_metals_ligands_get_the_states_that_bind_it():
+    lines = stripped(sequence("NCYS ALA HID ALA ALA TYR ALA CALA").pdb)
+    lines = [s.replace("HID", "HIS") for s in lines]
+    bonds = [("FE2", 1, "SG", ["CB"]), ("ZN", 3, "NE2", ["CD2", "CE1"]), ("MN3", 6, "OH", ["CZ"])]
+    for ion, number, donor, neighbours in bonds:
+        own = position(lines, donor, number)
+        outward = sum(own - position(lines, name, number) for name in neighbours)
+        place = own + 2.1 * outward / np.linalg.norm(outward)
+        lines += hetero(ion, 20 + number, [(ion[:2], *place)])
+    summary = build(lines, "--add-h", "-l", "FE2:3")
+    states = [(s["state"], s["reason"]) for s in summary["protonation"]]
+    assert states == [("CYM", "metal"), ("HID", "metal"), ("TYM", "metal")]
+    sites = [(m["residue"], m["oxidation_state"], m["site_charge"]) for m in summary["metals"]]
+    assert sites == [("FE L:21", 3, 3), ("ZN L:23", 2, 2), ("MN3 L:26", 3, 2)]  # 3: with NH3+
+    topology = built()
+    assert_sound(topology, 3 + 2 + 3 - 2)
+    assert [round(atom.mass) for atom in topology.atoms[-3:]] == [56, 65, 55]
+    assert utility("extract", "-i", "own.pdb", "-c", "MN3", "-r", 2.2)["total_charge"] == 2
+
+
+def test_a_cofactor_keeps_its_shape_and_its_oxidation_state_can_be_set():
+    rhombus = [("FE1", 1.35, 0, 0), ("FE2", -1.35, 0, 0), ("S1", 0, 1.75, 0), ("S2", 0, -1.75, 0)]
+    for words, charge in (([], 2), (["-l", "LIG:1"], 1)):
+        summary = build(hetero("LIG", 1, rhombus), "--add-h", *words)
+        assert [metal["oxidation_state"] for metal in summary["metals"]] == [2 + charge / 2] * 2
+        topology = built()
+        assert_sound(topology, charge)
+        assert len(topology.bonds) == 4 and len(topology.angles) == 4
+        assert all(a.measure() == pytest.approx(a.type.theteq, abs=0.1) for a in topology.angles)
+
+
+@pytest.mark.once
+def test_an_acyl_enzyme_is_bonded_and_comes_back_unchanged():
+    lines = stripped(sequence("ACE ALA SER ALA NME").pdb)
+    cb, og, ca = (position(lines, name, 3) for name in ("CB", "OG", "CA"))
+    along = (cb - ca) / np.linalg.norm(cb - ca)
+    bond = (og - cb) / np.linalg.norm(og - cb)
+    carbon = og + 1.35 * along
+    oxo = carbon + 1.21 * (along - bond) / np.linalg.norm(along - bond)
+    lines += hetero("LIG", 9, [("C1", *carbon), ("O1", *oxo), ("C2", *(carbon + 1.5 * bond))])
+    summary = build(lines, "--add-h", "--ligand", "LIG=CC(=O)O")
+    assert summary["ligands"][-1]["links"] == ["C1 of LIG L:9 to OG of SER 3"]
+    assert [entry["formula"] for entry in summary["ligands"]] == ["C3H4NO2", "C2H3O"]
+    topology = built()
+    assert_sound(topology, 0)
+    types = {atom.name: atom.type for atom in topology.residues[2].atoms}
+    assert [types[name] for name in ("N", "CA", "C", "OG")] == ["N", "XC", "C", "os"]
+    assert len(topology.cmaps) == 3
+    again = build(Path("own.pdb").read_text().splitlines())
+    assert again["input_matches"] and len(built().bonds) == len(topology.bonds)
+
+
+MOLECULES = [
+    "COP(=O)([O-])OP(=O)([O-])[O-]",
+    "[NH3+]CCCC(=O)[O-]",
+    "NC(=[NH2+])c1ccccc1",
+    "C[S+](C)CCO",
+    "[O-][N+](=O)c1ccc(O)cc1",
+    "CS(=O)(=O)Nc1ccncc1",
+    "Cc1nn[n-]n1",
+    "CC(=O)NCC[NH+](C)C",
+]
+
+
+def test_protons_follow_the_ph_or_a_definition():
+    """Each is defined with the protons that it has at pH 7. Its SDF file means them, and its
+    component file does not, so that they have to be found again."""
+    lines, stated, neutral = [], [], []
+    for i, smiles in enumerate(MOLECULES):
+        name = f"Q{i}"
+        lines += ligand(smiles, name, i, 15 * i)
+        molecule = embedded(smiles)
+        Chem.MolToMolFile(molecule, f"{name}.sdf")
+        Chem.Kekulize(molecule, clearAromaticFlags=True)
+        rows = [f"data_{name}", "loop_"]
+        rows += [f"_chem_comp_atom.{key}" for key in ("atom_id", "type_symbol", "charge")]
+        rows += [
+            f"A{a.GetIdx()} {a.GetSymbol()} {a.GetFormalCharge()}" for a in molecule.GetAtoms()
+        ]
+        rows += ["loop_"]
+        rows += [f"_chem_comp_bond.{key}" for key in ("atom_id_1", "atom_id_2", "value_order")]
+        rows += [
+            f"A{b.GetBeginAtomIdx()} A{b.GetEndAtomIdx()} {b.GetBondType()}"
+            for b in molecule.GetBonds()
+        ]
+        Path(f"{name}.cif").write_text("\r\n".join(rows))
+        stated += ["--ligand", f"{name}={name}.sdf" if i % 2 else f"{name.lower()}={smiles}"]
+        neutral += ["--ligand", f"{name}={name}.cif"]
+    molecules = [Chem.MolFromSmiles(smiles) for smiles in MOLECULES]
+    expected = [
+        (counts(CalcMolFormula(m).split("+")[0].split("-")[0]), Chem.GetFormalCharge(m))
+        for m in molecules
+    ]
+
+    def found(*words):
+        entries = build(lines, "--add-h", "--dry-run", *words)["ligands"]
+        return [(counts(entry["formula"]), entry["charge"]) for entry in entries]
+
+    assert found(*stated, "--ph", 1) == expected
+    assert found(*neutral) == expected
+    assert [charge for _, charge in found(*neutral, "--ph", 3)] == [-2, 1, 1, 1, 0, 1, 0, 1]
+
+
+def test_the_dictionary_is_believed_only_if_the_atoms_agree():
+    lines = ligand("CC(=O)O", "ACT", 1) + ligand("CCCO", "GOL", 2, 9)
+    entries = build(lines, "--add-h", "--dry-run")["ligands"]
+    assert [(e["bonds_from"], e["formula"], e["charge"]) for e in entries] == [
+        ("dictionary", "C2H3O2", -1),
+        ("geometry", "C3H8O", 0),
+    ]
+
+
+def test_wrong_definitions_and_states_are_refused(peptide):
+    write_lines("in.pdb", atom_lines(peptide.plain) + ligand("CCO", shift=40))
+    words = ["mm-parm", "-i", "in.pdb", "--add-h", "--dry-run"]
+    assert "not found among" in refusal(*words, "--ligand", "LIG=COC")
+    assert "cannot read" in refusal(*words, "--ligand", "LIG=C(\nquit")
+    assert "no residue named XYZ" in refusal(*words, "--ligand", "XYZ=CCO", code=2)
+    assert "ASP ASH" in refusal(*words, "--states", "ASP=HIP", code=2)
+
+
+def test_names_stay_out_of_tleaps_commands():
+    names = ['C"}', "O;#", "N$x"]
+    lines = [
+        s[:12] + f"{name:>4} q;t" + s[20:] for s, name in zip(ligand("CON"), names, strict=True)
+    ]
+    summary = build(lines, "--add-h", "--keep-temp", "--ligand", "q;t=CON")
+    script = next(Path().glob("parm7build_*/leap.in")).read_text()
+    assert summary["n_atoms"] == 8 and not any(word in script for word in [*names, "q;t", "CON"])
+
+
+def test_states_of_the_users_choice():
+    lines = atom_lines(sequence("ACE HIP ASP LYS NME").pdb) + hetero("HOH", 9, [("O", 0, 9, 9)])
+    summary = build(lines, "--states", "2=hid, 3=ASH,LYS=LYN,L:9=OH")
+    assert [residue.name for residue in built().residues] == ["ACE", "HID", "ASH", "LYN", "NME", "OH"]
+    assert {state["reason"] for state in summary["protonation"]} == {"--states"}
+    assert_sound(built(), -1)
+
+
+def test_a_histidine_gives_its_hydrogen_to_an_acceptor():
+    lines = [s.replace("HID", "HIS") for s in stripped(sequence("ACE HID NME").pdb)]
+    for atom, neighbours, state in (("ND1", "CG CE1", "HID"), ("NE2", "CD2 CE1", "HIE")):
+        own = position(lines, atom, 2)
+        outward = sum(own - position(lines, name, 2) for name in neighbours.split())
+        water = own + 2.8 * outward / np.linalg.norm(outward)
+        build(lines + hetero("HOH", 9, [("O", *water)]))
+        topology = built()
+        assert topology.residues[1].name == state
+        assert min(np.linalg.norm(topology.coordinates[-2:] - own, axis=1)) > 2.8  # it accepts
+
+
+@pytest.mark.parametrize("missing", [{4}, {3, 4, 5}])
+def test_a_gap_has_no_charged_ends(missing):
+    lines = stripped(sequence("NALA ALA GLY SER ALA PRO MET CALA").pdb)
+    before = [s for s in lines if int(s[22:26]) < min(missing)]
+    after = [s for s in lines if int(s[22:26]) > max(missing) and s[12:16] not in (" SD ", " CE ")]
+    build([*before, "TER", *after])
+    topology = built()
+    assert_sound(topology, 0)
+    assert sum(atom.type == "N3" for atom in topology.atoms) == 1
+    assert ("NME" in [residue.name for residue in topology.residues]) == (len(missing) > 1)
+    assert topology.coordinates == pytest.approx(pdb_positions("own.pdb"), abs=1e-3)
+    kept = {s[12:16].strip() + s[22:54] for s in atom_lines("own.pdb")}
+    assert all(s[12:16].strip() + s[22:54] in kept for s in before + after)
+
+
+def test_charmms_names_and_order_give_the_same_topology():
+    given = sequence("ACE ILE HIP SER NME")
+    lines = atom_lines(given.pdb)
+    patches = {
+        (1, "CH3"): "CAY",
+        (1, "C"): "CY",
+        (1, "O"): "OY",
+        (5, "N"): "NT",
+        (5, "C"): "CAT",
+        (2, "CD1"): "CD",
+    }
+    residues = {1: "ILE     2", 2: "ILE     2", 3: "HSP     3", 4: "SER     4", 5: "SER     4"}
+    heavy, light = [], []
+    for i, s in enumerate(lines):
+        name, number = s[12:16].strip(), int(s[22:26])
+        name = f"H{i}" if name[0] == "H" else patches.get((number, name), name)
+        (light if name[0] == "H" else heavy).append(
+            f"{s[:12]} {name:<3} {residues[number]}{s[26:]}"
+        )
+    ion = moved(hetero("SOD", 9, [("SOD", 0, 0, 0)])[0][:66], lambda p: [0, 20, 0])
+    assert build([*heavy, *light, ion])["total_charge"] == 2
+    assert terms_of("own.parm7")[1:] == terms_of(given.parm)[1:]
+    assert sorted(s[30:54] for s in atom_lines("own.pdb")[:-1]) == sorted(s[30:54] for s in lines)
+
+
+@needs_shared
+@pytest.mark.once
+def test_rubredoxin_and_guanidinobenzoyl_trypsin():
+    words = ["--add-h", "-o", "own"]
+    summary = utility("mm-parm", "-i", FAULTS / "metals/rubredoxin.pdb", *words)
+    assert summary["metals"][0]["site_charge"] == -1
+    summary = utility("mm-parm", "-i", DATA / "pdb/1GBT.cif", *words, "--drop", "SO4")
+    acyl = summary["ligands"][-1]
+    assert (acyl["formula"], acyl["charge"], len(acyl["links"])) == ("C8H9N3O", 1, 1)
+    pocket = utility("extract", "-i", "own.pdb", "-c", "GBS", "-r", 0, "-l", 1, "-o", "qm.pdb")
+    assert pocket["residues"] == ["SER A:195", "GBS A:704"]
+    model = ["-i", "own.pdb", "--parm", "own.parm7", "--model-pdb", "qm.pdb", "-q", 1]
+    said = mlmm("sp", *model, "--dry-run").stderr
+    assert "clash" not in said and "link" not in said
