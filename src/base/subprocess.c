@@ -213,10 +213,9 @@ GString *subprocess_run_worker(const char *script, const char *const *words, con
         return g_steal_pointer(&result.output);
     const char *last = text_last_line(result.complaints->str);
     if (g_str_has_prefix(last, "ModuleNotFoundError") || !last[0])
-        error_set(
-            error, ERROR_SYSTEM,
-            "run `make` in Retort's directory, which installs gemmi and PDBFixer from conda-forge",
-            "%s ended with status %d: %.300s", script, result.code, last);
+        error_set(error, ERROR_SYSTEM,
+                  "run `make` in Retort's directory, which installs the workers' libraries",
+                  "%s ended with status %d: %.300s", script, result.code, last);
     else
         error_set(error, ERROR_INPUT, hint, "%.600s", last);
     return NULL;

@@ -20,6 +20,15 @@ def build(lines, *words):
     return utility("mm-parm", *files, "--no-relax-ligands", *words)
 
 
+def judged(lines, *words):
+    """Each ligand's formula, what that came from, and its charge."""
+    said = mlmm(
+        "mm-parm", "-i", write_lines("in.pdb", lines), "--add-h", "--dry-run", *words
+    ).stdout
+    rows = re.findall(r"^Ligand \S+: (\S+) by (\S+), charge (\S+)", said, re.M)
+    return [(formula, source, int(charge)) for formula, source, charge in rows]
+
+
 def built():
     return parmed.load_file("own.parm7", "own.rst7")
 
@@ -153,8 +162,7 @@ def test_protons_follow_the_ph_or_a_definition():
     ]
 
     def found(*words):
-        entries = build(lines, "--add-h", "--dry-run", *words)["ligands"]
-        return [(counts(entry["formula"]), entry["charge"]) for entry in entries]
+        return [(counts(formula), charge) for formula, _, charge in judged(lines, *words)]
 
     assert found(*stated, "--ph", 1) == expected
     assert found(*neutral) == expected
@@ -163,11 +171,7 @@ def test_protons_follow_the_ph_or_a_definition():
 
 def test_the_dictionary_is_believed_only_if_the_atoms_agree():
     lines = ligand("CC(=O)O", "ACT", 1) + ligand("CCCO", "GOL", 2, 9)
-    entries = build(lines, "--add-h", "--dry-run")["ligands"]
-    assert [(e["bonds_from"], e["formula"], e["charge"]) for e in entries] == [
-        ("dictionary", "C2H3O2", -1),
-        ("geometry", "C3H8O", 0),
-    ]
+    assert judged(lines) == [("C2H3O2", "dictionary", -1), ("C3H8O", "geometry", 0)]
 
 
 def test_wrong_definitions_and_states_are_refused(peptide):
@@ -190,9 +194,9 @@ def test_names_stay_out_of_tleaps_commands():
 
 
 def test_states_of_the_users_choice():
-    lines = atom_lines(sequence("ACE HIP ASP LYS NME").pdb) + hetero("HOH", 9, [("O", 0, 9, 9)])
-    summary = build(lines, "--states", "2=hid, 3=ASH,LYS=LYN,L:9=OH")
-    assert [residue.name for residue in built().residues] == ["ACE", "HID", "ASH", "LYN", "NME", "OH"]
+    lines = atom_lines(sequence("ACE HIP GLY ASP LYS NME").pdb) + hetero("HOH", 9, [("O", 0, 9, 9)])
+    summary = build(lines, "--states", "2=hid, 4=ASH,LYS=LYN,L:9=OH")
+    assert " ".join(residue.name for residue in built().residues) == "ACE HID GLY ASH LYN NME OH"
     assert {state["reason"] for state in summary["protonation"]} == {"--states"}
     assert_sound(built(), -1)
 

@@ -24,8 +24,10 @@ def key(line):
     return int(line[22:26]), line[12:16].strip()
 
 
-def probe(chain, *atoms, name="O1"):
-    """A ligand with an atom 0.3 Å from each of these, so that a radius of 0.5 Å finds just them."""
+def probe(chain, *atoms, name="MG1"):
+    """A ligand with an atom 0.3 Å from each of these, so that a radius of 0.5 Å finds just them.
+
+    They are metals, which count as bonded to nothing."""
     places = [[float(s[i : i + 8]) for i in (30, 38, 46)] for s in chain if key(s) in atoms]
     return hetero("LIG", 50, [(name, x, y, z + 0.3) for x, y, z in places])
 
@@ -112,7 +114,7 @@ def test_the_second_radius_waters_and_disulfides(chain):
 
     second = ["-r", 0, "--radius-het2het", 0.5]
     assert residues(chain + probe(chain, (3, "OD1"), (8, "CB")), *second) == ["ASP A:3"]
-    assert residues(chain + probe(chain, (3, "OD1"), name="C1"), *second) == []
+    assert residues(chain + probe(chain, (3, "OD1"), name="H1"), *second) == []
     wet = hetero("LIG", 50, [("C1", 0, 0, 0)]) + hetero("HOH", 51, [("O", 0, 0, 0.4)])
     assert (residues(wet), residues(wet, "--no-include-H2O")) == (["HOH L:51"], [])
     bridge = [

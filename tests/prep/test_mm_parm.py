@@ -270,7 +270,10 @@ def test_the_tools(serve, peptide):
         radius_angstrom=0,
         output_pdb="pocket.pdb",
     )["summary"]
-    assert (pocket["n_atoms_extracted"], pocket["total_charge"]) == (12, -1)
+    assert (pocket["n_atoms_extracted"], pocket["total_charge"]) == (
+        12 + 7,
+        -1,
+    )  # with both peptide bonds
 
 
 @needs_shared

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-/* Two side chains may only clash, so they must be this close to a bond's length to have one. */
-#define CROSS_LINK_SLACK (0.15 * BOHR_PER_ANGSTROM)
 #define BOUND_AMIDE (2.3 * BOHR_PER_ANGSTROM)
 #define NO_TERMINUS "ASH GLH LYN CYM"
 
@@ -46,8 +44,8 @@ static bool needs_other_backbone(const Build *build, int residue) {
     if (metal >= 0 && !element_is_s_block_metal(build->structure->atoms[metal].number) &&
         atom_distance(build->structure->x, metal, nitrogen) < BOUND_AMIDE)
         return true;
-    return (first && last) ||
-           ((first || last) && (!residue_is_plain_amino_acid(name) || words_contain(NO_TERMINUS, name)));
+    return (first && last) || ((first || last) && (!residue_is_plain_amino_acid(name) ||
+                                                   words_contain(NO_TERMINUS, name)));
 }
 
 /* Does tleap make this bond, a < b, from one residue's tail to the next one's head? */
@@ -67,10 +65,7 @@ static bool is_cross_link(const Build *build, int a, int b) {
     const Atom *atoms = build->structure->atoms;
     bool disulfide = words_contain("CYX", atoms[a].residue_name) && atoms[a].number == SULFUR &&
                      words_contain("CYX", atoms[b].residue_name) && atoms[b].number == SULFUR;
-    double single = element_radius(atoms[a].number) + element_radius(atoms[b].number);
-    return !disulfide && (atoms[a].number != OXYGEN || atoms[b].number != OXYGEN) &&
-           fabs(atom_distance(build->structure->x, a, b) - single) < 2 * CROSS_LINK_SLACK &&
-           atom_distance(build->structure->x, a, b) < single + CROSS_LINK_SLACK;
+    return !disulfide && build_joins(build, a, b);
 }
 
 /* Is the bond, a < b, one between two residues of a cluster? */
@@ -143,7 +138,8 @@ static int find_source(const Molecule *molecule, int source) {
 
 static int add_atom(const Build *build, Molecule *molecule, int source, int residue) {
     const Structure *structure = build->structure;
-    MoleculeAtom atom = {structure->atoms[source], vec_at(structure->x, source), source, .residue = residue};
+    MoleculeAtom atom = {structure->atoms[source], vec_at(structure->x, source), source,
+                         .residue = residue};
     int metal = build->metal[source];
     if (residue >= 0 && metal >= 0) {
         atom.metal = structure->atoms[metal].number;
@@ -157,18 +153,22 @@ static bool add_member(Build *build, Cluster *cluster, const Member *member, Err
     const BuildResidue *residue = &build->residues[member->residue];
     AtomLabel label = residue_label(member_atom(build, member));
     if (cluster->molecule.n_atoms + residue->end - residue->start > MOST_ATOMS)
-        return fail(error, ERROR_INPUT, "give the residues their own names and numbers, " OTHER_WAYS,
+        return fail(error, ERROR_INPUT,
+                    "give the residues their own names and numbers, " OTHER_WAYS,
                     "%s and what is bonded to it have more than %d atoms", label.text, MOST_ATOMS);
     int n_renamed = amber_make_names_unique(build->structure, residue->start, residue->end);
     if (n_renamed)
-        log_warning(build->log, "%d atoms of %s were renamed, as a template needs plain, unique names",
+        log_warning(build->log,
+                    "%d atoms of %s were renamed, as a template needs plain, unique names",
                     n_renamed, name_of(build, member->residue));
     for (int i = residue->start; i < residue->end; i++) {
         int number = build->structure->atoms[i].number;
-        if (number == HYDROGEN ? build->parent[i] < 0 : !element_is_metal(number) && !gaff_stand_in(number))
-            return fail(error, ERROR_INPUT, OTHER_WAYS, "%s of %s is %s", build->structure->atoms[i].name,
-                        label.text, number == HYDROGEN ? "a hydrogen that is bonded to nothing"
-                                                       : "of an element that GAFF2 has nothing like");
+        if (number == HYDROGEN ? build->parent[i] < 0
+                               : !element_is_metal(number) && !gaff_stand_in(number))
+            return fail(error, ERROR_INPUT, OTHER_WAYS, "%s of %s is %s",
+                        build->structure->atoms[i].name, label.text,
+                        number == HYDROGEN ? "a hydrogen that is bonded to nothing"
+                                           : "of an element that GAFF2 has nothing like");
         if (number != HYDROGEN)
             add_atom(build, &cluster->molecule, i, member->residue);
     }
@@ -182,7 +182,8 @@ static void add_cap(const Build *build, Molecule *molecule, int first) {
     for (int i = 0; i < graph_degree(build->bonds, first); i++) {
         int other = graph_neighbours(build->bonds, first)[i];
         if (build->structure->atoms[other].number != HYDROGEN &&
-            build->residue_of[other] == build->residue_of[first] && find_source(molecule, other) < 0)
+            build->residue_of[other] == build->residue_of[first] &&
+            find_source(molecule, other) < 0)
             add_atom(build, molecule, other, -1);
     }
 }
@@ -214,8 +215,10 @@ static bool add_bonds(const Build *build, Cluster *cluster, Error *error) {
             if (b < 0 || (capped && build->residue_of[source] != build->residue_of[partner] &&
                           !continues_chain(build, MIN(source, partner), MAX(source, partner))))
                 continue;
-            if (!molecule_set_order(molecule, a, b, 1) || molecule->atoms[a].n_bonds + molecule->atoms[a].given > 6)
-                return fail(error, ERROR_INPUT, "fix the structure there, or leave it out with --drop",
+            if (!molecule_set_order(molecule, a, b, 1) ||
+                molecule->atoms[a].n_bonds + molecule->atoms[a].given > 6)
+                return fail(error, ERROR_INPUT,
+                            "fix the structure there, or leave it out with --drop",
                             "%s of %s lies on top of other atoms", molecule->atoms[a].atom.name,
                             residue_label(&molecule->atoms[a].atom).text);
         }
@@ -248,7 +251,8 @@ GArray *clusters_find(Build *build, Error *error) {
     for (int r = 0; r < build->n_residues; r++) {
         if (!build->residues[r].lacks_template)
             continue;
-        build->residues[r].is_standard = is_standard(build, r) && !build_is_free_amino_acid(build, r);
+        build->residues[r].is_standard =
+            is_standard(build, r) && !build_is_free_amino_acid(build, r);
         if (joined[r] == r) {
             Cluster cluster = {.members = g_array_new(FALSE, FALSE, sizeof(Member)),
                                .metal_bonds = g_array_new(FALSE, FALSE, sizeof(Edge))};
@@ -256,7 +260,8 @@ GArray *clusters_find(Build *build, Error *error) {
             g_array_append_val(clusters, cluster);
         }
         Member member = {.residue = r, .head = -1, .tail = -1, .multiplicity = 1};
-        g_array_append_val(g_array_index(clusters, Cluster, places[root_of(joined, r)]).members, member);
+        g_array_append_val(g_array_index(clusters, Cluster, places[root_of(joined, r)]).members,
+                           member);
     }
     for (guint i = 0; i < clusters->len; i++)
         if (!fill(build, &g_array_index(clusters, Cluster, i), error))

@@ -64,7 +64,7 @@ static Choice first_choice(const Build *build, int residue, const State *asked) 
     const State *named = state_find(name_of(build, residue));
     Choice choice = {asked, "--states", {-1, -1}, NAN, false};
     if (!usual || build_is_free_amino_acid(build, residue) ||
-        (build_is_amino_acid(build, residue) && build_side_chain_is_linked(build, residue)))
+        build_side_chain_is_linked(build, residue))
         return choice;
     for (int i = 0; i < 2 && usual->atoms[i]; i++)
         choice.atoms[i] = build_find(build, residue, usual->atoms[i]);
@@ -74,7 +74,9 @@ static Choice first_choice(const Build *build, int residue, const State *asked) 
     const State *bound = state_on_metal(build, &choice, usual);
     const State *shown = state_by_hydrogens(build, residue, &choice, usual);
     bool is_named = named && strcmp(named->name, named->family) != 0;
-    choice.state = is_named ? named : bound && (build->options->add_hydrogens || !shown) ? bound : shown;
+    choice.state = is_named                                             ? named
+                   : bound && (build->options->add_hydrogens || !shown) ? bound
+                                                                        : shown;
     choice.reason = bound && choice.state == bound ? BY_METAL : is_named ? "name" : "hydrogens";
     if (bound && choice.state != bound)
         log_warning(build->log, "%s binds a metal, yet is %s by its %s: --states can make it %s",
@@ -186,7 +188,8 @@ static void orient_acid(Build *build, Choice *choice) {
     int *atoms = choice->atoms;
     if (MIN(atoms[0], atoms[1]) < 0 || build_count_hydrogens(build, atoms[1]) ||
         !(build_count_hydrogens(build, atoms[0]) || build->metal[atoms[1]] >= 0 ||
-          (build->metal[atoms[0]] < 0 && proton_score(build, atoms[0]) > proton_score(build, atoms[1]))))
+          (build->metal[atoms[0]] < 0 &&
+           proton_score(build, atoms[0]) > proton_score(build, atoms[1]))))
         return;
     for (int i = 0; i < 2; i++)
         g_strlcpy(build->structure->atoms[atoms[i]].name, choice->state->atoms[1 - i],
@@ -230,7 +233,8 @@ static void describe(const Build *build, const bool *site, int residue, const Ch
         return;
     StateResult result = {residue_label(build_first_atom(build, residue)), choice->state->name,
                           choice->reason, choice->pka,
-                          is_near(build, site, choice->atoms[0]) || is_near(build, site, choice->atoms[1])};
+                          is_near(build, site, choice->atoms[0]) ||
+                              is_near(build, site, choice->atoms[1])};
     if (!set && choice->state->is_usual && !result.near_site)
         return;
     g_array_append_val(described, result);
@@ -252,7 +256,8 @@ static bool make_first_choices(Build *build, Choice *choices, bool *open, Error 
             return fail(error, ERROR_USAGE, "give a free amino acid's charge with --ligand-charge",
                         "--states: %s is a free molecule, or its side chain is bonded to another",
                         residue_label(build_first_atom(build, r)).text);
-        *open |= choices[r].titrates && !choices[r].state && !words_contain("HOH ARG", name_of(build, r));
+        *open |= choices[r].titrates && !choices[r].state &&
+                 !words_contain("HOH ARG", name_of(build, r));
     }
     return true;
 }

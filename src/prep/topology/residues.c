@@ -7,6 +7,10 @@
 #include "prep/foreign_names.h"
 
 #define FARTHEST_LIGAND (3.5 * BOHR_PER_ANGSTROM)
+/* Amino acids seldom have cross-links, so one must look like a bond in length and angles. */
+#define LENGTH_SLACK (0.2 * BOHR_PER_ANGSTROM)
+#define USUAL_ANGLE (115 * G_PI / 180)
+#define ANGLE_SLACK (20 * G_PI / 180)
 
 static void add_ligand(Build *build, int metal, int atom) {
     const Structure *structure = build->structure;
@@ -132,13 +136,40 @@ bool build_has_backbone(const Build *build, int residue) {
     return true;
 }
 
+static bool has_bond_angles(const Build *build, int atom, int partner) {
+    for (int i = 0; i < graph_degree(build->bonds, atom); i++) {
+        int other = graph_neighbours(build->bonds, atom)[i];
+        Vec unused[3];
+        if (other != partner &&
+            fabs(geometry_bend(build->structure->x, (int[]){other, atom, partner}, unused) -
+                 USUAL_ANGLE) > ANGLE_SLACK)
+            return false;
+    }
+    return true;
+}
+
+bool build_joins(const Build *build, int a, int b) {
+    const Atom *first = &build->structure->atoms[a];
+    const Atom *second = &build->structure->atoms[b];
+    if (MIN(first->number, second->number) <= HYDROGEN ||
+        words_contain("HOH", first->residue_name) || words_contain("HOH", second->residue_name))
+        return false;
+    if (!residue_is_plain_amino_acid(first->residue_name) ||
+        !residue_is_plain_amino_acid(second->residue_name))
+        return true;
+    double single = element_radius(first->number) + element_radius(second->number);
+    return fabs(atom_distance(build->structure->x, a, b) - single) < LENGTH_SLACK &&
+           has_bond_angles(build, a, b) && has_bond_angles(build, b, a) &&
+           (first->number != OXYGEN || second->number != OXYGEN);
+}
+
 bool build_side_chain_is_linked(const Build *build, int residue) {
     const Atom *atoms = build->structure->atoms;
     for (int atom = build->residues[residue].start; atom < build->residues[residue].end; atom++)
         for (int i = 0; i < graph_degree(build->bonds, atom); i++) {
             int other = graph_neighbours(build->bonds, atom)[i];
             if (build->residue_of[other] != residue && !words_contain("N C", atoms[atom].name) &&
-                MIN(atoms[atom].number, atoms[other].number) > HYDROGEN)
+                build_joins(build, atom, other))
                 return true;
         }
     return false;

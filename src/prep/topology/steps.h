@@ -5,13 +5,14 @@
 #include "prep/scratch_directory.h"
 #include "prep/topology.h"
 
-#define OTHER_WAYS "give its own parameters with --template and --frcmod, or leave it out with --drop"
+#define OTHER_WAYS                                                                                 \
+    "give its own parameters with --template and --frcmod, or leave it out with --drop"
 
 typedef struct {
     int start, end;      /* its atoms */
     bool fills_gap;      /* it is not in the input */
     bool lacks_template; /* so one is made for it */
-    bool is_standard;    /* an amino acid or nucleotide that only its state or its bonds set apart */
+    bool is_standard; /* an amino acid or nucleotide that only its state or its bonds set apart */
     /* These are of a residue whose template was made. */
     char alias[4];    /* the variable that holds the template in tleap */
     Structure *whole; /* its atoms in the template's order */
@@ -67,6 +68,8 @@ bool build_is_amino_acid(const Build *build, int residue);
 bool build_is_free_amino_acid(const Build *build, int residue);
 /* Has it N, CA, C and O, bonded as in a peptide? */
 bool build_has_backbone(const Build *build, int residue);
+/* Are these atoms of two residues, which are as close as in a bond, more than a clash? */
+bool build_joins(const Build *build, int a, int b);
 /* Is an atom outside its backbone bonded to another residue? */
 bool build_side_chain_is_linked(const Build *build, int residue);
 
@@ -79,7 +82,8 @@ bool *build_cap_gaps(Build *build);
 /* Names each ion after its charge, and marks it as in need of a template. */
 bool build_name_ions(Build *build, Error *error);
 bool build_is_ion(const Build *build, int residue);
-/* The sum of the oxidation states of a residue's metals, or an ion's charge, unless -l says more. */
+/* The sum of the oxidation states of a residue's metals, or an ion's charge, unless -l says more.
+ */
 int build_usual_metal_charge(const Build *build, int residue);
 /* Appends a MetalResult for each metal. `charges` are by residue. */
 void build_describe_metals(const Build *build, const double *charges, GArray *described);
