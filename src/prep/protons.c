@@ -63,8 +63,10 @@ static bool is_fluorine(const Subject *s, int atom) {
 
 /* An ether's oxygen, or a tertiary amide's nitrogen, as in a morpholine or an acylpiperazine. */
 static bool withdraws(const Subject *s, int atom) {
-    return number_of(s, atom) == OXYGEN ? at(s, atom)->n_bonds == 2
-        : number_of(s, atom) == NITROGEN && at(s, atom)->n_bonds == 3 && count_near(s, atom, 0, true);
+    return number_of(s, atom) == OXYGEN
+               ? at(s, atom)->n_bonds == 2
+               : number_of(s, atom) == NITROGEN && at(s, atom)->n_bonds == 3 &&
+                     count_near(s, atom, 0, true);
 }
 
 static bool is_phenol(const Subject *s, int atom) {
@@ -134,17 +136,25 @@ static bool is_acylated(const Subject *s, int atom) {
     return false;
 }
 
+/* Every atom of a five-membered ring is within two bonds of every other. */
+static int count_ring_nitrogens(const Subject *s, int atom) {
+    int count = 1;
+    for (int i = 0; i < at(s, atom)->n_bonds; i++) {
+        int near = at(s, atom)->partners[i];
+        count += is_ring_nitrogen(s, near);
+        for (int j = 0; j < at(s, near)->n_bonds; j++)
+            count +=
+                at(s, near)->partners[j] != atom && is_ring_nitrogen(s, at(s, near)->partners[j]);
+    }
+    return count;
+}
+
 static double amide_pka(const Subject *s, int atom) {
     if (is_bound_amide(s, atom))
         return -10;
     if (count_near(s, atom, SULFUR, true)) /* a sulfonamide, which may be acylated */
         return is_acylated(s, atom) ? 4.5 : 10;
-    bool tetrazole = is_ring_nitrogen(s, atom) && count_near(s, atom, NITROGEN, true) &&
-                     reaches(s, atom, -1, 2, is_ring_nitrogen) &&
-                     count_near(s, at(s, atom)->partners[0], NITROGEN, false) +
-                             count_near(s, at(s, atom)->partners[at(s, atom)->n_bonds - 1],
-                                        NITROGEN, false) == 4;
-    return tetrazole ? 4.9 : NO_SITE;
+    return is_ring_nitrogen(s, atom) && count_ring_nitrogens(s, atom) == 4 ? 4.9 : NO_SITE;
 }
 
 /* Of the neutral atom. */
@@ -163,7 +173,8 @@ static double amine_pka(const Subject *s, int atom) {
     for (int other = 0; other < atom; other++) /* the second of a piperazine or ethylenediamine */
         for (int i = 0; is_amine(s, other) && i < at(s, atom)->n_bonds; i++)
             for (int j = 0; j < at(s, other)->n_bonds; j++)
-                if (molecule_order(s->molecule, at(s, atom)->partners[i], at(s, other)->partners[j]))
+                if (molecule_order(s->molecule, at(s, atom)->partners[i],
+                                   at(s, other)->partners[j]))
                     return 5.5;
     if (reaches(s, atom, -1, 3, is_fluorine))
         return 5.5;

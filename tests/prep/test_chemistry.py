@@ -68,7 +68,7 @@ def assert_sound(topology, charge):
 
 
 def test_a_metals_ligands_get_the_states_that_bind_it():
-    lines = stripped(sequence("NCYS ALA HID ALA ALA TYR ALA CALA").pdb)
+    lines = stripped(sequence("NCYS ALA HID ALA ALA CTYR").pdb)
     lines = [s.replace("HID", "HIS") for s in lines]
     bonds = [("FE2", 1, "SG", ["CB"]), ("ZN", 3, "NE2", ["CD2", "CE1"]), ("MN3", 6, "OH", ["CZ"])]
     for ion, number, donor, neighbours in bonds:
@@ -80,11 +80,13 @@ def test_a_metals_ligands_get_the_states_that_bind_it():
     states = [(s["state"], s["reason"]) for s in summary["protonation"]]
     assert states == [("CYM", "metal"), ("HID", "metal"), ("TYM", "metal")]
     sites = [(m["residue"], m["oxidation_state"], m["site_charge"]) for m in summary["metals"]]
-    assert sites == [("FE L:21", 3, 3), ("ZN L:23", 2, 2), ("MN3 L:26", 3, 2)]  # 3: with NH3+
+    assert sites == [("FE L:21", 3, 3), ("ZN L:23", 2, 2), ("MN3 L:26", 3, 1)]  # with termini
     topology = built()
     assert_sound(topology, 3 + 2 + 3 - 2)
     assert [round(atom.mass) for atom in topology.atoms[-3:]] == [56, 65, 55]
-    assert utility("extract", "-i", "own.pdb", "-c", "MN3", "-r", 2.2)["total_charge"] == 2
+    assert (
+        utility("extract", "-i", "own.pdb", "-c", "MN3", "-r", 2.2)["total_charge"] == 2
+    )  # without
 
 
 def test_a_cofactor_keeps_its_shape_and_its_oxidation_state_can_be_set():
@@ -198,7 +200,7 @@ def test_states_of_the_users_choice():
     summary = build(lines, "--states", "2=hid, 4=ASH,LYS=LYN,L:9=OH")
     assert " ".join(residue.name for residue in built().residues) == "ACE HID GLY ASH LYN NME OH"
     assert {state["reason"] for state in summary["protonation"]} == {"--states"}
-    assert_sound(built(), -1)
+    assert summary["total_charge"] == -1 and summary["n_atoms"] == len(lines)
 
 
 def test_a_histidine_gives_its_hydrogen_to_an_acceptor():

@@ -66,16 +66,18 @@ static void apply_definition(Assignment *s, const Member *member) {
         int a = first + (int)i;
         MoleculeAtom *atom = &s->molecule->atoms[a];
         bool metal = element_is_metal(atom->atom.number);
-        atom->hydrogens = metal ? 0 : CLAMP(number_at(json_array_get(atoms, i), 0), 0, 6 - atom->n_bonds);
+        atom->hydrogens =
+            metal ? 0 : CLAMP(number_at(json_array_get(atoms, i), 0), 0, 6 - atom->n_bonds);
         atom->formal = metal ? 0 : number_at(json_array_get(atoms, i), 1);
         for (int j = 0; j < atom->n_bonds; j++)
-            if (atom->partners[j] > a && s->molecule->atoms[atom->partners[j]].residue == member->residue)
+            if (atom->partners[j] > a &&
+                s->molecule->atoms[atom->partners[j]].residue == member->residue)
                 molecule_set_order(s->molecule, a, atom->partners[j], number_at(orders, n_bonds++));
     }
     for (size_t i = 0; i < json_array_size(absent); i++) {
         Absent bond = {0};
-        json_unpack(json_array_get(absent, i), "[i, i, s, b, b]", &bond.atom, &bond.order, &bond.name,
-                    &bond.is_leaving, &bond.is_oxygen);
+        json_unpack(json_array_get(absent, i), "[i, i, s, b, b]", &bond.atom, &bond.order,
+                    &bond.name, &bond.is_leaving, &bond.is_oxygen);
         bond.atom += first;
         g_array_append_val(s->absent, bond);
     }
@@ -88,7 +90,8 @@ static Structure *with_hydrogens(const Assignment *s) {
     for (int a = 0; a < s->molecule->n_atoms; a++)
         structure_append(structure, &s->molecule->atoms[a].atom, s->molecule->atoms[a].position);
     EACH_MEMBER(member, s->cluster) {
-        for (int i = build->residues[member->residue].start; i < build->residues[member->residue].end; i++)
+        for (int i = build->residues[member->residue].start;
+             i < build->residues[member->residue].end; i++)
             if (build->parent[i] >= 0 && !build->dropped[i])
                 structure_append_range(structure, build->structure, i, i + 1);
     }
@@ -147,7 +150,8 @@ static void complete_caps(Molecule *molecule) {
             complete_cap(molecule, a);
     for (int a = 0; a < molecule->n_atoms; a++)
         if (molecule->atoms[a].residue < 0)
-            molecule->atoms[a].hydrogens = MAX(molecule->atoms[a].hydrogens - molecule_pi(molecule, a), 0);
+            molecule->atoms[a].hydrogens =
+                MAX(molecule->atoms[a].hydrogens - molecule_pi(molecule, a), 0);
 }
 
 static Absent *find_absent(const Assignment *s, int atom) {
@@ -203,11 +207,12 @@ static void open_multiple_bond(Molecule *molecule, int a, int partner) {
 static bool give_up_valence(Molecule *molecule, int a) {
     MoleculeAtom *atom = &molecule->atoms[a];
     int partner = multiple_bond_partner(atom);
-    if (partner >= 0 && molecule->atoms[partner].residue == atom->residue && was_added_to(molecule, a, partner))
+    if (partner >= 0 && molecule->atoms[partner].residue == atom->residue &&
+        was_added_to(molecule, a, partner))
         open_multiple_bond(molecule, a, partner);
     else if (atom->hydrogens && atom->formal >= 0)
         atom->hydrogens--;
-    else if (atom->atom.number == CARBON && atom->formal >= 0)
+    else if (words_contain("C O F Cl Br", element_symbol(atom->atom.number)) && atom->formal >= 0)
         return false;
     else
         atom->formal += atom->atom.number == BORON ? -1 : 1;
@@ -219,7 +224,8 @@ static bool give_up_valence(Molecule *molecule, int a) {
 static void unsaturate(Molecule *molecule, int a) {
     MoleculeAtom *atom = &molecule->atoms[a];
     int best = -1;
-    if (atom->atom.number != CARBON || atom->hydrogens <= atom->given || !molecule_is_flat(molecule, a))
+    if (atom->atom.number != CARBON || atom->hydrogens <= atom->given ||
+        !molecule_is_flat(molecule, a))
         return;
     for (int i = 0; i < atom->n_bonds; i++) {
         int b = atom->partners[i];
@@ -246,9 +252,11 @@ static bool make_room(Assignment *s, int a, int b, Error *error) {
     for (; needed > 0; needed--)
         if (!give_up_valence(s->molecule, a))
             return fail(error, ERROR_INPUT,
-                        "move them apart, define the bound form with --ligand, or leave one out with --drop",
+                        "move them apart, define the bound form with --ligand, or leave one out "
+                        "with --drop",
                         "%s of %s is as close as in a bond to %s of %s, but has no valence for it",
-                        atom->atom.name, residue_label(&atom->atom).text, s->molecule->atoms[b].atom.name,
+                        atom->atom.name, residue_label(&atom->atom).text,
+                        s->molecule->atoms[b].atom.name,
                         residue_label(&s->molecule->atoms[b].atom).text);
     unsaturate(s->molecule, a);
     if (s->build->options->add_hydrogens && atom->given > atom->hydrogens) {
@@ -282,7 +290,8 @@ static bool make_links(Assignment *s, Error *error) {
     return true;
 }
 
-/* An acid or a carbonyl group gets its oxygen back. Anything else that is absent becomes hydrogen. */
+/* An acid or a carbonyl group gets its oxygen back. Anything else that is absent becomes hydrogen.
+ */
 static void replace_absent(Assignment *s) {
     Examples lost = {0};
     for (guint i = 0; i < s->absent->len; i++) {
@@ -292,7 +301,8 @@ static void replace_absent(Assignment *s) {
         if (!bond.order || room < bond.order)
             continue;
         if (!bond.is_oxygen || atom->given > atom->hydrogens ||
-            !(bond.order == 2 || atom->atom.number >= PHOSPHORUS || molecule_pi(s->molecule, bond.atom))) {
+            !(bond.order == 2 || atom->atom.number >= PHOSPHORUS ||
+              molecule_pi(s->molecule, bond.atom))) {
             atom->hydrogens += bond.order;
             if (atom->given < atom->hydrogens)
                 examples_add(&lost, "%s of %s", bond.name, residue_label(&atom->atom).text);
@@ -303,7 +313,8 @@ static void replace_absent(Assignment *s) {
         s->molecule->atoms[oxygen].hydrogens = 2 - bond.order;
     }
     if (lost.count)
-        log_warning(s->build->log, "hydrogen takes the place of absent atoms, and of all beyond them: %s",
+        log_warning(s->build->log,
+                    "hydrogen takes the place of absent atoms, and of all beyond them: %s",
                     lost.text);
 }
 
@@ -314,7 +325,8 @@ bool cluster_assign_bonds(Build *build, Cluster *cluster, Error *error) {
     EACH_MEMBER(member, cluster) {
         if (member->definition && contradicts_hydrogens(&s, member)) {
             if (strcmp(member->bonds_from, "--ligand") == 0)
-                return fail(error, ERROR_INPUT, "correct the definition, or remove the residue's hydrogens",
+                return fail(error, ERROR_INPUT,
+                            "correct the definition, or remove the residue's hydrogens",
                             "the carbons of %s have other hydrogens than in --ligand",
                             residue_label(member_atom(build, member)).text);
             member->definition = NULL;

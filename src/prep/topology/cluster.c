@@ -61,22 +61,21 @@ static bool continues_chain(const Build *build, int a, int b) {
            (lacks_template(build, b) || words_contain("N P", atoms[b].name));
 }
 
-static bool is_cross_link(const Build *build, int a, int b) {
-    const Atom *atoms = build->structure->atoms;
-    bool disulfide = words_contain("CYX", atoms[a].residue_name) && atoms[a].number == SULFUR &&
-                     words_contain("CYX", atoms[b].residue_name) && atoms[b].number == SULFUR;
-    return !disulfide && build_joins(build, a, b);
+static bool is_cystine(const Build *build, int atom) {
+    const Atom *own = &build->structure->atoms[atom];
+    return words_contain("CYX", own->residue_name) && own->number == SULFUR;
 }
 
 /* Is the bond, a < b, one between two residues of a cluster? */
 static bool is_link(const Build *build, int a, int b) {
     int first = build->residue_of[a];
     int second = build->residue_of[b];
-    return first != second &&
-           MIN(build->structure->atoms[a].number, build->structure->atoms[b].number) > HYDROGEN &&
-           !continues_chain(build, a, b) && can_join(build, first) && can_join(build, second) &&
-           !build_is_ion(build, first) && !build_is_ion(build, second) &&
-           (lacks_template(build, a) || lacks_template(build, b) || is_cross_link(build, a, b));
+    if (first == second || continues_chain(build, a, b) || !can_join(build, first) ||
+        !can_join(build, second))
+        return false;
+    if (is_cystine(build, a) && is_cystine(build, b))
+        return lacks_template(build, a) || lacks_template(build, b);
+    return build_joins(build, a, b) && !build_is_ion(build, first) && !build_is_ion(build, second);
 }
 
 static int root_of(const int *joined, int residue) {
@@ -211,9 +210,10 @@ static bool add_bonds(const Build *build, Cluster *cluster, Error *error) {
         for (int i = 0; i < graph_degree(build->bonds, source); i++) {
             int partner = graph_neighbours(build->bonds, source)[i];
             int b = find_source(molecule, partner);
-            bool capped = b >= 0 && MIN(molecule->atoms[a].residue, molecule->atoms[b].residue) < 0;
-            if (b < 0 || (capped && build->residue_of[source] != build->residue_of[partner] &&
-                          !continues_chain(build, MIN(source, partner), MAX(source, partner))))
+            int low = MIN(source, partner);
+            int high = MAX(source, partner);
+            if (b < 0 || (build->residue_of[low] != build->residue_of[high] &&
+                          !continues_chain(build, low, high) && !is_link(build, low, high)))
                 continue;
             if (!molecule_set_order(molecule, a, b, 1) ||
                 molecule->atoms[a].n_bonds + molecule->atoms[a].given > 6)
