@@ -9,6 +9,8 @@ BENCHMARKS = [
     "transition_states",
     "enzyme",
     "enzymes",
+    "dynamics",
+    "free_energies",
     "backends",
     "root",
     "root_cells",

@@ -1,6 +1,7 @@
 #include "chem/selection.h"
 
 #include "base/text.h"
+#include "chem/element.h"
 #include "chem/geometry.h"
 #include "chem/residue.h"
 #include "chem/units.h"
@@ -199,8 +200,10 @@ void select_near(const Structure *structure, const bool *centre, double radius, 
 
 AtomLabel atom_selector(const Atom *atom) {
     AtomLabel label;
-    g_snprintf(label.text, sizeof label.text, "%s%s%s,%s%s,%s", atom->chain,
-               atom->chain[0] ? ":" : "", atom->residue_name, atom->residue_number, atom->insertion,
-               atom->name);
+    g_strlcpy(label.text, element_symbol(atom->number), sizeof label.text);
+    if (atom->name[0])
+        g_snprintf(label.text, sizeof label.text, "%s%s%s,%s%s,%s", atom->chain,
+                   atom->chain[0] ? ":" : "", atom->residue_name, atom->residue_number,
+                   atom->insertion, atom->name);
     return label;
 }

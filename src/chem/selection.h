@@ -10,7 +10,7 @@ bool select_list(const char *list, int base, int n_atoms, bool *mask, Error *err
  * may come first: "A:TYR,285,CA". */
 bool select_atom(const Structure *structure, const char *text, int base, int *atom, Error *error);
 
-/* What select_atom takes for it: "A:TYR,285,CA". */
+/* What select_atom takes for it: "A:TYR,285,CA". An atom without a name gives its element. */
 AtomLabel atom_selector(const Atom *atom);
 
 /* The atoms of `structure` that `part` holds, matched on chain (a blank one matches any), residue

@@ -1,5 +1,6 @@
 #include "prep/inventory.h"
 
+#include "base/file.h"
 #include "chem/altloc.h"
 #include "chem/element.h"
 #include "chem/region.h"
@@ -73,13 +74,15 @@ static void add_residue(Inventory *inventory, AtomRange range) {
         (is_usual ? is_linked || !structure->atoms[range.start].hetero : has_backbone && is_linked))
         add_to_chain(inventory, range);
     inventory->n_waters += n_others && class == RESIDUE_WATER;
-    if (n_others && class != RESIDUE_WATER && (!is_usual || structure->atoms[range.start].hetero))
+    if (n_others && name[0] && class != RESIDUE_WATER &&
+        (!is_usual || structure->atoms[range.start].hetero))
         g_array_append_val(inventory->ligands, range);
 }
 
 bool inventory_read(const StructureSource *source, Inventory *inventory, Log *log, Error *error) {
     g_auto(SourceFiles) files = {0};
-    if (!source_read_named(source, &files, log, error))
+    if (!(path_has_format(source->input, ".xyz") ? source_read : source_read_named)(source, &files,
+                                                                                    log, error))
         return false;
     Structure *structure = inventory->structure = g_steal_pointer(&files.structure);
     snapshot_make_whole(structure, &(SnapshotOptions){source->input, .topology = files.topology},

@@ -6,12 +6,15 @@
 #include "chem/extra_points.h"
 #include "chem/residue.h"
 #include "chem/selection.h"
+#include "chem/selection_language.h"
 #include "cli/tuple_list.h"
 #include "io/hessian_npz.h"
+#include "io/mdcrd.h"
 #include "io/npy.h"
 #include "io/oniom_input.h"
 #include "io/oniom_input_write.h"
 #include "io/parm7.h"
+#include "io/parm7_assemble.h"
 #include "io/pdb.h"
 #include "io/restart.h"
 #include "io/xyz.h"
@@ -59,6 +62,10 @@ static gboolean run_parm7(const GString *input) {
         g_autoptr(Graph) bonds = topology_bonds(topology);
         g_free(topology->type_names ? (void *)gaussian_types(topology, bonds) : NULL);
         extra_points_place(topology->names->extra_points, topology->names->x);
+        g_autofree bool *all =
+            memset(g_new(bool, topology->n_atoms), true, (size_t)topology->n_atoms);
+        Parm7Source source = {input, NAME, topology};
+        g_autoptr(GString) doubled = parm7_assemble(&(Parm7Part){&source, all, 2}, 1, &error);
     }
     return topology != NULL;
 }
@@ -115,6 +122,30 @@ static gboolean run_selector(const GString *input) {
                      select_atom(structure, input->str, 1, &atom, &error) +
                      select_residues(structure, input->str, mask, ambiguous, &error);
     return n_readings > 0;
+}
+
+static gboolean run_selection(const GString *input) {
+    static const Atom atoms[] = {{"N", "SER", "1", .chain = "A", .number = 7},
+                                 {"CA", "SER", "1", .chain = "A", .number = 6},
+                                 {"CB", "SER", "1", .chain = "A", .number = 6},
+                                 {"OG", "SER", "1", .chain = "A", .number = 8},
+                                 {"ZN", "ZN", "2", .number = 30},
+                                 {"O", "HOH", "3", .number = 8}};
+    Error error;
+    bool mask[G_N_ELEMENTS(atoms)] = {false};
+    g_autoptr(Structure) structure = structure_with_room(G_N_ELEMENTS(atoms));
+    for (size_t i = 0; i < G_N_ELEMENTS(atoms); i++)
+        structure_append(structure, &atoms[i], (Vec){2.7 * (double)i, (double)(i % 2), 0});
+    return select_by_names((SelectionScope){.structure = structure}, input->str, mask, &error);
+}
+
+static gboolean run_mdcrd(const GString *input) {
+    Error error;
+    g_autoptr(Structure) names = two_atoms();
+    g_autoptr(Structure) last = is_text(input) && mdcrd_is_format(input)
+                                    ? mdcrd_parse(input, names, -1, NAME, &error)
+                                    : NULL;
+    return last != NULL;
 }
 
 /* A list in a file is YAML's to read. */
@@ -189,6 +220,8 @@ const FuzzTarget fuzz_targets[] = {
     {"gaussian", run_gaussian},
     {"orca", run_orca},
     {"selector", run_selector},
+    {"selection", run_selection},
+    {"mdcrd", run_mdcrd},
     {"scan_list", run_scan_list},
     {"surface", run_surface},
     {"npy", run_npy},

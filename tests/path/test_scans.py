@@ -5,8 +5,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from amber import utility
 from molecules import distance, energies_of, frames_of, molecule, read_json
-from support import KCAL, mlmm, pdb_positions, refusal, summary_of, write_lines, xyz_positions
+from support import (
+    KCAL,
+    mlmm,
+    pdb_positions,
+    refusal,
+    summary_of,
+    write_lines,
+    write_xyz,
+    xyz_positions,
+)
 
 
 def rows_of(path):
@@ -126,3 +136,19 @@ def test_three_axes_and_replotting():
     assert Path("again/scan3d_density.html").exists()
     huge = "[(1,2,1,201),(1,3,1,201),(1,4,1,201)]"
     assert "limit" in refusal("scan3d", "-i", "ammonia.xyz", "-q", 0, "-s", huge, code=2)
+
+
+def test_angles_torsions_and_differences_are_driven():
+    peroxide = write_xyz(
+        "h2o2.xyz", "HOOH", [(-0.3, 0.9, 0), (0, 0, 0), (1.45, 0, 0), (1.75, -0.3, 0.85)]
+    )
+    stages = ["[('torsion',1,2,3,4,170)]", "[('angle',1,2,3,115)]", "[('difference',1,2,3,4,0.1)]"]
+    summary_of("scan", "-i", peroxide, "-q", 0, "-s", *stages, "--max-dihedral-step-size", 30)
+    for stage, (tuples, goal) in enumerate(
+        [("(1,2,3,4)", 170), ("(1,2,3)", 115), ("(1,2),(3,4)", 0.1)], 1
+    ):
+        found = utility(
+            "inspect", "-i", f"out/stage_0{stage}/result.xyz", "--measure", f"[{tuples}]"
+        )
+        first, *second = [each["value"] for each in found["measurements"]]
+        assert first - sum(second) == pytest.approx(goal, rel=0.02 if goal > 1 else 0.15)
