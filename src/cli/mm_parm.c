@@ -1,6 +1,7 @@
 /* mlmm mm-parm */
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/model_options.h"
 #include "cli/stage_options.h"
 #include "report/preparation.h"
 
@@ -13,9 +14,10 @@ TopologyOptions topology_options_read(const Settings *settings) {
                              .ff14sb = g_str_equal(settings_text(settings, "ff_set"), "ff14SB"),
                              .end_chains_at_gaps = settings_bool(settings, "add_ter"),
                              .ligands = settings_strings(settings, "ligand"),
-.states = settings_text(settings, "states"),
-.relaxation = settings_bool(settings, "relax_ligands") ? asked : RELAX_NONE,
-.ph = 7,
+                             .states = settings_text(settings, "states"),
+                             .relaxation =
+                                 settings_bool(settings, "relax_ligands") ? asked : RELAX_NONE,
+                             .ph = 7,
                              .keep_scratch = settings_bool(settings, "keep_temp")};
 }
 
@@ -25,6 +27,10 @@ bool run_mm_parm(Job *job, Error *error) {
     TopologyOptions options = topology_options_read(settings);
     g_auto(TopologyResult) result = {0};
     options.input = settings_text(settings, "input");
+    StructureSource source = source_options_read(settings, options.input);
+    options.reference = source.reference;
+    options.topology = source.topology;
+    options.frame = source.frame;
     options.chains = settings_text(settings, "chains");
     options.drop = settings_text(settings, "drop");
     options.add_hydrogens = settings_bool(settings, "add_h");
@@ -36,6 +42,12 @@ bool run_mm_parm(Job *job, Error *error) {
                                : NULL;
     options.prefix = prefix;
     options.pdb = pdb;
+    g_autofree char *built = g_strconcat(prefix, ".parm7", NULL);
+    g_autofree char *restart = g_strconcat(prefix, ".rst7", NULL);
+    if (path_is_same(restart, source.input) ||
+        (source.topology && path_is_same(built, source.topology)))
+        return fail(error, ERROR_USAGE, "give -o another prefix",
+                    "the output would replace %s or its topology", source.input);
     if (settings_given(settings, "ph") && !options.add_hydrogens)
         log_warning(&job->log, "--ph has no effect without --add-h");
     bool ok = stage_topology(&options, &job->log, &result, error);

@@ -51,10 +51,6 @@ Entry *source_read_entry(const StructureSource *source, Log *log, Error *error) 
                                 sizeof(Entry));
 }
 
-Structure *read_one_conformer(const char *path, Log *log, Error *error) {
-    return source_read_conformer(&(StructureSource){.input = path}, log, error);
-}
-
 Structure *source_read_conformer(const StructureSource *source, Log *log, Error *error) {
     const char *path = source->input;
     g_auto(SourceFiles) files = {0};

@@ -12,10 +12,8 @@
 bool write_with_cif_copy(const char *path, const Structure *structure, const char *input,
                          GPtrArray *written, Error *error);
 
-/* The first model of a PDB or mmCIF file, with its elements and without alternate locations. It
- * warns of what it leaves out or guesses. */
-Structure *read_one_conformer(const char *path, Log *log, Error *error);
-/* The same from any source. */
+/* One structure, with its elements and without alternate locations. It warns of what it leaves out
+ * or guesses. */
 Structure *source_read_conformer(const StructureSource *source, Log *log, Error *error);
 /* A source as a file that is to be written again. Only a plain one keeps its text. */
 Entry *source_read_entry(const StructureSource *source, Log *log, Error *error);

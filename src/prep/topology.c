@@ -121,7 +121,10 @@ static void review_cystines(Build *build) {
 }
 
 static bool prepare_structure(Build *build, Error *error) {
-    g_autoptr(Structure) given = read_one_conformer(build->options->input, build->log, error);
+    const TopologyOptions *options = build->options;
+    StructureSource source = {options->input, options->reference, options->topology,
+                              .frame = options->frame};
+    g_autoptr(Structure) given = source_read_conformer(&source, build->log, error);
     if (!given)
         return false;
     snapshot_make_whole(given, &(SnapshotOptions){.path = build->options->input},
@@ -213,7 +216,7 @@ static bool deliver(Build *build, TopologyResult *result, Error *error) {
     if (!built)
         return false;
     built->box = build->box;
-    result->input_matches = input_matches(options->input, built);
+    result->input_matches = !options->frame && input_matches(options->input, built);
     result->parm7 = g_strconcat(options->prefix, ".parm7", NULL);
     result->rst7 = g_strconcat(options->prefix, ".rst7", NULL);
     result->pdb = choose_pdb(build, result->input_matches);

@@ -10,6 +10,8 @@ typedef enum { RELAX_NONE, RELAX_SMALL, RELAX_ALL } Relaxation;
 
 typedef struct {
     const char *input;
+    const char *reference, *topology; /* which name the atoms of an input without names; or NULL */
+    int frame;
     const char *prefix; /* of <prefix>.parm7, .rst7, each ligand's parameters and a failure's log */
     /* The structure in the topology's order. If NULL, it is written as <prefix>_parm.pdb, and only
      * where the input is not in that order. */
@@ -18,7 +20,7 @@ typedef struct {
     const char *ligand_charge, *ligand_multiplicity; /* as the flags take them, or NULL */
     const char *const *templates, *const *frcmods;   /* paths, ended by NULL */
     const char *const *ligands; /* NAME=SMILES or NAME=FILE, ended by NULL; or NULL */
-    const char *states; /* as the flag takes them, or NULL */
+    const char *states;         /* as the flag takes them, or NULL */
     Relaxation relaxation;
     bool ff14sb; /* with TIP3P, in the place of ff19SB with OPC3 */
     bool end_chains_at_gaps, keep_scratch;
