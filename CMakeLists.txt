@@ -172,6 +172,8 @@ if(RETORT_TESTS AND RETORT_MLMM)
   target_link_libraries(mm_gradient mm io)
   add_executable(xtb_gradients bench/xtb_gradients.c)
   target_link_libraries(xtb_gradients qm)
+  add_executable(correction_step bench/correction_step.c)
+  target_link_libraries(correction_step qm)
 
   enable_testing()
   pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

@@ -12,6 +12,7 @@ BENCHMARKS = [
     "dynamics",
     "free_energies",
     "backends",
+    "refinement",
     "root",
     "root_cells",
     "root_edits",

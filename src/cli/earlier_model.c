@@ -24,13 +24,22 @@ static json_t *portable_path(const char *directory, const char *path) {
     return json_text(within ? within : whole);
 }
 
+/* The others were meant for the upper level of --refine, or for single points. */
+static bool is_of_level(const char *key, LevelKind kind) {
+    if (g_str_has_prefix(key, "dft_"))
+        return kind == LEVEL_DFT;
+    return kind == LEVEL_ML ||
+           !words_contain("backend_model backend_python precision calc_factory workers", key);
+}
+
 static json_t *describe_options(const Settings *settings, const Task *task) {
     const System *system = task_system(task);
     json_t *options =
         json_pack("{s:i, s:i}", "charge", system->charge, "multiplicity", system->multiplicity);
     for (OptionWalk walk = {.command = &model_options}; option_next(&walk);) {
         const char *key = walk.row->key;
-        if (!settings_given(settings, key) || words_contain(RESOLVED, key))
+        if (!settings_given(settings, key) || words_contain(RESOLVED, key) ||
+            !is_of_level(key, task->calculator->model->options.level.kind))
             continue;
         const json_t *value = json_object_get(settings->values, key);
         bool is_path = walk.row->type == OPTION_PATH ||

@@ -1,6 +1,7 @@
 /* mlmm pmf */
 #include "report/pmf.h"
 #include "cli/earlier_model.h"
+#include "cli/level_options.h"
 #include "cli/scan_options.h"
 
 /* The scan only has to show which bonds change, so it is a rough one with the defaults of `scan`.
@@ -27,9 +28,30 @@ static bool coordinate_of_path(const Calculation *calculation, const Frames *pat
     return coordinate_from_ends(&calculation->task, calculation->x, product, coordinate, error);
 }
 
-static bool compute(Job *job, const Calculation *calculation, const ReactionCoordinate *coordinate,
-                    const Frames *path, Error *error) {
+static bool read_refinement(Job *job, const Calculation *calculation, RefineOptions *refine,
+                            Error *error) {
+    if (!settings_text(&job->settings, "refine"))
+        return true;
+    if (!refine_options_read(refine, &job->settings, &calculation->model->options.level,
+                             job->out_dir, &job->log, error))
+        return false;
+    if (job->share.n_tasks)
+        return fail(
+            error, ERROR_USAGE,
+            "leave out --share: one run trains the correction, and samples on all its threads",
+            "--refine cannot be shared among the tasks of a job array");
+    if (refine->max_gradients < FEWEST_PMF_GRADIENTS)
+        return fail(error, ERROR_USAGE, "raise --refine-max-gradients",
+                    "a profile needs %d gradients or more, to train the correction and to test it",
+                    FEWEST_PMF_GRADIENTS);
+    return refine_options_check(refine, &calculation->task, calculation->x, error);
+}
+
+static bool compute(Job *job, const Calculation *calculation, const RefineOptions *refine,
+                    const ReactionCoordinate *coordinate, const Frames *path, Error *error) {
     const Settings *settings = &job->settings;
+    const Task *task = &calculation->task;
+    g_auto(PmfRefinement) refinement = {0};
     g_auto(PmfResult) result = {0};
     PmfOptions options = {settings_real(settings, "temperature") * HARTREE_PER_KELVIN,
                           settings_real(settings, "target_error") / KCAL_PER_HARTREE,
@@ -37,15 +59,19 @@ static bool compute(Job *job, const Calculation *calculation, const ReactionCoor
                           settings_real(settings, "max_time_ps") * TIME_PER_PICOSECOND,
                           (guint64)settings_int(settings, "seed"),
                           path,
-                          job->share};
-    if (!stage_pmf(&calculation->task, calculation->x, coordinate, &options, &result, error))
+                          .share = job->share};
+    if (!(refine->level.kind
+              ? stage_refined_pmf(task, calculation->x, coordinate, &options, refine, &refinement,
+                                  &result, error)
+              : stage_pmf(task, calculation->x, coordinate, &options, &result, error)))
         return false;
     job->status = "share_done";
     if (job->share.n_tasks)
         return true;
     const PmfCheck *failure = pmf_first_failure(&result);
     job->hint = failure ? g_intern_string(failure->hint) : NULL;
-    bool ok = report_pmf(&options, &result, job->summary, job->text, error);
+    bool ok = report_pmf(&options, &result, refinement.trainer ? &refinement : NULL, job->summary,
+                         job->text, error);
     job->status = g_intern_string(json_get_string(job->summary, "status"));
     return ok;
 }
@@ -53,6 +79,7 @@ static bool compute(Job *job, const Calculation *calculation, const ReactionCoor
 bool run_pmf(Job *job, Error *error) {
     g_auto(EarlierModel) earlier = {0};
     g_auto(Calculation) calculation = {0};
+    RefineOptions refine = {0};
     const char *from = settings_text(&job->settings, "from");
     bool scans = settings_given(&job->settings, "scan_lists");
     if (from ? scans : !scans || !settings_given(&job->settings, "input"))
@@ -62,11 +89,12 @@ bool run_pmf(Job *job, Error *error) {
             from ? "--from and --scan-lists each say which reaction is meant"
                  : "no reaction is given");
     if ((from && !earlier_model_apply(&earlier, job, from, error)) ||
-        !calculation_open(&calculation, job, FORCES_ON_MOVABLE, error))
+        !calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||
+        !read_refinement(job, &calculation, &refine, error))
         return false;
     g_autoptr(Frames) path = from ? earlier_model_path(&earlier, &calculation, error) : NULL;
     ReactionCoordinate coordinate;
     return (from ? path && coordinate_of_path(&calculation, path, &coordinate, error)
                  : coordinate_by_scan(job, &calculation, &coordinate, error)) &&
-           (job->dry_run || compute(job, &calculation, &coordinate, path, error));
+           (job->dry_run || compute(job, &calculation, &refine, &coordinate, path, error));
 }

@@ -134,10 +134,10 @@ static bool any_step_has(const Pipeline *pipeline, EnergyKind kind) {
     return false;
 }
 
-void methods_describe_training(Methods *methods, const Trainer *trainer) {
+void methods_describe_training(Methods *methods, const Trainer *trainer, guint n_points) {
     g_string_append_printf(methods->text,
                            " The difference to %s was learnt from %u of its gradients",
-                           trainer->upper_model->name, trainer->set->points->len);
+                           trainer->upper_model->name, n_points);
     methods_cite(methods, " by ", "gradient-enhanced Gaussian process regression");
     g_string_append(methods->text, ".");
 }
@@ -176,7 +176,7 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
             text, " Single points with %s in the place of the high level were computed by PySCF.",
             options->dft.method);
     if (any_step_has(pipeline, ENERGY_REFINED)) {
-        methods_describe_training(&methods, pipeline->trainer);
+        methods_describe_training(&methods, pipeline->trainer, pipeline->trainer->set->points->len);
         g_string_append(text, " The refined stationary points were searched for on the corrected "
                               "surface, and judged by that level's own forces; their frequencies "
                               "and their IRC are those of the corrected surface.");

@@ -21,4 +21,4 @@ void methods_cite(Methods *methods, const char *before, const char *method);
 /* Moves it into the summary. */
 void methods_end(Methods *methods, json_t *summary);
 /* How the difference to the upper level of --refine was learnt. */
-void methods_describe_training(Methods *methods, const Trainer *trainer);
+void methods_describe_training(Methods *methods, const Trainer *trainer, guint n_points);

@@ -2,6 +2,7 @@
 
 #include "report/methods.h"
 #include "report/model.h"
+#include "report/refinement.h"
 #include "report/variables.h"
 #include "workflow/bond_changes.h"
 
@@ -52,19 +53,20 @@ static json_t *describe_checks(const PmfResult *result) {
     return checks;
 }
 
-static char *verdict_of(const PmfOptions *options, const PmfResult *result) {
+static char *verdict_of(const PmfOptions *options, const PmfResult *result, bool is_refined) {
     const PmfCheck *failure = pmf_first_failure(result);
     const PmfAnalysis *analysis = &result->analysis;
     if (failure)
         return g_strdup_printf("Not verified. %s: %s", failure->name, failure->detail);
     return g_strdup_printf(
         "Converged: a free-energy barrier of %.1f ± %.1f kcal/mol, and %+.1f ± %.1f overall, at %s "
-        "and %g K. The errors are those of sampling, and leave out that of the level.",
+        "and %g K. The errors are those of sampling%s, and leave out that of the level.",
         analysis->barrier.value * KCAL_PER_HARTREE,
         fmax(sqrt(analysis->barrier.variance) * KCAL_PER_HARTREE, 0.05001),
         analysis->reaction_energy.value * KCAL_PER_HARTREE,
         fmax(sqrt(analysis->reaction_energy.variance) * KCAL_PER_HARTREE, 0.05001),
-        result->umbrella.task->calculator->model->name, options->kt / HARTREE_PER_KELVIN);
+        result->umbrella.task->calculator->model->name, options->kt / HARTREE_PER_KELVIN,
+        is_refined ? " and of the correction" : "");
 }
 
 static void report_estimates(const PmfOptions *options, const PmfResult *result, json_t *summary) {
@@ -85,12 +87,20 @@ static void report_estimates(const PmfOptions *options, const PmfResult *result,
                   (json_int_t)options->seed));
 }
 
-static void describe_methods(const PmfOptions *options, const PmfResult *result, json_t *summary) {
+static void describe_methods(const PmfOptions *options, const PmfResult *result,
+                             const PmfRefinement *refinement, json_t *summary) {
     const Umbrella *umbrella = &result->umbrella;
     const TimeSteps *steps = &umbrella->dynamics->steps;
     g_autofree char *label =
         variable_label(task_system(umbrella->task), &umbrella->coordinate.variable);
     Methods methods = methods_begin(umbrella->task->calculator->model);
+    if (refinement) {
+        methods_describe_training(&methods, refinement->trainer, refinement->n_training_points);
+        g_string_append_printf(methods.text,
+                               " The corrected surface was sampled, and its error on %d fresh "
+                               "frames is part of the error bars.",
+                               refinement->test.n_frames);
+    }
     g_string_append_printf(methods.text,
                            " Windows along %s were sampled for %.0f ps in all, at %g K, by ", label,
                            result->time / TIME_PER_PICOSECOND, options->kt / HARTREE_PER_KELVIN);
@@ -117,12 +127,30 @@ static void describe_methods(const PmfOptions *options, const PmfResult *result,
     methods_end(&methods, summary);
 }
 
-bool report_pmf(const PmfOptions *options, const PmfResult *result, json_t *summary, GString *text,
-                Error *error) {
+static void report_refined(const PmfRefinement *refinement, json_t *summary, GString *text) {
+    const Trainer *trainer = refinement->trainer;
+    const CorrectionTest *test = &refinement->test;
+    json_t *refined = json_pack(
+        "{s:o, s:O, s:O, s:i}", "level", json_text(trainer->upper_model->name), "barrier_kcal",
+        json_object_get(summary, "barrier_kcal"), "delta_kcal",
+        json_object_get(summary, "delta_kcal"), "n_gradient_calls", trainer_spent(trainer));
+    if (test->n_frames)
+        json_object_set_new(refined, "test",
+                            json_pack("{s:i, s:o, s:o, s:o, s:o}", "n_frames", test->n_frames,
+                                      "rms_kcal", kcal(test->spread), "barrier_shift_kcal",
+                                      kcal(test->barrier_shift.value), "barrier_error_kcal",
+                                      kcal(shift_error(test->barrier_shift)), "delta_error_kcal",
+                                      kcal(shift_error(test->reaction_shift))));
+    json_object_set_new(summary, "refined", refined);
+    report_trainer(trainer, summary, text);
+}
+
+bool report_pmf(const PmfOptions *options, const PmfResult *result, const PmfRefinement *refinement,
+                json_t *summary, GString *text, Error *error) {
     const Task *task = result->umbrella.task;
     const PmfCheck *failure = pmf_first_failure(result);
     const char *status = !failure ? "success" : result->analysis.mbar ? "partial" : "failed";
-    g_autofree char *verdict = verdict_of(options, result);
+    g_autofree char *verdict = verdict_of(options, result, refinement != NULL);
     json_object_update_new(summary, json_pack("{s:s, s:o, s:o*}", "status", status, "verdict",
                                               json_text(verdict), "hint",
                                               failure ? json_text(failure->hint) : NULL));
@@ -130,7 +158,10 @@ bool report_pmf(const PmfOptions *options, const PmfResult *result, json_t *summ
     json_object_update_new(
         summary, json_pack("{s:o, s:o, s:o}", "coordinate", describe_coordinate(result), "checks",
                            describe_checks(result), "profile", describe_profile(result)));
-    describe_methods(options, result, summary);
+    json_object_set_new(summary, "barrier_level", json_text(task->calculator->model->name));
+    if (refinement)
+        report_refined(refinement, summary, text);
+    describe_methods(options, result, refinement, summary);
     report_model(task->calculator, summary);
     g_string_append_printf(text, "Verdict: %s\n", verdict);
     log_line(task->log, LOG_MILESTONE, "\nResult: %s. %s", status, verdict);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/json.h"
-#include "workflow/pmf/pmf.h"
+#include "workflow/pmf/refined.h"
 
-/* Writes the tables, the figure and report.html too, and appends the verdict to `text`. */
-bool report_pmf(const PmfOptions *options, const PmfResult *result, json_t *summary, GString *text,
-                Error *error);
+/* Writes the tables, the figure and report.html too, and appends the verdict to `text`.
+ * `refinement` is NULL without --refine. */
+bool report_pmf(const PmfOptions *options, const PmfResult *result, const PmfRefinement *refinement,
+                json_t *summary, GString *text, Error *error);
 
 /* pmf_files.c: profile.csv, samples.csv and profile.png, of a result with an analysis. */
 bool pmf_write_files(const PmfResult *result, Error *error);

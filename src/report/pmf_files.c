@@ -114,6 +114,8 @@ static void add_estimates(GString *page, const json_t *summary) {
     g_autofree char *sampling =
         g_strdup_printf("%.0f ps in %.0f windows", json_get_number(summary, "time_ps"),
                         json_get_number(summary, "n_windows"));
+    document_row(page, false,
+                 (const char *[]){"Level", json_get_string(summary, "barrier_level"), NULL});
     add_estimate(page, "Barrier, ΔG‡", summary, "barrier_kcal", "barrier_error_kcal");
     add_estimate(page, "Reaction, ΔG", summary, "delta_kcal", "delta_error_kcal");
     document_row(page, false, (const char *[]){"Rate constant", rate, NULL});

@@ -113,15 +113,22 @@ static bool approach(Refiner *refiner, Error *error) {
     return true;
 }
 
-/* Each state needs a point, whatever the budget. */
+/* Each state needs a point. */
+static bool can_begin(const Refiner *refiner) {
+    int needed = 0;
+    for (int state = 0; state < N_STATES; state++)
+        needed += !training_set_find(refiner->trainer->set, refiner->points[state].x);
+    return needed <= trainer_left(refiner->trainer);
+}
+
 static bool begin(Refiner *refiner, int round, Error *error) {
     Trainer *trainer = refiner->trainer;
     for (RefinedPoint *point = refiner->points; point < refiner->points + N_STATES; point++)
         if (!trainer_evaluate(trainer, point->x, point->label, error))
             return false;
     if (round == 0)
-        return trainer_explore(trainer, refiner->step->irc, PATH_GOAL, refiner->n_path_points,
-                               error) &&
+        return trainer_explore(trainer, refiner->step->irc,
+                               (Exploration){PATH_GOAL, refiner->n_path_points, 1}, error) &&
                approach(refiner, error);
     for (RefinedPoint *point = refiner->points; point < refiner->points + N_STATES; point++)
         if (!refined_point_step(point, trainer, error))
@@ -179,8 +186,8 @@ static bool work_out(Refiner *refiner, Error *error) {
     bool ok = pipeline_refine_step(&pipeline, step, path, error);
     hand_on_timings(refiner);
     if (ok && step->irc)
-        trainer_least_sure(refiner->trainer, surface->process, step->irc,
-                           &refiner->path_uncertainty);
+        refiner->path_uncertainty =
+            trainer_most_uncertainty(refiner->trainer, surface->process, step->irc);
     return ok;
 }
 
@@ -202,12 +209,12 @@ static bool adopt(Refiner *refiner, int round, Error *error) {
     take_states(refiner, trial_step(refiner), round);
     for (int state = 0; state < N_STATES; state++)
         refiner->points[state].uncertainty = refiner->path_uncertainty;
-    return trainer_explore(refiner->trainer, trial_step(refiner)->irc, PATH_GOAL,
-                           round == 1 ? refiner->n_path_points : 0, error);
+    return trainer_explore(refiner->trainer, trial_step(refiner)->irc,
+                           (Exploration){PATH_GOAL, round == 1 ? refiner->n_path_points : 0, 1},
+                           error);
 }
 
-static bool search(Refiner *refiner, Error *error) {
-    int round = start_points(refiner);
+static bool search(Refiner *refiner, int round, Error *error) {
     if (!begin(refiner, round, error))
         return false;
     for (int n_trials = 1;; n_trials++, round++) {
@@ -320,7 +327,14 @@ static bool refine(Pipeline *pipeline, ReactionStep *step, Error *error) {
                                .log = {pipeline->task.log->verbosity, strings_new()}};
     log_line(pipeline->task.log, LOG_MILESTONE, "\n== %s/refined: %s, in at most %d gradients",
              step->tag, trainer->upper_model->name, trainer_left(trainer));
-    bool ok = search(&refiner, error) && conclude(&refiner, trainer_spent(trainer) - before, error);
+    int round = start_points(&refiner);
+    if (!can_begin(&refiner)) {
+        pipeline_check(pipeline, step, CHECK_REFINEMENT, false,
+                       "its share of the budget is less than a gradient for each state");
+        return true;
+    }
+    bool ok = search(&refiner, round, error) &&
+              conclude(&refiner, trainer_spent(trainer) - before, error);
     hand_on_findings(&refiner);
     StageTiming timing = {g_strconcat(step->tag, "/refined/upper level", NULL),
                           trainer->seconds - seconds, trainer_spent(trainer) - before, false};
@@ -337,10 +351,7 @@ bool pipeline_carry_to_upper_level(Pipeline *pipeline, Error *error) {
         int spent = trainer_spent(trainer);
         int left = pipeline->options->refine.max_gradients - spent;
         trainer->budget = spent + left / (int)(steps->len - i);
-        if (step->irc && trainer_left(trainer) < N_STATES)
-            pipeline_check(pipeline, step, CHECK_REFINEMENT, false,
-                           "its share of the budget is less than a gradient for each state");
-        else if (step->irc && !refine(pipeline, step, error))
+        if (step->irc && !refine(pipeline, step, error))
             return false;
     }
     return true;

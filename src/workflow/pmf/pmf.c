@@ -152,7 +152,7 @@ static bool sample(Sampler *sampler, Error *error) {
             return false;
         if (sampler->options->share.n_tasks && !sampler->is_placing)
             return true;
-    } while (plan_round(sampler));
+    } while (plan_round(sampler) && (sampler->is_placing || !sampler->options->only_places));
     return checkpoint_save(checkpoint, true, error);
 }
 
@@ -194,7 +194,7 @@ bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coor
     double scale = coordinate->direction * variable_scale(&coordinate->variable);
     log_line(task->log, LOG_MILESTONE, "Coordinate: %s, from %.2f to %.2f %s", label, scale * coordinate->start, scale * coordinate->end, variable_unit(&coordinate->variable));
     return sample(&(Sampler){&result->umbrella, options, result->windows, potentials, .is_placing = true}, error) &&
-           (options->share.n_tasks || conclude(options, result, error));
+           (options->share.n_tasks || options->only_places || conclude(options, result, error));
 }
 
 void pmf_result_clear(PmfResult *result) {

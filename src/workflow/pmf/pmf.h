@@ -13,6 +13,7 @@ typedef struct {
     guint64 seed;
     const Frames *path; /* from the reactant to the product, to start the windows on; may be NULL */
     ArrayTask share;
+    bool only_places; /* stop once the windows have settled, and write nothing */
 } PmfOptions;
 
 typedef struct {
@@ -46,6 +47,7 @@ bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coor
 
 /* verdict.c: fills in the checks. */
 bool pmf_judge(const PmfOptions *options, PmfResult *result, Error *error);
+void pmf_record(PmfResult *result, const char *name, bool passed, const char *hint, const char *format, ...) G_GNUC_PRINTF(5, 6);
 /* The first that failed, or NULL. */
 const PmfCheck *pmf_first_failure(const PmfResult *result);
 /* The window that stands for the reactant (0), the top (1) or the product (2). */

@@ -17,8 +17,7 @@
     "the coordinate misses a part of the reaction: start from the path of a verified `mlmm all "   \
     "--tsopt`, with --from, or give a combination of distances that includes that one"
 
-G_GNUC_PRINTF(5, 6)
-static void record(PmfResult *result, const char *name, bool passed, const char *hint, const char *format, ...) {
+void pmf_record(PmfResult *result, const char *name, bool passed, const char *hint, const char *format, ...) {
     va_list args;
     va_start(args, format);
     PmfCheck check = {name, passed, g_strdup_vprintf(format, args), hint};
@@ -43,7 +42,7 @@ static void check_side_reactions(PmfResult *result) {
             continue;
         g_autofree char *change = reaction_watch_describe(&window->watch, task_system(umbrella->task));
         if (pmf_window_went_astray(umbrella, window)) {
-            record(result, "reaction", false,
+            pmf_record(result, "reaction", false,
                    "look at side_reaction.xyz; if that change belongs to the step, add its bond to --scan-lists, and if not, check the protonation, or leave the group that takes or gives the atom out of the QM region",
                    "in the window at %s the QM region also %s", place_of(umbrella, window->centre).text, change);
             return;
@@ -67,7 +66,7 @@ static bool check_electrons(PmfResult *result, Error *error) {
         excited = fmax(excited, analysis.excited_electrons);
         gap = task->output->gap = fmin(gap, analysis.gap);
     }
-    record(result, "electrons", excited <= MOST_EXCITED_ELECTRONS,
+    pmf_record(result, "electrons", excited <= MOST_EXCITED_ELECTRONS,
            "check the QM region's charge, multiplicity and protonation, and give its charged groups their partners or solvent",
            excited <= MOST_EXCITED_ELECTRONS ? "they fill whole orbitals, with a HOMO-LUMO gap of %.2f eV or more" : "they leak: the HOMO-LUMO gap falls to %.2f eV",
            gap * EV_PER_HARTREE);
@@ -79,7 +78,7 @@ static void check_solvent(PmfResult *result) {
     const System *system = task_system(umbrella->task);
     result->remedy = dry_site_remedy(system, umbrella->reactant);
     if (result->remedy)
-        record(result, "solvent", !dry_site_spoils_barrier(system), result->remedy, DRY_SITE_FINDING);
+        pmf_record(result, "solvent", !dry_site_spoils_barrier(system), result->remedy, DRY_SITE_FINDING);
 }
 
 static double mean_distance(const Umbrella *umbrella, const Window *window, const int atoms[2]) {
@@ -104,12 +103,12 @@ static void check_bonds(PmfResult *result) {
         bool is_bond = (variable->weights[i / 2] < 0) == side;
         if (is_bond ? distance < limit : distance > (1 - rule.margin) * limit)
             continue;
-        record(result, "bonds", false, "the step may have an intermediate: find it with `mlmm all --refine-path`, and take each step alone",
+        pmf_record(result, "bonds", false, "the step may have an intermediate: find it with `mlmm all --refine-path`, and take each step alone",
                "in the %s's basin %s is %.2f Å long, where it should be %s", side ? "product" : "reactant",
                pair_label(system, atoms).text, distance * ANGSTROM_PER_BOHR, is_bond ? "a bond" : "no bond");
         return;
     }
-    record(result, "bonds", true, NULL, "the two basins have the bonds of the reactant and of the product");
+    pmf_record(result, "bonds", true, NULL, "the two basins have the bonds of the reactant and of the product");
 }
 
 static void check_overlap(PmfResult *result) {
@@ -122,7 +121,7 @@ static void check_overlap(PmfResult *result) {
         least = fmin(least, overlap);
     }
     if (seam)
-        record(result, "overlap", least >= LEAST_OVERLAP, OTHER_COORDINATE, "the least between neighbouring windows is %.3f, at %s; %.2f is needed", least,
+        pmf_record(result, "overlap", least >= LEAST_OVERLAP, OTHER_COORDINATE, "the least between neighbouring windows is %.3f, at %s; %.2f is needed", least,
                place_of(&result->umbrella, (survey->moments[seam - 1].mean + survey->moments[seam].mean) / 2).text, LEAST_OVERLAP);
 }
 
@@ -152,7 +151,7 @@ static void check_hidden(PmfResult *result) {
     int past_top = MIN(survey_nearest(survey, profile->values[profile->top]) + 2, survey->n - 1);
     g_autofree char *before = find_jump(result, survey_nearest(survey, profile->values[profile->reactant]), past_top);
     g_autofree char *after = find_jump(result, past_top, product);
-    record(result, "hidden coordinates", !before, OTHER_COORDINATE, "%s", before ? before : "no distance near the reaction jumps between neighbouring windows");
+    pmf_record(result, "hidden coordinates", !before, OTHER_COORDINATE, "%s", before ? before : "no distance near the reaction jumps between neighbouring windows");
     if (after)
         log_warning(result->umbrella.task->log, "beyond the top %s, so the reaction's free energy is less sure than its error says", after);
 }
@@ -160,9 +159,9 @@ static void check_hidden(PmfResult *result) {
 static void check_statistics(const PmfOptions *options, PmfResult *result) {
     const PmfAnalysis *analysis = &result->analysis;
     double error = sqrt(analysis->barrier.variance);
-    record(result, "halves", pmf_halves_agree(analysis, options->kt), "the environment is still settling: equilibrate it with `mlmm md` first, or raise --window-time-ps and --max-time-ps",
+    pmf_record(result, "halves", pmf_halves_agree(analysis, options->kt), "the environment is still settling: equilibrate it with `mlmm md` first, or raise --window-time-ps and --max-time-ps",
            "the first half of the samples gives %.2f kcal/mol, and the second %.2f", analysis->halves[0] * KCAL_PER_HARTREE, analysis->halves[1] * KCAL_PER_HARTREE);
-    record(result, "error", error <= options->target_error, MORE_TIME, "the standard error is %.2f kcal/mol after %.0f ps, and %g is asked",
+    pmf_record(result, "error", error <= options->target_error, MORE_TIME, "the standard error is %.2f kcal/mol after %.0f ps, and %g is asked",
            error * KCAL_PER_HARTREE, result->time / TIME_PER_PICOSECOND, options->target_error * KCAL_PER_HARTREE);
 }
 
@@ -185,7 +184,7 @@ bool pmf_judge(const PmfOptions *options, PmfResult *result, Error *error) {
         return true;
     check_overlap(result);
     if (!pmf_has_barrier(result)) {
-        record(result, "barrier", false, "the product may not be stable at this level, or the coordinate may stop short of it: check it with `mlmm all`",
+        pmf_record(result, "barrier", false, "the product may not be stable at this level, or the coordinate may stop short of it: check it with `mlmm all`",
                "the profile has no top from which it falls both ways");
         return true;
     }

@@ -19,6 +19,10 @@ CorrectedSurface *corrected_surface_near(Trainer *trainer, const TrainingPoint *
                                          Error *error);
 CorrectedSurface *corrected_surface_overall(Trainer *trainer, const TrainingPoint *anchor,
                                             Error *error);
+/* The second without an anchor, from what was known at some time. */
+CorrectedSurface *corrected_surface_from(Trainer *trainer, Knowledge knowledge, Error *error);
+/* The upper level's energy at a point, less that of a surface without an anchor, in hartree. */
+double corrected_surface_miss(const CorrectedSurface *surface, const TrainingPoint *point);
 /* Its gradients are added to the lower calculator's counts. */
 void corrected_surface_free(CorrectedSurface *surface);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CorrectedSurface, corrected_surface_free)

@@ -143,14 +143,15 @@ static Observation *observation_at(const Trainer *self, guint index) {
     return ((const TrainingPoint *)self->set->points->pdata[index])->observation;
 }
 
-static guint count_for(const Trainer *self, size_t n_rows, guint fewest) {
+static guint count_for(const Trainer *self, guint n, size_t n_rows, guint fewest) {
     guint fitting = (guint)(n_rows / gaussian_process_rows(observation_at(self, 0)));
-    return MIN(self->set->points->len, MAX(fitting, fewest));
+    return MIN(n, MAX(fitting, fewest));
 }
 
-/* `first`, then those nearest to it, and then each time the farthest from all that are chosen. */
-static GPtrArray *choose(const Trainer *self, const Observation *first, guint n_near, guint count) {
-    guint n = self->set->points->len;
+/* Of the first n: those nearest to `first`, and then each time the farthest from all that are
+ * chosen. */
+static GPtrArray *choose(const Trainer *self, guint n, const Observation *first, guint n_near,
+                         guint count) {
     GPtrArray *chosen = g_ptr_array_new();
     g_autofree bool *taken = g_new0(bool, n);
     g_autofree double *from_first = vector_new(n);
@@ -178,8 +179,9 @@ static void tune(Trainer *self) {
     guint n = self->set->points->len;
     if (n < 2 || n < GROWTH_TO_RETUNE * self->tuned_at)
         return;
-    guint count = count_for(self, ROWS_TO_TUNE, FEWEST_TO_TUNE);
-    g_autoptr(GPtrArray) some = choose(self, observation_at(self, n - 1), (count + 1) / 2, count);
+    guint count = count_for(self, n, ROWS_TO_TUNE, FEWEST_TO_TUNE);
+    g_autoptr(GPtrArray) some =
+        choose(self, n, observation_at(self, n - 1), (count + 1) / 2, count);
     self->hyper = hyperparameters_fit(self->hyper, some);
     self->tuned_at = n;
     g_autoptr(GString) line = g_string_new("Hyperparameters:");
@@ -188,13 +190,18 @@ static void tune(Trainer *self) {
     log_line(self->log, LOG_DETAIL, "%s", line->str);
 }
 
-GaussianProcess *trainer_regress(Trainer *self, const TrainingPoint *focus, Error *error) {
+Knowledge trainer_knowledge(Trainer *self) {
     tune(self);
-    guint count = count_for(self, focus ? ROWS_NEARBY : ROWS_OVERALL, FEWEST_TO_REGRESS);
-    const Observation *latest = observation_at(self, self->set->points->len - 1);
-    g_autoptr(GPtrArray) chosen =
-        focus ? choose(self, focus->observation, count, count) : choose(self, latest, 1, count);
-    return gaussian_process_new(self->hyper, chosen, error);
+    return (Knowledge){self->set->points->len, self->hyper};
+}
+
+GaussianProcess *trainer_regress(const Trainer *self, Knowledge knowledge,
+                                 const TrainingPoint *focus, Error *error) {
+    guint n = knowledge.n_points;
+    guint count = count_for(self, n, focus ? ROWS_NEARBY : ROWS_OVERALL, FEWEST_TO_REGRESS);
+    g_autoptr(GPtrArray) chosen = focus ? choose(self, n, focus->observation, count, count)
+                                        : choose(self, n, observation_at(self, n - 1), 1, count);
+    return gaussian_process_new(knowledge.hyper, chosen, error);
 }
 
 double trainer_uncertainty(const Trainer *self, const GaussianProcess *process, const double *x) {
@@ -203,33 +210,55 @@ double trainer_uncertainty(const Trainer *self, const GaussianProcess *process, 
     return gaussian_process_uncertainty(process, self->set->descriptor->features);
 }
 
-int trainer_least_sure(const Trainer *self, const GaussianProcess *process, const Frames *frames,
-                       double *uncertainty) {
-    int worst = 0;
-    *uncertainty = 0;
+static double *uncertainties_of(const Trainer *self, const GaussianProcess *process,
+                                const Frames *frames) {
+    double *uncertainties = vector_new((size_t)frames_count(frames));
     for (int i = 0; i < frames_count(frames); i++) {
         g_autofree double *x = frames_geometry(frames, i);
-        double here = trainer_uncertainty(self, process, x);
-        worst = here > *uncertainty ? i : worst;
-        *uncertainty = fmax(*uncertainty, here);
+        uncertainties[i] =
+            training_set_find(self->set, x) ? 0 : trainer_uncertainty(self, process, x);
     }
-    return worst;
+    return uncertainties;
 }
 
-bool trainer_explore(Trainer *self, const Frames *frames, double goal, int most, Error *error) {
-    for (int asked = 0; asked < most && trainer_left(self) > 0; asked++) {
-        g_autoptr(GaussianProcess) process = trainer_regress(self, NULL, error);
-        if (!process)
-            return false;
-        double uncertainty = 0;
-        int worst = trainer_least_sure(self, process, frames, &uncertainty);
-        if (uncertainty <= goal)
-            break;
-        g_autofree double *x = frames_geometry(frames, worst);
-        if (!trainer_evaluate(self, x, (PointLabel){0}, error))
-            return false;
+double trainer_most_uncertainty(const Trainer *self, const GaussianProcess *process,
+                                const Frames *frames) {
+    g_autofree double *uncertainties = uncertainties_of(self, process, frames);
+    return vector_largest((size_t)frames_count(frames), uncertainties);
+}
+
+/* With nothing known yet they are evenly spaced. */
+static bool pick_frames(Trainer *self, const Frames *frames, double goal, int count,
+                        GPtrArray *picked, Error *error) {
+    int n = frames_count(frames);
+    if (!self->set->points->len) {
+        for (int i = 0; i < MIN(count, n); i++)
+            g_ptr_array_add(picked, frames_geometry(frames, i * n / MIN(count, n)));
+        return true;
+    }
+    g_autoptr(GaussianProcess) process =
+        trainer_regress(self, trainer_knowledge(self), NULL, error);
+    if (!process)
+        return false;
+    g_autofree double *uncertainties = uncertainties_of(self, process, frames);
+    while ((int)picked->len < count && vector_largest((size_t)n, uncertainties) > goal) {
+        int worst = (int)cblas_idamax(n, uncertainties, 1);
+        g_ptr_array_add(picked, frames_geometry(frames, worst));
         log_line(self->log, LOG_PROGRESS, "Gradient %3d  frame %d, unsure by %.2f kcal/mol",
-                 trainer_spent(self), worst + 1, uncertainty * KCAL_PER_HARTREE);
+                 trainer_spent(self) + (int)picked->len, worst + 1,
+                 uncertainties[worst] * KCAL_PER_HARTREE);
+        uncertainties[worst] = 0;
+    }
+    return true;
+}
+
+bool trainer_explore(Trainer *self, const Frames *frames, Exploration plan, Error *error) {
+    for (int left = MIN(plan.most, trainer_left(self)); left > 0;) {
+        g_autoptr(GPtrArray) picked = g_ptr_array_new_with_free_func(g_free);
+        if (!pick_frames(self, frames, plan.goal, MIN(plan.batch, left), picked, error) ||
+            !trainer_evaluate_list(self, picked, (PointLabel){0}, NULL, error))
+            return false;
+        left = picked->len ? left - (int)picked->len : 0;
     }
     return true;
 }

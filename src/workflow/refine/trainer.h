@@ -51,15 +51,31 @@ const TrainingPoint *trainer_evaluate(Trainer *trainer, const double *x, PointLa
 bool trainer_evaluate_list(Trainer *trainer, const GPtrArray *geometries, PointLabel label,
                            GPtrArray *points, Error *error);
 
-/* The regression on what is known, which must be something. Where that is too much to factorise,
+/* All that a regression depends on: the set's first points, and the prior. */
+typedef struct {
+    guint n_points;
+    Hyperparameters hyper;
+} Knowledge;
+
+/* The present one. There must be a point. */
+Knowledge trainer_knowledge(Trainer *trainer);
+/* The regression on that. Where that is too much to factorise,
  * it takes the points nearest to `focus`, or without one a wide spread. */
-GaussianProcess *trainer_regress(Trainer *trainer, const TrainingPoint *focus, Error *error);
+GaussianProcess *trainer_regress(const Trainer *trainer, Knowledge knowledge,
+                                 const TrainingPoint *focus, Error *error);
 
 /* A process's standard deviation at a geometry of the whole system, in hartree. */
 double trainer_uncertainty(const Trainer *trainer, const GaussianProcess *process, const double *x);
-/* The frame where that is largest. */
-int trainer_least_sure(const Trainer *trainer, const GaussianProcess *process, const Frames *frames,
-                       double *uncertainty);
-/* Asks for the least sure of the frames, until all are good to `goal` (hartree), `most` have been
- * asked for, or the budget is spent. */
-bool trainer_explore(Trainer *trainer, const Frames *frames, double goal, int most, Error *error);
+/* The largest over the frames. */
+double trainer_most_uncertainty(const Trainer *trainer, const GaussianProcess *process,
+                                const Frames *frames);
+
+typedef struct {
+    double goal; /* hartree */
+    int most;
+    int batch; /* frames that are asked for between two regressions */
+} Exploration;
+
+/* Asks for the least sure of the frames, until all are good to the goal, the most have been asked
+ * for, or the budget is spent. */
+bool trainer_explore(Trainer *trainer, const Frames *frames, Exploration plan, Error *error);
