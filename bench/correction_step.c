@@ -92,8 +92,8 @@ int main(int argc, char **argv) {
             sites.x[3 * i + axis] = g_ascii_strtod(text, &text);
     }
     QmEngine *engines[2] = {xtb_engine_new(sites.molecule, (XtbOptions){0}, &(Error){0})};
-    engines[1] =
-        corrected_engine_new(engines[0], sites.charges, train(engines[0], &sites, head[2]), NULL);
+    engines[1] = corrected_engine_new(engines[0], engines[0], sites.charges,
+                                      train(engines[0], &sites, head[2]), NULL);
     double least[2] = {INFINITY, INFINITY};
     for (int i = 0; i < 2 * N_REPEATS; i++)
         least[i % 2] = fmin(least[i % 2], seconds_per_step(engines[i % 2], &sites));

@@ -47,7 +47,7 @@ def overhead() -> None:
     )
     share = corrected / alone - 1
     print(
-        f"  A step of the mutase's QM region: {1e3 * alone:.2f} ms, and {1e3 * corrected:.2f} corrected:"
+        f"  A step in the mutase: {1e3 * alone:.2f} ms, and {1e3 * corrected:.2f} corrected:"
         f" {share:+.0%}  (goal {MOST_OVERHEAD:.0%}: {verdict(share <= MOST_OVERHEAD)})",
         flush=True,
     )

@@ -94,8 +94,9 @@ enum {
     QM_HAS_GRADIENT = 1 << 0,
     QM_HAS_HESSIAN = 1 << 1,
     QM_TAKES_CHARGES = 1 << 2,
-    QM_SMEARS = 1 << 3,    /* its SCF has an electronic temperature */
-    QM_IN_WORKER = 1 << 4, /* which has threads of its own, and serves one call at a time */
+    QM_SMEARS = 1 << 3,       /* its SCF has an electronic temperature */
+    QM_IN_WORKER = 1 << 4,    /* which has threads of its own, and serves one call at a time */
+    QM_BARE_COULOMB = 1 << 5, /* it feels point charges without xTB's damping */
 };
 
 typedef struct QmEngineOps QmEngineOps; /* qm/engine_ops.h */

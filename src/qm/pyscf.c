@@ -112,8 +112,8 @@ QmEngine *pyscf_engine_new(QmMolecule molecule, const PyscfOptions *options,
                                               options->device, "lowmem", options->low_memory));
     json_object_set_new(opening, "density_fit", json_boolean(options->density_fit));
     Worker *started = worker_launch(worker, opening, error);
-    unsigned traits =
-        QM_TAKES_CHARGES | QM_IN_WORKER | (options->with_gradient ? QM_HAS_GRADIENT : 0);
+    unsigned traits = QM_TAKES_CHARGES | QM_BARE_COULOMB | QM_IN_WORKER |
+                      (options->with_gradient ? QM_HAS_GRADIENT : 0);
     return started ? qm_engine_new(&ops, started, molecule, traits) : NULL;
 }
 

@@ -104,6 +104,12 @@ Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const Emb
     return coulomb;
 }
 
+void coulomb_harden(Coulomb *coulomb) {
+    const double hardness = 4; /* hartree; it leaves a width of half a bohr */
+    for (int k = 0; k < coulomb->size; k++)
+        coulomb->hardness[k] = hardness;
+}
+
 void coulomb_free(Coulomb *coulomb) {
     if (!coulomb)
         return;

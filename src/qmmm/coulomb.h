@@ -13,6 +13,8 @@ typedef struct Coulomb Coulomb;
  * other arguments must outlive it. It does not change, so threads can share it. */
 Coulomb *coulomb_new(const Topology *topology, const QmRegion *region, const EmbeddingCharges *set,
                      const bool *taken);
+/* Before it is shared: all but takes away the damping, for an engine that has none. */
+void coulomb_harden(Coulomb *coulomb);
 void coulomb_free(Coulomb *coulomb);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Coulomb, coulomb_free)
 

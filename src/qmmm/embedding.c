@@ -296,6 +296,8 @@ Potential *embedding_new(const OniomOptions *options, const EmbeddingCharges *ch
                        .corrections = correction_cache_new(options->n_atoms)};
     for (int atom = 0; atom < options->n_atoms; atom++)
         mask[atom] = !mask[atom];
+    if (qm_state_engine(high)->traits & QM_BARE_COULOMB)
+        coulomb_harden(common->near);
     common->far = coulomb_new(topology, options->region, charges, mask);
     common->first_charges = coulomb_gather_charges(common->near, topology->charge);
     return &wrap(common, oniom_new(options, NULL), high)->base;

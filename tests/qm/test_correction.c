@@ -65,7 +65,7 @@ static int set_up(void **state) {
     }
     Hyperparameters hyper = hyperparameters_fit(hyperparameters_typical(), f->observations);
     f->process = gaussian_process_new(hyper, f->observations, &error);
-    f->corrected = corrected_engine_new(f->lower, charges, f->process, NULL);
+    f->corrected = corrected_engine_new(f->lower, f->upper, charges, f->process, NULL);
     f->state = qm_state_new(f->corrected, charges, &f->counts, *positions, &error);
     return 0;
 }
@@ -146,7 +146,8 @@ static void at_its_anchor_it_is_the_upper_level(void **state) {
     double g[2][SIZE];
     shake(f, x);
     Difference anchor = difference_at(f, x, g[0]);
-    g_autoptr(QmEngine) engine = corrected_engine_new(f->lower, charges, f->process, &anchor);
+    g_autoptr(QmEngine) engine =
+        corrected_engine_new(f->lower, f->upper, charges, f->process, &anchor);
     g_autoptr(QmState) anchored = qm_state_new(engine, charges, &f->counts, x, &(Error){0});
     assert_true(fabs(energy_of(x, g[0], anchored) - energy_of(x, g[1], f->upper_state)) < 1e-8);
     assert_true(largest_difference(g[0], g[1], SIZE) < 5e-6);

@@ -61,9 +61,12 @@ static bool evaluate(void *state, QmPoint *points, size_t n_points, Error *error
     CorrectedState *self = state;
     if (!qm_evaluate_part(self->lower, points, n_points, error))
         return false;
-    for (QmPoint *point = points; point < points + n_points; point++)
+    for (QmPoint *point = points; point < points + n_points; point++) {
         point->energy += correction_add(&self->correction, point->x, point->gradient) +
                          add_anchor_term(self->engine, point->x, point->gradient);
+        if (point->atomic_charges)
+            correction_add_charges(&self->correction, point->atomic_charges);
+    }
     return true;
 }
 
@@ -93,7 +96,7 @@ static void set_anchor(Corrected *self, PointCharges charges, const Difference *
     vector_subtract(self->dimension, self->tilt, anchor->gradient, self->tilt);
 }
 
-QmEngine *corrected_engine_new(const QmEngine *lower, PointCharges charges,
+QmEngine *corrected_engine_new(const QmEngine *lower, const QmEngine *upper, PointCharges charges,
                                const GaussianProcess *process, const Difference *anchor) {
     static const QmEngineOps ops = {
         free_corrected,       new_state,          free_state,         copy_wavefunction,
@@ -102,5 +105,6 @@ QmEngine *corrected_engine_new(const QmEngine *lower, PointCharges charges,
     *self = (Corrected){lower, .process = process};
     if (anchor)
         set_anchor(self, charges, anchor);
-    return qm_engine_new(&ops, self, lower->molecule, lower->traits);
+    return qm_engine_new(&ops, self, lower->molecule,
+                         lower->traits | (upper->traits & QM_BARE_COULOMB));
 }

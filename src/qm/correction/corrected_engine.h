@@ -7,7 +7,7 @@
  * so that the energy and the whole gradient are the upper level's own at that geometry. It suits a
  * search nearby; for dynamics give NULL.
  *
- * The lower engine and the process must outlive it. Its atomic charges and analysis are the lower
- * engine's. */
-QmEngine *corrected_engine_new(const QmEngine *lower, PointCharges charges,
+ * Of the upper engine it takes only the traits. The lower engine and the process must outlive it.
+ * Its analysis is the lower engine's. */
+QmEngine *corrected_engine_new(const QmEngine *lower, const QmEngine *upper, PointCharges charges,
                                const GaussianProcess *process, const Difference *anchor);

@@ -30,6 +30,16 @@ double correction_add(Correction *self, const double *x, double *gradient) {
     return energy;
 }
 
+void correction_add_charges(const Correction *self, double *charges) {
+    FeatureCounts counts = self->descriptor->counts;
+    const double *slopes = self->slopes + counts.n_pairs;
+    double sum = 0;
+    for (int atom = 0; counts.n_potentials && atom < counts.n_atoms; atom++)
+        sum += slopes[atom];
+    for (int atom = 0; counts.n_potentials && atom < counts.n_atoms; atom++)
+        charges[atom] += slopes[atom] - sum / counts.n_atoms;
+}
+
 /* Adds a gradient's entries on the Hessian's charges, each to every `stride`th vector of `to`. */
 static void add_on_charges(const Correction *self, const QmHessian *hessian, double factor,
                            const double *gradient, double *to, int stride) {

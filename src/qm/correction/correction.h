@@ -18,5 +18,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Correction, correction_clear)
 
 /* Returns the energy, and adds to the gradient. The arrays are as in a QmPoint. */
 double correction_add(Correction *correction, const double *x, double *gradient);
+/* Adds the difference of the atomic charges at that geometry. */
+void correction_add_charges(const Correction *correction, double *charges);
 /* Adds to every block, and raises the rank. It leaves the gradient alone. */
 void correction_add_hessian(Correction *correction, QmHessian *hessian);

@@ -38,6 +38,10 @@ static bool search(RefinedPoint *point, const CorrectedSurface *surface, Error *
                  : minimum_cycle(minimum, potential, point->options, error)))
             return false;
         point->uncertainty = trainer_uncertainty(surface->trainer, surface->process, state->x);
+        log_line(surface->trainer->log, LOG_DETAIL,
+                 "  cycle %3d  energy %.6f  force %.1e  trust %.1e  unsure by %.2f kcal/mol",
+                 state->n_cycles, state->energy, state->measures.max_force, state->trust,
+                 point->uncertainty * KCAL_PER_HARTREE);
     } while (state->status == MINIMUM_RUNNING && state->n_cycles < MOST_CYCLES &&
              (point->uncertainty < MOST_UNCERTAINTY || state->n_cycles == 1));
     refined_point_move(point, 3 * (size_t)potential->n_atoms, state->x, ts ? ts->mode : NULL,

@@ -33,9 +33,9 @@ static CorrectedSurface *surface_new(Trainer *trainer, Knowledge knowledge,
     const TrainingPoint *start =
         anchor ? anchor : trainer->set->points->pdata[knowledge.n_points - 1];
     Difference difference = training_point_difference(start);
-    self->engine =
-        corrected_engine_new(trainer->lower->engine, model_point_charges(trainer->upper_model),
-                             self->process, anchor ? &difference : NULL);
+    self->engine = corrected_engine_new(trainer->lower->engine, trainer->upper->engine,
+                                        model_point_charges(trainer->upper_model), self->process,
+                                        anchor ? &difference : NULL);
     self->model = corrected_model(trainer, knowledge, anchor);
     self->calculator =
         calculator_with_engine(trainer->lower, self->model, self->engine, start->x, error);
