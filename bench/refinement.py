@@ -71,7 +71,8 @@ def compare(name: str, level: str) -> None:
     summary = summary_of(f"{name}_{level}", "all", *reaction(name), "--refine", *upper)
     step, out = summary["post_segments"][0], WORK / f"{name}_{level}" / "out"
     refined = step["refined"]
-    guess: Words = ["-i", out / "segments/seg_01/ts.xyz", "--ref-pdb", out / "model.pdb", "--tsopt"]
+    ts = out / "segments" / "seg_01" / "ts.xyz"
+    guess: Words = ["-i", ts, "--ref-pdb", ts.with_suffix(".pdb"), "--tsopt"]
     model = [*enzymes.inputs(name, CASES[name])[2:], "-q", str(CASES[name].charge)]
     direct = summary_of(f"{name}_{level}_direct", "all", *guess, *model, "-b", *upper)
     side = "barrier_kcal" if refined["delta_kcal"] < 0 else "reverse_barrier_kcal"

@@ -1,4 +1,4 @@
-"""`all --refine` against the upper level used directly."""
+"""`all --refine` and `pmf --refine` against the upper level used directly."""
 
 import importlib.util
 from pathlib import Path
@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from molecules import molecule, read_json
-from support import BIN, mlmm, need, refusal, summary_of
+from support import BIN, mlmm, need, refusal, summary_of, write_xyz
 
 STATES = ("reactant", "ts", "product")
-# GFN1 by way of `mlmm sp`, with an energy that the environment can shift.
+# xTB by way of `mlmm sp`, with an energy that the environment can shift.
 CALCULATOR = """
-import json, os, subprocess
+import json, os, random, subprocess
 import numpy as np
 from ase.calculators.calculator import Calculator
 from ase.units import Bohr, Hartree
@@ -23,15 +23,23 @@ class Shifted(Calculator):
         self.atoms = atoms.copy()
         atoms.write("asked.xyz")
         words = "sp -i asked.xyz -q 0 -b gfn1 -o asked --out-json --no-resume".split()
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("PYTHON")}
-        subprocess.run([os.environ["TEST_MLMM"], *words], check=True, env=environment)
-        energy = json.load(open("asked/summary.json"))["energy_au"] + float(os.environ["SHIFT"])
+        subprocess.run([os.environ["TEST_MLMM"], *words], check=True)
+        energy = json.load(open("asked/summary.json"))["energy_au"]
+        energy += random.gauss(float(os.environ["SHIFT"]), float(os.environ["NOISE"]))
         forces = np.load("asked/forces.npy")
         self.results = {"energy": energy * Hartree, "forces": forces * Hartree / Bohr}
 
 def get_calculator():
+    random.seed(0)
     return Shifted()
 """
+
+
+def calculator(monkeypatch, shift=0, noise=0):
+    Path("upper.py").write_text(CALCULATOR)
+    for name, value in {"TEST_MLMM": BIN / "mlmm", "SHIFT": shift, "NOISE": noise}.items():
+        monkeypatch.setenv(name, str(value))
+    return ["--refine", "upper.py"]
 
 
 def pipeline(*words, out="out", code=0):
@@ -103,13 +111,10 @@ def test_to_dft():
 
 @pytest.mark.once
 def test_a_calculator_that_has_changed_is_not_mixed_with_its_old_points(monkeypatch):
-    Path("upper.py").write_text(CALCULATOR)
-    monkeypatch.setenv("TEST_MLMM", str(BIN / "mlmm"))
-    monkeypatch.setenv("SHIFT", "0")
-    words = ["-i", molecule("hcn_top"), "-q", 0, "--refine", "upper.py"]
+    words = ["-i", molecule("hcn_top"), "-q", 0, *calculator(monkeypatch)]
     summary = pipeline(*words)
     assert all(abs(f).max() < 3e-4 for f in forces_at_states(summary, "-q", 0, "-b", "gfn1"))
-    monkeypatch.setenv("SHIFT", "0.001")
+    calculator(monkeypatch, shift=0.001)
     assert "has changed by 1.0e-03" in refusal("all", "-o", "out", *words, code=2)
 
 
@@ -132,3 +137,32 @@ def test_refusals(words, message):
 def test_check_gives_the_cost(peptide):
     words = [*peptide.args, "--refine", "gfn1", "--refine-max-gradients", 7]
     assert "Expect 7 for each step that is refined" in mlmm("check", *words).stdout
+
+
+def peroxide():
+    x = [(0.9, 0.9, 0.3), (0, 0.7, 0), (0, -0.7, 0), (-0.3, -0.9, 0.9)]
+    scan = ["-s", "[(1,2,3,4,110,-110)]", "--window-time-ps", 2, "--target-error", 0.4]
+    return ["-i", write_xyz("peroxide.xyz", "HOOH", x), "-q", 0, *scan]
+
+
+@pytest.mark.once
+def test_a_refined_profile_is_that_of_the_upper_level_and_resumes_on_the_same_surface():
+    summary = summary_of("pmf", *peroxide(), "--refine", "gfn1")
+    direct = summary_of("pmf", *peroxide(), "-b", "gfn1", out="direct")
+    error = np.hypot(summary["barrier_error_kcal"], direct["barrier_error_kcal"])
+    assert summary["barrier_kcal"] == pytest.approx(direct["barrier_kcal"], abs=3.5 * error)
+    refined = summary["refined"]
+    assert refined["barrier_kcal"] == summary["barrier_kcal"] and refined["level"] == "GFN1-xTB"
+    assert summary["barrier_level"] == "GFN2-xTB corrected to GFN1-xTB"
+    assert refined["n_gradient_calls"] <= 200 and refined["test"]["rms_kcal"] < 0.3
+    again = summary_of("pmf", *peroxide(), "--refine", "gfn1")
+    assert again["refined"] == refined | {"n_gradient_calls": 0}
+
+
+@pytest.mark.once
+def test_a_correction_that_fails_its_test_makes_the_profile_partial(monkeypatch):
+    words = [*peroxide(), *calculator(monkeypatch, noise=0.005), "--refine-max-gradients", 24]
+    summary = summary_of("pmf", *words, "--window-time-ps", 1, "--max-time-ps", 1, code=4)
+    assert summary["status"] == "partial" and summary["refined"]["n_gradient_calls"] <= 24
+    assert not {check["name"]: check["passed"] for check in summary["checks"]}["correction"]
+    assert summary["barrier_error_kcal"] > summary["refined"]["test"]["barrier_error_kcal"] > 1
