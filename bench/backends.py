@@ -44,6 +44,7 @@ def aimnet2() -> Words:
     if named := os.environ.get("RETORT_BENCH_MODEL"):
         return ["-b", "aimnet2", "--backend-model", named]
     if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
         script = PROJECT / "tests" / "helpers" / "ml_models.py"
         command: Words = [PYTHON, script, "aimnet2", path, cluster(24)[1], "-2", "1"]
         cost_of(command, WORK / "model.log", AS_IN_A_WORKER)
