@@ -12,7 +12,6 @@ BENCHMARKS = [
     "dynamics",
     "free_energies",
     "backends",
-    "refinement",
     "root",
     "root_cells",
     "root_edits",
