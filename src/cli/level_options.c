@@ -190,10 +190,15 @@ bool level_read(Level *level, const Settings *settings, Log *log, Error *error) 
            (level->kind == LEVEL_DFT || upper == LEVEL_DFT || refuse_dft_options(settings, error));
 }
 
+/* Beside the results, so that later runs find them, but never above the working directory for that.
+ */
 static const char *points_directory(const Settings *settings, const char *out_dir) {
     const char *given = settings_text(settings, "refine_dir");
-    g_autofree char *absolute = path_absolute(given ? given : out_dir ? out_dir : ".");
-    g_autofree char *path = g_canonicalize_filename(given ? "." : "../training_points", absolute);
+    bool beside = out_dir && !path_is_same(out_dir, ".");
+    g_autofree char *usual =
+        g_build_filename(beside ? out_dir : ".", beside ? ".." : ".", "training_points", NULL);
+    g_autofree char *absolute = path_absolute(given ? given : usual);
+    g_autofree char *path = g_canonicalize_filename(absolute, NULL);
     return g_intern_string(path);
 }
 

@@ -49,7 +49,7 @@ static bool compare_levels(Trainer *self, TrainingPoint **points, guint count, E
 
 /* A model's name or a calculator's file does not say all that its energies depend on. */
 static bool check_unchanged(Trainer *self, Error *error) {
-    if (!self->n_reused || self->upper_model->options.level.kind != LEVEL_ML)
+    if (!self->n_reused || !self->budget || self->upper_model->options.level.kind != LEVEL_ML)
         return true;
     const TrainingPoint *before = self->set->points->pdata[0];
     g_autoptr(TrainingPoint) now = training_point_new(self->upper_model, before->x, before->label);
