@@ -68,7 +68,7 @@ static double seconds_per_step(const QmEngine *engine, Sites *sites) {
     step(state, sites, 0, false, x, &point);
     for (int i = 1; i <= N_STEPS; i++)
         sum += step(state, sites, i, true, x, &point);
-    return sum / N_STEPS;
+    return sum / (double)N_STEPS;
 }
 
 int main(int argc, char **argv) {

@@ -115,7 +115,7 @@ static void it_predicts_fresh_geometries_and_knows_how_well(void **state) {
     }
     assert_true(sqrt(after[0] / before[0]) < 0.3);
     assert_true(sqrt(after[1] / before[1]) < 0.15);
-    assert_true(sqrt(energy / N_TESTS) < 5e-4);
+    assert_true(sqrt(energy / (double)N_TESTS) < 5e-4);
     assert_true(energy < 9 * claimed && claimed < 9 * energy);
 }
 

@@ -172,9 +172,10 @@ class Dft:
         mol, sites, charges = self.unpack(request, numbers)
         guess = None if request["from_scratch"] else self.memory.density(mol)
         run = self.gradient_on_gpu if self.gpu else self.gradient_on_cpu
-        method, *parts = run(self.new_method(mol, False), request, guess, sites, charges)
+        method = self.new_method(mol, False)
+        method, energy, on_atoms, on_charges = run(method, request, guess, sites, charges)
         self.memory.keep(mol, [c[:, filling > 0] for c, _, filling in spin_channels(method)])
-        return self.analyse(mol, method), np.concatenate([np.ravel(part) for part in parts])
+        return self.analyse(mol, method), np.hstack([energy, on_atoms.ravel(), on_charges.ravel()])
 
     def do_estimate(self, _: Header, x: Array) -> tuple[Header, Array]:
         """The seconds of a gradient on a CPU."""

@@ -25,6 +25,8 @@ typedef struct {
     ReactionStep *step;
     RefinedPoint points[N_STATES];
     int n_path_points;
+    PipelineOptions options; /* the pipeline's, for the corrected surface; it owns nothing */
+    Preset presets[2];       /* of those, for the minima and the transition state */
     /* The step as it was last worked out on the corrected surface, with its checks and warnings. */
     PipelineResult trial;
     Log log;
@@ -54,9 +56,22 @@ static void take_states(Refiner *refiner, const ReactionStep *from, int round) {
     }
 }
 
+static void adapt_options(Refiner *refiner) {
+    PipelineOptions *options = &refiner->options;
+    MinimumOptions *searches[] = {&options->ends.search, &options->tsopt.search.base};
+    *options = *refiner->pipeline->options;
+    options->with_dft = false;
+    for (int state = 0; state < N_STATES; state++)
+        refiner->points[state].limits = &searches[state == STATE_TS]->preset->limits;
+    for (int i = 0; i < 2; i++) {
+        refiner->presets[i] = preset_for_corrected(searches[i]->preset);
+        searches[i]->preset = &refiner->presets[i];
+    }
+}
+
 /* From the step's states, or from where an earlier run left them. Returns that run's round. */
 static int start_points(Refiner *refiner) {
-    const PipelineOptions *options = refiner->pipeline->options;
+    const PipelineOptions *options = &refiner->options;
     const Frames *states = refiner->step->states;
     double search = frames_energy(states, STATE_TS) + 2 * frames_energy(states, STATE_REACTANT);
     const TrainingPoint *latest = training_set_latest(refiner->trainer->set, search, STATE_TS);
@@ -160,6 +175,7 @@ static Pipeline pipeline_on(Refiner *refiner, Calculator *calculator) {
     pipeline.task.checkpoints = NULL;
     pipeline.task.log = &refiner->log;
     pipeline.result = &refiner->trial;
+    pipeline.options = &refiner->options;
     return pipeline;
 }
 
@@ -232,12 +248,9 @@ static bool search(Refiner *refiner, int round, Error *error) {
 /* The frequencies of each state come from the surface that is anchored there. */
 static bool find_energies(Refiner *refiner, ReactionStep *step, Error *error) {
     CorrectedSurface *surfaces[N_STATES] = {0};
-    PipelineOptions options = *refiner->pipeline->options;
     Pipeline pipeline = pipeline_on(refiner, refiner->trainer->lower);
-    pipeline.options = &options;
-    options.with_dft = false;
     bool ok = true;
-    for (int state = 0; ok && options.with_thermo && state < N_STATES; state++) {
+    for (int state = 0; ok && refiner->options.with_thermo && state < N_STATES; state++) {
         surfaces[state] =
             corrected_surface_near(refiner->trainer, refiner->points[state].anchor, error);
         ok = surfaces[state] != NULL;
@@ -324,9 +337,10 @@ static bool refine(Pipeline *pipeline, ReactionStep *step, Error *error) {
                                .n_path_points =
                                    MIN(MOST_PATH_POINTS, trainer_left(trainer) / PATH_SHARE),
                                .trial = pipeline_result_new(),
-                               .log = {pipeline->task.log->verbosity, strings_new()}};
+                               .log = {pipeline->task.log->verbosity, .warnings = strings_new()}};
     log_line(pipeline->task.log, LOG_MILESTONE, "\n== %s/refined: %s, in at most %d gradients",
              step->tag, trainer->upper_model->name, trainer_left(trainer));
+    adapt_options(&refiner);
     int round = start_points(&refiner);
     if (!can_begin(&refiner)) {
         pipeline_check(pipeline, step, CHECK_REFINEMENT, false,

@@ -103,9 +103,9 @@ static bool draw_frames(const PmfResult *result, int state, int count, GPtrArray
     for (int i = 0; i < TESTED_WINDOWS; i++) {
         const Window *own =
             survey->windows[CLAMP(middle - TESTED_WINDOWS / 2 + i, 0, survey->n - 1)];
-        guint64 stream = (guint64)(TESTING_STREAM + TESTED_WINDOWS * state + i);
+        int stream = TESTING_STREAM + TESTED_WINDOWS * state + i;
         MdState branch = md_state_branch(&own->state, umbrella->dynamics,
-                                         random_stream(umbrella->seed, stream).state);
+                                         random_stream(umbrella->seed, (guint64)stream).state);
         g_ptr_array_add(copies, window_new(umbrella, own->id, own->centre, own->k, branch, 0));
     }
     for (int i = 0; i < count; i++) {

@@ -6,7 +6,14 @@
 #define MOST_UNCERTAINTY (1.5 / KCAL_PER_HARTREE)
 /* Small forces on soft modes may still hide a fall, so the search must also gain less than this. */
 #define SETTLED_ENERGY (0.02 / KCAL_PER_HARTREE)
+#define STILL_ENERGY 1e-6 /* hartree, over a cycle */
 enum { MOST_CYCLES = 100 };
+
+Preset preset_for_corrected(const Preset *preset) {
+    Measures limits = {preset->limits.max_force / 2, preset->limits.rms_force / 2, INFINITY,
+                       INFINITY};
+    return (Preset){preset->name, limits, fmin(preset->energy_change, STILL_ENERGY)};
+}
 
 void refined_point_clear(RefinedPoint *point) {
     g_clear_pointer(&point->x, g_free);
@@ -68,7 +75,7 @@ bool refined_point_step(RefinedPoint *point, Trainer *trainer, Error *error) {
              "Gradient %3d  %-2s  energy %.6f  force %.1e max, %.1e RMS  to come %+.2f kcal/mol",
              trainer_spent(trainer), point->name, exact.energy, point->forces.max_force,
              point->forces.rms_force, change * KCAL_PER_HARTREE);
-    const Measures *limits = &point->options->preset->limits;
+    const Measures *limits = point->limits;
     if (point->forces.max_force > limits->max_force ||
         point->forces.rms_force > limits->rms_force || fabs(change) > SETTLED_ENERGY)
         return true;

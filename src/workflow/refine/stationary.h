@@ -9,7 +9,8 @@
 typedef struct {
     const char *name;
     PointLabel label;
-    const MinimumOptions *options;     /* whose preset's limits on the forces are to be met */
+    const Measures *limits; /* whose forces the upper level's must meet */
+    const MinimumOptions *options;
     const TsSearchOptions *ts_options; /* for a transition state, with that as its `base` */
 
     /* The best estimate. Once it has converged it is the anchor's geometry, and the energy is the
@@ -20,6 +21,11 @@ typedef struct {
     const TrainingPoint *anchor; /* the last that was asked for; NULL at the start */
     Measures forces;             /* the upper level's there */
 } RefinedPoint;
+
+/* For searches on a corrected surface. Their forces leave room for the correction's error. Their
+ * steps are not limited, for the microiterations do not know the correction's curvature, and may
+ * rock a loose water for ever at no change of the energy. */
+Preset preset_for_corrected(const Preset *preset);
 
 void refined_point_clear(RefinedPoint *point);
 /* Starts again from a copy of x, and of the mode unless that is NULL. */
