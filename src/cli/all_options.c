@@ -10,6 +10,8 @@
 
 /* A search that has not ended by then is lost, and a second way is the better use of the time. */
 enum { USUAL_TS_CYCLES = 300 };
+/* Each node relaxes the whole environment, and the IRC will give the reaction's true path. */
+enum { NODES_FOR_A_GUESS = 10 };
 enum { MOST_ATOMS_OF_A_MOLECULE = 50 };
 
 #define SEARCH_OPTIONS "coord_type dump stop_plateau plateau_thresh plateau_window "
@@ -130,6 +132,9 @@ static bool read_path(const PartReader *reader, Error *error) {
         "thresh opt_mode reject_uphill mep_mode max_nodes max_cycles "
         "climb preopt thresh_gsm thresh_dmf gsm_param max_depth max_cycles_gsm max_cycles_dmf",
         error);
+    if (part && options->with_ts && !settings_bool(reader->all, "refine_path") &&
+        has_movable_environment(task_potential(reader->task)))
+        prefer(part, "max_nodes", json_integer(NODES_FOR_A_GUESS));
     if (!part || !split_options_read(&options->split, part, error))
         return false;
     options->split.mep.refined_later = options->with_ts;

@@ -17,15 +17,16 @@ static bool read_options(MdOptions *md, const Settings *settings, const System *
                          Error *error) {
     double time = settings_real(settings, "time_ps");
     bool nve = g_str_equal(settings_text(settings, "ensemble"), "nve");
-    *md = (MdOptions){
-        time * TIME_PER_PICOSECOND,
-        picoseconds_or(settings, "frame_interval_ps", time / USUAL_FRAMES),
-        picoseconds_or(settings, "warm_ps", fmin(LONGEST_WARMING, time / 2)),
-        settings_real(settings, "temperature") * HARTREE_PER_KELVIN,
-        nve ? 0 : settings_real(settings, "friction") / TIME_PER_PICOSECOND,
-        {system->topology, .step = settings_real(settings, "time_step_fs") * TIME_PER_FEMTOSECOND},
-        (guint64)settings_int(settings, "seed"),
-        .allows_reactions = settings_bool(settings, "allow_reactions")};
+    *md = (MdOptions){time * TIME_PER_PICOSECOND,
+                      picoseconds_or(settings, "frame_interval_ps", time / USUAL_FRAMES),
+                      picoseconds_or(settings, "warm_ps", fmin(LONGEST_WARMING, time / 2)),
+                      settings_real(settings, "temperature") * HARTREE_PER_KELVIN,
+                      nve ? 0 : settings_real(settings, "friction") / TIME_PER_PICOSECOND,
+                      {system->topology,
+                       .step = settings_real(settings, "time_step_fs") * TIME_PER_FEMTOSECOND,
+                       .has_no_thermostat = nve},
+                      (guint64)settings_int(settings, "seed"),
+                      .allows_reactions = settings_bool(settings, "allow_reactions")};
     if (settings_real(settings, "time_step_fs") > LONGEST_STEP)
         return fail(error, ERROR_USAGE, "the usual steps are 1 fs, and 2 fs with -b none",
                     "--time-step-fs is above the limit of %g", LONGEST_STEP);

@@ -7,7 +7,7 @@
 /* The scan only has to show which bonds change, so it is a rough one with the defaults of `scan`.
  */
 static bool coordinate_by_scan(const Job *job, const Calculation *calculation,
-                               ReactionCoordinate *coordinate, Error *error) {
+                               ReactionCoordinate *coordinate, double **top, Error *error) {
     const Task *task = &calculation->task;
     g_auto(ScanOptions) scan = {0};
     Settings part;
@@ -17,7 +17,7 @@ static bool coordinate_by_scan(const Job *job, const Calculation *calculation,
     bool ok = scan_options_read(&scan, &part, task, calculation->x, 1, (ScanNumbering){0}, error) &&
               coordinate_check_tuples(scan.tuples, calculation->system, error) &&
               (job->dry_run || coordinate_from_tuples(task, calculation->x, scan.tuples,
-                                                      &scan.search, coordinate, error));
+                                                      &scan.search, coordinate, top, error));
     settings_clear(&part);
     return ok;
 }
@@ -48,7 +48,8 @@ static bool read_refinement(Job *job, const Calculation *calculation, RefineOpti
 }
 
 static bool compute(Job *job, const Calculation *calculation, const RefineOptions *refine,
-                    const ReactionCoordinate *coordinate, const Frames *path, Error *error) {
+                    const ReactionCoordinate *coordinate, const Frames *path, const double *top,
+                    Error *error) {
     const Settings *settings = &job->settings;
     const Task *task = &calculation->task;
     g_auto(PmfRefinement) refinement = {0};
@@ -59,6 +60,7 @@ static bool compute(Job *job, const Calculation *calculation, const RefineOption
                           settings_real(settings, "max_time_ps") * TIME_PER_PICOSECOND,
                           (guint64)settings_int(settings, "seed"),
                           path,
+                          top,
                           .share = job->share};
     if (!(refine->level.kind
               ? stage_refined_pmf(task, calculation->x, coordinate, &options, refine, &refinement,
@@ -93,8 +95,9 @@ bool run_pmf(Job *job, Error *error) {
         !read_refinement(job, &calculation, &refine, error))
         return false;
     g_autoptr(Frames) path = from ? earlier_model_path(&earlier, &calculation, error) : NULL;
+    g_autofree double *top = NULL;
     ReactionCoordinate coordinate;
     return (from ? path && coordinate_of_path(&calculation, path, &coordinate, error)
-                 : coordinate_by_scan(job, &calculation, &coordinate, error)) &&
-           (job->dry_run || compute(job, &calculation, &refine, &coordinate, path, error));
+                 : coordinate_by_scan(job, &calculation, &coordinate, &top, error)) &&
+           (job->dry_run || compute(job, &calculation, &refine, &coordinate, path, top, error));
 }

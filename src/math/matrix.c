@@ -92,12 +92,33 @@ void matrix_diagonalise_small(int n, double *a, double *values) {
     LAPACKE_dsyev_work(LAPACK_COL_MAJOR, 'V', 'L', n, a, n, values, work, G_N_ELEMENTS(work));
 }
 
-Spectrum *spectrum_new(size_t n, double *a, Error *error) {
+enum { FEWEST_ROWS_IN_SINGLE = 1500 };
+
+static lapack_int reduce_in_single(Spectrum *s) {
+    size_t n = s->n;
+    g_autofree float *storage = g_new(float, n *n + 3 * n);
+    float *diagonal = storage + n * n;
+    double *results[] = {s->diagonal, s->subdiagonal, s->scales};
+    for (size_t i = 0; i < n * n; i++)
+        storage[i] = (float)s->reflectors[i];
+    memset(diagonal, 0, 3 * n * sizeof *diagonal);
+    lapack_int info = LAPACKE_ssytrd(LAPACK_COL_MAJOR, 'L', (int)n, storage, (int)n, diagonal,
+                                     diagonal + n, diagonal + 2 * n);
+    for (size_t i = 0; i < n * n; i++)
+        s->reflectors[i] = storage[i];
+    for (size_t i = 0; i < 3 * n; i++)
+        results[i / n][i % n] = diagonal[i];
+    return info;
+}
+
+Spectrum *spectrum_new(size_t n, double *a, bool roughly, Error *error) {
     G_GNUC_UNUSED g_auto(WideAlgebra) wide = wide_algebra(n);
     g_autoptr(Spectrum) s = g_new(Spectrum, 1);
     *s = (Spectrum){n, vector_new(n), a, vector_new(n), vector_new(n), vector_new(n)};
-    if (!solved(LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, s->diagonal,
-                               s->subdiagonal, s->scales),
+    if (!solved(roughly && n >= FEWEST_ROWS_IN_SINGLE
+                    ? reduce_in_single(s)
+                    : LAPACKE_dsytrd(LAPACK_COL_MAJOR, 'L', (int)n, a, (int)n, s->diagonal,
+                                     s->subdiagonal, s->scales),
                 error))
         return NULL;
     g_autofree double *subdiagonal = vector_copy(n, s->subdiagonal);

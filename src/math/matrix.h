@@ -41,8 +41,10 @@ typedef struct {
     double *reflectors, *scales, *diagonal, *subdiagonal;
 } Spectrum;
 
-/* Takes ownership of the matrix. */
-Spectrum *spectrum_new(size_t n, double *a, Error *error);
+/* Takes ownership of the matrix. With `roughly`, a large one is reduced in single precision, in
+ * half the time. That moves an eigenvalue by some 1e-7 of the largest: for a Hessian, 0.1 / cm at
+ * 20 / cm. */
+Spectrum *spectrum_new(size_t n, double *a, bool roughly, Error *error);
 void spectrum_free(Spectrum *spectrum);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Spectrum, spectrum_free)
 /* The lowest `count` eigenvectors, [count][n]. The caller frees them. */

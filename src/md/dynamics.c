@@ -16,14 +16,18 @@
 /* In fs, by force group. The far group's stays below half the period of a bond to hydrogen. */
 static const double longest_steps[N_FORCE_GROUPS] = {1, 2, 4};
 
+/* Steps of 2 fs let the energy wander by 0.3 kcal/mol in a picosecond for 1,000 atoms. */
+static const double longest_without_thermostat[N_FORCE_GROUPS] = {1, 1, 2};
+
 static TimeSteps choose_steps(const Dynamics *dynamics, DynamicsOptions options) {
+    const double *longest = options.has_no_thermostat ? longest_without_thermostat : longest_steps;
     double unit = (options.heavy_hydrogens ? 2 : 1) * TIME_PER_FEMTOSECOND;
-    double usual = unit * longest_steps[dynamics->has_high_level ? GROUP_HIGH_LEVEL : GROUP_NEAR];
+    double usual = unit * longest[dynamics->has_high_level ? GROUP_HIGH_LEVEL : GROUP_NEAR];
     TimeSteps steps = {options.step > 0 ? options.step : usual, {1}};
     /* A shorter step shortens the others in proportion. */
     for (int group = GROUP_NEAR; group < N_FORCE_GROUPS; group++) {
         int before = steps.every[group - 1];
-        double room = unit * longest_steps[group] / (before * fmax(steps.step, usual));
+        double room = unit * longest[group] / (before * fmax(steps.step, usual));
         steps.every[group] = before * MAX((int)(room + 1e-9), 1);
     }
     return steps;
@@ -49,11 +53,14 @@ static int remove_rigid_motions(const Dynamics *dynamics, const double *x, doubl
 Dynamics *dynamics_new(const Potential *potential, const double *x, DynamicsOptions options) {
     int n = potential->n_atoms;
     Dynamics *dynamics = g_new(Dynamics, 1);
-    *dynamics = (Dynamics){n, atom_set_new(n, potential->movable, potential->movable),
-                           vector_new((size_t)n), vector_new((size_t)n),
-                           .wall = wall_new(options.topology ? options.topology->names : NULL, potential->movable, x),
-                           .base = vector_copy(3 * (size_t)n, x),
-                           .has_high_level = memchr(potential->core, true, (size_t)n) != NULL};
+    *dynamics = (Dynamics){
+        n,
+        atom_set_new(n, potential->movable, potential->movable),
+        vector_new((size_t)n),
+        vector_new((size_t)n),
+        .wall = wall_new(options.topology ? options.topology->names : NULL, potential->movable, x),
+        .base = vector_copy(3 * (size_t)n, x),
+        .has_high_level = memchr(potential->core, true, (size_t)n) != NULL};
     for (int i = 0; i < dynamics->movable->size; i++) {
         int atom = dynamics->movable->atoms[i];
         double mass = element_mass(potential->numbers[atom]);
@@ -62,7 +69,8 @@ Dynamics *dynamics_new(const Potential *potential, const double *x, DynamicsOpti
         dynamics->masses[atom] = mass * MASS_PER_DALTON;
         dynamics->inverse_masses[atom] = 1 / dynamics->masses[atom];
     }
-    dynamics->constraints = constraints_new(options.topology, potential->core, dynamics->inverse_masses);
+    dynamics->constraints =
+        constraints_new(options.topology, potential->core, dynamics->inverse_masses);
     dynamics->steps = choose_steps(dynamics, options);
     dynamics->is_free = g_new(bool, n);
     for (int atom = 0; atom < n; atom++) /* an extra point follows its atoms */
@@ -90,7 +98,8 @@ int dynamics_degrees_of_freedom(const Dynamics *dynamics, bool has_thermostat) {
            (has_thermostat ? 0 : dynamics->n_rigid);
 }
 
-bool md_state_start(MdState *state, const Dynamics *dynamics, const double *x, double kt, guint64 key, Error *error) {
+bool md_state_start(MdState *state, const Dynamics *dynamics, const double *x, double kt,
+                    guint64 key, Error *error) {
     const AtomSet *set = dynamics->movable;
     size_t n = atom_set_dimension(set);
     size_t size = 3 * (size_t)dynamics->n_atoms;
@@ -104,7 +113,8 @@ bool md_state_start(MdState *state, const Dynamics *dynamics, const double *x, d
     Random random = random_stream(key, G_MAXUINT64);
     random_normals(&random, n, state->v);
     for (int i = 0; i < set->size; i++)
-        vec_put(v, set->atoms[i], vec_scale(sqrt(kt * dynamics->inverse_masses[set->atoms[i]]), vec_at(state->v, i)));
+        vec_put(v, set->atoms[i],
+                vec_scale(sqrt(kt * dynamics->inverse_masses[set->atoms[i]]), vec_at(state->v, i)));
     constraints_rattle(dynamics->constraints, held, v);
     atom_set_gather(set, held, state->x);
     atom_set_gather(set, v, state->v);

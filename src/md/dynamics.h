@@ -2,8 +2,8 @@
  * time steps (r-RESPA; Tuckerman, Berne and Martyna 1992), and Langevin's thermostat in the middle
  * of each step (BAOAB; Leimkuhler and Matthews 2013).
  *
- * A trajectory advances in segments. Each starts its wavefunction and lists afresh, so it depends on
- * the state alone, and a run that is resumed gives the same bits. */
+ * A trajectory advances in segments. Each starts its wavefunction and lists afresh, so it depends
+ * on the state alone, and a run that is resumed gives the same bits. */
 #pragma once
 
 #include "base/checkpoint.h"
@@ -26,6 +26,7 @@ typedef struct {
     double step;              /* 0: the longest that is safe */
     /* For free energies, which masses do not change: hydrogens are heavier, and steps longer. */
     bool heavy_hydrogens;
+    bool has_no_thermostat; /* steps are then shorter */
 } DynamicsOptions;
 
 /* What the trajectories of one model share. It does not change. */
@@ -63,7 +64,8 @@ typedef struct {
 
 /* At x, with the constraints met and velocities from Maxwell's distribution. Those that would move
  * the system as a whole are left out. The caller clears the state either way. */
-bool md_state_start(MdState *state, const Dynamics *dynamics, const double *x, double kt, guint64 key, Error *error);
+bool md_state_start(MdState *state, const Dynamics *dynamics, const double *x, double kt,
+                    guint64 key, Error *error);
 /* The same phase point, with other random numbers from there on. */
 MdState md_state_branch(const MdState *state, const Dynamics *dynamics, guint64 key);
 /* Takes away the momentum that a thermostat has given a free system. */
@@ -98,4 +100,5 @@ typedef struct {
 } MdSegment;
 
 /* A failure leaves the state as it was. */
-bool dynamics_advance(const Dynamics *dynamics, Potential *potential, const MdSegment *segment, MdState *state, Error *error);
+bool dynamics_advance(const Dynamics *dynamics, Potential *potential, const MdSegment *segment,
+                      MdState *state, Error *error);

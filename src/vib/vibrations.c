@@ -128,7 +128,9 @@ Vibrations *vibrations_new(const Potential *potential, const double *x, const He
                            Error *error) {
     g_autoptr(Vibrations) v = g_new(Vibrations, 1);
     double *weighted = prepare(v, potential, x, hessian);
-    v->spectrum = spectrum_new(atom_set_dimension(hessian->set), weighted, error);
+    size_t n = atom_set_dimension(hessian->set);
+    /* A frozen layer leaves no mode so soft that single precision could change its sign. */
+    v->spectrum = spectrum_new(n, weighted, v->n_modes == n, error);
     if (!v->spectrum)
         return NULL;
     for (size_t i = 0; i < v->n_modes; i++)

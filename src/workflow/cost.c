@@ -76,7 +76,7 @@ static bool time_eigenvalues(double dimension, double *seconds, Error *error) {
         matrix[i] = sin((double)i * (double)i);
     matrix_symmetrise(n, matrix);
     double started = system_seconds();
-    g_autoptr(Spectrum) spectrum = spectrum_new(n, matrix, error);
+    g_autoptr(Spectrum) spectrum = spectrum_new(n, matrix, true, error);
     *seconds = (system_seconds() - started) * pow(dimension / (double)n, 3);
     return spectrum != NULL;
 }

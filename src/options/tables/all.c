@@ -165,8 +165,9 @@ static const Option handed_on[] = {
      .traits = OPTION_ADVANCED | OPTION_POSITIVE,
      .flags = "--max-nodes",
      .parameter = "max_nodes",
-     .help = "As --max-nodes of path-search.",
-     .brief = "The nodes between a path's ends; 20 by default."},
+     .help = "As --max-nodes of path-search. With --tsopt and movable MM atoms, but without "
+             "--refine-path, it is 10.",
+     .brief = "The nodes between a path's ends; 10 or 20 by default."},
     {.key = "climb",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,

@@ -18,9 +18,13 @@ typedef struct {
 double coordinate_value(const ReactionCoordinate *coordinate, const double *x, double near);
 
 /* From the bonds that differ between two geometries. */
-bool coordinate_from_ends(const Task *task, const double *reactant, const double *product, ReactionCoordinate *coordinate, Error *error);
+bool coordinate_from_ends(const Task *task, const double *reactant, const double *product,
+                          ReactionCoordinate *coordinate, Error *error);
 /* From a GArray of ScanTuple. Distances with targets are driven from x, to see which bonds change.
- * One tuple of any other kind, or with two values, is the coordinate itself. */
-bool coordinate_from_tuples(const Task *task, const double *x, const GArray *tuples, const MinimumOptions *search, ReactionCoordinate *coordinate, Error *error);
+ * One tuple of any other kind, or with two values, is the coordinate itself. If that scan passes
+ * over a top, *top gets its geometry, which the caller frees. */
+bool coordinate_from_tuples(const Task *task, const double *x, const GArray *tuples,
+                            const MinimumOptions *search, ReactionCoordinate *coordinate,
+                            double **top, Error *error);
 /* Refuses, without computing, what that cannot take. */
 bool coordinate_check_tuples(const GArray *tuples, const System *system, Error *error);

@@ -19,7 +19,8 @@ static void archive_windows(Archive *archive, void *context) {
     sampler->is_placing = archive_int(archive, sampler->is_placing);
     for (guint i = 0; i < count; i++) {
         if (archive->reading)
-            g_ptr_array_add(sampler->windows, window_new(sampler->umbrella, (int)i, 0, 0, (MdState){0}, 0));
+            g_ptr_array_add(sampler->windows,
+                            window_new(sampler->umbrella, (int)i, 0, 0, (MdState){0}, 0));
         window_archive(archive, sampler->umbrella, sampler->windows->pdata[i]);
     }
 }
@@ -35,13 +36,15 @@ static int segments_planned(const Sampler *sampler) {
     return sum;
 }
 
-/* A task of a job array cannot see the whole profile. It runs a window until its mean force is known
- * so well that the target would be met if all the others' were. */
+/* A task of a job array cannot see the whole profile. It runs a window until its mean force is
+ * known so well that the target would be met if all the others' were. */
 static bool needs_more_alone(const Sampler *sampler, const Window *window) {
     const Umbrella *umbrella = sampler->umbrella;
     UmbrellaSamples samples = window_samples(umbrella, window);
-    double variance = 4 * umbrella->kt * window->k * series_variance_of_mean(samples.values, samples.n_values, umbrella->block);
-    return variance * sampler->windows->len / 2 > pow(sampler->options->target_error, 2) && !reaction_watch_has_seen(&window->watch) &&
+    double variance = 4 * umbrella->kt * window->k *
+                      series_variance_of_mean(samples.values, samples.n_values, umbrella->block);
+    return variance * sampler->windows->len / 2 > pow(sampler->options->target_error, 2) &&
+           !reaction_watch_has_seen(&window->watch) &&
            2 * window->goal < segments_in(sampler->options->most_time) / (int)sampler->windows->len;
 }
 
@@ -52,16 +55,20 @@ static bool run_window(int index, int worker, void *context, Error *error) {
     Window *window = sampler->due->pdata[index];
     double centre = coordinate->direction * window->centre * variable_scale(&coordinate->variable);
     for (;;) {
-        if (!window_run(umbrella, window, sampler->potentials->pdata[worker], sampler->is_placing ? NULL : umbrella->task->checkpoints, error)) {
-            error_prefix(error, "in the window at %.2f %s: ", centre, variable_unit(&coordinate->variable));
+        if (!window_run(umbrella, window, sampler->potentials->pdata[worker],
+                        sampler->is_placing ? NULL : umbrella->task->checkpoints, error)) {
+            error_prefix(error, "in the window at %.2f %s: ", centre,
+                         variable_unit(&coordinate->variable));
             return false;
         }
-        if (!sampler->options->share.n_tasks || sampler->is_placing || !needs_more_alone(sampler, window))
+        if (!sampler->options->share.n_tasks || sampler->is_placing ||
+            !needs_more_alone(sampler, window))
             break;
         window->goal += window->goal / 2;
     }
-    log_line(umbrella->task->log, LOG_PROGRESS, "%s %d/%u: the window at %.2f %s has %.1f ps", sampler->is_placing ? "Placing" : "Sampling",
-             index + 1, sampler->due->len, centre, variable_unit(&coordinate->variable),
+    log_line(umbrella->task->log, LOG_PROGRESS, "%s %d/%u: the window at %.2f %s has %.1f ps",
+             sampler->is_placing ? "Placing" : "Sampling", index + 1, sampler->due->len, centre,
+             variable_unit(&coordinate->variable),
              window_length(umbrella, window) * SEGMENT_TIME / TIME_PER_PICOSECOND);
     return true;
 }
@@ -78,7 +85,8 @@ static bool run_round(Sampler *sampler, Error *error) {
     g_autoptr(GPtrArray) due = sampler->due = g_ptr_array_new();
     for (guint i = 0; i < sampler->windows->len; i++) {
         Window *window = sampler->windows->pdata[i];
-        bool is_own = sampler->is_placing || !share.n_tasks || window->id % share.n_tasks == share.task - 1;
+        bool is_own =
+            sampler->is_placing || !share.n_tasks || window->id % share.n_tasks == share.task - 1;
         if (is_own && !window->retired && window_length(umbrella, window) < window->goal)
             g_ptr_array_add(due, window);
     }
@@ -96,7 +104,8 @@ static bool run_round(Sampler *sampler, Error *error) {
 bool pmf_window_went_astray(const Umbrella *umbrella, const Window *window) {
     const ReactionCoordinate *coordinate = &umbrella->coordinate;
     return reaction_watch_has_seen(&window->watch) &&
-           (!window->id || (window->centre >= coordinate->start && window->centre <= coordinate->end));
+           (!window->id ||
+            (window->centre >= coordinate->start && window->centre <= coordinate->end));
 }
 
 /* Returns whether the profile can still be had. */
@@ -128,24 +137,30 @@ static bool plan_round(Sampler *sampler) {
     int budget = segments_in(sampler->options->most_time) - segments_planned(sampler);
     if (!retire_reacted(sampler))
         return false;
-    sampler->is_placing = (budget > 0 || sampler->is_placing) && placement_extend(umbrella, sampler->windows);
+    sampler->is_placing =
+        (budget > 0 || sampler->is_placing) && placement_extend(umbrella, sampler->windows);
     if (sampler->is_placing || give_least_time(sampler))
         return true;
     g_auto(PmfAnalysis) analysis = pmf_analyse(umbrella, sampler->windows);
     if (analysis.profile.top >= 0)
-        log_line(umbrella->task->log, LOG_MILESTONE, "After %.0f ps in %d windows the barrier is %.2f ± %.2f kcal/mol",
+        log_line(umbrella->task->log, LOG_MILESTONE,
+                 "After %.0f ps in %d windows the barrier is %.2f ± %.2f kcal/mol",
                  segments_planned(sampler) * SEGMENT_TIME / TIME_PER_PICOSECOND, analysis.survey.n,
-                 analysis.barrier.value * KCAL_PER_HARTREE, sqrt(analysis.barrier.variance) * KCAL_PER_HARTREE);
+                 analysis.barrier.value * KCAL_PER_HARTREE,
+                 sqrt(analysis.barrier.variance) * KCAL_PER_HARTREE);
     return pmf_allocate(umbrella, &analysis, sampler->options->target_error, budget);
 }
 
 static bool sample(Sampler *sampler, Error *error) {
     const Umbrella *umbrella = sampler->umbrella;
     const CollectiveVariable *variable = &umbrella->coordinate.variable;
-    g_autoptr(Checkpoint) checkpoint = task_checkpoint(umbrella->task, "umbrella", umbrella->reactant, archive_windows, sampler);
+    g_autoptr(Checkpoint) checkpoint =
+        task_checkpoint(umbrella->task, "umbrella", umbrella->reactant, archive_windows, sampler);
     checkpoint_depend(checkpoint, variable, sizeof *variable);
     if (!checkpoint_load(checkpoint, NULL, error) ||
-        (!sampler->windows->len && !placement_begin(umbrella, sampler->options->path, sampler->windows, error)))
+        (!sampler->windows->len &&
+         !placement_begin(umbrella, sampler->options->path, sampler->options->top, sampler->windows,
+                          error)))
         return false;
     do {
         if (!checkpoint_save(checkpoint, true, error) || !run_round(sampler, error))
@@ -159,10 +174,12 @@ static bool sample(Sampler *sampler, Error *error) {
 const Window *pmf_window_of_state(const PmfResult *result, int state) {
     const FreeEnergyProfile *profile = &result->analysis.profile;
     int points[] = {profile->reactant, profile->top, profile->product};
-    return result->analysis.survey.windows[survey_nearest(&result->analysis.survey, profile->values[points[state]])];
+    return result->analysis.survey
+        .windows[survey_nearest(&result->analysis.survey, profile->values[points[state]])];
 }
 
-static bool write_snapshot(const Umbrella *umbrella, const Window *window, const char *stem, Error *error) {
+static bool write_snapshot(const Umbrella *umbrella, const Window *window, const char *stem,
+                           Error *error) {
     g_autofree double *x = md_state_geometry(&window->state, umbrella->dynamics);
     return task_write_geometry(umbrella->task, stem, x, NAN, error);
 }
@@ -177,23 +194,32 @@ static bool conclude(const PmfOptions *options, PmfResult *result, Error *error)
         astray = !astray && pmf_window_went_astray(umbrella, window) ? window : astray;
     }
     if (astray)
-        return write_snapshot(umbrella, astray, "side_reaction", error) && pmf_judge(options, result, error);
+        return write_snapshot(umbrella, astray, "side_reaction", error) &&
+               pmf_judge(options, result, error);
     result->analysis = pmf_analyse(umbrella, result->windows);
-    result->errors = profile_errors(&result->analysis.profile, result->analysis.mbar, umbrella->block);
+    result->errors =
+        profile_errors(&result->analysis.profile, result->analysis.mbar, umbrella->block);
     for (int state = 0; pmf_has_barrier(result) && state < 3; state++)
         if (!write_snapshot(umbrella, pmf_window_of_state(result, state), stems[state], error))
             return false;
     return pmf_judge(options, result, error);
 }
 
-bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coordinate, const PmfOptions *options, PmfResult *result, Error *error) {
+bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coordinate,
+               const PmfOptions *options, PmfResult *result, Error *error) {
     *result = (PmfResult){umbrella_new(task, coordinate, x, options->kt, options->seed),
-                          g_ptr_array_new_with_free_func((GDestroyNotify)window_free), .checks = g_array_new(FALSE, FALSE, sizeof(PmfCheck))};
-    g_autoptr(GPtrArray) potentials = g_ptr_array_new_with_free_func((GDestroyNotify)potential_free);
+                          g_ptr_array_new_with_free_func((GDestroyNotify)window_free),
+                          .checks = g_array_new(FALSE, FALSE, sizeof(PmfCheck))};
+    g_autoptr(GPtrArray) potentials =
+        g_ptr_array_new_with_free_func((GDestroyNotify)potential_free);
     g_autofree char *label = variable_label(task_system(task), &coordinate->variable);
     double scale = coordinate->direction * variable_scale(&coordinate->variable);
-    log_line(task->log, LOG_MILESTONE, "Coordinate: %s, from %.2f to %.2f %s", label, scale * coordinate->start, scale * coordinate->end, variable_unit(&coordinate->variable));
-    return sample(&(Sampler){&result->umbrella, options, result->windows, potentials, .is_placing = true}, error) &&
+    log_line(task->log, LOG_MILESTONE, "Coordinate: %s, from %.2f to %.2f %s", label,
+             scale * coordinate->start, scale * coordinate->end,
+             variable_unit(&coordinate->variable));
+    return sample(&(Sampler){&result->umbrella, options, result->windows, potentials,
+                             .is_placing = true},
+                  error) &&
            (options->share.n_tasks || options->only_places || conclude(options, result, error));
 }
 

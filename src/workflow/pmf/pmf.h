@@ -1,6 +1,6 @@
-/* The free-energy stage: umbrella sampling, in rounds, until the barrier has the error asked for. Each
- * round is a work list of windows, and depends only on those before it; so the result is the same for
- * any number of threads, and however often the run is resumed. */
+/* The free-energy stage: umbrella sampling, in rounds, until the barrier has the error asked for.
+ * Each round is a work list of windows, and depends only on those before it; so the result is the
+ * same for any number of threads, and however often the run is resumed. */
 #pragma once
 
 #include "workflow/pmf/analysis.h"
@@ -12,6 +12,7 @@ typedef struct {
     double most_time;   /* of all windows together */
     guint64 seed;
     const Frames *path; /* from the reactant to the product, to start the windows on; may be NULL */
+    const double *top;  /* without a path: a geometry near the top, or NULL */
     ArrayTask share;
     bool only_places; /* stop once the windows have settled, and write nothing */
 } PmfOptions;
@@ -40,14 +41,16 @@ static inline bool pmf_has_barrier(const PmfResult *result) {
     return result->analysis.mbar && result->analysis.profile.top >= 0;
 }
 
-/* `x` is the reactant, and must outlive the result. It writes a snapshot of the reactant, the top and
- * the product. A task of a job array places all windows, samples its own, and writes only
+/* `x` is the reactant, and must outlive the result. It writes a snapshot of the reactant, the top
+ * and the product. A task of a job array places all windows, samples its own, and writes only
  * checkpoints. */
-bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coordinate, const PmfOptions *options, PmfResult *result, Error *error);
+bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coordinate,
+               const PmfOptions *options, PmfResult *result, Error *error);
 
 /* verdict.c: fills in the checks. */
 bool pmf_judge(const PmfOptions *options, PmfResult *result, Error *error);
-void pmf_record(PmfResult *result, const char *name, bool passed, const char *hint, const char *format, ...) G_GNUC_PRINTF(5, 6);
+void pmf_record(PmfResult *result, const char *name, bool passed, const char *hint,
+                const char *format, ...) G_GNUC_PRINTF(5, 6);
 /* The first that failed, or NULL. */
 const PmfCheck *pmf_first_failure(const PmfResult *result);
 /* The window that stands for the reactant (0), the top (1) or the product (2). */
