@@ -1,6 +1,8 @@
 #include "prep/pocket_charge.h"
 
 #include "base/text.h"
+#include "chem/element.h"
+#include "chem/valence.h"
 #include "prep/structures.h"
 
 #include <math.h>
@@ -37,6 +39,55 @@ static bool ligand_charge(const Ligands *ligands, const PocketResidue *residue, 
     return listed || shares;
 }
 
+/* The ligand's atoms, and then those of the residues that are bonded to it. `by_name` gets what
+ * their names count for. */
+static Structure *with_partners(const Pocket *pocket, const Graph *bonds,
+                                const PocketResidue *ligand, int *by_name) {
+    const Structure *structure = pocket->structure;
+    g_autofree bool *taken = g_new0(bool, pocket->n_residues);
+    Structure *part = structure_with_room(structure->n_atoms);
+    structure_append_range(part, structure, ligand->start, ligand->end);
+    taken[ligand - pocket->residues] = true;
+    for (int own = ligand->start; own < ligand->end; own++)
+        for (int i = 0; i < graph_degree(bonds, own); i++) {
+            int other = graph_neighbours(bonds, own)[i];
+            const PocketResidue *partner = &pocket->residues[pocket->residue_of[other]];
+            if (taken[pocket->residue_of[other]] || partner->class == RESIDUE_WATER ||
+                MIN(structure->atoms[own].number, structure->atoms[other].number) == HYDROGEN)
+                continue;
+            taken[pocket->residue_of[other]] = true;
+            *by_name += partner->charge;
+            structure_append_range(part, structure, partner->start, partner->end);
+        }
+    return part;
+}
+
+/* What its valences leave, if it has hydrogens, lacks none on carbon and has no metal. A side chain
+ * that it is bonded to counts too, as resonance may put a charge on either. */
+static bool implied_charge(const Pocket *pocket, const Graph *bonds, const PocketResidue *ligand,
+                           double *charge) {
+    int by_name = 0;
+    g_autoptr(Structure) part = with_partners(pocket, bonds, ligand, &by_name);
+    g_autoptr(Valences) valences = valences_new(part);
+    int sum = 0;
+    bool has_hydrogen = false;
+    for (int i = 0; i < part->n_atoms; i++) {
+        const Atom *atom = &part->atoms[i];
+        int unused = 0;
+        if (i >= ligand->end - ligand->start &&
+            (residue_classify(atom->residue_name, &unused) != RESIDUE_AMINO_ACID ||
+             words_contain("N C O OXT", atom->name)))
+            continue;
+        if (element_is_metal(atom->number) ||
+            (atom->number < NITROGEN && valences->missing[i] + valences->formal[i]))
+            return false;
+        has_hydrogen |= atom->number == HYDROGEN;
+        sum += valences->formal[i] - valences->missing[i];
+    }
+    *charge = has_hydrogen ? sum - by_name : 0;
+    return has_hydrogen;
+}
+
 static void review_hydrogens(const Pocket *pocket, Log *log) {
     const Structure *structure = pocket->structure;
     Examples bare = {0};
@@ -71,7 +122,8 @@ static void review_hydrogens(const Pocket *pocket, Log *log) {
 static int backbone_charge(const Pocket *pocket, const PocketResidue *residue) {
     int phosphorus = structure_find(pocket->structure, residue->start, residue->end, "P");
     if (residue->class == RESIDUE_AMINO_ACID)
-        return residue_terminal_charge(pocket->structure, pocket->kept, residue->start, residue->end);
+        return residue_terminal_charge(pocket->structure, pocket->kept, residue->start,
+                                       residue->end);
     return phosphorus >= 0 && pocket->kept[phosphorus] ? -1 : 0;
 }
 
@@ -88,6 +140,8 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
     result->by_ion = g_array_new(FALSE, FALSE, sizeof(NamedCharge));
     result->by_ligand = g_array_new(FALSE, FALSE, sizeof(NamedCharge));
     Examples unlisted = {0};
+    Examples implied = {0};
+    g_autoptr(Graph) bonds = valence_bonds(pocket->structure);
     for (const PocketResidue *residue = pocket->residues;
          residue < pocket->residues + pocket->n_residues; residue++) {
         const Atom *atom = &pocket->structure->atoms[residue->start];
@@ -102,7 +156,10 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
         if (residue->class == RESIDUE_ION)
             g_array_append_vals(result->by_ion, &(NamedCharge){residue_label(atom), charge}, 1);
         if (residue->class == RESIDUE_UNKNOWN) {
-            if (!ligand_charge(&ligands, residue, atom->residue_name, &charge))
+            bool listed = ligand_charge(&ligands, residue, atom->residue_name, &charge);
+            if (!listed && implied_charge(pocket, bonds, residue, &charge))
+                examples_add(&implied, "%s %g", residue_label(atom).text, charge);
+            else if (!listed)
                 examples_add(&unlisted, "%s", residue_label(atom).text);
             g_autofree char *name = g_ascii_strup(atom->residue_name, -1);
             NamedCharge entry = {.charge = charge};
@@ -115,6 +172,11 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
     total = round(total * 1e9) / 1e9; /* thirds of a total add up to it again */
     if (unlisted.count)
         log_warning(log, "--ligand-charge gives no charge for %s, taken as neutral", unlisted.text);
+    if (implied.count)
+        log_warning(
+            log,
+            "--ligand-charge gives no charge for these, so check what their geometry implies: %s",
+            implied.text);
     warn_of_fixed_charges(text, log);
     review_hydrogens(pocket, log);
     log_line(log, LOG_MILESTONE, "Charge: %g (amino acids %g, ions %g, ligands %g)", total,

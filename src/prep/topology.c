@@ -172,6 +172,19 @@ static char *choose_pdb(const Build *build, bool matches) {
     return matches && !options->pdb ? NULL : g_strconcat(options->prefix, "_parm.pdb", NULL);
 }
 
+/* Names do not tell `extract` the charges that were chosen here. */
+static void announce_charges(const Build *build, const GArray *ligands) {
+    g_autoptr(GString) map = g_string_new("");
+    for (guint i = 0; i < ligands->len; i++) {
+        const LigandResult *ligand = &g_array_index(ligands, LigandResult, i);
+        if (ligand->charge && !residue_is_plain_amino_acid(ligand->name))
+            g_string_append_printf(map, "%s%s:%d", map->len ? "," : "", ligand->name,
+                                   ligand->charge);
+    }
+    if (map->len)
+        log_line(build->log, LOG_MILESTONE, "The charges for later commands: -l %s", map->str);
+}
+
 static void describe(const Build *build, const Topology *topology, TopologyResult *result) {
     int n_residues = 0;
     g_autofree int *starts = structure_residue_starts(topology->names, &n_residues);
@@ -185,6 +198,7 @@ static void describe(const Build *build, const Topology *topology, TopologyResul
             by_residue[r] = build->residues[r].charge;
     }
     build_describe_metals(build, by_residue, result->metals);
+    announce_charges(build, result->ligands);
     charge = round(charge * 1000) / 1000 + 0.0; /* never -0 */
     if (fabs(charge - round(charge)) > 0.05)
         log_warning(build->log,

@@ -264,8 +264,8 @@ def test_rubredoxin_and_guanidinobenzoyl_trypsin():
     summary = utility("mm-parm", "-i", DATA / "pdb/1GBT.cif", *words, "--drop", "SO4")
     acyl = summary["ligands"][-1]
     assert (acyl["formula"], acyl["charge"], len(acyl["links"])) == ("C8H9N3O", 1, 1)
-    pocket = utility("extract", "-i", "own.pdb", "-c", "GBS", "-r", 0, "-l", 1, "-o", "qm.pdb")
-    assert pocket["residues"] == ["SER A:195", "GBS A:704"]
+    pocket = utility("extract", "-i", "own.pdb", "-c", "GBS", "-r", 0, "-o", "qm.pdb")
+    assert pocket["residues"] == ["SER A:195", "GBS A:704"] and pocket["total_charge"] == 1
     model = ["-i", "own.pdb", "--parm", "own.parm7", "--model-pdb", "qm.pdb", "-q", 1]
     said = mlmm("sp", *model, "--dry-run").stderr
     assert "clash" not in said and "link" not in said
