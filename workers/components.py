@@ -219,7 +219,7 @@ def match_graph(residue: Residue, atoms: list[Atom]) -> list[int] | None:
         [(i, j) for i, atom in enumerate(atoms) for j in atom.bonds if i < j],
     )
     part = skeleton([n for _, n in residue["atoms"]], [(a, b) for a, b, _ in residue["bonds"]])
-    matches = [
+    matches: list[tuple[int, ...]] = [
         places
         for places in whole.GetSubstructMatches(part, uniquify=False, maxMatches=MOST_MATCHES)
         if sum(j in places for i in places for j in atoms[i].bonds) == 2 * len(residue["bonds"])

@@ -78,8 +78,8 @@ static Structure *regroup(const Structure *given) {
         Edge pair = g_array_index(pairs, Edge, i);
         if (run[pair.a] != run[pair.b] && !given->atoms[run[pair.b]].starts_residue &&
             strcmp(given->atoms[pair.a].segment, given->atoms[pair.b].segment) == 0 &&
-            strcmp(residue_label(&given->atoms[pair.a]).text,
-                   residue_label(&given->atoms[pair.b]).text) == 0)
+            span_equal(span_of(residue_label(&given->atoms[pair.a]).text),
+                       span_of(residue_label(&given->atoms[pair.b]).text)))
             home[run[pair.b]] = MIN(home[run[pair.b]], run[pair.a]);
     }
     for (int i = 0; i < given->n_atoms; i++) {

@@ -2,12 +2,15 @@
 
 #include "chem/element.h"
 
-#define REACH (6.5 * BOHR_PER_ANGSTROM)      /* of the pairs that count */
-#define NEAREST (1.7 * BOHR_PER_ANGSTROM)    /* below which Coulomb's term grows no more */
-#define SCREENING (2 * ANGSTROM_PER_BOHR)    /* the dielectric constant is this times the distance */
+#define REACH (6.5 * BOHR_PER_ANGSTROM)   /* of the pairs that count */
+#define NEAREST (1.7 * BOHR_PER_ANGSTROM) /* below which Coulomb's term grows no more */
+#define SCREENING (2 * ANGSTROM_PER_BOHR) /* the dielectric constant is this times the distance */
 #define STIFFNESS (10 / KCAL_PER_HARTREE * ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR)
 
-enum { N_ANGLES = 12, N_SWEEPS = 3, N_STARTS = 8, LARGEST_GROUP = 40 };
+#define N_ANGLES 12
+#define STEP (2 * G_PI / N_ANGLES)
+
+enum { N_SWEEPS = 3, N_STARTS = 8, LARGEST_GROUP = 40 };
 
 /* Turns `atoms` about the line from `from` to `to`; a water's, about `axis` through `to`. */
 typedef struct {
@@ -86,8 +89,8 @@ static bool is_trigonal(const Search *search, int atom) {
 
 /* A methyl group is staggered already, and a bond between trigonal atoms is conjugated. */
 static bool is_worth_turning(const Search *search, int from, int to, const GArray *side) {
-    bool methyl = number_of(search, to) == CARBON && side->len == 3 &&
-                  graph_degree(search->bonds, to) == 4;
+    bool methyl =
+        number_of(search, to) == CARBON && side->len == 3 && graph_degree(search->bonds, to) == 4;
     return !methyl && !(is_trigonal(search, from) && is_trigonal(search, to)) &&
            number_of(search, from) > HYDROGEN;
 }
@@ -223,20 +226,19 @@ static void turn(const Rotor *rotor, double angle, double *x) {
 
 /* Gives each rotor in turn its best angle. Returns the energy. */
 static double descend(const Group *group, const GArray *pairs, double *x) {
-    const double step = 2 * G_PI / N_ANGLES;
     double lowest = energy_of(group, pairs, x);
     for (guint r = 0, n_idle = 0; n_idle < group->rotors->len; r = (r + 1) % group->rotors->len) {
         const Rotor *rotor = &g_array_index(group->rotors, Rotor, r);
         int best = 0;
         for (int i = 1; i < N_ANGLES; i++) {
-            turn(rotor, step, x);
+            turn(rotor, STEP, x);
             double energy = energy_of(group, pairs, x);
             if (energy < lowest - 1e-6) {
                 lowest = energy;
                 best = i;
             }
         }
-        turn(rotor, step * (best + 1), x);
+        turn(rotor, STEP * (best + 1), x);
         n_idle = best ? 1 : n_idle + 1;
     }
     return lowest;
@@ -250,7 +252,7 @@ static void settle(const Search *search, int index, int n_starts, GRand *random)
     for (int start = 0; start < n_starts; start++) {
         for (guint r = 0; start && r < group->rotors->len; r++)
             turn(&g_array_index(group->rotors, Rotor, r),
-                 2 * G_PI / N_ANGLES * g_rand_int_range(random, 0, N_ANGLES), search->x);
+                 STEP * g_rand_int_range(random, 0, N_ANGLES), search->x);
         double energy = descend(group, pairs, search->x);
         for (guint i = 0; (!start || energy < lowest) && i < group->atoms->len; i++)
             best[i] = vec_at(search->x, g_array_index(group->atoms, int, i));

@@ -10,7 +10,6 @@ gboolean fuzz_states(const GString *input) {
     static const Atom atoms[] = {
         {"CA", "HIS", "57", .chain = "A"},
         {"CA", "ASP", "102", .chain = "A", .insertion = "B"},
-        {"CA", "ALA", "103", .chain = "A"},
         {"O", "HOH", "301", .chain = "W"},
     };
     Error error;
@@ -35,7 +34,8 @@ static void complete_ligands(Build *build) {
     g_autoptr(GArray) clusters = clusters_find(build, &error);
     for (guint i = 0; clusters && i < clusters->len; i++)
         if (cluster_assign_bonds(build, &g_array_index(clusters, Cluster, i), &error))
-            cluster_assign_charges(build, &g_array_index(clusters, Cluster, i), build->charges, &error);
+            cluster_assign_charges(build, &g_array_index(clusters, Cluster, i), build->charges,
+                                   &error);
 }
 
 void fuzz_prepare(const Structure *structure) {
@@ -43,13 +43,19 @@ void fuzz_prepare(const Structure *structure) {
     Log log = {0};
     g_autoptr(GHashTable) none = residue_map_parse(NULL, &error);
     g_autoptr(GArray) states = g_array_new(FALSE, FALSE, sizeof(StateResult));
-    TopologyOptions options = {.templates = (const char *[]){NULL}, .end_chains_at_gaps = true,
-                               .add_hydrogens = true, .ph = 7, .dry_run = true};
+    TopologyOptions options = {.templates = (const char *[]){NULL},
+                               .end_chains_at_gaps = true,
+                               .add_hydrogens = true,
+                               .ph = 7,
+                               .dry_run = true};
     for (int i = 0; i < structure->n_atoms; i++)
         if (!structure->atoms[i].number)
             return;
-    Build build = {.options = &options, .log = &log, .structure = foreign_names_translate(structure),
-                   .charges = none, .aliases = none};
+    Build build = {.options = &options,
+                   .log = &log,
+                   .structure = foreign_names_translate(structure),
+                   .charges = none,
+                   .aliases = none};
     amber_end_chains(build.structure);
     g_autofree bool *fills_gap = build_cap_gaps(&build);
     build_index(&build, fills_gap);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { HIGHEST_STATE = 8 };
+#define HIGHEST_STATE 8
 
 bool build_is_ion(const Build *build, int residue) {
     int number = build_first_atom(build, residue)->number;
@@ -30,7 +30,8 @@ static int ion_charge(const Atom *atom) {
 
 /* The states in which cofactors are usually crystallised: in air, or as oxoanions. */
 static int cofactor_state(int number) {
-    static const char *const by_state[] = {[3] = "Fe Co", [5] = "V", [6] = "Mo W Cr U", [7] = "Re Tc"};
+    static const char *const by_state[] = {
+        [3] = "Fe Co", [5] = "V", [6] = "Mo W Cr U", [7] = "Re Tc"};
     for (int state = 0; state < (int)G_N_ELEMENTS(by_state); state++)
         if (by_state[state] && words_contain(by_state[state], element_symbol(number)))
             return state;
@@ -50,7 +51,8 @@ int build_usual_metal_charge(const Build *build, int residue) {
         n_irons += strcmp(element_symbol(number), "Fe") == 0;
         n_sulfurs += number == SULFUR;
     }
-    return n_irons >= 4 && n_sulfurs >= 3 ? sum - n_irons / 2 : sum; /* [4Fe-4S]2+ is half ferrous */
+    return n_irons >= 4 && n_sulfurs >= 3 ? sum - n_irons / 2
+                                          : sum; /* [4Fe-4S]2+ is half ferrous */
 }
 
 static bool name_ion(Build *build, int residue, Error *error) {
@@ -60,7 +62,8 @@ static bool name_ion(Build *build, int residue, Error *error) {
     bool takes_it = asked && residue_ion_varies(atom->number);
     if (takes_it && (*asked != round(*asked) || *asked < 0 || *asked > HIGHEST_STATE))
         return fail(error, ERROR_USAGE, "give its oxidation state, such as 2 or 3",
-                    "--ligand-charge: %s cannot have the charge %g", residue_label(atom).text, *asked);
+                    "--ligand-charge: %s cannot have the charge %g", residue_label(atom).text,
+                    *asked);
     int charge = takes_it ? (int)*asked : usual;
     if (asked && *asked != charge)
         log_warning(build->log, "--ligand-charge cannot change the charge of %s, which is %d",
@@ -89,8 +92,8 @@ bool build_name_ions(Build *build, Error *error) {
 /* That of a peptide bond brings no charge to a site, whatever its side chain has. */
 static bool is_carbonyl(const Build *build, int atom) {
     int residue = build->residue_of[atom];
-    return words_contain("O", build->structure->atoms[atom].name) && build_has_backbone(build, residue) &&
-           !build_ends_chain(build, residue);
+    return words_contain("O", build->structure->atoms[atom].name) &&
+           build_has_backbone(build, residue) && !build_ends_chain(build, residue);
 }
 
 /* Of the metal's residue and its ligands, and of the other metals that those bind, with theirs. */
@@ -117,9 +120,7 @@ static MetalResult describe(const Build *build, const double *charges, guint *ne
     const Structure *structure = build->structure;
     int metal = g_array_index(build->coordination, Edge, *next).a;
     const Atom *atom = &structure->atoms[metal];
-    MetalResult result = {residue_label(atom),
-                          atom->number,
-                          build->oxidation[metal],
+    MetalResult result = {residue_label(atom), atom->number, build->oxidation[metal],
                           site_charge(build, charges, metal),
                           g_array_new(FALSE, FALSE, sizeof(MetalLigand))};
     g_autoptr(GString) line = g_string_new("");
@@ -142,7 +143,8 @@ static MetalResult describe(const Build *build, const double *charges, guint *ne
 /* An alkali ion among waters alone is part of the solvent. */
 static bool is_site(const Build *build, guint first) {
     int metal = g_array_index(build->coordination, Edge, first).a;
-    bool bound = !words_contain("Li Na K Rb Cs", element_symbol(build->structure->atoms[metal].number));
+    bool bound =
+        !words_contain("Li Na K Rb Cs", element_symbol(build->structure->atoms[metal].number));
     for (guint i = first; i < build->coordination->len; i++) {
         Edge bond = g_array_index(build->coordination, Edge, i);
         if (bond.a != metal)
