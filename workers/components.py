@@ -224,7 +224,8 @@ def match_graph(residue: Residue, atoms: list[Atom]) -> list[int] | None:
         for places in whole.GetSubstructMatches(part, uniquify=False, maxMatches=MOST_MATCHES)
         if sum(j in places for i in places for j in atoms[i].bonds) == 2 * len(residue["bonds"])
     ]
-    return list(min(matches, key=misfit)) if matches else None
+    best = min(matches, key=misfit, default=None)
+    return None if best is None else list(best)
 
 
 def describe(residue: Residue, atoms: list[Atom], places: list[int]) -> dict[str, Any]:
