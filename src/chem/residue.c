@@ -18,7 +18,8 @@ static const struct {
     const char *names;
 } tables[] = {
     {RESIDUE_AMINO_ACID, -2, "SEP TPO PTR CGU"},
-    {RESIDUE_AMINO_ACID, -1, "ASP GLU TYM CYM HIN LLP CSD OCS KCX CGA DAS DGL S1P T1P Y1P H2D H2E CTER"},
+    {RESIDUE_AMINO_ACID, -1,
+     "ASP GLU TYM CYM HIN LLP CSD OCS KCX CGA DAS DGL S1P T1P Y1P H2D H2E CTER"},
     {RESIDUE_AMINO_ACID, 1, "ARG LYS HIP HSP HISH LYSH PYL MLY M3L DLY DAR NTER"},
     {RESIDUE_AMINO_ACID, 0,
      "ALA ASN CYS GLN GLY HIS ILE LEU MET PHE PRO SER THR TRP TYR VAL HID HIE ASH GLH LYN ARN CYX "
@@ -28,7 +29,9 @@ static const struct {
     {RESIDUE_ION, -1, "F CL CL- BR I IOD OH"},
     {RESIDUE_ION, 1, "LI NA NA+ K K+ RB CS TL AG AU CU1 NH4 H3O+ HE+ HZ+"},
     {RESIDUE_ION, 2, "BE MG CA SR BA RA MN FE2 CO NI CU ZN CD HG PB PD PT SN YB2 V2+"},
-    {RESIDUE_ION, 3, "FE AL GA IN CR AU3 Y LA CE PR ND SM EU EU3 GD3 TB DY ER TM LU PU MN3 3CO 3NI CU3 GD YB HO3 RU RH3 IR3 OS V"},
+    {RESIDUE_ION, 3,
+     "FE AL GA IN CR AU3 Y LA CE PR ND SM EU EU3 GD3 TB DY ER TM LU PU MN3 3CO 3NI CU3 GD YB HO3 "
+     "RU RH3 IR3 OS V"},
     {RESIDUE_ION, 4, "ZR HF TH U4+ PT4 IR OS4 4MO 4TI"},
     {RESIDUE_ION, 6, "W 6MO"},
     {RESIDUE_WATER, 0, "HOH WAT H2O DOD TIP TIP3 TP3 T3P TIP4 T4P SOL"},
@@ -62,10 +65,12 @@ static int leading_element(const char *name) {
 
 bool residue_name_ion(int number, int charge, char *name, size_t size) {
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        Span rest = span_of(tables[i].class == RESIDUE_ION && tables[i].charge == charge ? tables[i].names : "");
+        Span rest = span_of(
+            tables[i].class == RESIDUE_ION && tables[i].charge == charge ? tables[i].names : "");
         for (Span word = span_next_word(&rest); word.length; word = span_next_word(&rest)) {
             span_copy(word, name, size);
-            if (!words_contain(NO_ELEMENTS, name) && leading_element(name + strspn(name, G_CSET_DIGITS)) == number)
+            if (!words_contain(NO_ELEMENTS, name) &&
+                leading_element(name + strspn(name, G_CSET_DIGITS)) == number)
                 return true;
         }
     }
@@ -78,8 +83,10 @@ bool residue_ion_varies(int number) {
 }
 
 bool residue_is_plain_amino_acid(const char *name) {
-    return words_contain("ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL "
-                         "HID HIE HIP HIN ASH GLH LYN ARN CYM CYX TYM", name);
+    return words_contain(
+        "ALA ARG ASN ASP CYS GLN GLU GLY HIS ILE LEU LYS MET PHE PRO SER THR TRP TYR VAL "
+        "HID HIE HIP HIN ASH GLH LYN ARN CYM CYX TYM",
+        name);
 }
 
 bool residue_is_nucleotide(const char *name) {
@@ -192,7 +199,7 @@ bool residue_is_extra_point(const Atom *atom) {
 static bool holds(const Structure *structure, const bool *model, int start, int end,
                   const char *name) {
     int atom = structure_find(structure, start, end, name);
-    return atom >= 0 && model[atom];
+    return atom >= 0 && (!model || model[atom]);
 }
 
 /* A peptide bond's nitrogen has given its hydrogen up to a metal, as in nitrile hydratase. */
@@ -250,16 +257,23 @@ const double *residue_map_get(GHashTable *map, const char *name) {
     return g_hash_table_lookup(map, upper);
 }
 
-double residue_listed_charge(GHashTable *map, const char *name, int usual) {
+bool residue_takes_listed_charge(const char *name) {
     int charge = 0;
     ResidueClass class = residue_classify(name, &charge);
-    const double *listed = residue_map_get(map, name);
-    bool varies = class == RESIDUE_ION
-                      ? !words_contain(NO_ELEMENTS, name) &&
-                            residue_ion_varies(leading_element(name + strspn(name, G_CSET_DIGITS)))
-                      : class == RESIDUE_AMINO_ACID && !residue_is_plain_amino_acid(name) &&
-                            strlen(name) == 3 && !words_contain("ACE NME NHE", name);
-    return listed && varies ? *listed : usual;
+    if (class == RESIDUE_ION)
+        return !words_contain(NO_ELEMENTS, name) &&
+               residue_ion_varies(leading_element(name + strspn(name, G_CSET_DIGITS)));
+    return class == RESIDUE_AMINO_ACID && !residue_is_plain_amino_acid(name) && strlen(name) == 3 &&
+           !words_contain("ACE NME NHE", name);
+}
+
+double residue_charge(const Structure *structure, const bool *model, int start, GHashTable *map,
+                      int usual) {
+    const char *name = structure->atoms[start].residue_name;
+    int end = structure_residue_end(structure, start);
+    const double *listed = residue_takes_listed_charge(name) ? residue_map_get(map, name) : NULL;
+    return (listed ? *listed - residue_terminal_charge(structure, NULL, start, end) : usual) +
+           residue_terminal_charge(structure, model, start, end);
 }
 
 bool residues_charge(const Structure *structure, const bool *model, const char *ligands,
@@ -278,9 +292,8 @@ bool residues_charge(const Structure *structure, const bool *model, const char *
         const double *listed = g_hash_table_lookup(map, name);
         int formal = 0;
         ResidueClass class = residue_classify(name, &formal);
-        total += residue_listed_charge(map, name, formal);
-        if (class == RESIDUE_AMINO_ACID)
-            total += residue_terminal_charge(structure, model, start, end);
+        if (class != RESIDUE_UNKNOWN)
+            total += residue_charge(structure, model, start, map, formal);
         if (class != RESIDUE_UNKNOWN || strcmp(name, CAP_RESIDUE) == 0)
             continue;
         total_used = true;

@@ -44,11 +44,15 @@ GHashTable *residue_map_parse(const char *text, Error *error);
 /* The value for a name in any case, or NULL. */
 const double *residue_map_get(GHashTable *map, const char *name);
 
-/* What the map gives a modified amino acid or a metal of several oxidation states; else `usual`. */
-double residue_listed_charge(GHashTable *map, const char *name, int usual);
+/* May -l give it another charge: a modified amino acid, or a metal of several oxidation states? */
+bool residue_takes_listed_charge(const char *name);
+/* Of what `model` holds of the amino acid, ion or water at atom `start`, whose name counts for
+ * `usual`. A charge in the map is the whole residue's, with any terminus. */
+double residue_charge(const Structure *structure, const bool *model, int start, GHashTable *map,
+                      int usual);
 
-/* What the ends of a chain, or an amide on a metal, add to the charge of the amino acid from `start` up to `end`, if their
- * atoms are in `model` and its name does not count them already. */
+/* What the ends of a chain, or an amide on a metal, add to the charge of the amino acid from
+ * `start` up to `end`, if their atoms are in `model` and its name does not count them already. */
 int residue_terminal_charge(const Structure *structure, const bool *model, int start, int end);
 
 /* The formal charge of the residues that hold an atom of `model`. `ligands` gives the unknown

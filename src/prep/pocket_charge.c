@@ -149,10 +149,10 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
             sums[residue->class] += backbone_charge(pocket, residue);
             continue;
         }
-        double charge = residue_listed_charge(map, atom->residue_name, residue->charge);
-        if (residue->class == RESIDUE_AMINO_ACID)
-            charge += residue_terminal_charge(pocket->structure, pocket->kept, residue->start,
-                                              residue->end);
+        double charge = residue->class == RESIDUE_UNKNOWN
+                            ? 0
+                            : residue_charge(pocket->structure, pocket->kept, residue->start, map,
+                                             residue->charge);
         if (residue->class == RESIDUE_ION)
             g_array_append_vals(result->by_ion, &(NamedCharge){residue_label(atom), charge}, 1);
         if (residue->class == RESIDUE_UNKNOWN) {

@@ -119,7 +119,7 @@ static double hydroxyl_pka(const Subject *s, int atom) {
         return (strong ? -3 : first) + 5 * count_earlier(s, atom, centre);
     }
     if (number == NITROGEN || number == SULFUR) /* nitrous, hydroxamic and sulfenic acids */
-        return has_oxo ? 3 : 9;
+        return has_oxo || at(s, centre)->metal ? 3 : 9;
     if (number_of(s, atom) != OXYGEN) /* thiocyanic acid, a thiophenol, a thiol */
         return 9 - 2.5 * molecule_pi(s->molecule, centre);
     if (is_phenol(s, atom) && reaches(s, atom, -1, 3, is_pyridine))

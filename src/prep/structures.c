@@ -73,7 +73,7 @@ void warn_of_fixed_charges(const char *ligands, Log *log) {
     for (const GList *name = names; name; name = name->next) {
         int charge = 0;
         if (residue_classify(name->data, &charge) != RESIDUE_UNKNOWN &&
-            *residue_map_get(map, name->data) != residue_listed_charge(map, name->data, charge))
+            !residue_takes_listed_charge(name->data) && *residue_map_get(map, name->data) != charge)
             log_warning(log,
                         "--ligand-charge cannot change the charge of %s, which counts as %d; give "
                         "calculations the whole region's with -q",

@@ -115,7 +115,7 @@ def test_lone_pairs_equal_sanders(name):
 def test_a_pocket_is_cut_from_a_file_with_lone_pairs():
     system = leap(LONE_PAIRS["peptide"])
     mlmm("extract", "-i", system.pdb, "-c", "SER", "-r", 0)
-    assert len(atom_lines("pocket.pdb")) == 11
+    assert len(atom_lines("pocket.pdb")) == 11 + 6  # with both peptide bonds
 
 
 def test_lone_pairs_at_the_boundary():
