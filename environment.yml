@@ -42,7 +42,6 @@ dependencies:
   - propka
   - biotite # for its copy of the chemical component dictionary
   - ambertools
-  - pdbfixer
   - openmm=8
   - ase
   - pyscf=2.14

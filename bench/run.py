@@ -9,6 +9,7 @@ BENCHMARKS = [
     "transition_states",
     "enzyme",
     "enzymes",
+    "entries",
     "dynamics",
     "free_energies",
     "backends",

@@ -64,7 +64,6 @@ requirements:
     - propka
     - biotite
     - ambertools
-    - pdbfixer
     - openmm 8.*
     - ase
     - pyscf 2.14.*

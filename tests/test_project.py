@@ -45,7 +45,9 @@ def test_the_methods_see_a_potential_and_no_more_of_the_energy():
     for path in FILES:
         if path.parent.name in METHODS:
             energy = {name for name in includes(path) if layer_of(name) in ("mm", "qm", "qmmm")}
-            assert energy <= {"qmmm/potential.h", "qmmm/restraints.h"}, path
+            assert energy <= {
+                f"qmmm/{n}.h" for n in ("potential", "restraints", "collective_variable")
+            }, path
 
 
 def test_no_files_include_each_other_in_a_circle():
@@ -97,7 +99,7 @@ def test_the_server_loads_no_science():
 @pytest.mark.parametrize(
     ("without", "tool", "programs"),
     [
-        ("ROOT", "fix_altloc", {"retort", "mlmm", "mlmm-mcp"}),
+        ("ROOT", "inspect_structure", {"retort", "mlmm", "mlmm-mcp"}),
         ("MLMM", "root_python", {"retort", "root_mcp_server"}),
     ],
 )

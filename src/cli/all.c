@@ -1,8 +1,8 @@
 /* mlmm all */
 #include "cli/all_conformers.h"
-#include "cli/all_options.h"
 #include "cli/calculation.h"
-#include "cli/earlier_model.h"
+#include "cli/settings/all_options.h"
+#include "cli/settings/earlier_model.h"
 #include "report/pipeline.h"
 #include "report/stages.h"
 

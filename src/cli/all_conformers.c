@@ -1,7 +1,7 @@
 #include "cli/all_conformers.h"
 
-#include "cli/all_options.h"
 #include "cli/calculation.h"
+#include "cli/settings/all_options.h"
 #include "math/random.h"
 #include "math/threads.h"
 #include "math/vector.h"

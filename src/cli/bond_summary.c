@@ -2,7 +2,7 @@
 #include "chem/element.h"
 #include "chem/residue.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "prep/snapshot.h"
 #include "report/bonds.h"
 #include "workflow/bond_changes.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "workflow/task.h"
 
 typedef enum { FORCES_ON_MOVABLE, FORCES_ON_ALL } Forces;

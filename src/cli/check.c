@@ -1,6 +1,6 @@
 /* mlmm check */
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "report/preparation.h"
 
 bool run_check(Job *job, Error *error) {

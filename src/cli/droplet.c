@@ -2,7 +2,7 @@
 #include "report/droplet.h"
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "cli/summary.h"
 
 static bool check_outputs(const DropletOptions *options, Error *error) {

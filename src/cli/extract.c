@@ -1,8 +1,8 @@
 /* mlmm extract */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/model_options.h"
+#include "cli/settings/stage_options.h"
 #include "cli/summary.h"
 #include "report/preparation.h"
 

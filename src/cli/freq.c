@@ -1,7 +1,7 @@
 /* mlmm freq */
 #include "cli/calculation.h"
-#include "cli/search_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/search_options.h"
+#include "cli/settings/stage_options.h"
 #include "report/frequencies.h"
 
 #define COLDEST 1e-3 /* K */

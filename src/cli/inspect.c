@@ -2,9 +2,9 @@
 #include "base/file.h"
 #include "chem/selection_language.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
+#include "cli/settings/tuple_list.h"
 #include "cli/summary.h"
-#include "cli/tuple_list.h"
 #include "report/inventory.h"
 
 #define FARTHEST_CONTACT 12.0 /* angstrom */

@@ -1,7 +1,7 @@
 /* mlmm irc: from its options to its stage. */
 #include "cli/calculation.h"
-#include "cli/search_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/search_options.h"
+#include "cli/settings/stage_options.h"
 #include "report/searches.h"
 #include "workflow/hints.h"
 

@@ -1,7 +1,7 @@
 /* mlmm md */
 #include "report/md.h"
 #include "cli/calculation.h"
-#include "cli/tuple_list.h"
+#include "cli/settings/tuple_list.h"
 
 #define LONGEST_WARMING 0.4 /* ps, unless more is asked for */
 #define LONGEST_STEP 4.0    /* fs */

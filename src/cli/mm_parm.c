@@ -1,8 +1,8 @@
 /* mlmm mm-parm */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/model_options.h"
+#include "cli/settings/stage_options.h"
 #include "report/preparation.h"
 
 TopologyOptions topology_options_read(const Settings *settings) {

@@ -1,7 +1,7 @@
 /* mlmm oniom-export and oniom-import */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "io/oniom_input.h"
 #include "report/preparation.h"
 

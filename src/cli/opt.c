@@ -1,8 +1,8 @@
 /* mlmm opt: from its options to its stage. */
 #include "cli/calculation.h"
-#include "cli/search_options.h"
-#include "cli/stage_options.h"
-#include "cli/tuple_list.h"
+#include "cli/settings/search_options.h"
+#include "cli/settings/stage_options.h"
+#include "cli/settings/tuple_list.h"
 #include "report/searches.h"
 #include "workflow/hints.h"
 

@@ -1,7 +1,7 @@
 /* mlmm path-opt and path-search */
 #include "cli/calculation.h"
-#include "cli/search_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/search_options.h"
+#include "cli/settings/stage_options.h"
 #include "report/paths.h"
 #include "workflow/hints.h"
 

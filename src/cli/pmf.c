@@ -1,8 +1,8 @@
 /* mlmm pmf */
 #include "report/pmf.h"
-#include "cli/earlier_model.h"
-#include "cli/level_options.h"
-#include "cli/scan_options.h"
+#include "cli/settings/earlier_model.h"
+#include "cli/settings/level_options.h"
+#include "cli/settings/scan_options.h"
 
 /* The scan only has to show which bonds change, so it is a rough one with the defaults of `scan`.
  */

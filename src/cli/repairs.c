@@ -1,7 +1,7 @@
 /* mlmm fix-altloc, add-elem-info and define-layer, which each rewrite one field of a structure. */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "io/structure_file.h"
 #include "prep/altlocs.h"
 #include "prep/define_layer.h"

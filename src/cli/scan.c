@@ -1,6 +1,6 @@
 /* mlmm scan, scan2d and scan3d */
 #include "cli/calculation.h"
-#include "cli/scan_options.h"
+#include "cli/settings/scan_options.h"
 #include "report/scans.h"
 #include "workflow/hints.h"
 #include "workflow/scan/grid.h"

@@ -1,6 +1,6 @@
 /* mlmm sp */
 #include "cli/calculation.h"
-#include "cli/search_options.h"
+#include "cli/settings/search_options.h"
 #include "report/single_point.h"
 
 /* hessian.npy has a row for every atom, so this bounds its length: 29 GB, nearly all holes. */

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/figure_files.h"
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 #include "io/xyz.h"
 #include "report/model.h"
 #include "report/plot/plot.h"

@@ -1,8 +1,8 @@
 /* mlmm tsopt: from its options to its stage. */
 #include "base/text.h"
 #include "cli/calculation.h"
-#include "cli/search_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/search_options.h"
+#include "cli/settings/stage_options.h"
 #include "io/npy.h"
 #include "math/vector.h"
 #include "report/searches.h"

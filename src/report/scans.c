@@ -216,6 +216,6 @@ bool report_grid(const ScanTable *table, ScanTableStyle style, const char *direc
                            json_pack("{s:s, s:i, s:i, s:f, s:o}", "status", "completed",
                                      "n_grid_points", scan_table_count(table), "n_unconverged",
                                      n_unconverged, "min_energy_hartree", table->energies[lowest],
-                                     "min_values_angstrom", distances));
+                                     "min_distances_angstrom", distances));
     return draw_table(table, style, directory, report_files(summary), error);
 }

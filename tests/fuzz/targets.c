@@ -7,7 +7,7 @@
 #include "chem/residue.h"
 #include "chem/selection.h"
 #include "chem/selection_language.h"
-#include "cli/tuple_list.h"
+#include "cli/settings/tuple_list.h"
 #include "io/hessian_npz.h"
 #include "io/mdcrd.h"
 #include "io/npy.h"

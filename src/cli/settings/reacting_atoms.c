@@ -1,7 +1,7 @@
-#include "cli/reacting_atoms.h"
+#include "cli/settings/reacting_atoms.h"
 
-#include "cli/model_options.h"
-#include "cli/tuple_list.h"
+#include "cli/settings/bond_options.h"
+#include "cli/settings/tuple_list.h"
 #include "io/structure_file.h"
 #include "workflow/bond_changes.h"
 

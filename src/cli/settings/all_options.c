@@ -1,10 +1,10 @@
 /* Each stage of `mlmm all` reads its settings as its own subcommand would: from that command's
  * defaults, the YAML file, and those options of `all` that stand for its own. */
-#include "cli/all_options.h"
+#include "cli/settings/all_options.h"
 
-#include "cli/level_options.h"
-#include "cli/model_options.h"
-#include "cli/stage_options.h"
+#include "cli/settings/level_options.h"
+#include "cli/settings/model_options.h"
+#include "cli/settings/stage_options.h"
 #include "options/commands.h"
 #include "options/config.h"
 

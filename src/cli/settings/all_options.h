@@ -1,7 +1,7 @@
 /* From the options of `mlmm all` to those of its stages. */
 #pragma once
 
-#include "cli/scan_options.h"
+#include "cli/settings/scan_options.h"
 #include "workflow/pipeline/known_reaction.h"
 #include "workflow/pipeline/pipeline.h"
 #include "workflow/pipeline/prepare.h"

@@ -1,4 +1,4 @@
-#include "cli/search_options.h"
+#include "cli/settings/search_options.h"
 
 #include "base/system.h"
 #include "base/text.h"

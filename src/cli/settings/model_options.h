@@ -2,8 +2,8 @@
  * whose texts last as long as the settings. */
 #pragma once
 
-#include "chem/bonds.h"
-#include "cli/level_options.h"
+#include "cli/settings/bond_options.h"
+#include "cli/settings/level_options.h"
 #include "prep/structure_source.h"
 #include "workflow/model/model.h"
 
@@ -17,5 +17,3 @@ StructureSource source_options_read(const Settings *settings, const char *input)
 
 /* But for the level. */
 ModelOptions model_options_read(const Settings *settings);
-
-bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error);

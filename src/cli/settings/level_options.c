@@ -1,4 +1,4 @@
-#include "cli/level_options.h"
+#include "cli/settings/level_options.h"
 
 #include "base/file.h"
 #include "base/text.h"

@@ -1,9 +1,8 @@
-#include "cli/model_options.h"
+#include "cli/settings/model_options.h"
 
-#include "cli/reacting_atoms.h"
+#include "cli/settings/reacting_atoms.h"
 
 /* Beyond this every atom is bonded to dozens, and the search is no longer quick. */
-#define LARGEST_FACTOR 3.0
 
 SystemOptions system_options_read(const Settings *settings) {
     return (SystemOptions){
@@ -61,15 +60,4 @@ ModelOptions model_options_read(const Settings *settings) {
         .without_cmap = !settings_bool(settings, "cmap"),
         .with_openmm = g_str_equal(settings_text(settings, "mm_backend"), "openmm"),
         .max_mm_threads = settings_int(settings, "mm_threads")};
-}
-
-bool bond_rule_read(const Settings *settings, BondRule *rule, Error *error) {
-    *rule =
-        (BondRule){settings_real(settings, "bond_factor"), settings_real(settings, "bond_margin"),
-                   settings_real(settings, "bond_delta")};
-    if (rule->factor > LARGEST_FACTOR)
-        return fail(error, ERROR_USAGE, "the usual value is 1.2",
-                    "the bond factor, %g, is above the limit of %g", rule->factor, LARGEST_FACTOR);
-    return rule->margin < 1 || fail(error, ERROR_USAGE, "give a fraction below 1, such as 0.05",
-                                    "with a bond margin of %g no atoms are bonded", rule->margin);
 }

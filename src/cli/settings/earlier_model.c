@@ -1,4 +1,4 @@
-#include "cli/earlier_model.h"
+#include "cli/settings/earlier_model.h"
 
 #include "io/structure_file.h"
 #include "io/xyz.h"

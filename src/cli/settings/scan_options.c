@@ -1,8 +1,8 @@
-#include "cli/scan_options.h"
+#include "cli/settings/scan_options.h"
 
 #include "chem/element.h"
-#include "cli/search_options.h"
-#include "cli/tuple_list.h"
+#include "cli/settings/search_options.h"
+#include "cli/settings/tuple_list.h"
 #include "workflow/bond_changes.h"
 
 static bool same_variable(const CollectiveVariable *a, const CollectiveVariable *b) {

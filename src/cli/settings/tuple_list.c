@@ -1,9 +1,9 @@
-#include "cli/tuple_list.h"
+#include "cli/settings/tuple_list.h"
 
 #include "base/text.h"
 #include "chem/selection.h"
 #include "chem/units.h"
-#include "cli/search_options.h"
+#include "cli/settings/search_options.h"
 #include "options/literal.h"
 #include "qmmm/restraints.h"
 #include "workflow/bond_changes.h"
