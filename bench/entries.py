@@ -27,11 +27,22 @@ class Entry:
 
 
 ENTRIES = {
-    "1gbt": Entry("trypsin's acyl-enzyme, a guanidinium", "GBS, SER 195 sidechain", 1, "SO4"),
+    "1gbt": Entry(
+        "trypsin, an acyl-enzyme",
+        "GBS, SER 195 sidechain, HIS 57 sidechain, ASP 102 sidechain",
+        0,
+        "SO4",
+    ),
     "1sp9": Entry("HPPD: Fe(II), 2 His, Glu; chain gaps", "auto FE2", 1, multiplicity=5),
     "1xdn": Entry("an RNA ligase: Mg and ATP's phosphates", "auto MG", -2),
     "1het": Entry("alcohol dehydrogenase with NAD: Zn, 2 Cys, His", "auto ZN A:400", 0, "MRD"),
-    "4cum": Entry("NO synthase: Fe(III) haem, Cys", "auto HEM atoms FE", 0, "WS7,ACT,GOL,ZN", 6),
+    "4cum": Entry(
+        "NO synthase: Fe(III) haem with its propionates, Cys",
+        "auto HEM atoms FE",
+        -2,
+        "WS7,ACT,GOL,ZN",
+        6,
+    ),
     "1lm6": Entry("deformylase: Fe(III), 2 His, a sulfonate", "auto FE", 2, "GOL", 6),
     "4ilv": Entry("a dioxygenase: Fe(III), 2 Tyr, 2 His", "auto FE", 1, "EDO", 6),
     "2fd8": Entry("AlkB: Fe(II), oxoglutarate, Asp, 2 His", "auto FE2", -1, multiplicity=5),

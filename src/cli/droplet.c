@@ -23,16 +23,13 @@ bool run_droplet(Job *job, Error *error) {
         path_has_format(given, ".pdb .parm7") ? path_with_ending(given, "") : g_strdup(given);
     g_autofree char *pdb = g_strconcat(prefix, ".pdb", NULL);
     g_autofree char *topology = g_strconcat(prefix, ".parm7", NULL);
-    bool alone = settings_bool(settings, "alone");
-    double usual_layer = alone ? INFINITY : NAN;
     DropletOptions options = {
         source_options_read(settings, settings_text(settings, "input")),
         settings_text(settings, "center"),
         settings_text(settings, "model"),
         settings_given(settings, "radius") ? settings_real(settings, "radius") : 0,
-        settings_given(settings, "radius_freeze") ? settings_real(settings, "radius_freeze")
-                                                  : usual_layer,
-        alone,
+        settings_given(settings, "radius_freeze") ? settings_real(settings, "radius_freeze") : NAN,
+        settings_bool(settings, "alone"),
         false,
         settings_bool(settings, "neutralize"),
         settings_text(settings, "water_model"),

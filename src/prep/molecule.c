@@ -185,7 +185,7 @@ static Vec free_direction(const Molecule *molecule, int atom) {
         if (far != atom && (vec_norm(beyond) == 0 || molecule->atoms[far].n_bonds > 1))
             beyond = direction(molecule, own->partners[0], far);
     }
-    if (own->metal && own->n_bonds + own->hydrogens < (angle > TETRAHEDRAL ? 3 : 4))
+    if (own->metal && count < 3 && own->n_bonds + own->hydrogens < (angle > TETRAHEDRAL ? 3 : 4))
         bonds[count++] = vec_unit(own->to_metal);
     return next_direction(bonds, count, beyond, angle);
 }

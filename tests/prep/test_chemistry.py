@@ -269,3 +269,17 @@ def test_rubredoxin_and_guanidinobenzoyl_trypsin():
     model = ["-i", "own.pdb", "--parm", "own.parm7", "--model-pdb", "qm.pdb", "-q", 1]
     said = mlmm("sp", *model, "--dry-run").stderr
     assert "clash" not in said and "link" not in said
+
+
+def test_an_oxygen_that_is_built_towards_a_metal_leaves_the_charges_sound():
+    sulfite = [
+        ("C1", 0, 0, -1.78),
+        ("S1", 0, 0, 0),
+        ("O1", 1.38, 0, 0.46),
+        ("O2", -0.69, 1.2, 0.46),
+    ]
+    iron = [("FE", -1.1, -1.9, 1.2)]
+    path = write_lines("m.pdb", hetero("MSX", 1, sulfite) + hetero("FE", 2, iron))
+    mlmm("mm-parm", "-i", path, "--add-h", "--ligand", "MSX=CS(=O)(=O)[O-]", "-o", "m")
+    oxygens = [atom for atom in parmed.load_file("m.parm7").atoms if atom.element == 8]
+    assert [atom.charge for atom in oxygens] == pytest.approx([-0.7] * 3, abs=0.15)

@@ -41,9 +41,8 @@ static const Option options[] = {
      .flags = "--radius-freeze --movable-cutoff",
      .parameter = "radius_freeze",
      .unit = "Å",
-     .help =
-         "Residues this near the QM region are movable. By default a layered input keeps its "
-         "layers; otherwise it is 8, and for a substrate alone all water within the rim moves."},
+     .help = "Residues this near the QM region are movable. By default a layered input keeps its "
+             "layers; otherwise it is 8, and for a solute alone all water within the rim moves."},
     {.key = "alone",
      .type = OPTION_BOOL,
      .flags = "--alone",

@@ -94,6 +94,26 @@ static bool check_water_model(Droplet *droplet, Error *error) {
                 "%s has %s water already", droplet->options->source.topology, droplet->water_model);
 }
 
+static bool is_solvent(const Structure *structure, int start, int end) {
+    static const char *const salt = "Na K Cl";
+    return atom_is_in_water(&structure->atoms[start]) ||
+           (end == start + 1 &&
+            words_contain(salt, element_symbol(structure->atoms[start].number)));
+}
+
+/* Frozen water stays polarised for the reactant, and in a solution nothing else need be held. */
+static bool is_solution(const Droplet *droplet) {
+    const Structure *structure = droplet->files.structure;
+    for (int start = 0, end = 0; !droplet->options->alone && start < structure->n_atoms;
+         start = end) {
+        end = structure_residue_end(structure, start);
+        if (!is_solvent(structure, start, end) &&
+            !memchr(droplet->model + start, true, (size_t)(end - start)))
+            return false;
+    }
+    return true;
+}
+
 /* Layers that were drawn before a snapshot was made whole cannot be kept. Nor do those that freeze
  * nothing say how far the water should move. */
 static void choose_layers(Droplet *droplet, bool was_moved) {
@@ -104,10 +124,12 @@ static void choose_layers(Droplet *droplet, bool was_moved) {
         g_clear_pointer(&droplet->layers, g_free);
     if (droplet->layers)
         layers_count(droplet->layers, structure->n_atoms, counts);
+    if (isnan(given))
+        given = is_solution(droplet) ? INFINITY : USUAL_MOVABLE_RADIUS;
     droplet->radius_freeze =
-        counts[LAYER_FROZEN]
+        counts[LAYER_FROZEN] && !droplet->options->alone
             ? fmin(layers_radius(structure, droplet->layers), LARGEST_LAYER * BOHR_PER_ANGSTROM)
-            : (isnan(given) ? USUAL_MOVABLE_RADIUS : given) * BOHR_PER_ANGSTROM;
+            : given * BOHR_PER_ANGSTROM;
 }
 
 static bool load(Droplet *droplet, Error *error) {
@@ -137,13 +159,6 @@ static bool load(Droplet *droplet, Error *error) {
     return (droplet->options->alone || structure->box.exists ||
             snapshot_check_whole(structure, &snapshot, droplet->log, error)) &&
            structure_check_overlap(structure, error);
-}
-
-static bool is_solvent(const Structure *structure, int start, int end) {
-    static const char *const salt = "Na K Cl";
-    return atom_is_in_water(&structure->atoms[start]) ||
-           (end == start + 1 &&
-            words_contain(salt, element_symbol(structure->atoms[start].number)));
 }
 
 static void keep_atoms(Droplet *droplet) {

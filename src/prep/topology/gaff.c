@@ -3,9 +3,11 @@
 
 #include "base/file.h"
 #include "chem/element.h"
+#include "chem/units.h"
 
 #include <string.h>
 
+#define LEAST_SHARE_OF_A_BOND 0.6
 /* sqm would choose its eigensolver by timing several, so that charges would differ between runs. */
 #define AM1 "qm_theory='AM1', scfconv=1.d-8, ndiis_attempts=700, diag_routine=6, pseudo_diag=0, "
 
@@ -13,7 +15,8 @@
 enum { MOST_RELAXED_ATOMS = 30, MOST_RELAXED_CHARGES = 2, BORON = 5 };
 
 int gaff_stand_in(int number) {
-    static const char *const rows[] = {"H", "C B Si", "N", "O", "F", "P As", "S Se Te", "Cl", "Br", "I"};
+    static const char *const rows[] = {"H",    "C B Si",  "N",  "O",  "F",
+                                       "P As", "S Se Te", "Cl", "Br", "I"};
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         Span row = span_of(rows[i]);
         if (words_contain(rows[i], element_symbol(number)))
@@ -47,17 +50,20 @@ GString *mol2_text(const Cluster *cluster, const GArray *atoms, const char *labe
         int a = g_array_index(atoms, int, i);
         const MoleculeAtom *atom = &cluster->molecule.atoms[a];
         const char *symbol = element_symbol(gaff_stand_in(atom->atom.number));
-        g_autofree char *plain = g_strdup_printf("%s%u", symbol, (i + 1) % (symbol[1] ? 100 : 1000));
+        g_autofree char *plain =
+            g_strdup_printf("%s%u", symbol, (i + 1) % (symbol[1] ? 100 : 1000));
         Vec p = vec_scale(ANGSTROM_PER_BOHR, atom->position);
         g_string_append_printf(rows, "%7u %-8s %10.4f %10.4f %10.4f %-6s 1 %-6s %10.6f\n", i + 1,
                                charges ? atom->atom.name : plain, p.x, p.y, p.z,
                                types ? types[a].text : symbol, label, charges ? charges[a] : 0);
         for (int j = 0; j < atom->n_bonds; j++)
             if (a < atom->partners[j])
-                n_bonds = append_bond(bonds, atoms, (Edge){a, atom->partners[j]}, atom->orders[j], n_bonds);
+                n_bonds = append_bond(bonds, atoms, (Edge){a, atom->partners[j]}, atom->orders[j],
+                                      n_bonds);
     }
     for (guint i = 0; i < cluster->metal_bonds->len; i++)
-        n_bonds = append_bond(bonds, atoms, g_array_index(cluster->metal_bonds, Edge, i), 1, n_bonds);
+        n_bonds =
+            append_bond(bonds, atoms, g_array_index(cluster->metal_bonds, Edge, i), 1, n_bonds);
     GString *text = g_string_new("");
     g_string_printf(text,
                     "@<TRIPOS>MOLECULE\n%s\n%5u %5d     1     0     0\nSMALL\nbcc\n\n\n"
@@ -88,7 +94,8 @@ static bool run_on(Build *build, const Cluster *cluster, const char *const *word
                 "%s failed on %s: %.500s", words[0], label_of(build, cluster).text, complaint);
 }
 
-static bool read_typed(const Build *build, const GArray *atoms, Parameters *parameters, Error *error) {
+static bool read_typed(const Build *build, const GArray *atoms, Parameters *parameters,
+                       Error *error) {
     g_autofree char *path = scratch_path(&build->scratch, "typed.mol2");
     g_autoptr(GString) text = file_read(path, error);
     const char *table = text ? strstr(text->str, "@<TRIPOS>ATOM\n") : NULL;
@@ -101,13 +108,15 @@ static bool read_typed(const Build *build, const GArray *atoms, Parameters *para
             columns[j] = span_next_word(&rest);
         span_copy(columns[5], parameters->gaff[atom].text, sizeof parameters->gaff->text);
         if (!span_to_double(columns[8], &parameters->charge[atom]))
-            return fail(error, ERROR_SYSTEM, OTHER_WAYS, "antechamber gave no charge for atom %u", i + 1);
+            return fail(error, ERROR_SYSTEM, OTHER_WAYS, "antechamber gave no charge for atom %u",
+                        i + 1);
     }
     return text != NULL;
 }
 
 /* Without a level shift (eV), the SCF of phosphates such as ATP oscillates. */
-static bool run_antechamber(Build *build, const Cluster *cluster, int charge, bool relax, Error *error) {
+static bool run_antechamber(Build *build, const Cluster *cluster, int charge, bool relax,
+                            Error *error) {
     static const int shifts[] = {8, 20, 0};
     g_autofree char *net = g_strdup_printf("%d", charge);
     for (size_t i = 0; i < G_N_ELEMENTS(shifts); i++) {
@@ -127,6 +136,22 @@ static bool run_antechamber(Build *build, const Cluster *cluster, int charge, bo
     return false;
 }
 
+/* sqm converges on atoms that overlap, to charges without meaning. */
+static bool check_distances(const Cluster *cluster, const GArray *atoms, Error *error) {
+    for (guint i = 0; i < atoms->len; i++)
+        for (guint j = 0; j < i; j++) {
+            const MoleculeAtom *a = &cluster->molecule.atoms[g_array_index(atoms, int, i)];
+            const MoleculeAtom *b = &cluster->molecule.atoms[g_array_index(atoms, int, j)];
+            double distance = vec_norm(vec_sub(a->position, b->position));
+            if (distance < LEAST_SHARE_OF_A_BOND *
+                               (element_radius(a->atom.number) + element_radius(b->atom.number)))
+                return fail(error, ERROR_INPUT, "mend its geometry, " OTHER_WAYS,
+                            "%s and %s of %s are only %.2f Å apart", b->atom.name, a->atom.name,
+                            residue_label(&a->atom).text, distance * ANGSTROM_PER_BOHR);
+        }
+    return true;
+}
+
 /* Boron is a carbon with one proton less. A radical is computed as its anion. */
 static bool run_on_fragment(Build *build, const Cluster *cluster, const GArray *atoms,
                             Parameters *parameters, Error *error) {
@@ -142,10 +167,12 @@ static bool run_on_fragment(Build *build, const Cluster *cluster, const GArray *
         is_free &= atom->residue >= 0 && gaff_stand_in(atom->atom.number) == atom->atom.number;
     }
     Relaxation rule = build->options->relaxation;
-    bool small = atoms->len <= MOST_RELAXED_ATOMS && n_charges <= MOST_RELAXED_CHARGES && n_charges == abs(charge);
+    bool small = atoms->len <= MOST_RELAXED_ATOMS && n_charges <= MOST_RELAXED_CHARGES &&
+                 n_charges == abs(charge);
     bool relax = is_free && (rule == RELAX_ALL || (rule == RELAX_SMALL && small));
     g_autoptr(GString) input = mol2_text(cluster, atoms, "LIG", NULL, NULL);
-    if (!scratch_write(&build->scratch, "fragment.mol2", input, error) ||
+    if (!check_distances(cluster, atoms, error) ||
+        !scratch_write(&build->scratch, "fragment.mol2", input, error) ||
         !run_antechamber(build, cluster, charge - n_electrons % 2, relax, error) ||
         !read_typed(build, atoms, parameters, error))
         return false;
@@ -220,10 +247,12 @@ bool cluster_run_parmchk(Build *build, const Cluster *cluster, const Parameters 
             g_array_append_val(atoms, atom);
     g_autoptr(GString) input = mol2_text(cluster, atoms, "LIG", parameters->gaff, NULL);
     /* With "-s gaff2" it reads GAFF 1 in most runs, and GAFF 2 in the others. */
-    const char *words[] = {"parmchk2", "-i", "whole.mol2", "-f", "mol2", "-o", frcmod, "-s", "2", "-a", all ? "Y" : "N", NULL};
+    const char *words[] = {"parmchk2", "-i", "whole.mol2", "-f", "mol2",          "-o",
+                           frcmod,     "-s", "2",          "-a", all ? "Y" : "N", NULL};
     if (!atoms->len)
         return true;
-    if (!scratch_write(&build->scratch, "whole.mol2", input, error) || !run_on(build, cluster, words, error))
+    if (!scratch_write(&build->scratch, "whole.mol2", input, error) ||
+        !run_on(build, cluster, words, error))
         return false;
     g_autofree char *path = scratch_path(&build->scratch, frcmod);
     g_autoptr(GString) terms = file_read_tail(path, FILE_MAX_BYTES);
@@ -235,7 +264,9 @@ bool cluster_run_parmchk(Build *build, const Cluster *cluster, const Parameters 
     for (Span line; lines_next(&lines, &line);)
         if (g_strstr_len(line.data, (gssize)line.length, "ATTN"))
             examples_add(&zero, "%.*s", SPAN_ARG(span_trim(span_slice(line, 0, 11))));
-    log_warning(build->log, "GAFF2 has nothing like some terms of %s, which are zero unless --frcmod gives them: %s",
-                label_of(build, cluster).text, zero.text);
+    log_warning(
+        build->log,
+        "GAFF2 has nothing like some terms of %s, which are zero unless --frcmod gives them: %s",
+        label_of(build, cluster).text, zero.text);
     return true;
 }
