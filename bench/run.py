@@ -13,6 +13,7 @@ BENCHMARKS = [
     "dynamics",
     "free_energies",
     "backends",
+    "refinement",
     "root",
     "root_cells",
     "root_edits",

@@ -286,6 +286,17 @@ static void check_convergence(const Refiner *refiner, Refinement *result) {
                        refiner->trainer->upper_model->name, force);
 }
 
+/* An ML potential's embedding energy needs xTB's electrons to hold in vacuum too. */
+static void check_upper_electrons(const Refiner *refiner) {
+    double excited = 0;
+    for (int state = 0; state < N_STATES; state++)
+        excited = fmax(excited, refiner->points[state].anchor->excited_electrons);
+    if (excited > MOST_EXCITED_ELECTRONS)
+        pipeline_check(refiner->pipeline, refiner->step, CHECK_ELECTRONS, false,
+                       "they leak with %s, where %.2f of an electron lies above the lowest levels",
+                       refiner->trainer->upper_model->name, excited);
+}
+
 static void hand_on_findings(Refiner *refiner) {
     gsize count = 0;
     g_autofree PipelineCheck *checks = g_array_steal(refiner->trial.checks, &count);
@@ -313,6 +324,7 @@ static bool conclude(Refiner *refiner, int n_gradients, Error *error) {
     *result =
         (Refinement){.n_gradients = n_gradients, .path_uncertainty = refiner->path_uncertainty};
     check_convergence(refiner, result);
+    check_upper_electrons(refiner);
     if (!refined->irc)
         return true;
     check_agreement(refiner);

@@ -128,8 +128,11 @@ static bool test_state(PmfRefinement *self, const PmfResult *result, int state, 
     if (!draw_frames(result, state, count, geometries, error) ||
         !trainer_evaluate_list(self->trainer, geometries, (PointLabel){0}, points, error))
         return false;
-    for (int i = 0; i < count; i++)
-        misses[i] = corrected_surface_miss(self->surface, points->pdata[i]);
+    for (int i = 0; i < count; i++) {
+        const TrainingPoint *point = points->pdata[i];
+        misses[i] = corrected_surface_miss(self->surface, point);
+        self->test.excited_electrons = fmax(self->test.excited_electrons, point->excited_electrons);
+    }
     Moments moments = series_moments(misses, count);
     double variance = moments.variance * count / (count - 1);
     double second = variance / (2 * result->umbrella.kt);
@@ -157,6 +160,11 @@ static bool test(PmfRefinement *self, int count, PmfResult *result, Error *error
     found->reaction_shift = difference(shifts[0], shifts[2]);
     result->analysis.barrier.variance += pow(shift_error(found->barrier_shift), 2);
     result->analysis.reaction_energy.variance += pow(shift_error(found->reaction_shift), 2);
+    if (found->excited_electrons > MOST_EXCITED_ELECTRONS)
+        pmf_record(result, "upper level's electrons", false,
+                   "refine to DFT, or take a QM region with less negative charge",
+                   "they leak with %s, where %.2f of an electron lies above the lowest levels",
+                   self->trainer->upper_model->name, found->excited_electrons);
     pmf_record(
         result, "correction",
         shift_error(found->barrier_shift) <= MOST_BARRIER_ERROR &&

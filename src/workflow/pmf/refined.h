@@ -11,7 +11,8 @@ enum { FEWEST_PMF_GRADIENTS = 24 };
 /* Of the upper level's energy less the corrected one, in hartree. */
 typedef struct {
     int n_frames;
-    double spread; /* the largest standard deviation within one state */
+    double excited_electrons; /* the upper level's most, in e */
+    double spread;            /* the largest standard deviation within one state */
     /* What those differences would add to each free energy, to second order. */
     Estimate barrier_shift, reaction_shift;
 } CorrectionTest;

@@ -42,8 +42,11 @@ static bool compare_levels(Trainer *self, TrainingPoint **points, guint count, E
         return false;
     }
     self->seconds += system_seconds() - started;
-    if (count == 1 && self->upper_model->options.level.kind != LEVEL_ML)
-        calculator_review(self->upper, self->log);
+    if (count > 1)
+        return true;
+    g_auto(QmAnalysis) analysis = qm_analyse(self->upper->state);
+    points[0]->excited_electrons = analysis.excited_electrons;
+    calculator_review(self->upper, self->log);
     return true;
 }
 

@@ -45,6 +45,7 @@ static void archive_point(Archive *archive, void *context) {
     point->label.round = archive_int(archive, point->label.round);
     archive_doubles(archive, point->x, whole_dimension(kept->model));
     archive_double(archive, &point->energy);
+    archive_double(archive, &point->excited_electrons);
     archive_doubles(archive, point->gradient, model_site_dimension(kept->model));
 }
 
@@ -89,6 +90,7 @@ static bool read_points(TrainingSet *set, Error *error) {
             return true;
         TrainingPoint *point = training_point_new(set->model, x, read.label);
         point->energy = read.energy;
+        point->excited_electrons = read.excited_electrons;
         vector_assign(model_site_dimension(set->model), point->gradient, gradient);
         if (!take(set, point, error))
             return false;

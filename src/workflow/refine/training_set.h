@@ -19,6 +19,7 @@ typedef struct {
     double energy;    /* the upper level's less the lower's, hartree */
     double *gradient; /* the same, on the sites */
     Observation *observation;
+    double excited_electrons; /* the upper level's, as in QmAnalysis; 0 for one of a batch */
 } TrainingPoint;
 
 typedef struct {
