@@ -97,7 +97,13 @@ def compare_profiles() -> None:
 
 
 def with_dft() -> None:
-    summary = summary_of("dft", "all", *reaction("mutase"), "--refine", *DFT)
+    """On the tutorial's model."""
+    mutase, layered = CASES["mutase"], WORK / "layered.pdb"
+    region = ["--model-indices", mutase.region]
+    command: Words = [MLMM, "define-layer", "-i", mutase.structure, *region, "-o", layered]
+    cost_of(command, WORK / "layers.log", threads(1))
+    words = ["-i", layered, "--parm", mutase.topology, "-q", str(mutase.charge), "-s", mutase.scan]
+    summary = summary_of("dft", "all", *words, "--refine", *DFT)
     step = summary["post_segments"][0]
     print(
         f"  {summary['verdict']}\n  ΔH‡ {step['gibbs_refined']['activation_enthalpy_kcal']:.1f},"
