@@ -27,6 +27,7 @@ class Enzyme:
     scan: str
     reference: str  # kcal/mol
     ligand_charges: str = ""
+    is_dry: bool = False  # it then gets a droplet
 
 
 CASES = {
@@ -64,6 +65,7 @@ CASES = {
         -1,
         "[(3971,1579,1.0),(3972,3973,2.4)]",
         "none",
+        is_dry=True,
     ),
     # The side chains and the water on the magnesium, that ion, SAM and the catecholate.
     "comt": Enzyme(
@@ -88,11 +90,21 @@ def inputs(name: str, enzyme: Enzyme) -> Words:
     return ["-i", prefix.with_suffix(".pdb"), "--parm", prefix.with_suffix(".parm7")]
 
 
+def solvated(name: str, enzyme: Enzyme, system: Words) -> Words:
+    dry, wet = WORK / f"{name}_dry.pdb", WORK / f"{name}_wet"
+    log = wet.with_suffix(".log")
+    cost_of([MLMM, "define-layer", *system, "--model-indices", enzyme.region, "-o", dry], log, {})
+    cost_of([MLMM, "droplet", "-i", dry, *system[2:], "-o", wet], log, threads(1))
+    return ["-i", wet.with_suffix(".pdb"), "--parm", wet.with_suffix(".parm7")]
+
+
 def measure(name: str, enzyme: Enzyme) -> None:
     shutil.rmtree(WORK / name, ignore_errors=True)
     layers = ["--model-indices", enzyme.region, "--movable-cutoff", "8"]
     reaction = ["-q", str(enzyme.charge), "-s", enzyme.scan, "--tsopt", "-o", name]
-    command = [MLMM, "all", *inputs(name, enzyme), *layers, *reaction]
+    system = inputs(name, enzyme)
+    system = solvated(name, enzyme, system) if enzyme.is_dry else system
+    command = [MLMM, "all", *system, *layers, *reaction]
     cost = cost_of(command, WORK / f"{name}.log", threads(1), also_fine=[INCOMPLETE])
     summary = json.loads((WORK / name / "summary.json").read_text())
     step = summary["rate_limiting_step"]

@@ -33,8 +33,8 @@ static const Option options[] = {
      .flags = "-r --radius",
      .parameter = "radius_angstrom",
      .unit = "Å",
-     .help = "Of the sphere, whose outer 4 Å are frozen. By default 18, or more if the movable "
-             "layer or the ions need it."},
+     .help = "Of the sphere, whose outer 4 Å are frozen. By default from 18 to 30, so as to take "
+             "in the solute."},
     {.key = "radius_freeze",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
@@ -86,5 +86,5 @@ const Command command_droplet = {
         "Add a sphere of water and counter-ions around the active site of a dry structure, or cut "
         "one from a periodic snapshot. It writes a layered PDB file and its topology, which any "
         "calculation takes as they are, with summary.qm_charge as the charge. Use it after "
-        "prepare_amber_topology, in the place of define_layer. Takes about 20 s.",
+        "prepare_amber_topology, in the place of define_layer. Takes up to 20 s.",
 };

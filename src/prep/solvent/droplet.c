@@ -12,7 +12,8 @@
 
 /* In angstrom. */
 #define RIM_WIDTH 4.0
-#define USUAL_RADIUS 18.0
+#define LEAST_USUAL_RADIUS 18.0
+#define MOST_USUAL_RADIUS 30.0
 #define LARGEST_RADIUS 40.0
 #define LARGEST_LAYER 12.0
 #define RADIUS_STEP 2.0
@@ -214,16 +215,32 @@ static bool fill(Droplet *droplet, double radius, bool *fits, Error *error) {
     return true;
 }
 
+/* In angstrom. A charged residue outside the water is not screened, and from 20 angstrom it still
+ * tilts the potential across a QM region by 0.3 V. So the sphere takes in the solute, up to a
+ * limit. */
+static double usual_radius(const Droplet *droplet, double model_extent) {
+    const Structure *structure = droplet->mixture.structure;
+    double layer = isfinite(droplet->radius_freeze) ? droplet->radius_freeze / BOHR_PER_ANGSTROM
+                                                    : USUAL_MOVABLE_RADIUS;
+    double solute = 0;
+    for (int start = 0, end = 0; !droplet->options->alone && start < structure->n_atoms;
+         start = end) {
+        end = structure_residue_end(structure, start);
+        if (!is_solvent(structure, start, end))
+            solute = fmax(solute, mixture_distance(&droplet->mixture, vec_at(structure->x, start)) /
+                                      BOHR_PER_ANGSTROM);
+    }
+    return ceil(fmax(CLAMP(solute + RIM_WIDTH, LEAST_USUAL_RADIUS, MOST_USUAL_RADIUS),
+                     model_extent + layer + RIM_WIDTH + 1));
+}
+
 /* A sphere of the usual size grows until its rim has room for the ions. */
 static bool choose_solvent(Droplet *droplet, Error *error) {
     const DropletOptions *options = droplet->options;
     double extent =
         extent_from(droplet->mixture.structure, droplet->model, droplet->mixture.centre) /
         BOHR_PER_ANGSTROM;
-    double layer = isfinite(droplet->radius_freeze) ? droplet->radius_freeze / BOHR_PER_ANGSTROM
-                                                    : USUAL_MOVABLE_RADIUS;
-    double radius = options->radius > 0 ? options->radius
-                                        : fmax(USUAL_RADIUS, ceil(extent + layer + RIM_WIDTH + 1));
+    double radius = options->radius > 0 ? options->radius : usual_radius(droplet, extent);
     if (radius > LARGEST_RADIUS)
         return fail(error, ERROR_USAGE, "give a smaller --radius, or one active site as the centre",
                     "a radius of %g Å is above the limit of %g", radius, LARGEST_RADIUS);
@@ -246,13 +263,14 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
 
 /* Gaps between the packed water and the solute gather into cavities as it settles. */
 static bool settle(Droplet *droplet, Error *error) {
-    static const double picoseconds[] = {1.6, 1.0, 0.6, 0};
+    static const double picoseconds[] = {1.4, 0.6, 0.4, 0};
     Mixture *mixture = &droplet->mixture;
     for (size_t round = 0; mixture->waters->len && round < G_N_ELEMENTS(picoseconds); round++) {
+        guint first_new = round ? mixture->waters->len : 0;
         if (round && !packing_fill_cavities(mixture))
             break;
         log_line(droplet->log, LOG_PROGRESS, "Settling %u waters", mixture->waters->len);
-        if (!settle_water(mixture, picoseconds[round] * TIME_PER_PICOSECOND,
+        if (!settle_water(mixture, first_new, picoseconds[round] * TIME_PER_PICOSECOND,
                           droplet->options->seed + round, error))
             return false;
     }
