@@ -80,6 +80,9 @@ static bool apply_topology(const StructureSource *source, SourceFiles *files, Lo
 
 static bool combine(const StructureSource *source, SourceFiles *files, bool as_pdb, Log *log,
                     Error *error) {
+    /* Only its names let some inputs be read, but one that is missing is the first fault. */
+    if (!g_file_test(source->input, G_FILE_TEST_EXISTS))
+        return (files->structure = structure_read(source->input, error)) != NULL;
     if ((source->reference && !(files->reference = structure_read_pdb(source->reference, error))) ||
         (source->topology && !(files->topology = parm7_read(source->topology, error))))
         return false;

@@ -222,5 +222,6 @@ bool pipeline_prepare(Pipeline *pipeline, const PreparationOptions *options, Pre
         g_ptr_array_set_size(result->inputs, 0);
     return (!needs_layers || write_layers(&preparer, region, error)) &&
            (!needs_topology || !options->solvates || pipeline->dry_run ||
-            options->system.reference || pipeline_solvate(pipeline, options, result, error));
+            options->system.reference ||
+            pipeline_solvate(pipeline, options->system, result->inputs, &result->topology, error));
 }

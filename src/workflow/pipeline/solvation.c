@@ -35,11 +35,7 @@ static bool lend_water(const Structure *wet, const char *from, const char *to, E
 }
 
 /* Writes the first input with the layers that the options give it, if its site is dry. */
-static bool write_if_dry(const PreparationOptions *options, const Preparation *result,
-                         const char *path, bool *is_dry, Error *error) {
-    SystemOptions loading = options->system;
-    loading.input = result->inputs->pdata[0];
-    loading.topology = result->topology;
+static bool write_if_dry(SystemOptions loading, const char *path, bool *is_dry, Error *error) {
     loading.mm_only = true;
     g_autofree double *x = NULL;
     g_autoptr(System) system = system_load(&loading, &(Log){0}, &x, error);
@@ -51,40 +47,41 @@ static bool write_if_dry(const PreparationOptions *options, const Preparation *r
     return !*is_dry || structure_write(path, &layered, error);
 }
 
-bool pipeline_solvate(Pipeline *pipeline, const PreparationOptions *options, Preparation *result,
+bool pipeline_solvate(Pipeline *pipeline, SystemOptions system, GPtrArray *inputs, char **topology,
                       Error *error) {
     const char *directory = pipeline->task.place.directory;
-    const char *suffix = path_is_cif(result->inputs->pdata[0]) ? "cif" : "pdb";
+    const char *suffix = path_is_cif(inputs->pdata[0]) ? "cif" : "pdb";
     g_autofree char *dry = g_strdup_printf("%s/_work/dry.%s", directory, suffix);
-    g_autofree char *topology = g_strdup_printf("%s/droplet/droplet.parm7", directory);
+    g_autofree char *solvated = g_strdup_printf("%s/droplet/droplet.parm7", directory);
     g_autofree char *first = g_strdup_printf("%s/droplet/droplet.%s", directory, suffix);
     bool is_dry = false;
-    if (!write_if_dry(options, result, dry, &is_dry, error))
+    system.input = inputs->pdata[0];
+    system.topology = *topology;
+    if (!write_if_dry(system, dry, &is_dry, error))
         return false;
     if (!is_dry)
         return true;
-    DropletOptions droplet = {{dry, .topology = result->topology},
+    DropletOptions droplet = {{dry, .topology = *topology},
                               .radius_freeze = NAN,
                               .keeps_solvent = true,
                               .neutralise = true,
                               .seed = 1,
                               .output_pdb = first,
-                              .output_topology = topology};
+                              .output_topology = solvated};
     g_auto(StageRecord) record = {0};
     if (!pipeline_run_stages(pipeline, 1,
                              &(Stage){STAGE_TOPOLOGY, run_droplet, &droplet, .name = "droplet"},
                              &record, error))
         return false;
     g_autoptr(Structure) wet = structure_read_pdb(first, error);
-    for (guint i = 0; wet && i < result->inputs->len; i++) {
-        g_autofree char *given = result->inputs->pdata[i];
-        result->inputs->pdata[i] =
-            i ? g_strdup_printf("%s/droplet/droplet_%u.%s", directory, i + 1, suffix)
-              : g_strdup(first);
-        if (i && !lend_water(wet, given, result->inputs->pdata[i], error))
+    for (guint i = 0; wet && i < inputs->len; i++) {
+        g_autofree char *given = inputs->pdata[i];
+        inputs->pdata[i] = i ? g_strdup_printf("%s/droplet/droplet_%u.%s", directory, i + 1, suffix)
+                             : g_strdup(first);
+        if (i && !lend_water(wet, given, inputs->pdata[i], error))
             return false;
     }
-    g_free(result->topology);
-    result->topology = g_steal_pointer(&topology);
+    g_free(*topology);
+    *topology = g_steal_pointer(&solvated);
     return wet != NULL;
 }

@@ -1,9 +1,10 @@
 /* The droplet that `mlmm all` gives a dry structure whose topology it has built. */
 #pragma once
 
-#include "workflow/pipeline/prepare.h"
+#include "workflow/pipeline/context.h"
 
-/* Replaces the inputs and the topology by solvated ones, unless the site has its water. The
- * solute's atoms keep their numbers, and several inputs get the same water. */
-bool pipeline_solvate(Pipeline *pipeline, const PreparationOptions *options, Preparation *result,
+/* Replaces the paths of the inputs and the topology by those of solvated ones, unless the site has
+ * its water. The solute's atoms keep their numbers, and several inputs get the same water. `system`
+ * says what the layers are. */
+bool pipeline_solvate(Pipeline *pipeline, SystemOptions system, GPtrArray *inputs, char **topology,
                       Error *error);
