@@ -15,6 +15,7 @@ import openmm
 from measure import BUILD, MUTASE, Cost, Words, cost_of, print_ratio, threads
 from numpy.typing import NDArray
 from openmm import app
+from scipy.io import netcdf_file
 
 WORK = BUILD / "bench" / "dynamics"
 TOPOLOGY, STRUCTURE = MUTASE / "wt.sp20.top", MUTASE / "substrate_layered.pdb"
@@ -122,8 +123,6 @@ def oxygen_distribution(frames: Array) -> Array:
 
 
 def water() -> None:
-    from scipy.io import netcdf_file
-
     system = leap("water", "s = copy TP3\nsolvatecap s TIP3PBOX {0 0 0} 10 0.7\nset s cap null")
     words = ["-b", "none", "--time-ps", "60", "--frame-interval-ps", "0.04"]
     summary, _ = retort("water", "md", *system, *words)

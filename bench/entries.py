@@ -63,7 +63,7 @@ def minimise(client: Client, name: str, path: Path, entry: Entry) -> Json:
     prefix = str(WORK / name)
     reply = client.call("inspect_structure", input_pdb=str(path))
     if reply["status"] == "ok":
-        choice = {"chains": entry.chains} | ({"drop": entry.drop} if entry.drop else {})
+        choice: Json = {"chains": entry.chains} | ({"drop": entry.drop} if entry.drop else {})
         reply = client.call(
             "prepare_amber_topology",
             input_pdb=str(path),
