@@ -35,7 +35,7 @@ static int frames_given(const Job *job, const Pipeline *first) {
 
 bool conformers_check(const Job *job, const Pipeline *first, Error *error) {
     const Settings *settings = &job->settings;
-    json_int_t n = settings_int(settings, "conformers");
+    int n = settings_int(settings, "conformers");
     int n_frames = frames_given(job, first);
     if (n == 1)
         return !(job->share.n_tasks || settings_bool(settings, "merge")) ||
@@ -53,7 +53,7 @@ bool conformers_check(const Job *job, const Pipeline *first, Error *error) {
             "--conformer-time-ps has no use, for the conformers are the frames of the input");
     return !n_frames || n <= n_frames ||
            fail(error, ERROR_USAGE, "ask for fewer, or take snapshots from dynamics with --frame 1",
-                "--conformers is %d, but the input has only %d frames", (int)n, n_frames);
+                "--conformers is %d, but the input has only %d frames", n, n_frames);
 }
 
 /* Water wanders, so a frame gets its own movable layer around the same QM atoms. */
@@ -185,7 +185,7 @@ static bool restore_or_calculate(int index, int worker, void *context, Error *er
 }
 
 static GArray *list_conformers(const Job *job, const Pipeline *first) {
-    int n = (int)settings_int(&job->settings, "conformers");
+    int n = settings_int(&job->settings, "conformers");
     int n_frames = frames_given(job, first);
     GArray *conformers = g_array_new(FALSE, FALSE, sizeof(Conformer));
     g_array_set_clear_func(conformers, conformer_clear);

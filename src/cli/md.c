@@ -18,7 +18,7 @@ static bool read_options(MdOptions *md, const Settings *settings, const System *
     double time = settings_real(settings, "time_ps");
     bool nve = g_str_equal(settings_text(settings, "ensemble"), "nve");
     *md = (MdOptions){time * TIME_PER_PICOSECOND,
-                      picoseconds_or(settings, "frame_interval_ps", time / USUAL_FRAMES),
+                      picoseconds_or(settings, "frame_interval_ps", time / (double)USUAL_FRAMES),
                       picoseconds_or(settings, "warm_ps", fmin(LONGEST_WARMING, time / 2)),
                       settings_real(settings, "temperature") * HARTREE_PER_KELVIN,
                       nve ? 0 : settings_real(settings, "friction") / TIME_PER_PICOSECOND,

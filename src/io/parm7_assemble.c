@@ -299,8 +299,8 @@ static void write_section(Assembly *assembly, const Parm7Part *parts, const char
 
 static void gather(Assembly *assembly, const Parm7Part *parts) {
     int *pointers = assembly->pointers;
-    const int *own = assembly->pieces->pointers;
-    memcpy(pointers, own, IFPERT * sizeof *pointers);
+    for (int i = 0; i < IFPERT; i++)
+        pointers[i] = assembly->pieces->pointers[i];
     pointers[NRES] = 0;
     pointers[NATOM] = first_of_copy(&assembly->pieces[assembly->n_pieces - 1],
                                     parts[assembly->n_pieces - 1].copies);
@@ -352,6 +352,7 @@ static bool check_carried(const Sections *sections, const char *path, Error *err
 }
 
 GString *parm7_assemble(const Parm7Part *parts, int n_parts, Error *error) {
+    g_assert(n_parts > 0);
     g_autoptr(Sections) own = sections_new(parts->source->text, parts->source->path, error);
     g_autoptr(Sections) added = NULL;
     if (!check_carried(own, parts->source->path, error))

@@ -66,14 +66,14 @@ typedef struct {
     void *context;
     int n_items;
     atomic_int next;
-    atomic_bool failed;
+    atomic_int n_failed;
     Error *error;
 } WorkList;
 
 static bool take_items(int worker, void *context, Error *own) {
     WorkList *list = context;
-    for (int index = list->next++; index < list->n_items && !list->failed; index = list->next++)
-        if (!list->work(index, worker, list->context, own) && !atomic_exchange(&list->failed, true))
+    for (int index = list->next++; index < list->n_items && !list->n_failed; index = list->next++)
+        if (!list->work(index, worker, list->context, own) && list->n_failed++ == 0)
             *list->error = *own;
     return true;
 }
@@ -82,5 +82,5 @@ bool threads_work_list(int n_items, int most_at_once, ListedWork work, void *con
                        Error *error) {
     WorkList list = {work, context, n_items, .error = error};
     int n_workers = MIN(n_items, MAX(MIN(most_at_once, threads_available()), 1));
-    return (!n_workers || run_together(0, n_workers, take_items, &list, error)) && !list.failed;
+    return (!n_workers || run_together(0, n_workers, take_items, &list, error)) && !list.n_failed;
 }

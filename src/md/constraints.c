@@ -49,7 +49,8 @@ static void add_bond(Constraints *constraints, const Term *term, int *cluster_of
     constraints->count++;
 }
 
-Constraints *constraints_new(const Topology *topology, const bool *core, const double *inverse_masses) {
+Constraints *constraints_new(const Topology *topology, const bool *core,
+                             const double *inverse_masses) {
     Constraints *constraints = g_new(Constraints, 1);
     *constraints = (Constraints){inverse_masses, g_array_new(FALSE, TRUE, sizeof(Cluster)), 0};
     g_autofree int *cluster_of = g_new0(int, topology ? topology->n_atoms : 1);
@@ -60,7 +61,8 @@ Constraints *constraints_new(const Topology *topology, const bool *core, const d
             const Atom *atom = &topology->names->atoms[term->atoms[end]];
             has_hydrogen |= atom->number == HYDROGEN && !core[term->atoms[end]];
         }
-        if (has_hydrogen && term->harmonic.rest > 0 && inverse_masses[term->atoms[0]] + inverse_masses[term->atoms[1]] > 0)
+        if (has_hydrogen && term->harmonic.rest > 0 &&
+            inverse_masses[term->atoms[0]] + inverse_masses[term->atoms[1]] > 0)
             add_bond(constraints, term, cluster_of);
     }
     return constraints;
@@ -97,7 +99,7 @@ static void solve(int n, double matrix[MOST_BONDS][MOST_BONDS], double *right) {
  * falls by its `excess`. */
 static void correct(const Cluster *cluster, const double *inverse_masses, const Vec *normals,
                     const Vec *directions, double *excess, double *y) {
-    double matrix[MOST_BONDS][MOST_BONDS];
+    double matrix[MOST_BONDS][MOST_BONDS] = {0};
     for (int k = 0; k < cluster->n_bonds; k++)
         for (int l = 0; l < cluster->n_bonds; l++)
             matrix[k][l] = cluster->coupling[k][l] * vec_dot(normals[k], directions[l]);
@@ -109,13 +111,14 @@ static void correct(const Cluster *cluster, const double *inverse_masses, const 
     }
 }
 
-static bool shake(const Cluster *cluster, const double *inverse_masses, const double *before, double *x) {
+static bool shake(const Cluster *cluster, const double *inverse_masses, const double *before,
+                  double *x) {
     Vec directions[MOST_BONDS];
     for (int k = 0; k < cluster->n_bonds; k++)
         directions[k] = vec_between(before, cluster->bonds[k].a, cluster->bonds[k].b);
     for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
         Vec now[MOST_BONDS];
-        double excess[MOST_BONDS];
+        double excess[MOST_BONDS] = {0};
         bool met = true;
         for (int k = 0; k < cluster->n_bonds; k++) {
             now[k] = vec_between(x, cluster->bonds[k].a, cluster->bonds[k].b);
@@ -142,7 +145,7 @@ void constraints_rattle(const Constraints *constraints, const double *x, double 
     for (guint i = 0; i < constraints->clusters->len; i++) {
         const Cluster *cluster = &g_array_index(constraints->clusters, Cluster, i);
         Vec bonds[MOST_BONDS];
-        double excess[MOST_BONDS];
+        double excess[MOST_BONDS] = {0};
         for (int k = 0; k < cluster->n_bonds; k++) {
             bonds[k] = vec_between(x, cluster->bonds[k].a, cluster->bonds[k].b);
             excess[k] = vec_dot(bonds[k], vec_between(v, cluster->bonds[k].a, cluster->bonds[k].b));

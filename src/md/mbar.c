@@ -29,7 +29,7 @@ static void count_samples(Mbar *mbar) {
             high = MAX(high, w->values[i]);
         }
     }
-    mbar->width = fmax(mbar->width, (high - mbar->low) / MOST_BINS);
+    mbar->width = fmax(mbar->width, (high - mbar->low) / (double)MOST_BINS);
     mbar->n_bins = (int)((high - mbar->low) / mbar->width) + 1;
     mbar->counts = vector_new((size_t)mbar->n_bins);
     for (const UmbrellaSamples *w = mbar->windows; w < end; w++)

@@ -188,9 +188,9 @@ static void sum_block(const SinglePairs *single, PairGroup group, MovableBlock *
 
 double single_pairs_energy(SinglePairs *single, PairGroup group, double *gradient) {
     Pairs *pairs = single->pairs;
-    int n_threads = single->n_blocks < FEWEST_BLOCKS_TO_THREAD
-                        ? 1
-                        : MIN(pairs->n_threads, omp_get_max_threads());
+    G_GNUC_UNUSED int n_threads = single->n_blocks < FEWEST_BLOCKS_TO_THREAD
+                                      ? 1
+                                      : MIN(pairs->n_threads, omp_get_max_threads());
     for (int b = 0; b < single->n_blocks; b++)
         place_block(single, &single->blocks[b]);
 #pragma omp parallel for schedule(dynamic) num_threads(n_threads)

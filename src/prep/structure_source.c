@@ -1,10 +1,10 @@
 #include "prep/structure_source.h"
 
 #include "chem/extra_points.h"
+#include "chem/residue.h"
 #include "io/parm7.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
-#include "prep/structures.h"
 
 void source_files_clear(SourceFiles *files) {
     structure_free(files->structure);
@@ -78,13 +78,20 @@ static bool apply_topology(const StructureSource *source, SourceFiles *files, Lo
     return place_extra_points(source, files, error);
 }
 
+static bool read_names(const StructureSource *source, SourceFiles *files, Error *error) {
+    files->reference = source->reference ? structure_read_pdb(source->reference, error) : NULL;
+    if (source->reference && !files->reference)
+        return false;
+    files->topology = source->topology ? parm7_read(source->topology, error) : NULL;
+    return !source->topology || files->topology;
+}
+
 static bool combine(const StructureSource *source, SourceFiles *files, bool as_pdb, Log *log,
                     Error *error) {
     /* Only its names let some inputs be read, but one that is missing is the first fault. */
     if (!g_file_test(source->input, G_FILE_TEST_EXISTS))
         return (files->structure = structure_read(source->input, error)) != NULL;
-    if ((source->reference && !(files->reference = structure_read_pdb(source->reference, error))) ||
-        (source->topology && !(files->topology = parm7_read(source->topology, error))))
+    if (!read_names(source, files, error))
         return false;
     const Structure *names = files->topology ? files->topology->names : files->reference;
     const Structure *structure = files->structure =
@@ -96,6 +103,26 @@ static bool combine(const StructureSource *source, SourceFiles *files, bool as_p
         log_warning(log, "%s holds %d structures; the first is used", source->input,
                     structure->n_frames);
     return !files->topology || apply_topology(source, files, log, error);
+}
+
+bool guess_elements(Structure *structure, const char *path, Log *log, Error *error) {
+    int n_guessed = 0;
+    for (int i = 0; i < structure->n_atoms; i++) {
+        Atom *atom = &structure->atoms[i];
+        if (atom->number || residue_is_extra_point(atom))
+            continue;
+        atom->number = residue_guess_element(atom);
+        n_guessed++;
+        if (!atom->number)
+            return fail(error, ERROR_INPUT,
+                        "give it in the element columns (77-78) of a PDB file, or give a "
+                        "calculation its topology with --parm",
+                        "%s: the element of %s is not known", path, atom_label(structure, i).text);
+    }
+    if (n_guessed)
+        log_warning(log, "%s gives no element for %d atoms; they were taken from the names", path,
+                    n_guessed);
+    return true;
 }
 
 bool source_read(const StructureSource *source, SourceFiles *files, Log *log, Error *error) {

@@ -26,5 +26,9 @@ bool source_read(const StructureSource *source, SourceFiles *files, Log *log, Er
  * does not say otherwise. */
 bool source_read_named(const StructureSource *source, SourceFiles *files, Log *log, Error *error);
 
+/* Fills in the elements that the file at `path` leaves out, from the atoms' names. Only an extra
+ * point may stay without one. */
+bool guess_elements(Structure *structure, const char *path, Log *log, Error *error);
+
 /* Can the input's own text be edited, for it holds just the structure that is meant? */
 bool source_is_plain(const StructureSource *source);

@@ -20,26 +20,6 @@ bool write_with_cif_copy(const char *path, const Structure *structure, const cha
     return structure_write(copy, structure, error);
 }
 
-bool guess_elements(Structure *structure, const char *path, Log *log, Error *error) {
-    int n_guessed = 0;
-    for (int i = 0; i < structure->n_atoms; i++) {
-        Atom *atom = &structure->atoms[i];
-        if (atom->number || residue_is_extra_point(atom))
-            continue;
-        atom->number = residue_guess_element(atom);
-        n_guessed++;
-        if (!atom->number)
-            return fail(error, ERROR_INPUT,
-                        "give it in the element columns (77-78) of a PDB file, or give a "
-                        "calculation its topology with --parm",
-                        "%s: the element of %s is not known", path, atom_label(structure, i).text);
-    }
-    if (n_guessed)
-        log_warning(log, "%s gives no element for %d atoms; they were taken from the names", path,
-                    n_guessed);
-    return true;
-}
-
 Entry *source_read_entry(const StructureSource *source, Log *log, Error *error) {
     g_auto(SourceFiles) files = {0};
     bool is_plain = source_is_plain(source);

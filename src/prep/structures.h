@@ -18,10 +18,6 @@ Structure *source_read_conformer(const StructureSource *source, Log *log, Error 
 /* A source as a file that is to be written again. Only a plain one keeps its text. */
 Entry *source_read_entry(const StructureSource *source, Log *log, Error *error);
 
-/* Fills in the elements that the file at `path` leaves out, from the atoms' names. Only an extra
- * point may stay without one. */
-bool guess_elements(Structure *structure, const char *path, Log *log, Error *error);
-
 /* The charges of amino acids, ions and water are fixed, so say where -l gives one another. */
 void warn_of_fixed_charges(const char *ligands, Log *log);
 

@@ -48,14 +48,14 @@ static bool write_tables(const PmfResult *result, Error *error) {
 static Histogram histogram_of(const PmfResult *result, int index, double *storage) {
     const UmbrellaSamples *samples = &result->analysis.survey.samples[index];
     Moments moments = result->analysis.survey.moments[index];
-    double width = 2 * HISTOGRAM_REACH * sqrt(moments.variance) / HISTOGRAM_BINS;
-    double low = moments.mean - width * HISTOGRAM_BINS / 2;
+    double width = 2 * HISTOGRAM_REACH * sqrt(moments.variance) / (double)HISTOGRAM_BINS;
+    double low = moments.mean - width * (double)HISTOGRAM_BINS / 2;
     double *heights = storage + HISTOGRAM_BINS;
     for (int bin = 0; bin < HISTOGRAM_BINS; bin++)
         storage[bin] = pmf_shown(result, low + (bin + 0.5) * width);
     for (int t = 0; t < samples->n_values; t++) {
         double place = (samples->values[t] - low) / width;
-        if (place >= 0 && place < HISTOGRAM_BINS)
+        if (place >= 0 && place < (double)HISTOGRAM_BINS)
             heights[(int)place] += 1 / (width * samples->n_values);
     }
     return (Histogram){HISTOGRAM_BINS, storage, heights};

@@ -54,7 +54,6 @@ def test_the_stated_error_covers_the_truth_as_often_as_it_should():
     scores = np.array(
         [(r["barrier_kcal"] - rotor_barrier()) / r["barrier_error_kcal"] for r in runs]
     )
-    print(scores.round(1), (abs(scores) < 1).sum(), (abs(scores) < 2).sum())
     assert 0.6 < np.sqrt(np.mean(scores**2)) < 1.45  # which 20 normal deviates meet 99 times in 100
 
 

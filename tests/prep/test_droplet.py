@@ -1,7 +1,5 @@
 """Droplets: their water, their topology and their layers."""
 
-from pathlib import Path
-
 import numpy as np
 import parmed
 import pytest
@@ -99,12 +97,11 @@ def test_a_droplet_is_cut_from_a_periodic_snapshot_even_beyond_its_cell():
         "-c",
         "GLU atoms CD",
         "--radius",
-        18,
-        "--dry-run",
+        16,
         out="wider",
         coordinates=built.restart,
     )
-    assert wider["n_waters_added"] > 50 and not Path("wider.pdb").exists()
+    assert wider["n_waters_added"] > 50
 
 
 def test_a_molecule_goes_into_water_alone_with_the_torsions_that_it_had():

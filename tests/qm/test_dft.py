@@ -217,6 +217,7 @@ def test_what_is_asked_of_gpu4pyscf_and_reported(water, monkeypatch):
     for name, text in {
         "gpu4pyscf/__init__.py": "__version__ = '1'",
         "gpu4pyscf/dft/__init__.py": "",
+        "gpu4pyscf/qmmm.py": "from pyscf.qmmm import *",
         "gpu4pyscf/dft/rks_lowmem.py": "from pyscf.dft import RKS",
         "cupy.py": "from types import SimpleNamespace as N\ncuda = N(runtime=N("
         f"getDeviceProperties=lambda i: {card}, runtimeGetVersion=lambda: 12040))",

@@ -95,11 +95,11 @@ def test_a_gfn2_calculator_gives_the_built_in_energy(peptide, gfn2_file, electro
 
 
 def test_the_calls_that_it_counts_are_those_reported(peptide, gfn2_file):
-    built_in = summary_of("opt", *peptide.args)
     summary = summary_of("opt", *peptide.args, *gfn2_file, out="custom")
+    built_in = summary_of("sp", "-i", "custom/final_geometry.xyz", "--ref-pdb", *peptide.args[1:])
     assert summary["status"] == "converged"
     assert summary["n_gradient_calls"] == Path("calls").stat().st_size > 3
-    assert summary["energy_hartree"] == pytest.approx(built_in["energy_hartree"], abs=1e-5)
+    assert summary["energy_hartree"] == pytest.approx(built_in["energy_au"], abs=1e-5)
 
 
 def test_embedding_as_a_correction(peptide, gfn2_file):

@@ -46,7 +46,8 @@ def test_the_report_shows_the_summary_and_moves():
     assert shown["moves"] == [True] * 3 and "imaginary mode" in shown["scenes"][1]
     assert shown["atoms"] == ["atom 1 (C)", "atom 2 (N)", "atom 3 (H)"]
     assert shown["checks"] == ["✓ passed"] * len(summary["checks"]) and shown["hidden"] == [
-        "Warnings"
+        "Conformers",
+        "Warnings",
     ]
     assert f"{summary['rate_limiting_step']['barrier_kcal']:.2f}" in shown["barriers"]
     assert shown["images"] == 3 and "seg_01/irc" in shown["stages"]

@@ -123,7 +123,7 @@ bool earlier_model_apply(EarlierModel *earlier, Job *job, const char *directory,
     g_autofree char *path = g_build_filename(earlier->directory, RECORD, NULL);
     const json_t *record = earlier->record = json_load_file(path, 0, NULL);
     if (g_strcmp0(json_get_string(record, "format"), "retort-model") != 0 ||
-        json_get_number(record, "version") != RECORD_VERSION ||
+        json_integer_value(json_object_get(record, "version")) != RECORD_VERSION ||
         !json_get_string(json_object_get(record, "options"), "input"))
         return fail(error, ERROR_INPUT, AGAIN_HINT,
                     "--from: %s is missing, damaged or of a later release", path);

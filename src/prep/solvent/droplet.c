@@ -136,8 +136,9 @@ static void choose_layers(Droplet *droplet, bool was_moved) {
 static bool load(Droplet *droplet, Error *error) {
     const StructureSource *source = &droplet->options->source;
     SourceFiles *files = &droplet->files;
-    if (!source_read_named(source, files, droplet->log, error) ||
-        !(droplet->text = file_read_text(source->topology, error)))
+    if (source_read_named(source, files, droplet->log, error))
+        droplet->text = file_read_text(source->topology, error);
+    if (!droplet->text)
         return false;
     droplet->bonds = topology_bonds(files->topology);
     if (!choose_site(droplet, error) || !check_water_model(droplet, error))

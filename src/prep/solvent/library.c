@@ -41,7 +41,8 @@ const char *water_model_of(const Topology *topology) {
 /* tleap writes the lengths of a library's box, but nonsense for its right angles. */
 static bool read_box(SolventLibrary *library, const char *path, Error *error) {
     g_autoptr(GString) text = file_read_text(path, error);
-    if (!text || !(library->box = pdb_parse(text, path, error)))
+    library->box = text ? pdb_parse(text, path, error) : NULL;
+    if (!library->box)
         return false;
     double lengths[3] = {0};
     for (size_t i = 0; i < 3; i++)

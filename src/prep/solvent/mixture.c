@@ -85,8 +85,10 @@ static void append_solvent(const Mixture *mixture, Solvated *solvated) {
 }
 
 bool mixture_build(const Mixture *mixture, const bool *kept, Solvated *solvated, Error *error) {
-    if (!(solvated->text = assemble(mixture, kept, error)) ||
-        !(solvated->topology = parm7_parse(solvated->text, mixture->source.path, error)))
+    solvated->text = assemble(mixture, kept, error);
+    solvated->topology =
+        solvated->text ? parm7_parse(solvated->text, mixture->source.path, error) : NULL;
+    if (!solvated->topology)
         return false;
     g_autoptr(Structure) own = structure_subset(mixture->structure, kept);
     solvated->structure = structure_with_room(solvated->topology->n_atoms);

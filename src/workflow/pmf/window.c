@@ -13,7 +13,8 @@ enum { MOST_WATCHED_ATOMS = 24 };
 enum { SUM_LOOKS, SUM_SPEED, SUM_HIDDEN };
 
 /* An end atom is left out, for it may change places with its like, as in a carboxylate. */
-static bool *skeleton_of(const System *system, const double *x, const CollectiveVariable *variable) {
+static bool *skeleton_of(const System *system, const double *x,
+                         const CollectiveVariable *variable) {
     Structure whole = system_at(system, x);
     g_autoptr(Graph) bonds = valence_bonds(&whole);
     g_autofree bool *own = g_new0(bool, whole.n_atoms);
@@ -21,23 +22,26 @@ static bool *skeleton_of(const System *system, const double *x, const Collective
     for (int start = 0, end = 0; !system->region && start < whole.n_atoms; start = end) {
         end = structure_residue_end(&whole, start);
         for (int k = 0; k < variable->n_atoms; k++)
-            for (int atom = start; variable->atoms[k] >= start && variable->atoms[k] < end && atom < end; atom++)
+            for (int atom = start;
+                 variable->atoms[k] >= start && variable->atoms[k] < end && atom < end; atom++)
                 own[atom] = true;
     }
     for (int atom = 0; atom < whole.n_atoms; atom++) {
         int n_heavy = 0;
         for (int i = 0; i < graph_degree(bonds, atom); i++)
             n_heavy += system->numbers[graph_neighbours(bonds, atom)[i]] > HYDROGEN;
-        skeleton[atom] = (system->region ? system->in_qm[atom] : own[atom]) && system->numbers[atom] > HYDROGEN && n_heavy > 1;
+        skeleton[atom] = (system->region ? system->in_qm[atom] : own[atom]) &&
+                         system->numbers[atom] > HYDROGEN && n_heavy > 1;
     }
     return skeleton;
 }
 
 /* All pairs of the coordinate's atoms and of the skeleton's nearest to them. */
-static GArray *choose_hidden(const System *system, const double *x, const CollectiveVariable *variable) {
+static GArray *choose_hidden(const System *system, const double *x,
+                             const CollectiveVariable *variable) {
     g_autofree bool *left = skeleton_of(system, x, variable);
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Edge));
-    int chosen[MOST_WATCHED_ATOMS];
+    int chosen[MOST_WATCHED_ATOMS] = {0};
     for (int k = 0; k < variable->n_atoms; k++)
         left[variable->atoms[k]] = true;
     for (int count = 0; count < MOST_WATCHED_ATOMS; count++) {
@@ -57,13 +61,23 @@ static GArray *choose_hidden(const System *system, const double *x, const Collec
     return pairs;
 }
 
-Umbrella umbrella_new(const Task *task, const ReactionCoordinate *coordinate, const double *reactant, double kt, guint64 seed) {
+Umbrella umbrella_new(const Task *task, const ReactionCoordinate *coordinate,
+                      const double *reactant, double kt, guint64 seed) {
     const System *system = task_system(task);
-    Dynamics *dynamics = dynamics_new(task_potential(task), reactant, (DynamicsOptions){system->topology, .heavy_hydrogens = true});
-    Umbrella umbrella = {task, *coordinate, reactant, dynamics, vector_new((size_t)dynamics->n_atoms),
-                         choose_hidden(system, reactant, &coordinate->variable), kt, seed, dynamics_cycles_in(dynamics, SEGMENT_TIME)};
+    Dynamics *dynamics = dynamics_new(task_potential(task), reactant,
+                                      (DynamicsOptions){system->topology, .heavy_hydrogens = true});
+    Umbrella umbrella = {task,
+                         *coordinate,
+                         reactant,
+                         dynamics,
+                         vector_new((size_t)dynamics->n_atoms),
+                         choose_hidden(system, reactant, &coordinate->variable),
+                         kt,
+                         seed,
+                         dynamics_cycles_in(dynamics, SEGMENT_TIME)};
     for (int atom = 0; atom < dynamics->n_atoms; atom++)
-        umbrella.masses[atom] = system->movable[atom] ? element_mass(system->numbers[atom]) * MASS_PER_DALTON : 0;
+        umbrella.masses[atom] =
+            system->movable[atom] ? element_mass(system->numbers[atom]) * MASS_PER_DALTON : 0;
     return umbrella;
 }
 
@@ -73,10 +87,17 @@ void umbrella_clear(Umbrella *umbrella) {
     g_clear_pointer(&umbrella->hidden, g_array_unref);
 }
 
-Window *window_new(const Umbrella *umbrella, int id, double centre, double k, MdState state, int n_settling) {
+Window *window_new(const Umbrella *umbrella, int id, double centre, double k, MdState state,
+                   int n_settling) {
     Window *window = g_new(Window, 1);
-    *window = (Window){id, centre, k, n_settling, n_settling, .state = state,
-                       .values = g_array_new(FALSE, TRUE, sizeof(double)), .sums = g_array_new(FALSE, TRUE, sizeof(double))};
+    *window = (Window){id,
+                       centre,
+                       k,
+                       n_settling,
+                       n_settling,
+                       .state = state,
+                       .values = g_array_new(FALSE, TRUE, sizeof(double)),
+                       .sums = g_array_new(FALSE, TRUE, sizeof(double))};
     g_array_set_size(window->sums, SUM_HIDDEN + 2 * umbrella->hidden->len);
     return window;
 }
@@ -129,7 +150,8 @@ static bool observe(const MdSample *sample, void *context, Error *error) {
     g_array_append_val(window->values, value);
     if (sample->n_cycles % dynamics_cycles_in(umbrella->dynamics, WATCH_INTERVAL))
         return true;
-    reaction_watch_look(&window->watch, umbrella->task, &umbrella->coordinate.variable, umbrella->reactant, sample->x);
+    reaction_watch_look(&window->watch, umbrella->task, &umbrella->coordinate.variable,
+                        umbrella->reactant, sample->x);
     if (sample->n_cycles > window->n_settling * umbrella->block)
         add_look(umbrella, sample->x, (double *)window->sums->data);
     return true;
@@ -142,13 +164,15 @@ static void archive_open_window(Archive *archive, void *context) {
 static Checkpoint *checkpoint_of(OpenWindow *open, const CheckpointStore *store) {
     Checkpoint *checkpoint = checkpoint_new(store, "window", archive_open_window, open);
     const CollectiveVariable *variable = &open->umbrella->coordinate.variable;
-    checkpoint_depend(checkpoint, open->umbrella->reactant, task_dimension(open->umbrella->task) * sizeof(double));
+    checkpoint_depend(checkpoint, open->umbrella->reactant,
+                      task_dimension(open->umbrella->task) * sizeof(double));
     checkpoint_depend(checkpoint, variable, sizeof *variable);
     checkpoint_depend(checkpoint, &open->window->id, sizeof open->window->id);
     return checkpoint;
 }
 
-static bool take_up(const Umbrella *umbrella, Window *window, const CheckpointStore *store, Error *error) {
+static bool take_up(const Umbrella *umbrella, Window *window, const CheckpointStore *store,
+                    Error *error) {
     g_autoptr(Window) kept = window_new(umbrella, window->id, 0, 0, (MdState){0}, 0);
     OpenWindow open = {umbrella, kept};
     g_autoptr(Checkpoint) checkpoint = checkpoint_of(&open, store);
@@ -164,22 +188,31 @@ static bool take_up(const Umbrella *umbrella, Window *window, const CheckpointSt
 }
 
 static bool is_done(const Umbrella *umbrella, const Window *window) {
-    return window_length(umbrella, window) >= window->goal || reaction_watch_has_seen(&window->watch);
+    return window_length(umbrella, window) >= window->goal ||
+           reaction_watch_has_seen(&window->watch);
 }
 
-bool window_run(const Umbrella *umbrella, Window *window, Potential *potential, const CheckpointStore *store, Error *error) {
+bool window_run(const Umbrella *umbrella, Window *window, Potential *potential,
+                const CheckpointStore *store, Error *error) {
     if (!take_up(umbrella, window, store, error))
         return false;
     const ReactionCoordinate *coordinate = &umbrella->coordinate;
     OpenWindow open = {umbrella, window};
     g_autoptr(Checkpoint) checkpoint = checkpoint_of(&open, store);
     g_autoptr(GArray) bias = g_array_new(FALSE, FALSE, sizeof(Restraint));
-    g_array_append_vals(bias, &(Restraint){coordinate->variable, coordinate->direction * window->centre, window->k}, 1);
+    g_array_append_vals(
+        bias, &(Restraint){coordinate->variable, coordinate->direction * window->centre, window->k},
+        1);
     g_autoptr(Potential) biased = restrained_new(potential, bias);
     while (!is_done(umbrella, window)) {
         bool is_early = 4 * window_length(umbrella, window) < window->n_settling;
-        MdSegment segment = {umbrella->kt, is_early ? FIRST_FRICTION : FRICTION, umbrella->block, observe, &open,
-                             system_interrupted, task_system(umbrella->task)->structure};
+        MdSegment segment = {umbrella->kt,
+                             is_early ? FIRST_FRICTION : FRICTION,
+                             umbrella->block,
+                             observe,
+                             &open,
+                             system_interrupted,
+                             task_system(umbrella->task)->structure};
         if (!dynamics_advance(umbrella->dynamics, biased, &segment, &window->state, error) ||
             !checkpoint_save(checkpoint, is_done(umbrella, window), error))
             return false;
@@ -191,7 +224,9 @@ UmbrellaSamples window_samples(const Umbrella *umbrella, const Window *window) {
     const double *values = (const double *)window->values->data;
     int count = (int)window->values->len;
     int first = window->n_settling * umbrella->block;
-    first = count <= first ? count / 2 : first + series_equilibrated_from(values + first, count - first, umbrella->block);
+    first = count <= first
+                ? count / 2
+                : first + series_equilibrated_from(values + first, count - first, umbrella->block);
     return (UmbrellaSamples){window->centre, window->k, values + first, count - first};
 }
 
@@ -203,5 +238,6 @@ double window_speed(const Window *window) {
 Moments window_hidden_distance(const Window *window, guint index) {
     const double *sums = (const double *)window->sums->data;
     double mean = sums[SUM_HIDDEN + 2 * index] / sums[SUM_LOOKS];
-    return (Moments){mean, fmax(sums[SUM_HIDDEN + 2 * index + 1] / sums[SUM_LOOKS] - mean * mean, 0)};
+    return (Moments){mean,
+                     fmax(sums[SUM_HIDDEN + 2 * index + 1] / sums[SUM_LOOKS] - mean * mean, 0)};
 }

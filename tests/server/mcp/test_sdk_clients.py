@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sampling import rotor
 from support import BIN, MODERN, need, write_xyz
 
 pytestmark = [pytest.mark.usefixtures("with_root"), pytest.mark.once]
@@ -77,6 +78,8 @@ def every_call(peptide):
     ends = {"reactant_pdb": "hcn.xyz", "product_pdb": "hnc.xyz"}
     axes = "[(1,2,1.1,1.3),(1,3,1.3,1.5)"
     pocket = {"ligand_id": "SER", "radius_angstrom": 0.5, "output_pdb": "pocket.pdb"}
+    _, turning, _, rotor_parm, _, _, _, torsion = rotor()
+    profile = {"input_pdb": turning, "parm7": rotor_parm, "backend": "none", "scan_lists": torsion}
     layers = {"output_pdb": "layered.pdb", "model_indices": peptide.indices}
     return [
         ("fix_altloc", {"input_pdb": plain, "output_pdb": "one.pdb"}, {}),
@@ -84,6 +87,24 @@ def every_call(peptide):
         ("prepare_amber_topology", {"input_pdb": "named.pdb", "output_prefix": "made"}, {}),
         ("extract_pocket", {"complex_pdb": "named.pdb"} | pocket, {}),
         ("define_layer", {"input_pdb": plain} | layers, {}),
+        (
+            "inspect_structure",
+            {"input_pdb": plain, "near": "SER", "measure": "[(1,2)]"},
+            {"n_chains": 1},
+        ),
+        (
+            "make_droplet",
+            {
+                "input_pdb": plain,
+                "parm7": parm,
+                "model": "SER sidechain",
+                "radius_angstrom": 11,
+                "out_prefix": "wet",
+            },
+            {"net_charge": 0},
+        ),
+        ("run_dynamics", hcn | {"time_ps": 0.1}, {"status": "completed"}),
+        ("compute_free_energy_profile", profile, {"status": "success"}),
         ("check_model", {"input_pdb": "layered.pdb"} | layered, {}),
         ("run_single_point_oniom", {"input_pdb": "layered.pdb"} | layered, {"n_link_atoms": 1}),
         (
