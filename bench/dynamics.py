@@ -79,7 +79,7 @@ def speed() -> None:
 def drift() -> None:
     cut: Words = ["--model", "CHO, ARG 203 sidechain"]
     cases: list[tuple[str, Words, float]] = [
-        ("MM", ["-b", "none", "--time-ps", "30"], 0.01),
+        ("MM", ["-b", "none", "--time-ps", "120"], 0.01),
         ("xTB", ["-q", "-2", "--time-ps", "15"], 0.1),
         ("xTB with a cut bond", [*cut, "--time-ps", "15"], 0.1),
     ]

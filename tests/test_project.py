@@ -53,7 +53,7 @@ def test_the_methods_see_a_potential_and_no_more_of_the_energy():
 def test_no_files_include_each_other_in_a_circle():
     def module_of(name):
         """A .c file goes with its header, and with the private header of its parts."""
-        return re.sub(r"(_steps|_ops)?\.[ch]$", "", name)
+        return re.sub(r"([_/]steps|_ops)?\.[ch]$", "", name)
 
     modules = collections.defaultdict(set)
     for path in FILES:

@@ -118,7 +118,7 @@ static bool calculate(const Ensemble *ensemble, Conformer *conformer, Job *job, 
     PipelineOptions *options = &all.pipeline;
     Pipeline pipeline = {calculation.task, .result = &result, .options = options,
                          .observer = &stage_reports, .x = calculation.x};
-    pipeline.task.place.with_pdb = false;
+    pipeline.task.place.discards = true;
     if (!all_options_read(&all, &job->settings, &pipeline, ensemble->preparation, &ensemble->known,
                           error))
         return false;

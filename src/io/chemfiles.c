@@ -63,6 +63,8 @@ static bool read_frame(CHFL_TRAJECTORY *trajectory, int number, Structure **out,
 }
 
 Structure *chemfiles_read(const char *path, int frame, Error *error) {
+    static GMutex mutex; /* its last error is global */
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&mutex);
     g_autofree char *format = g_ascii_strup(path_suffix(path) + 1, -1);
     g_autoptr(Structure) structure = NULL;
     chfl_set_warning_callback(ignore_warning);

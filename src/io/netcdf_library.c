@@ -13,3 +13,8 @@ bool netcdf_load(NetCdf *nc, Error *error) {
     NETCDF_FUNCTIONS(LOAD)
     return true;
 }
+
+GRecMutexLocker *netcdf_lock(void) {
+    static GRecMutex mutex;
+    return g_rec_mutex_locker_new(&mutex);
+}

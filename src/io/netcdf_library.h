@@ -20,3 +20,5 @@ typedef struct {
 } NetCdf;
 
 bool netcdf_load(NetCdf *nc, Error *error);
+/* The library is not safe for threads, so whatever calls it holds this. */
+GRecMutexLocker *netcdf_lock(void);

@@ -98,6 +98,7 @@ static bool read_frame(const NetCdf *nc, int file, size_t n_bytes, int frame, St
 }
 
 Structure *netcdf_parse(Span bytes, int frame, const char *path, Error *error) {
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) lock = netcdf_lock();
     NetCdf nc;
     int file = 0;
     g_autoptr(Structure) structure = NULL;

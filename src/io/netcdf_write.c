@@ -65,6 +65,7 @@ static void reopen(NetcdfWriter *writer, int n_kept) {
 }
 
 NetcdfWriter *netcdf_writer_open(const char *path, int n_atoms, int n_kept, Error *error) {
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) lock = netcdf_lock();
     g_autoptr(NetcdfWriter) writer = g_new(NetcdfWriter, 1);
     *writer = (NetcdfWriter){.path = g_strdup(path), .n_atoms = (size_t)n_atoms};
     if (!netcdf_load(&writer->nc, error))
@@ -77,6 +78,7 @@ NetcdfWriter *netcdf_writer_open(const char *path, int n_atoms, int n_kept, Erro
 }
 
 void netcdf_writer_close(NetcdfWriter *writer) {
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) lock = netcdf_lock();
     if (writer->is_open)
         writer->nc.nc_close(writer->file);
     g_free(writer->path);
@@ -85,6 +87,7 @@ void netcdf_writer_close(NetcdfWriter *writer) {
 
 bool netcdf_writer_put(NetcdfWriter *writer, int index, double time_ps, const double *x,
                        Error *error) {
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) lock = netcdf_lock();
     size_t start[] = {(size_t)index, 0, 0};
     size_t count[] = {1, writer->n_atoms, 3};
     g_autofree double *scaled = vector_copy(3 * writer->n_atoms, x);
@@ -96,6 +99,7 @@ bool netcdf_writer_put(NetcdfWriter *writer, int index, double time_ps, const do
 }
 
 bool netcdf_writer_flush(NetcdfWriter *writer, Error *error) {
+    G_GNUC_UNUSED g_autoptr(GRecMutexLocker) lock = netcdf_lock();
     did(writer, writer->nc.nc_sync(writer->file));
     return report(writer, error);
 }

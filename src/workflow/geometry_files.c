@@ -6,7 +6,8 @@
 #include "io/xyz.h"
 
 GeometryPlace geometry_place(const Structure *structure, const char *directory, bool convert) {
-    return (GeometryPlace){structure, directory, convert && structure_has_names(structure)};
+    return (GeometryPlace){structure, directory,
+                           .with_pdb = convert && structure_has_names(structure)};
 }
 
 static bool open_file(AtomicFile *atomic, const GeometryPlace *place, const char *stem,
@@ -19,6 +20,8 @@ static bool open_all(Trajectory *files, const GeometryPlace *place, const char *
                      const char *xyz_ending, Error *error) {
     bool with_cif = place->with_pdb && place->structure->from_cif;
     *files = (Trajectory){.place = *place};
+    if (place->discards)
+        return true;
     bool ok = open_file(&files->xyz, place, stem, xyz_ending, error) &&
               (!place->with_pdb || open_file(&files->pdb, place, stem, ".pdb", error)) &&
               (!with_cif || open_file(&files->cif, place, stem, ".cif", error));
@@ -30,6 +33,8 @@ static bool open_all(Trajectory *files, const GeometryPlace *place, const char *
 /* `model` is 0 for a lone geometry. A PDB file that cannot hold the frame is given up. */
 static bool add_frame(Trajectory *files, const double *given, double energy, int model,
                       Error *error) {
+    if (files->place.discards)
+        return true;
     const Structure *structure = files->place.structure;
     size_t n_atoms = (size_t)structure->n_atoms;
     g_autofree double *x = g_memdup2(given, 3 * n_atoms * sizeof *given);
@@ -68,6 +73,8 @@ bool trajectory_add(Trajectory *trajectory, const double *x, double energy, Erro
 }
 
 bool trajectory_commit(Trajectory *trajectory, Error *error) {
+    if (trajectory->place.discards)
+        return true;
     if (trajectory->pdb.stream)
         pdb_write_end(trajectory->pdb.stream);
     return atomic_file_commit(&trajectory->xyz, error) &&

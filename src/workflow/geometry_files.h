@@ -11,6 +11,7 @@ typedef struct {
     const Structure *structure;
     const char *directory;
     bool with_pdb;
+    bool discards; /* nothing is written, as for work of which only the result is kept */
 } GeometryPlace;
 
 /* Where `structure` has no names, the copies are left out whatever `convert` says. */

@@ -203,7 +203,8 @@ def test_conformers_from_dynamics_are_verified_and_averaged(substitution):
         "--movable-cutoff",
         5.5,
     ]
-    summary = pipeline(*words)
+    mlmm("all", "-o", "out", *words, env={"OMP_NUM_THREADS": "2"})
+    summary = read_json("out/summary.json")
     ensemble = summary["ensemble"]
     barriers = np.array(ensemble["barriers_kcal"])
     assert ensemble["n_failed"] == 3 - len(barriers) < 2 and np.ptp(barriers) > 0.01

@@ -75,8 +75,8 @@ static bool add_frame(MdRun *run, const MdSample *sample, Error *error) {
     g_autofree double *x = vector_copy(task_dimension(run->task), sample->x);
     extra_points_place(task_system(run->task)->structure->extra_points, x);
     g_array_append_val(run->frames, frame);
-    return netcdf_writer_put(run->writer, (int)run->frames->len - 1,
-                             frame.time / TIME_PER_PICOSECOND, x, error);
+    return !run->writer || netcdf_writer_put(run->writer, (int)run->frames->len - 1,
+                                             frame.time / TIME_PER_PICOSECOND, x, error);
 }
 
 static bool observe(const MdSample *sample, void *context, Error *error) {
@@ -129,6 +129,8 @@ static bool advance(MdRun *run, Error *error) {
 
 /* The frames grow in a file among the checkpoints, and become a result once the run is over. */
 static bool publish(const MdRun *run, const char *growing, Error *error) {
+    if (run->task->place.discards)
+        return true;
     g_autofree char *path = task_path(run->task, MD_TRAJECTORY);
     g_autoptr(GMappedFile) file = g_mapped_file_new(growing, FALSE, NULL);
     if (file &&
@@ -141,13 +143,15 @@ static bool publish(const MdRun *run, const char *growing, Error *error) {
 }
 
 static bool integrate(MdRun *run, Checkpoint *checkpoint, const char *growing, Error *error) {
+    bool writes = !run->task->place.discards;
     g_autoptr(NetcdfWriter) writer = run->writer =
-        netcdf_writer_open(growing, run->dynamics->n_atoms, (int)run->frames->len, error);
-    while (writer && !is_over(run))
-        if (!advance(run, error) || !netcdf_writer_flush(writer, error) ||
-            !checkpoint_save(checkpoint, is_over(run), error))
-            return false;
-    return writer != NULL;
+        writes ? netcdf_writer_open(growing, run->dynamics->n_atoms, (int)run->frames->len, error)
+               : NULL;
+    bool ok = writer || !writes;
+    while (ok && !is_over(run))
+        ok = advance(run, error) && (!writer || netcdf_writer_flush(writer, error)) &&
+             checkpoint_save(checkpoint, is_over(run), error);
+    return ok;
 }
 
 static void summarise(MdRun *run, MdResult *result) {
