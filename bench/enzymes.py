@@ -76,6 +76,7 @@ CASES = {
         "[('SAM 216 CE','CAT 217 O2',1.45),('SAM 216 CE','SAM 216 SD',3.2)]",
         "ΔG‡ about 18 by experiment",
         "CAT:-1,SAM:0",
+        is_dry=True,
     ),
 }
 

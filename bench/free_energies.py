@@ -11,34 +11,26 @@ from measure import BUILD, DATA, MUTASE, Words, cost_of
 
 WORK = BUILD / "bench" / "free_energies"
 MLMM = BUILD / "bin" / "mlmm"
-WATER, SN2 = DATA / "enzymes" / "chorismate_water", DATA / "enzymes" / "sn2_water"
+SN2 = DATA / "enzymes" / "sn2_water"
 INCOMPLETE = 4  # the exit code of a run that is not verified
 
-# The structure, its topology, the centre of a droplet if one is to be cut, and the reaction.
+ENZYME = (MUTASE / "substrate_layered.pdb", MUTASE / "wt.sp20.top")
+
+# The structure, its topology, the options of a droplet if there is to be one, and the reaction.
 CASES = {
-    "mutase": (
-        MUTASE / "substrate_layered.pdb",
-        MUTASE / "wt.sp20.top",
-        "",
-        "[(3741,3762,1.55),(3757,3755,3.0)]",
-    ),
-    "water": (
-        WATER / "ChoM_water.ncrst",
-        WATER / "ChoM_water.parm7",
-        "1",
-        "[(1,10,1.55),(6,8,3.0)]",
-    ),
-    "sn2": (SN2 / "react.ncrst", SN2 / "ch3cl.parm7", "1,2", "[(1,6,1.8),(1,5,3.2)]"),
+    "mutase": (*ENZYME, "", "[(3741,3762,1.55),(3757,3755,3.0)]"),
+    "water": (*ENZYME, "--alone --radius-freeze 8", "[(1,22,1.55),(17,15,3.0)]"),
+    "sn2": (SN2 / "react.ncrst", SN2 / "ch3cl.parm7", "-c 1,2", "[(1,6,1.8),(1,5,3.2)]"),
 }
 CHARGES = {"mutase": "-2", "water": "-2", "sn2": "-1"}
 
 
 def measure(name: str) -> None:
-    structure, topology, centre, scan = CASES[name]
+    structure, topology, droplet, scan = CASES[name]
     system: Words = ["-i", structure, "--parm", topology]
     shutil.rmtree(WORK / name, ignore_errors=True)
-    if centre:
-        cost_of([MLMM, "droplet", *system, "-c", centre, "-o", name], WORK / f"{name}.log", {})
+    if droplet:
+        cost_of([MLMM, "droplet", *system, *droplet.split(), "-o", name], WORK / f"{name}.log", {})
         system = ["-i", f"{name}.pdb", "--parm", f"{name}.parm7"]
     command: Words = [MLMM, "pmf", *system, "-q", CHARGES[name], "-s", scan, "-o", name]
     cost = cost_of([*command, "--out-json"], WORK / f"{name}.log", {}, also_fine=[INCOMPLETE])

@@ -114,8 +114,7 @@ int amber_make_names_unique(Structure *structure, int start, int end) {
     int count = 0;
     for (int i = start; i < end; i++) {
         Atom *atom = &structure->atoms[i];
-        if (is_plain(atom->name) &&
-            structure_find(structure, start, i, atom->name) < 0)
+        if (is_plain(atom->name) && structure_find(structure, start, i, atom->name) < 0)
             continue;
         char name[sizeof atom->name];
         int serial = 0;

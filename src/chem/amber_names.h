@@ -14,6 +14,6 @@ void amber_end_chains(Structure *structure);
  * GArray of Edge. */
 GArray *amber_find_disulfides(Structure *structure);
 
-/* Gives new names to the atoms of one residue whose own repeat, do not fit a PDB file or hold odd characters. Returns
- * how many. */
+/* Gives new names to the atoms of one residue whose own repeat, do not fit a PDB file or hold odd
+ * characters. Returns how many. */
 int amber_make_names_unique(Structure *structure, int start, int end);

@@ -162,7 +162,8 @@ static void trim(Pocket *pocket, const PocketResidue *residue) {
 
 static void keep_residue(Pocket *pocket, int r) {
     const PocketResidue *residue = &pocket->residues[r];
-    g_autofree bool *before = g_memdup2(pocket->kept + residue->start, (size_t)(residue->end - residue->start));
+    g_autofree bool *before =
+        g_memdup2(pocket->kept + residue->start, (size_t)(residue->end - residue->start));
     for (int i = residue->start; i < residue->end; i++)
         pocket->kept[i] = pocket->structure->atoms[i].number;
     if (is_trimmed(pocket, r) && !is_named(pocket, residue, CHAIN_CAPS))
@@ -195,9 +196,10 @@ static bool is_plain_cut(const Pocket *pocket, const Graph *bonds, int inner, in
 static void keep_atom(Pocket *pocket, int atom) {
     int r = pocket->residue_of[atom];
     PocketResidue *residue = &pocket->residues[r];
-    bool in_chain = words_contain(BACKBONE, pocket->structure->atoms[atom].name)
-                        ? atom_of(pocket, residue, "CA") >= 0
-                        : atom_of(pocket, residue, "O3'") >= 0 && atom_of(pocket, residue, "P") >= 0;
+    bool in_chain =
+        words_contain(BACKBONE, pocket->structure->atoms[atom].name)
+            ? atom_of(pocket, residue, "CA") >= 0
+            : atom_of(pocket, residue, "O3'") >= 0 && atom_of(pocket, residue, "P") >= 0;
     bool hydrogen = pocket->structure->atoms[atom].number == HYDROGEN;
     pocket->kept[atom] = true;
     if (residue->selected || hydrogen || in_chain || is_named(pocket, residue, CHAIN_CAPS))
@@ -221,7 +223,8 @@ static void grow_to_plain_cuts(Pocket *pocket) {
         for (int inner = 0; inner < pocket->structure->n_atoms; inner++)
             for (int i = 0; pocket->kept[inner] && i < graph_degree(bonds, inner); i++) {
                 int outer = graph_neighbours(bonds, inner)[i];
-                if (pocket->kept[outer] || !is_bond(pocket, inner, outer) || is_plain_cut(pocket, bonds, inner, outer))
+                if (pocket->kept[outer] || !is_bond(pocket, inner, outer) ||
+                    is_plain_cut(pocket, bonds, inner, outer))
                     continue;
                 keep_atom(pocket, outer);
                 grew = true;

@@ -36,8 +36,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pocket, pocket_free)
 /* Adds the residues that are in contact with the centre at the positions x (bohr). */
 void pocket_add_contacts(Pocket *pocket, const double *x);
 void pocket_add_residues(Pocket *pocket, const bool *atoms);
-/* Adds the residues that those selected call for, trims, and grows until each cut is a plain C-C bond. */
+/* Adds the residues that those selected call for, trims, and grows until each cut is a plain C-C
+ * bond. */
 void pocket_finish(Pocket *pocket);
 
-/* The covalent bonds that the pocket's edge cuts, as a GArray of Edge from the atom that is kept. */
+/* The covalent bonds that the pocket's edge cuts, as a GArray of Edge from the atom that is kept.
+ */
 GArray *pocket_cuts(const Pocket *pocket);

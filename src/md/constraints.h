@@ -7,9 +7,10 @@
 
 typedef struct Constraints Constraints;
 
-/* Takes the bonds whose hydrogen is not `core`. `inverse_masses` is by atom, 0 for a frozen one, and
- * must outlive the result. `topology` may be NULL. */
-Constraints *constraints_new(const Topology *topology, const bool *core, const double *inverse_masses);
+/* Takes the bonds whose hydrogen is not `core`. `inverse_masses` is by atom, 0 for a frozen one,
+ * and must outlive the result. `topology` may be NULL. */
+Constraints *constraints_new(const Topology *topology, const bool *core,
+                             const double *inverse_masses);
 void constraints_free(Constraints *constraints);
 int constraints_count(const Constraints *constraints);
 

@@ -25,7 +25,8 @@ static bool has_group(const Integrator *md, int group) {
 
 static bool evaluate(Integrator *md, int group, Error *error) {
     Point *point = &md->groups[group];
-    if (has_group(md, group) && !md->potential->ops->evaluate_group(md->potential, (ForceGroup)group, point, error))
+    if (has_group(md, group) &&
+        !md->potential->ops->evaluate_group(md->potential, (ForceGroup)group, point, error))
         return false;
     if (group == GROUP_NEAR && has_group(md, group))
         point->energy += wall_add(&md->dynamics->wall, md->x, point->gradient);
@@ -36,10 +37,12 @@ static bool evaluate(Integrator *md, int group, Error *error) {
 static void kick(Integrator *md, int step) {
     const Dynamics *dynamics = md->dynamics;
     const AtomSet *set = dynamics->movable;
-    for (int group = 0; group < N_FORCE_GROUPS && step % dynamics->steps.every[group] == 0; group++) {
+    for (int group = 0; group < N_FORCE_GROUPS && step % dynamics->steps.every[group] == 0;
+         group++) {
         double time = dynamics->steps.step * dynamics->steps.every[group] / 2;
         for (const int *atom = set->atoms; atom < set->atoms + set->size; atom++)
-            vec_accumulate(md->v, *atom, -time * dynamics->inverse_masses[*atom], vec_at(md->groups[group].gradient, *atom));
+            vec_accumulate(md->v, *atom, -time * dynamics->inverse_masses[*atom],
+                           vec_at(md->groups[group].gradient, *atom));
     }
 }
 
@@ -53,7 +56,8 @@ static bool measure_kinetic_energy(const Integrator *md, double *energy, Error *
     const AtomSet *set = md->dynamics->movable;
     *energy = 0;
     for (const int *atom = set->atoms; atom < set->atoms + set->size; atom++) {
-        double own = md->dynamics->masses[*atom] * vec_dot(vec_at(md->v, *atom), vec_at(md->v, *atom)) / 2;
+        double own =
+            md->dynamics->masses[*atom] * vec_dot(vec_at(md->v, *atom), vec_at(md->v, *atom)) / 2;
         if (!(own < RUNAWAY_ENERGY + 30 * md->segment->kt))
             return blow_up(md, *atom, error);
         *energy += own;
@@ -73,7 +77,9 @@ static bool drift(Integrator *md, Error *error) {
     for (int i = 0; i < set->size; i++) {
         int atom = set->atoms[i];
         Vec old = vec_at(md->v, atom);
-        Vec new = vec_add(vec_scale(kept, old), vec_scale(spread * sqrt(dynamics->inverse_masses[atom]), vec_at(md->noise, i)));
+        Vec new =
+            vec_add(vec_scale(kept, old),
+                    vec_scale(spread * sqrt(dynamics->inverse_masses[atom]), vec_at(md->noise, i)));
         vec_put(md->before, atom, vec_at(md->x, atom));
         vec_put(md->v, atom, new);
         vec_accumulate(md->x, atom, step / 2, vec_add(old, new));
@@ -81,8 +87,10 @@ static bool drift(Integrator *md, Error *error) {
     }
     int stuck = constraints_shake(dynamics->constraints, md->before, md->x);
     for (int i = 0; i < set->size; i++)
-        vec_accumulate(md->v, set->atoms[i], 1 / step, vec_sub(vec_at(md->x, set->atoms[i]), vec_at(md->unconstrained, i)));
-    return stuck < 0 ? measure_kinetic_energy(md, &md->sample.thermal_energy, error) : blow_up(md, stuck, error);
+        vec_accumulate(md->v, set->atoms[i], 1 / step,
+                       vec_sub(vec_at(md->x, set->atoms[i]), vec_at(md->unconstrained, i)));
+    return stuck < 0 ? measure_kinetic_energy(md, &md->sample.thermal_energy, error)
+                     : blow_up(md, stuck, error);
 }
 
 static bool run_cycle(Integrator *md, Error *error) {
@@ -102,14 +110,23 @@ static bool run_cycle(Integrator *md, Error *error) {
     for (int group = 0; group < N_FORCE_GROUPS; group++)
         md->sample.potential_energy += md->groups[group].energy;
     return measure_kinetic_energy(md, &md->sample.kinetic_energy, error) &&
-           (!md->segment->observe || md->segment->observe(&md->sample, md->segment->context, error));
+           (!md->segment->observe ||
+            md->segment->observe(&md->sample, md->segment->context, error));
 }
 
-bool dynamics_advance(const Dynamics *dynamics, Potential *potential, const MdSegment *segment, MdState *state, Error *error) {
+bool dynamics_advance(const Dynamics *dynamics, Potential *potential, const MdSegment *segment,
+                      MdState *state, Error *error) {
     size_t size = 3 * (size_t)dynamics->n_atoms + 1;
     g_autofree double *x = md_state_geometry(state, dynamics);
     g_autofree double *storage = vector_new((4 + N_FORCE_GROUPS) * size);
-    Integrator md = {dynamics, potential, segment, x, storage, storage + size, storage + 2 * size, storage + 3 * size,
+    Integrator md = {dynamics,
+                     potential,
+                     segment,
+                     x,
+                     storage,
+                     storage + size,
+                     storage + 2 * size,
+                     storage + 3 * size,
                      .random = random_stream(state->key, (guint64)state->n_cycles),
                      .sample = {x, .n_cycles = state->n_cycles}};
     atom_set_scatter(dynamics->movable, state->v, md.v);

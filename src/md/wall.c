@@ -17,12 +17,15 @@ Wall wall_new(const Structure *names, const bool *movable, const double *x) {
         ResidueClass class = residue_classify(names->atoms[atom].residue_name, &charge);
         wall.centre = vec_add(wall.centre, vec_at(x, atom));
         n_movable++;
-        if ((class == RESIDUE_WATER || class == RESIDUE_ION) && names->atoms[atom].number > HYDROGEN)
+        if ((class == RESIDUE_WATER || class == RESIDUE_ION) &&
+            names->atoms[atom].number > HYDROGEN)
             g_array_append_val(wall.atoms, atom);
     }
     wall.centre = vec_scale(1.0 / MAX(n_movable, 1), wall.centre);
     for (guint i = 0; i < wall.atoms->len; i++)
-        wall.radius = fmax(wall.radius, MARGIN + vec_norm(vec_sub(vec_at(x, g_array_index(wall.atoms, int, i)), wall.centre)));
+        wall.radius = fmax(
+            wall.radius,
+            MARGIN + vec_norm(vec_sub(vec_at(x, g_array_index(wall.atoms, int, i)), wall.centre)));
     return wall;
 }
 

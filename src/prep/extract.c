@@ -109,8 +109,7 @@ static Structure *assemble(const Pocket *pocket, const GArray *caps, Structure *
                         .model = model, .hetero = true, .occupancy = 1};
             g_snprintf(cap.residue_number, sizeof cap.residue_number, "%u", i + 1);
             structure_append(
-                out, &cap,
-                vec_add(vec_at(x, cut.a), vec_scale(CAP_LENGTH / vec_norm(bond), bond)));
+                out, &cap, vec_add(vec_at(x, cut.a), vec_scale(CAP_LENGTH / vec_norm(bond), bond)));
         }
     }
     return out;

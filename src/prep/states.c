@@ -8,15 +8,24 @@
 #define EXAMPLE "write residues with their states: A:57=HIP,A:102=ASH"
 
 static const State table[] = {
-    {"ASP", "ASP", {"OD1", "OD2"}, {0, 0}, true}, {"ASH", "ASP", {"OD1", "OD2"}, {0, 1}, false},
-    {"GLU", "GLU", {"OE1", "OE2"}, {0, 0}, true}, {"GLH", "GLU", {"OE1", "OE2"}, {0, 1}, false},
-    {"HIE", "HIS", {"ND1", "NE2"}, {0, 1}, true}, {"HID", "HIS", {"ND1", "NE2"}, {1, 0}, true},
-    {"HIP", "HIS", {"ND1", "NE2"}, {1, 1}, false}, {"HIN", "HIS", {"ND1", "NE2"}, {0, 0}, false},
-    {"CYS", "CYS", {"SG"}, {1}, true},            {"CYM", "CYS", {"SG"}, {0}, false},
-    {"TYR", "TYR", {"OH"}, {1}, true},            {"TYM", "TYR", {"OH"}, {0}, false},
-    {"LYS", "LYS", {"NZ"}, {3}, true},            {"LYN", "LYS", {"NZ"}, {2}, false},
-    {"ARG", "ARG", {"NH1", "NH2"}, {2, 2}, true}, {"ARN", "ARG", {"NH1", "NH2"}, {1, 2}, false},
-    {"HOH", "HOH", {"O"}, {2}, true},             {"OH", "HOH", {"O"}, {1}, false},
+    {"ASP", "ASP", {"OD1", "OD2"}, {0, 0}, true},
+    {"ASH", "ASP", {"OD1", "OD2"}, {0, 1}, false},
+    {"GLU", "GLU", {"OE1", "OE2"}, {0, 0}, true},
+    {"GLH", "GLU", {"OE1", "OE2"}, {0, 1}, false},
+    {"HIE", "HIS", {"ND1", "NE2"}, {0, 1}, true},
+    {"HID", "HIS", {"ND1", "NE2"}, {1, 0}, true},
+    {"HIP", "HIS", {"ND1", "NE2"}, {1, 1}, false},
+    {"HIN", "HIS", {"ND1", "NE2"}, {0, 0}, false},
+    {"CYS", "CYS", {"SG"}, {1}, true},
+    {"CYM", "CYS", {"SG"}, {0}, false},
+    {"TYR", "TYR", {"OH"}, {1}, true},
+    {"TYM", "TYR", {"OH"}, {0}, false},
+    {"LYS", "LYS", {"NZ"}, {3}, true},
+    {"LYN", "LYS", {"NZ"}, {2}, false},
+    {"ARG", "ARG", {"NH1", "NH2"}, {2, 2}, true},
+    {"ARN", "ARG", {"NH1", "NH2"}, {1, 2}, false},
+    {"HOH", "HOH", {"O"}, {2}, true},
+    {"OH", "HOH", {"O"}, {1}, false},
 };
 
 const State *state_find(const char *name) {

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *name;
-    const char *family; /* the PDB's name */
+    const char *family;   /* the PDB's name */
     const char *atoms[2]; /* that bear its protons; the second may be NULL */
     int hydrogens[2];
     bool is_usual; /* at pH 7 */

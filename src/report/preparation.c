@@ -60,7 +60,9 @@ void report_ligands(const TopologyResult *result, json_t *summary) {
             json_pack("{s:o, s:s, s:i, s:i, s:i}", "name", json_text(ligand->name), "formula",
                       ligand->formula, "charge", ligand->charge, "multiplicity",
                       ligand->multiplicity, "n_copies", ligand->n_copies);
-        json_object_update_new(entry, json_pack("{s:s, s:s, s:o}", "bonds_from", ligand->bonds_from, "charge_from", ligand->charge_from, "links", json_text_array(ligand->links)));
+        json_object_update_new(entry, json_pack("{s:s, s:s, s:o}", "bonds_from", ligand->bonds_from,
+                                                "charge_from", ligand->charge_from, "links",
+                                                json_text_array(ligand->links)));
         if (ligand->mol2)
             json_object_update_new(entry,
                                    json_pack("{s:o, s:o}", "template", json_path(ligand->mol2),
@@ -74,7 +76,10 @@ static json_t *states_json(const GArray *states) {
     json_t *list = json_array();
     for (guint i = 0; i < states->len; i++) {
         const StateResult *state = &g_array_index(states, StateResult, i);
-        json_array_append_new(list, json_pack("{s:o, s:s, s:o, s:s, s:b}", "residue", json_text(state->residue.text), "state", state->state, "pka", json_finite(state->pka), "reason", state->reason, "near_site", state->near_site));
+        json_array_append_new(list, json_pack("{s:o, s:s, s:o, s:s, s:b}", "residue",
+                                              json_text(state->residue.text), "state", state->state,
+                                              "pka", json_finite(state->pka), "reason",
+                                              state->reason, "near_site", state->near_site));
     }
     return list;
 }
@@ -83,9 +88,16 @@ static json_t *metal_json(const MetalResult *metal) {
     json_t *ligands = json_array();
     for (guint i = 0; i < metal->ligands->len; i++) {
         const MetalLigand *ligand = &g_array_index(metal->ligands, MetalLigand, i);
-        json_array_append_new(ligands, json_pack("{s:o, s:o, s:o}", "residue", json_text(residue_label(&ligand->atom).text), "atom", json_text(ligand->atom.name), "distance_angstrom", json_rounded(ligand->distance, 2)));
+        json_array_append_new(ligands,
+                              json_pack("{s:o, s:o, s:o}", "residue",
+                                        json_text(residue_label(&ligand->atom).text), "atom",
+                                        json_text(ligand->atom.name), "distance_angstrom",
+                                        json_rounded(ligand->distance, 2)));
     }
-    return json_pack("{s:o, s:s, s:o, s:i, s:o}", "residue", json_text(metal->residue.text), "element", element_symbol(metal->number), "oxidation_state", json_finite(metal->oxidation_state), "site_charge", metal->site_charge, "ligands", ligands);
+    return json_pack("{s:o, s:s, s:o, s:i, s:o}", "residue", json_text(metal->residue.text),
+                     "element", element_symbol(metal->number), "oxidation_state",
+                     json_finite(metal->oxidation_state), "site_charge", metal->site_charge,
+                     "ligands", ligands);
 }
 
 void report_topology(const TopologyOptions *options, const TopologyResult *result,

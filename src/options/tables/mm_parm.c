@@ -19,13 +19,15 @@ static const Option options[] = {
      .type = OPTION_TEXT,
      .flags = "-l --ligand-charge",
      .parameter = "ligand_charge",
-     .help = "The charges of ligands and metal ions: GPP:-3,SAM:1,FE:2. Others get what their hydrogens or the pH imply."},
+     .help = "The charges of ligands and metal ions: GPP:-3,SAM:1,FE:2. Others get what their "
+             "hydrogens or the pH imply."},
     {.key = "add_h",
      .type = OPTION_BOOL,
      .flags = "--add-h",
      .parameter = "add_h",
      .fallback = "false",
-     .help = "Add the missing hydrogens, for the states that metals and PROPKA's pKa values call for."},
+     .help =
+         "Add the missing hydrogens, for the states that metals and PROPKA's pKa values call for."},
     {.key = "ph",
      .type = OPTION_REAL,
      .flags = "--ph",
@@ -58,8 +60,19 @@ static const Option options[] = {
      .choices = "ff19SB ff14SB",                                                                   \
      .fallback = "ff19SB",                                                                         \
      .help = "The protein force field: ff19SB with OPC3 water, or ff14SB with TIP3P."},            \
-        {.key = "ligand", .type = OPTION_LIST, .traits = OPTION_RARE, .flags = "--ligand", .parameter = "ligands[]", .help = "What a residue is, as NAME=SMILES or NAME=FILE (.sdf, .mol, .cif). The PDB's own ligands need none."}, \
-        {.key = "states", .type = OPTION_TEXT, .traits = OPTION_RARE, .flags = "--states", .parameter = "states", .help = "Protonation states of your choice: A:57=HIP,A:102=ASH,A:301=OH."}, \
+        {.key = "ligand",                                                                          \
+         .type = OPTION_LIST,                                                                      \
+         .traits = OPTION_RARE,                                                                    \
+         .flags = "--ligand",                                                                      \
+         .parameter = "ligands[]",                                                                 \
+         .help = "What a residue is, as NAME=SMILES or NAME=FILE (.sdf, .mol, .cif). The PDB's "   \
+                 "own ligands need none."},                                                        \
+        {.key = "states",                                                                          \
+         .type = OPTION_TEXT,                                                                      \
+         .traits = OPTION_RARE,                                                                    \
+         .flags = "--states",                                                                      \
+         .parameter = "states",                                                                    \
+         .help = "Protonation states of your choice: A:57=HIP,A:102=ASH,A:301=OH."},               \
         {.key = "template",                                                                        \
          .type = OPTION_LIST,                                                                      \
          .traits = OPTION_GROUPED,                                                                 \
@@ -87,14 +100,15 @@ static const Option options[] = {
          .parameter = "relax_ligands",                                                             \
          .fallback = "true",                                                                       \
          .help =                                                                                   \
-             "Take each free ligand's charges at its AM1 minimum, as AM1-BCC prescribes, or none's, which is far quicker. Unless this is given, only small ones are relaxed."},                            \
+             "Take each free ligand's charges at its AM1 minimum, as AM1-BCC prescribes, or "      \
+             "none's, which is far quicker. Unless this is given, only small ones are relaxed."},  \
         {.key = "add_ter",                                                                         \
          .type = OPTION_BOOL,                                                                      \
          .traits = OPTION_RARE | OPTION_ADVANCED,                                                  \
          .flags = FLAGS("add-ter"),                                                                \
          .parameter = "add_ter",                                                                   \
          .fallback = "true",                                                                       \
-         .help = "End a chain wherever a residue is not bonded to the next, and cap its gaps."},                     \
+         .help = "End a chain wherever a residue is not bonded to the next, and cap its gaps."},   \
         {.key = "keep_temp",                                                                       \
          .type = OPTION_BOOL,                                                                      \
          .traits = OPTION_RARE | OPTION_ADVANCED,                                                  \
@@ -110,12 +124,18 @@ const Option options_topology_stage[] = {TOPOLOGY_ROWS(ALSO_AUTO_MM)};
 const Command command_mm_parm = {
     .name = "mm-parm",
     .summary = "Build an Amber topology with AmberTools, and add hydrogens.",
-    .tables = (const Option *const[]){options, options_topology, options_source, options_general, NULL},
+    .tables =
+        (const Option *const[]){options, options_topology, options_source, options_general, NULL},
     .tool = "prepare_amber_topology",
     .tool_also = "ligands[] states ligand_mult relax_ligands add_ter keep_temp",
     .tool_title = "Build an Amber topology",
     .tool_description =
         "Build the Amber topology (parm7) that QM/MM calculations need, from a PDB or mmCIF file. "
-        "For a raw crystal structure set add_h, choose one assembly with chains, and leave out additives with drop. Metals, cofactors such as haem, covalent ligands, modified residues and chain gaps need nothing more. A ligand that is not the PDB's own is best defined in ligands. Check each formula and charge in summary.ligands, each site's charge in summary.metals, summary.protonation and summary.warnings; correct them with ligand_charge and states. Go on with summary.pdb, which is in the topology's atom order.",
+        "For a raw crystal structure set add_h, choose one assembly with chains, and leave out "
+        "additives with drop. Metals, cofactors such as haem, covalent ligands, modified residues "
+        "and chain gaps need nothing more. A ligand that is not the PDB's own is best defined in "
+        "ligands. Check each formula and charge in summary.ligands, each site's charge in "
+        "summary.metals, summary.protonation and summary.warnings; correct them with ligand_charge "
+        "and states. Go on with summary.pdb, which is in the topology's atom order.",
     .tool_reserved = "--out-prefix",
 };

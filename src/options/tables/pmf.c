@@ -54,8 +54,8 @@ const Command command_pmf = {
     .name = "pmf",
     .summary =
         "Compute a free-energy profile, and a barrier with an error bar, by umbrella sampling.",
-    .tables = (const Option *const[]){options, options_system, options_sampling, options_refine, options_level,
-                                      options_bonds, options_sharing, options_stage,
+    .tables = (const Option *const[]){options, options_system, options_sampling, options_refine,
+                                      options_level, options_bonds, options_sharing, options_stage,
                                       options_general, NULL},
     .is_stage = true,
     .always_summary = true,

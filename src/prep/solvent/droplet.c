@@ -264,11 +264,11 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
 
 /* Gaps between the packed water and the solute gather into cavities as it settles. */
 static bool settle(Droplet *droplet, Error *error) {
-    static const double picoseconds[] = {1.4, 0.6, 0.4, 0};
+    static const double picoseconds[] = {1.4, 2.0, 0.4, 0};
     Mixture *mixture = &droplet->mixture;
     for (size_t round = 0; mixture->waters->len && round < G_N_ELEMENTS(picoseconds); round++) {
         guint first_new = round ? mixture->waters->len : 0;
-        if (round && !packing_fill_cavities(mixture))
+        if (round && !packing_fill_cavities(mixture) && round > 1)
             break;
         log_line(droplet->log, LOG_PROGRESS, "Settling %u waters", mixture->waters->len);
         if (!settle_water(mixture, first_new, picoseconds[round] * TIME_PER_PICOSECOND,

@@ -10,6 +10,7 @@
 #define FRICTION (10 / TIME_PER_PICOSECOND)
 /* Residues farther than this outside the sphere are left out meanwhile. */
 #define FELT_REACH (6 * BOHR_PER_ANGSTROM)
+#define SITE_REACH (20 * BOHR_PER_ANGSTROM)
 #define DISTURBED_REACH (6 * BOHR_PER_ANGSTROM)
 /* Of steepest descent, which must be stable on the stiffest mode of a water. */
 #define STEP_PER_FORCE 0.5 /* bohr^2 / hartree */
@@ -66,7 +67,8 @@ static void free_water(const Mixture *mixture, guint first_new, const Solvated *
     const Structure *structure = near->structure;
     for (int start = near->first_water, end = 0; start < structure->n_atoms; start = end) {
         end = structure_residue_end(structure, start);
-        bool moves = first_new == 0;
+        bool moves =
+            first_new == 0 || mixture_distance(mixture, vec_at(structure->x, start)) < SITE_REACH;
         for (guint i = first_new; !moves && i < mixture->waters->len; i++)
             moves = vec_norm(vec_sub(vec_at(structure->x, start),
                                      g_array_index(mixture->waters, Water, i).oxygen)) <

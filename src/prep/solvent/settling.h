@@ -5,5 +5,5 @@
 
 /* Pushes apart what is too close, and then runs `time` (atomic units) of dynamics at 300 K. In that
  * the oxygens of the rim are held too, so that the water inside keeps its density. Only the waters
- * from `first_new` on, and those around them, move. */
+ * from `first_new` on, those around them and those of the site move. */
 bool settle_water(Mixture *mixture, guint first_new, double time, guint64 seed, Error *error);

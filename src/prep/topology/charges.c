@@ -42,7 +42,8 @@ static void settle(MoleculeAtom *atom, int hydrogens) {
 
 static bool is_side_chain_state(const Subject *s) {
     int residue = s->member->residue;
-    return (s->build->residues[residue].is_standard && !build_side_chain_is_linked(s->build, residue)) ||
+    return (s->build->residues[residue].is_standard &&
+            !build_side_chain_is_linked(s->build, residue)) ||
            words_contain("OH", member_atom(s->build, s->member)->residue_name);
 }
 
@@ -73,7 +74,8 @@ static bool take_as_given(const Subject *s, Error *error) {
     }
     if (n_missing > DOUBTFUL_HYDROGENS || (n_missing && !n_given))
         return fail(error, ERROR_INPUT, "pass --add-h, or give it its hydrogens yourself",
-                    "%s lacks %d hydrogens on carbon, the first on %s", s->label.text, n_missing, first);
+                    "%s lacks %d hydrogens on carbon, the first on %s", s->label.text, n_missing,
+                    first);
     if (n_missing)
         log_warning(s->build->log, "%s of %s seems to lack a hydrogen", first, s->label.text);
     return true;
@@ -83,8 +85,8 @@ static bool take_as_given(const Subject *s, Error *error) {
 static void impose_charge(const Subject *s) {
     int change = (int)*s->asked - formal_charge(s);
     if (change && !s->cluster->orders_doubtful)
-        log_warning(s->build->log, "%s gets the charge %g, though its hydrogens imply %d", s->label.text,
-                    *s->asked, formal_charge(s));
+        log_warning(s->build->log, "%s gets the charge %g, though its hydrogens imply %d",
+                    s->label.text, *s->asked, formal_charge(s));
     s->cluster->orders_doubtful |= change != 0;
     EACH_ATOM(atom, s) {
         atom->formal += change;
@@ -123,13 +125,15 @@ static bool choose_protons(const Subject *s, Error *error) {
     ProtonChoice choice = {0};
     ProtonOptions options = {s->build->options->ph, asked ? &charge : NULL};
     if (!protons_choose(&s->cluster->molecule, s->member->residue, &options, &choice))
-        return fail(error, ERROR_INPUT,
-                    "correct --ligand-charge, define it with --ligand, or give it its hydrogens yourself",
-                    "no choice of hydrogens gives %s the charge %d", s->label.text, charge);
+        return fail(
+            error, ERROR_INPUT,
+            "correct --ligand-charge, define it with --ligand, or give it its hydrogens yourself",
+            "no choice of hydrogens gives %s the charge %d", s->label.text, charge);
     s->member->charge_from = choice.by_ph ? "pH" : "hydrogens";
     if (choice.is_doubtful && !s->n_metals && !s->build->residues[s->member->residue].is_standard)
         log_warning(s->build->log,
-                    "%s has a group whose pKa is near the pH, and got the charge %d; --ligand-charge sets another",
+                    "%s has a group whose pKa is near the pH, and got the charge %d; "
+                    "--ligand-charge sets another",
                     member_atom(s->build, s->member)->residue_name, formal_charge(s));
     return true;
 }
@@ -140,7 +144,8 @@ static bool oxidise_metals(const Subject *s, Error *error) {
     int total = s->asked ? (int)*s->asked - formal_charge(s) : usual;
     if (total < 0 || total > HIGHEST_STATE * s->n_metals)
         return fail(error, ERROR_USAGE, "give the charge of the whole residue, with its metals",
-                    "the charge %g leaves %d to the metals of %s", s->asked ? *s->asked : 0, total, s->label.text);
+                    "the charge %g leaves %d to the metals of %s", s->asked ? *s->asked : 0, total,
+                    s->label.text);
     int left = total;
     EACH_ATOM(atom, s) {
         if (!element_is_metal(atom->atom.number))
@@ -192,15 +197,17 @@ static bool check_parity(const Subject *s, bool is_asked, Error *error) {
     EACH_ATOM(atom, s) {
         n_electrons += atom->atom.number + atom->hydrogens;
         for (int i = 0; i < atom->n_bonds; i++)
-            n_electrons += molecule->atoms[atom->partners[i]].residue != atom->residue ? atom->orders[i] : 0;
+            n_electrons +=
+                molecule->atoms[atom->partners[i]].residue != atom->residue ? atom->orders[i] : 0;
     }
     if (!is_asked && s->member->definition && !s->cluster->orders_doubtful)
         s->member->multiplicity += n_electrons % 2;
     if ((n_electrons + s->member->multiplicity) % 2 == 0)
-        return fail(error, ERROR_INPUT,
-                    "correct --ligand-charge or --ligand-mult, or pass --add-h if hydrogens are missing",
-                    "%s with charge %d has %d electrons, and cannot have multiplicity %d", s->label.text,
-                    formal_charge(s), n_electrons, s->member->multiplicity);
+        return fail(
+            error, ERROR_INPUT,
+            "correct --ligand-charge or --ligand-mult, or pass --add-h if hydrogens are missing",
+            "%s with charge %d has %d electrons, and cannot have multiplicity %d", s->label.text,
+            formal_charge(s), n_electrons, s->member->multiplicity);
     if (s->member->multiplicity > 1) /* sqm has only singlets */
         log_warning(s->build->log, "%s gets the AM1-BCC charges of its %s",
                     member_atom(s->build, s->member)->residue_name,
@@ -239,7 +246,8 @@ static bool charge_member(Subject *s, GHashTable *multiplicities, Error *error) 
     }
     apply_state(s);
     if (!read_options(s, multiplicities, error) || !choose_protons(s, error) ||
-        !(s->n_metals ? oxidise_metals(s, error) : check_parity(s, s->member->multiplicity > 1, error)))
+        !(s->n_metals ? oxidise_metals(s, error)
+                      : check_parity(s, s->member->multiplicity > 1, error)))
         return false;
     s->member->charge_from = s->asked ? BY_OPTION : s->member->charge_from;
     residue->charge = formal_charge(s);
@@ -263,7 +271,8 @@ bool cluster_assign_charges(Build *build, Cluster *cluster, GHashTable *multipli
                             Error *error) {
     Molecule *molecule = &cluster->molecule;
     EACH_MEMBER(member, cluster) {
-        Subject subject = {build, cluster, member, residue_label(member_atom(build, member)), NULL, 0};
+        Subject subject = {build, cluster, member, residue_label(member_atom(build, member)),
+                           NULL,  0};
         if (!charge_member(&subject, multiplicities, error))
             return false;
     }

@@ -43,13 +43,15 @@ static json_t *request_for(const Cluster *cluster, int residue, bool with_length
         if (atom->residue != residue)
             continue;
         first = first < 0 ? a : first;
-        json_array_append_new(atoms, json_pack("[o, i]", json_text(atom->atom.name), atom->atom.number));
+        json_array_append_new(atoms,
+                              json_pack("[o, i]", json_text(atom->atom.name), atom->atom.number));
         for (int i = 0; i < atom->n_bonds; i++) {
             const MoleculeAtom *other = &molecule->atoms[atom->partners[i]];
             double length = vec_norm(vec_sub(atom->position, other->position)) * ANGSTROM_PER_BOHR;
             if (other > atom && other->residue == residue)
-                json_array_append_new(bonds, json_pack("[i, i, f]", a - first, atom->partners[i] - first,
-                                                       with_lengths * length));
+                json_array_append_new(bonds,
+                                      json_pack("[i, i, f]", a - first, atom->partners[i] - first,
+                                                with_lengths * length));
         }
     }
     return json_pack("{s:o, s:o}", "atoms", atoms, "bonds", bonds);
@@ -91,7 +93,8 @@ static bool check_all_used(const Questions *questions, Error *error) {
     for (const GList *name = names; name; name = name->next) {
         bool used = false;
         for (size_t i = 0; i < json_array_size(questions->requests); i++)
-            used |= strcmp(json_get_string(json_array_get(questions->requests, i), "name"), name->data) == 0;
+            used |= strcmp(json_get_string(json_array_get(questions->requests, i), "name"),
+                           name->data) == 0;
         if (!used)
             return fail(error, ERROR_USAGE, "spell the name as the structure does, or leave it out",
                         "no residue named %s needs a template", (const char *)name->data);
@@ -105,7 +108,8 @@ static json_t *ask_worker(const Questions *questions, Error *error) {
     g_autoptr(GString) input = json_to_line(questions->requests);
     g_autoptr(GString) output = subprocess_run_worker(
         "components.py", (const char *[]){NULL}, input,
-        "give the whole molecule as SMILES or in a .sdf, .mol or .cif file, or leave out --ligand", error);
+        "give the whole molecule as SMILES or in a .sdf, .mol or .cif file, or leave out --ligand",
+        error);
     json_t *answers = output ? json_loadb(output->str, output->len, 0, NULL) : NULL;
     if (output && !answers)
         error_set(error, ERROR_SYSTEM, "", "components.py gave no JSON: %.200s", output->str);

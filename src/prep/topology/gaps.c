@@ -130,8 +130,8 @@ static bool is_gap(const Structure *given, Backbone last, Backbone first) {
     const Atom *b = &given->atoms[first.start];
     int charge = 0;
     bool polymer = (!a->hetero || residue_classify(a->residue_name, &charge)) &&
-                   (!b->hetero || (first.end < given->n_atoms &&
-                                   residues_linked(given, first.start, first.end)));
+                   (!b->hetero ||
+                    (first.end < given->n_atoms && residues_linked(given, first.start, first.end)));
     return a->ends_chain && polymer && strcmp(a->chain, b->chain) == 0 &&
            strcmp(a->segment, b->segment) == 0 && number_of(b) >= number_of(a) &&
            MIN(MIN(last.n, last.ca), last.c) >= 0 && MIN(MIN(first.n, first.ca), first.c) >= 0 &&
@@ -184,10 +184,12 @@ bool *build_cap_gaps(Build *build) {
         append_residue(&gaps, residue, after_gap);
     }
     if (gaps.capped.count)
-        log_warning(build->log, "the chain has a gap, whose ends are capped with NME and ACE, after %s",
+        log_warning(build->log,
+                    "the chain has a gap, whose ends are capped with NME and ACE, after %s",
                     gaps.capped.text);
     if (gaps.closed.count)
-        log_warning(build->log, "the chain has a gap of one residue, which a glycine closes, after %s",
+        log_warning(build->log,
+                    "the chain has a gap of one residue, which a glycine closes, after %s",
                     gaps.closed.text);
     build_replace_structure(build, gaps.out);
     return gaps.added;

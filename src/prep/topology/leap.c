@@ -113,7 +113,8 @@ bool build_load_libraries(Build *build, Error *error) {
 }
 
 bool build_withholds(const Build *build, int atom) {
-    return build->parent[atom] >= 0 && strcmp(build->structure->atoms[atom].residue_name, "HOH") != 0;
+    return build->parent[atom] >= 0 &&
+           strcmp(build->structure->atoms[atom].residue_name, "HOH") != 0;
 }
 
 Structure *build_atoms_for_leap(const Build *build, int residue) {
@@ -135,11 +136,13 @@ static Structure *numbered_copy(const Build *build) {
     Structure *copy = structure_with_room(room);
     for (int r = 0; r < build->n_residues; r++) {
         g_autoptr(Structure) part = build_atoms_for_leap(build, r);
-        const char *alias = build->residues[r].alias[0] ? build->residues[r].alias
-                                                        : alias_of(build, part->atoms->residue_name);
+        const char *alias = build->residues[r].alias[0]
+                                ? build->residues[r].alias
+                                : alias_of(build, part->atoms->residue_name);
         for (int i = 0; i < part->n_atoms; i++) {
             Atom *atom = structure_append(copy, &part->atoms[i], vec_at(part->x, i));
-            g_snprintf(atom->residue_number, sizeof atom->residue_number, "%d", (r + 1) % PDB_NUMBERS);
+            g_snprintf(atom->residue_number, sizeof atom->residue_number, "%d",
+                       (r + 1) % PDB_NUMBERS);
             atom->chain[0] = atom->insertion[0] = atom->segment[0] = '\0';
             atom->ends_chain = i == part->n_atoms - 1 && build_ends_chain(build, r);
             if (alias)
@@ -256,10 +259,10 @@ static bool refuse_stray_atoms(const Build *build, const char *output, Error *er
         examples_add(&strays, "%s of %s (template %s)", atom,
                      residue_label(search_residue(&search, 3)).text, template);
     }
-    return !strays.count ||
-           fail(error, ERROR_INPUT,
-                "rename or remove the atom, give a modified residue a name of its own, or " OWN_FILES,
-                "an atom is not in its residue's template: %s", strays.text);
+    return !strays.count || fail(error, ERROR_INPUT,
+                                 "rename or remove the atom, give a modified residue a name of its "
+                                 "own, or " OWN_FILES,
+                                 "an atom is not in its residue's template: %s", strays.text);
 }
 
 /* tleap names an atom by our residue number, or only by its position. */
@@ -308,8 +311,8 @@ bool build_run_leap(Build *build, Error *error) {
     for (guint i = 0; i < build->disulfides->len; i++) {
         Edge pair = g_array_index(build->disulfides, Edge, i);
         if (!build->residues[pair.a].lacks_template)
-        g_string_append_printf(commands, "bond system.%d.SG system.%d.SG\n", pair.a + 1,
-                               pair.b + 1);
+            g_string_append_printf(commands, "bond system.%d.SG system.%d.SG\n", pair.a + 1,
+                                   pair.b + 1);
     }
     g_string_append(commands, "saveAmberParm system system.parm7 system.rst7\n");
     g_auto(SubprocessResult) result = {0};

@@ -39,19 +39,24 @@ static void add_links(Build *build, const Cluster *cluster, int residue, GPtrArr
             if (atoms[b].residue < 0 || atoms[b].residue == residue)
                 continue;
             if (a < b)
-                g_string_append_printf(build->links, "bond system.%d.%u system.%d.%u\n", residue + 1,
-                                       place_in_template(cluster, a), atoms[b].residue + 1,
-                                       place_in_template(cluster, b));
-            g_ptr_array_add(described, g_strdup_printf("%s of %s to %s of %s", atoms[a].atom.name,
-                                residue_label(build_first_atom(build, residue)).text, atoms[b].atom.name,
+                g_string_append_printf(build->links, "bond system.%d.%u system.%d.%u\n",
+                                       residue + 1, place_in_template(cluster, a),
+                                       atoms[b].residue + 1, place_in_template(cluster, b));
+            g_ptr_array_add(
+                described,
+                g_strdup_printf("%s of %s to %s of %s", atoms[a].atom.name,
+                                residue_label(build_first_atom(build, residue)).text,
+                                atoms[b].atom.name,
                                 residue_label(build_first_atom(build, atoms[b].residue)).text));
         }
 }
 
-static LigandResult *find_described(GArray *described, const char *name, const char *formula, int charge) {
+static LigandResult *find_described(GArray *described, const char *name, const char *formula,
+                                    int charge) {
     for (guint i = 0; i < described->len; i++) {
         LigandResult *ligand = &g_array_index(described, LigandResult, i);
-        if (strcmp(ligand->name, name) == 0 && strcmp(ligand->formula, formula) == 0 && ligand->charge == charge)
+        if (strcmp(ligand->name, name) == 0 && strcmp(ligand->formula, formula) == 0 &&
+            ligand->charge == charge)
             return ligand;
     }
     return NULL;
@@ -59,13 +64,14 @@ static LigandResult *find_described(GArray *described, const char *name, const c
 
 static void announce(const Build *build, const BuildResidue *residue, const LigandResult *ligand) {
     int n_built = residue->whole->n_atoms - residue->n_given;
-    log_line(build->log, LOG_MILESTONE, "Ligand %s: %s by %s, charge %d by %s", ligand->name, ligand->formula,
-             ligand->bonds_from, ligand->charge, ligand->charge_from);
+    log_line(build->log, LOG_MILESTONE, "Ligand %s: %s by %s, charge %d by %s", ligand->name,
+             ligand->formula, ligand->bonds_from, ligand->charge, ligand->charge_from);
     if (n_built && strcmp(ligand->bonds_from, "geometry") == 0 && strcmp(ligand->name, "OH") != 0)
-        log_warning(build->log,
-                    "%s got %d hydrogens, judged from its geometry: check that it is %s with charge %d, "
-                    "or define it with --ligand",
-                    ligand->name, n_built, ligand->formula, ligand->charge);
+        log_warning(
+            build->log,
+            "%s got %d hydrogens, judged from its geometry: check that it is %s with charge %d, "
+            "or define it with --ligand",
+            ligand->name, n_built, ligand->formula, ligand->charge);
 }
 
 /* The entry of the member's kind, which the first of them makes; NULL for an ion. */
@@ -76,17 +82,23 @@ static LigandResult *entry_of(const Build *build, const Member *member, GArray *
         return NULL;
     g_autofree char *formula = structure_formula(residue->whole);
     if (!find_described(described, name, formula, residue->charge)) {
-        LigandResult ligand = {.name = g_strdup(name), .formula = g_strdup(formula), .charge = residue->charge,
-                               .multiplicity = member->multiplicity, .bonds_from = member->bonds_from,
-                               .charge_from = member->charge_from, .links = strings_new()};
+        LigandResult ligand = {.name = g_strdup(name),
+                               .formula = g_strdup(formula),
+                               .charge = residue->charge,
+                               .multiplicity = member->multiplicity,
+                               .bonds_from = member->bonds_from,
+                               .charge_from = member->charge_from,
+                               .links = strings_new()};
         announce(build, residue, &ligand);
         g_array_append_val(described, ligand);
     }
     return find_described(described, name, formula, residue->charge);
 }
 
-static bool complete(Build *build, Cluster *cluster, GHashTable *multiplicities, GArray *described, Error *error) {
-    if (!cluster_assign_bonds(build, cluster, error) || !cluster_assign_charges(build, cluster, multiplicities, error))
+static bool complete(Build *build, Cluster *cluster, GHashTable *multiplicities, GArray *described,
+                     Error *error) {
+    if (!cluster_assign_bonds(build, cluster, error) ||
+        !cluster_assign_charges(build, cluster, multiplicities, error))
         return false;
     EACH_MEMBER(member, cluster) {
         keep_atoms(build, cluster, member);
@@ -97,7 +109,8 @@ static bool complete(Build *build, Cluster *cluster, GHashTable *multiplicities,
         guint known = ligand->links->len;
         add_links(build, cluster, member->residue, ligand->links);
         for (; !build->residues[member->residue].is_standard && known < ligand->links->len; known++)
-            log_line(build->log, LOG_MILESTONE, "Bond from %s", (char *)ligand->links->pdata[known]);
+            log_line(build->log, LOG_MILESTONE, "Bond from %s",
+                     (char *)ligand->links->pdata[known]);
     }
     return true;
 }
@@ -111,7 +124,8 @@ static char *describe_cluster(const Build *build, const Cluster *cluster) {
         g_string_append_printf(text, "\n%s %d %d %d:", member_atom(build, member)->residue_name,
                                build->residues[member->residue].charge, member->head, member->tail);
         for (guint i = 0; i < own->len; i++)
-            g_string_append_printf(text, " %d %s", g_array_index(own, int, i), atoms[g_array_index(own, int, i)].atom.name);
+            g_string_append_printf(text, " %d %s", g_array_index(own, int, i),
+                                   atoms[g_array_index(own, int, i)].atom.name);
     }
     for (int a = 0; a < cluster->molecule.n_atoms; a++) {
         g_string_append_printf(text, "\n%d:", atoms[a].atom.number);
@@ -125,7 +139,8 @@ static char *describe_cluster(const Build *build, const Cluster *cluster) {
             Edge second = g_array_index(cluster->metal_bonds, Edge, j);
             if (first.a == second.a &&
                 vec_dot(vec_unit(vec_sub(atoms[first.b].position, atoms[first.a].position)),
-                        vec_unit(vec_sub(atoms[second.b].position, atoms[first.a].position))) < TRANS)
+                        vec_unit(vec_sub(atoms[second.b].position, atoms[first.a].position))) <
+                    TRANS)
                 g_string_append_printf(text, " %u", j);
         }
     }
@@ -141,7 +156,8 @@ static bool keep_files(Build *build, const Member *member, GArray *described, Er
             return true;
     if (!ligand)
         return true;
-    g_autofree char *label = g_strcanon(g_strdup(ligand->name), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+    g_autofree char *label =
+        g_strcanon(g_strdup(ligand->name), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
     g_autofree char *mol2 = g_strdup_printf("residue%d.mol2", member->residue + 1);
     g_autofree char *frcmod = path_with_ending(mol2, ".frcmod");
     ligand->mol2 = g_strdup_printf("%s_%s.mol2", build->options->prefix, label);
@@ -150,22 +166,26 @@ static bool keep_files(Build *build, const Member *member, GArray *described, Er
            scratch_copy_out(&build->scratch, frcmod, ligand->frcmod, error);
 }
 
-static bool parametrise(Build *build, Cluster *cluster, GHashTable *made, GArray *described, Error *error) {
+static bool parametrise(Build *build, Cluster *cluster, GHashTable *made, GArray *described,
+                        Error *error) {
     g_autofree char *key = describe_cluster(build, cluster);
     const Cluster *twin = g_hash_table_lookup(made, key);
     for (guint i = 0; twin && i < twin->members->len; i++)
         memcpy(build->residues[g_array_index(cluster->members, Member, i).residue].alias,
-               build->residues[g_array_index(twin->members, Member, i).residue].alias, sizeof build->residues->alias);
+               build->residues[g_array_index(twin->members, Member, i).residue].alias,
+               sizeof build->residues->alias);
     if (twin)
         return true;
     bool is_plain = false;
     g_hash_table_insert(made, g_steal_pointer(&key), cluster);
     return cluster_make_templates(build, cluster, &is_plain, error) &&
-           (!is_plain || keep_files(build, &g_array_index(cluster->members, Member, 0), described, error));
+           (!is_plain ||
+            keep_files(build, &g_array_index(cluster->members, Member, 0), described, error));
 }
 
 bool build_ligands(Build *build, GArray *described, Error *error) {
-    g_autoptr(GHashTable) multiplicities = residue_map_parse(build->options->ligand_multiplicity, error);
+    g_autoptr(GHashTable) multiplicities =
+        residue_map_parse(build->options->ligand_multiplicity, error);
     if (!multiplicities) {
         error_prefix(error, "--ligand-mult: ");
         return false;
@@ -175,7 +195,8 @@ bool build_ligands(Build *build, GArray *described, Error *error) {
     if (!definitions)
         return false;
     for (guint i = 0; i < clusters->len; i++)
-        if (!complete(build, &g_array_index(clusters, Cluster, i), multiplicities, described, error))
+        if (!complete(build, &g_array_index(clusters, Cluster, i), multiplicities, described,
+                      error))
             return false;
     if (build->total_charge && *build->total_charge != 0 && !described->len)
         log_warning(build->log, "--ligand-charge has no effect, as no ligand was parametrised");

@@ -16,7 +16,7 @@ typedef struct {
     const Build *build;
     const Graph *bonds;
     Structure *built;
-    bool *added; /* by atom of `built` */
+    bool *added;             /* by atom of `built` */
     int residue, start, end; /* the one at hand, and its atoms in `built` */
 } Match;
 
@@ -41,8 +41,9 @@ static void label_residue(Match *match) {
             memcpy(atom->residue_name, own.residue_name, sizeof own.residue_name);
         atom->number = own.number;
         atom->starts_residue &= i == match->start;
-        atom->ends_chain = i == match->end - 1 &&
-                           build->structure->atoms[build->residues[match->residue].end - 1].ends_chain;
+        atom->ends_chain =
+            i == match->end - 1 &&
+            build->structure->atoms[build->residues[match->residue].end - 1].ends_chain;
         match->added[i] = true;
     }
 }
@@ -94,7 +95,9 @@ static int find_place(const Match *match, int hydrogen, Rule rule) {
             least = distance;
         }
     }
-    return rule == BY_NAME_AND_PARENT && n_places > build_count_hydrogens(match->build, own_parent) ? -1 : best;
+    return rule == BY_NAME_AND_PARENT && n_places > build_count_hydrogens(match->build, own_parent)
+               ? -1
+               : best;
 }
 
 static bool restore_hydrogens(Match *match, Error *error) {
@@ -111,10 +114,10 @@ static bool restore_hydrogens(Match *match, Error *error) {
             if (place >= 0)
                 take_over(match, place, atom, vec_at(build->structure->x, h));
             else if (rule == BY_NAME)
-                return fail(error, ERROR_INPUT,
-                            "remove the atom, or set the residue's state with --states",
-                            "the template has no place for %s of %s, which is on %s", atom->name,
-                            residue_label(atom).text, build->structure->atoms[build->parent[h]].name);
+                return fail(
+                    error, ERROR_INPUT, "remove the atom, or set the residue's state with --states",
+                    "the template has no place for %s of %s, which is on %s", atom->name,
+                    residue_label(atom).text, build->structure->atoms[build->parent[h]].name);
         }
     return true;
 }
@@ -154,14 +157,12 @@ static void review_additions(const Build *build, const Match *match, const Graph
         n_hydrogens += atom->number == HYDROGEN;
     }
     if (heavy.count)
-        log_warning(build->log, "missing heavy atoms were built: %s",
-                    heavy.text);
+        log_warning(build->log, "missing heavy atoms were built: %s", heavy.text);
     if (n_hydrogens && !build->options->add_hydrogens)
-        log_warning(
-            build->log,
-            "%d missing hydrogens were built, for the states that the residue names imply; "
-            "--add-h chooses them by pH",
-            n_hydrogens);
+        log_warning(build->log,
+                    "%d missing hydrogens were built, for the states that the residue names imply; "
+                    "--add-h chooses them by pH",
+                    n_hydrogens);
 }
 
 static void review_links(const Build *build, const Match *match, const Graph *bonds) {
@@ -191,7 +192,8 @@ static void review_charges(const Build *build, const Structure *built, const dou
         double sum = 0;
         for (int i = start; i < end; i++)
             sum += charges[i];
-        if (asked && (!build->residues[r].whole || build->residues[r].is_standard) && fabs(sum - *asked) > 0.5)
+        if (asked && (!build->residues[r].whole || build->residues[r].is_standard) &&
+            fabs(sum - *asked) > 0.5)
             examples_add(&other, "%s %.0f, not %g", residue_label(&built->atoms[start]).text,
                          round(sum) + 0.0, *asked);
     }

@@ -36,7 +36,8 @@ static void set_type(Maker *maker, int atom, const char *type) {
 
 static int find_named(const Maker *maker, int residue, const char *name) {
     for (int atom = 0; atom < maker->cluster->molecule.n_atoms; atom++)
-        if (maker->atoms[atom].residue == residue && words_contain(name, maker->atoms[atom].atom.name))
+        if (maker->atoms[atom].residue == residue &&
+            words_contain(name, maker->atoms[atom].atom.name))
             return atom;
     return -1;
 }
@@ -67,12 +68,13 @@ static void type_backbone(Maker *maker, const Member *member) {
     if (ammonium || member->head == n)
         type_with_hydrogens(maker, n, ammonium ? "N3" : "N", "H");
     if (maker->atoms[ca].n_bonds == 4) {
-        type_with_hydrogens(maker, ca, has_torsion_map(maker, member) ? "XC" : "CX", ammonium ? "HP" : "H1");
+        type_with_hydrogens(maker, ca, has_torsion_map(maker, member) ? "XC" : "CX",
+                            ammonium ? "HP" : "H1");
         if (cb >= 0 && maker->atoms[cb].n_bonds == 4 && maker->atoms[cb].atom.number == CARBON)
             set_type(maker, cb, "CT");
     }
-    bool carboxylate = oxt >= 0 && molecule_order(molecule, c, oxt) && maker->atoms[oxt].n_bonds == 1 &&
-                       maker->atoms[o].n_bonds == 1;
+    bool carboxylate = oxt >= 0 && molecule_order(molecule, c, oxt) &&
+                       maker->atoms[oxt].n_bonds == 1 && maker->atoms[o].n_bonds == 1;
     if (maker->atoms[c].n_bonds != 3 || (!carboxylate && member->tail != c))
         return;
     set_type(maker, c, "C");
@@ -84,9 +86,10 @@ static void type_backbone(Maker *maker, const Member *member) {
 /* Only the atom that the chain goes on with has one type in every neighbour. */
 static void type_cap(Maker *maker, int atom) {
     int number = maker->atoms[atom].atom.number;
-    set_type(maker, atom, !cluster_atom_is_linked(maker->cluster, atom) ? ""
-                          : number == OXYGEN                            ? "OS"
-                                                                        : element_symbol(number));
+    set_type(maker, atom,
+             !cluster_atom_is_linked(maker->cluster, atom) ? ""
+             : number == OXYGEN                            ? "OS"
+                                                           : element_symbol(number));
 }
 
 static bool give_own_type(Maker *maker, int atom, Error *error) {
@@ -98,7 +101,8 @@ static bool give_own_type(Maker *maker, int atom, Error *error) {
         return fail(error, ERROR_INPUT, "keep fewer chains with --chains, or " OTHER_WAYS,
                     "the cofactors need more than %zu atom types, at %s", serial,
                     residue_label(&maker->atoms[atom].atom).text);
-    char type[] = {OWN_INITIALS[serial / strlen(OWN_ENDINGS)], OWN_ENDINGS[serial % strlen(OWN_ENDINGS)], '\0'};
+    char type[] = {OWN_INITIALS[serial / strlen(OWN_ENDINGS)],
+                   OWN_ENDINGS[serial % strlen(OWN_ENDINGS)], '\0'};
     build->n_own_types++;
     maker->is_own[atom] = true;
     set_type(maker, atom, type);
@@ -116,12 +120,14 @@ static bool choose_types(Maker *maker, Error *error) {
         else
             maker->parameters.type[atom] = maker->parameters.gaff[atom];
     EACH_MEMBER(member, cluster) {
-        if (build_has_backbone(maker->build, member->residue) && MAX(member->head, member->tail) >= 0)
+        if (build_has_backbone(maker->build, member->residue) &&
+            MAX(member->head, member->tail) >= 0)
             type_backbone(maker, member);
     }
     for (int atom = 0; atom < cluster->molecule.n_atoms; atom++) {
         int number = maker->atoms[atom].atom.number;
-        if (maker->atoms[atom].residue >= 0 && gaff_stand_in(number) != number && !give_own_type(maker, atom, error))
+        if (maker->atoms[atom].residue >= 0 && gaff_stand_in(number) != number &&
+            !give_own_type(maker, atom, error))
             return false;
     }
     for (guint i = 0; i < cluster->metal_bonds->len; i++)
@@ -184,35 +190,40 @@ static bool load_template(Maker *maker, const Member *member, Error *error) {
     g_autofree char *file = g_strdup_printf("residue%d.mol2", member->residue + 1);
     g_autoptr(GString) text =
         mol2_text(maker->cluster, atoms, label, maker->parameters.type, maker->parameters.charge);
-    if (!scratch_write(&build->scratch, file, text, error) || !build_load_mol2(build, file, alias, error))
+    if (!scratch_write(&build->scratch, file, text, error) ||
+        !build_load_mol2(build, file, alias, error))
         return false;
     for (guint i = 0; i < atoms->len; i++)
         for (int end = 0; end < 2; end++)
             if (g_array_index(atoms, int, i) == (end ? member->tail : member->head))
-                g_string_append_printf(build->additions, "set %s %s %s.1.%u\nset %s.1 connect%d %s.1.%u\n", alias,
-                                       end ? "tail" : "head", alias, i + 1, alias, end, alias, i + 1);
+                g_string_append_printf(
+                    build->additions, "set %s %s %s.1.%u\nset %s.1 connect%d %s.1.%u\n", alias,
+                    end ? "tail" : "head", alias, i + 1, alias, end, alias, i + 1);
     return true;
 }
 
 static bool load_terms(Maker *maker, bool is_plain, Error *error) {
     Build *build = maker->build;
-    g_autofree char *file =
-        g_strdup_printf("residue%d.frcmod", g_array_index(maker->cluster->members, Member, 0).residue + 1);
+    g_autofree char *file = g_strdup_printf(
+        "residue%d.frcmod", g_array_index(maker->cluster->members, Member, 0).residue + 1);
     g_string_append_printf(build->force_field, "loadAmberParams %s\n", file);
-    if (!cluster_run_parmchk(build, maker->cluster, &maker->parameters, !is_plain, is_plain ? file : "gaff.frcmod", error))
+    if (!cluster_run_parmchk(build, maker->cluster, &maker->parameters, !is_plain,
+                             is_plain ? file : "gaff.frcmod", error))
         return false;
     if (is_plain)
         return true;
     g_autofree char *path = scratch_path(&build->scratch, "gaff.frcmod");
     g_autoptr(GString) gaff = file_read_tail(path, FILE_MAX_BYTES);
-    g_autoptr(GString) terms = cluster_terms(maker->cluster, &maker->parameters, maker->is_own, gaff);
+    g_autoptr(GString) terms =
+        cluster_terms(maker->cluster, &maker->parameters, maker->is_own, gaff);
     return scratch_write(&build->scratch, file, terms, error);
 }
 
 static bool type_ambers_ion(Maker *maker) {
     int charge = maker->atoms->formal;
-    g_autofree char *type = g_strdup_printf("%s%.0d%c", element_symbol(maker->atoms->atom.number),
-                                            abs(charge) > 1 ? abs(charge) : 0, charge < 0 ? '-' : '+');
+    g_autofree char *type =
+        g_strdup_printf("%s%.0d%c", element_symbol(maker->atoms->atom.number),
+                        abs(charge) > 1 ? abs(charge) : 0, charge < 0 ? '-' : '+');
     if (maker->cluster->molecule.n_atoms > 1 || !charge || !words_contain(AMBERS_IONS, type))
         return false;
     set_type(maker, 0, type);
@@ -229,7 +240,8 @@ bool cluster_make_templates(Build *build, const Cluster *cluster, bool *is_plain
     Maker maker = {build, cluster, cluster->molecule.atoms, {gaff, types, charges}, is_own};
     *is_plain = false;
     if (!type_ambers_ion(&maker)) {
-        if (!cluster_run_antechamber(build, cluster, &maker.parameters, error) || !choose_types(&maker, error))
+        if (!cluster_run_antechamber(build, cluster, &maker.parameters, error) ||
+            !choose_types(&maker, error))
             return false;
         finish_charges(&maker);
         *is_plain = cluster->members->len == 1;

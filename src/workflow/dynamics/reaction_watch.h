@@ -1,5 +1,5 @@
-/* Notices a bond of the QM region that forms or breaks during dynamics. A bond that is only stretched
- * for a vibration or two does not count. */
+/* Notices a bond of the QM region that forms or breaks during dynamics. A bond that is only
+ * stretched for a vibration or two does not count. */
 #pragma once
 
 #include "qmmm/collective_variable.h"
@@ -16,7 +16,8 @@ typedef struct {
 
 /* Compares x with `before`, but for the bonds of `intended`, which may be NULL. Returns true if the
  * suspect has just come to count. */
-bool reaction_watch_look(ReactionWatch *watch, const Task *task, const CollectiveVariable *intended, const double *before, const double *x);
+bool reaction_watch_look(ReactionWatch *watch, const Task *task, const CollectiveVariable *intended,
+                         const double *before, const double *x);
 bool reaction_watch_has_seen(const ReactionWatch *watch);
 void reaction_watch_archive(Archive *archive, ReactionWatch *watch);
 /* "forms O1-H2 (...)". The caller frees it. */

@@ -9,7 +9,8 @@
 
 enum { NEIGHBOURS = 2 };
 
-static double barrier_of_half(const Umbrella *umbrella, const PmfAnalysis *analysis, double speed, int half) {
+static double barrier_of_half(const Umbrella *umbrella, const PmfAnalysis *analysis, double speed,
+                              int half) {
     const Survey *survey = &analysis->survey;
     g_autofree UmbrellaSamples *samples = g_new(UmbrellaSamples, survey->n);
     for (int i = 0; i < survey->n; i++) {
@@ -26,17 +27,21 @@ PmfAnalysis pmf_analyse(const Umbrella *umbrella, const GPtrArray *windows) {
     PmfAnalysis analysis = {.survey = survey_new(umbrella, windows)};
     const Survey *survey = &analysis.survey;
     const Mbar *mbar = analysis.mbar = mbar_new(survey->samples, survey->n, umbrella->kt);
-    analysis.profile = profile_new(mbar, (ProfileOptions){coordinate->start, coordinate->end, coordinate->width / 3});
+    analysis.profile = profile_new(
+        mbar, (ProfileOptions){coordinate->start, coordinate->end, coordinate->width / 3});
     const FreeEnergyProfile *profile = &analysis.profile;
     if (profile->top < 0)
         return analysis;
-    double speed = window_speed(survey->windows[survey_nearest(survey, profile->values[profile->top])]);
+    double speed =
+        window_speed(survey->windows[survey_nearest(survey, profile->values[profile->top])]);
     for (int i = 0; i < 2; i++) {
         analysis.variances[i] = vector_new((size_t)survey->n);
         analysis.halves[i] = barrier_of_half(umbrella, &analysis, speed, i);
     }
-    analysis.barrier = profile_barrier(profile, mbar, speed, umbrella->block, analysis.variances[0]);
-    analysis.reaction_energy = profile_reaction_energy(profile, mbar, umbrella->block, analysis.variances[1]);
+    analysis.barrier =
+        profile_barrier(profile, mbar, speed, umbrella->block, analysis.variances[0]);
+    analysis.reaction_energy =
+        profile_reaction_energy(profile, mbar, umbrella->block, analysis.variances[1]);
     return analysis;
 }
 
@@ -50,12 +55,13 @@ void pmf_analysis_clear(PmfAnalysis *analysis) {
 
 /* Their difference has twice the barrier's standard error. */
 bool pmf_halves_agree(const PmfAnalysis *analysis, double kt) {
-    return fabs(analysis->halves[0] - analysis->halves[1]) <= fmax(2 * 2 * sqrt(analysis->barrier.variance), LEAST_DISAGREEMENT * kt);
+    return fabs(analysis->halves[0] - analysis->halves[1]) <=
+           fmax(2 * 2 * sqrt(analysis->barrier.variance), LEAST_DISAGREEMENT * kt);
 }
 
 /* Raises each of `factors` to what that window's samples must grow by. The least time in all gives
- * each a length in proportion to its spread, the root of its variance times its length. A spread may
- * be low by chance, so it is taken as at least half of the neighbours'. */
+ * each a length in proportion to its spread, the root of its variance times its length. A spread
+ * may be low by chance, so it is taken as at least half of the neighbours'. */
 static void ask_for(const Survey *survey, const double *variances, double target, double *factors) {
     g_autofree double *own = vector_new(2 * (size_t)survey->n);
     double *spreads = own + survey->n;
@@ -80,7 +86,8 @@ static void ask_for(const Survey *survey, const double *variances, double target
         factors[i] = fmax(factors[i], scale * spreads[i] / survey->samples[i].n_values);
 }
 
-bool pmf_allocate(const Umbrella *umbrella, const PmfAnalysis *analysis, double target, int budget) {
+bool pmf_allocate(const Umbrella *umbrella, const PmfAnalysis *analysis, double target,
+                  int budget) {
     const Survey *survey = &analysis->survey;
     const FreeEnergyProfile *profile = &analysis->profile;
     if (profile->top < 0)

@@ -10,8 +10,8 @@ typedef struct {
     FreeEnergyProfile profile;
     /* The rest is set only if that has a top. */
     Estimate barrier, reaction_energy;
-    double halves[2];        /* the barrier by the first half of each window's samples, and the second */
-    double *variances[2];    /* by window of the survey: its parts of those two estimates' */
+    double halves[2]; /* the barrier by the first half of each window's samples, and the second */
+    double *variances[2]; /* by window of the survey: its parts of those two estimates' */
 } PmfAnalysis;
 
 /* At least one window must count, and all that do must have settled. */

@@ -1,7 +1,8 @@
 #include "workflow/pmf/survey.h"
 
 Survey survey_new(const Umbrella *umbrella, const GPtrArray *windows) {
-    Survey survey = {0, g_new(Window *, windows->len + 1), g_new(UmbrellaSamples, windows->len + 1), g_new(Moments, windows->len + 1)};
+    Survey survey = {0, g_new(Window *, windows->len + 1), g_new(UmbrellaSamples, windows->len + 1),
+                     g_new(Moments, windows->len + 1)};
     for (guint i = 0; i < windows->len; i++) {
         Window *window = windows->pdata[i];
         if (window->retired)

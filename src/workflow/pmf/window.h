@@ -21,7 +21,8 @@ typedef struct {
 } Umbrella;
 
 /* The task and the reactant must outlive it. */
-Umbrella umbrella_new(const Task *task, const ReactionCoordinate *coordinate, const double *reactant, double kt, guint64 seed);
+Umbrella umbrella_new(const Task *task, const ReactionCoordinate *coordinate,
+                      const double *reactant, double kt, guint64 seed);
 void umbrella_clear(Umbrella *umbrella);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Umbrella, umbrella_clear)
 
@@ -41,7 +42,8 @@ typedef struct {
 } Window;
 
 /* Takes ownership of the state, which may be zeroed for one that is to be read. */
-Window *window_new(const Umbrella *umbrella, int id, double centre, double k, MdState state, int n_settling);
+Window *window_new(const Umbrella *umbrella, int id, double centre, double k, MdState state,
+                   int n_settling);
 void window_free(Window *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
 void window_archive(Archive *archive, const Umbrella *umbrella, Window *window);
@@ -49,7 +51,8 @@ void window_archive(Archive *archive, const Umbrella *umbrella, Window *window);
 int window_length(const Umbrella *umbrella, const Window *window);
 /* Runs it to its goal, or to a reaction that is not the intended one. It first takes up its own
  * checkpoint, if that is further on. `store` may be NULL. */
-bool window_run(const Umbrella *umbrella, Window *window, Potential *potential, const CheckpointStore *store, Error *error);
+bool window_run(const Umbrella *umbrella, Window *window, Potential *potential,
+                const CheckpointStore *store, Error *error);
 
 /* The equilibrated ones; while it is settling, the later half. */
 UmbrellaSamples window_samples(const Umbrella *umbrella, const Window *window);
