@@ -122,6 +122,9 @@ static bool calculate(const Ensemble *ensemble, Conformer *conformer, Job *job, 
     if (!all_options_read(&all, &job->settings, &pipeline, ensemble->preparation, &ensemble->known,
                           error))
         return false;
+    g_autofree char *points = g_strdup_printf(
+        "%s/conformer_%d", ensemble->first->options->refine.directory, conformer->number);
+    options->refine.directory = points;
     options->dynamics = dynamics_of(ensemble, conformer, calculation.system);
     options->ts_directory = options->freq_directory = options->dft_directory = NULL;
     if (!pipeline_start_refinement(&pipeline, &trainer, error) ||

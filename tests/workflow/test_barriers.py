@@ -269,3 +269,12 @@ def test_conformers_are_the_frames_of_a_trajectory_and_one_that_fails_is_shown()
     assert ensemble["source"] == "trajectory" and np.ptp(ensemble["barriers_kcal"]) < 0.01
     assert summary["merged"]["n_tasks"] == 2
     assert "only 4 frames" in refusal("all", *words, 5, code=2)
+
+
+def test_every_conformer_is_refined():
+    words = ["-i", relaxed("hnc"), relaxed("hcn"), "-q", 0, "--max-nodes", 6, "--refine", "gfn1"]
+    summary = pipeline(*words, "--conformers", 2, "--conformer-time-ps", 0.1)
+    (step,) = summary["post_segments"]
+    refined = step["refined"]["barrier_kcal"]
+    assert abs(refined - step["mlip"]["barrier_kcal"]) > 1
+    assert summary["ensemble"]["barriers_kcal"] == pytest.approx([refined] * 2, abs=0.1)
