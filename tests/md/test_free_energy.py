@@ -112,7 +112,7 @@ def test_a_profile_starts_from_the_path_of_a_finished_run():
         "--from", "moved", "--window-time-ps", 2, "--target-error", 1.5, code=(0, 4)
     )
     static = read_json("moved/summary.json")["rate_limiting_step"]["barrier_kcal"]
-    assert summary["barrier_kcal"] == pytest.approx(static, abs=5)
+    assert summary["barrier_kcal"] == pytest.approx(static, abs=5) and summary["n_windows"] < 100
     assert {check["name"]: check["passed"] for check in summary["checks"]}["bonds"]
     assert summary["coordinate"]["label"] == "r(N2\N{EN DASH}H3) − r(C1\N{EN DASH}H3)"
 

@@ -106,6 +106,14 @@ static void step_from(const Umbrella *umbrella, const Survey *survey, int last, 
                survey_slope(survey, last), k, windows);
 }
 
+/* Was a window aimed to the left of this one, and has ended on its right? */
+static bool a_step_fell_back(const Survey *survey, int index) {
+    for (int i = index + 1; i < survey->n; i++)
+        if (survey->samples[i].centre < survey->samples[index].centre)
+            return true;
+    return false;
+}
+
 /* The stretch between the reactant and a scan's top is covered from the top down. On the way up, a
  * floppy reactant is pushed into whatever reaction its present shape allows.
  *
@@ -120,7 +128,9 @@ static void fill_gaps(const Umbrella *umbrella, const Survey *survey, GPtrArray 
         double softer = fmin(survey->samples[i - 1].k, survey->samples[i].k);
         if (2 * gap <= WIDEST_GAP * (spreads[0] + spreads[1]) || softer >= stiffest_k(umbrella))
             continue;
-        if (gap > FAR_APART * umbrella->coordinate.width) {
+        bool is_sharp_top =
+            2 * (slopes[0] - slopes[1]) / gap > usual_k(umbrella) || a_step_fell_back(survey, i);
+        if (gap > FAR_APART * umbrella->coordinate.width && !is_sharp_top) {
             step_from(umbrella, survey, i, -1, windows);
             continue;
         }

@@ -337,7 +337,7 @@ def test_the_guide_and_the_prompts_name_only_what_there_is(serve):
         reply = server.request("prompts/get", name=prompt["name"], arguments=given)
         texts.append(reply["result"]["messages"][0]["content"]["text"])
     named = set(re.findall(r"\b[a-z]+_[a-z_\d]+\b", " ".join(texts)))
-    assert len(named) > 25 and named <= known
+    assert len(named) > 25 and named - known == {"qm_charge", "rate_limiting_step"}  # of summaries
 
 
 def test_prompts_and_the_guide_fit_the_bench(serve):
