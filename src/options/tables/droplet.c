@@ -86,5 +86,5 @@ const Command command_droplet = {
         "Add a sphere of water and counter-ions around the active site of a dry structure, or cut "
         "one from a periodic snapshot. It writes a layered PDB file and its topology, which any "
         "calculation takes as they are, with summary.qm_charge as the charge. Use it after "
-        "prepare_amber_topology, in the place of define_layer. Takes up to 20 s.",
+        "prepare_amber_topology, in the place of define_layer. Takes up to 30 s.",
 };

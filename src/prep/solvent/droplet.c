@@ -262,16 +262,16 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
     return false;
 }
 
-/* Gaps between the packed water and the solute gather into cavities as it settles. */
+/* Gaps between the packed water and the solute gather into cavities as it settles. The outer water
+ * settles as long as the inner, for it is what screens the solute's distant charges. */
 static bool settle(Droplet *droplet, Error *error) {
-    static const double picoseconds[] = {1.4, 2.0, 0.4, 0};
+    static const double picoseconds[] = {1.6, 1.0, 0.6, 0};
     Mixture *mixture = &droplet->mixture;
     for (size_t round = 0; mixture->waters->len && round < G_N_ELEMENTS(picoseconds); round++) {
-        guint first_new = round ? mixture->waters->len : 0;
-        if (round && !packing_fill_cavities(mixture) && round > 1)
+        if (round && !packing_fill_cavities(mixture))
             break;
         log_line(droplet->log, LOG_PROGRESS, "Settling %u waters", mixture->waters->len);
-        if (!settle_water(mixture, first_new, picoseconds[round] * TIME_PER_PICOSECOND,
+        if (!settle_water(mixture, picoseconds[round] * TIME_PER_PICOSECOND,
                           droplet->options->seed + round, error))
             return false;
     }

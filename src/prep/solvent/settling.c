@@ -10,12 +10,10 @@
 #define FRICTION (10 / TIME_PER_PICOSECOND)
 /* Residues farther than this outside the sphere are left out meanwhile. */
 #define FELT_REACH (6 * BOHR_PER_ANGSTROM)
-#define SITE_REACH (20 * BOHR_PER_ANGSTROM)
-#define DISTURBED_REACH (6 * BOHR_PER_ANGSTROM)
 /* Of steepest descent, which must be stable on the stiffest mode of a water. */
 #define STEP_PER_FORCE 0.5 /* bohr^2 / hartree */
 #define LONGEST_STEP 0.15  /* bohr */
-enum { DESCENT_STEPS = 40 };
+enum { DESCENT_STEPS = 60 };
 
 static bool *atoms_felt(const Mixture *mixture) {
     const Structure *structure = mixture->structure;
@@ -62,33 +60,18 @@ static bool equilibrate(const OniomOptions *options, Structure *structure, doubl
     return true;
 }
 
-static void free_water(const Mixture *mixture, guint first_new, const Solvated *near,
-                       bool *movable) {
-    const Structure *structure = near->structure;
-    for (int start = near->first_water, end = 0; start < structure->n_atoms; start = end) {
-        end = structure_residue_end(structure, start);
-        bool moves =
-            first_new == 0 || mixture_distance(mixture, vec_at(structure->x, start)) < SITE_REACH;
-        for (guint i = first_new; !moves && i < mixture->waters->len; i++)
-            moves = vec_norm(vec_sub(vec_at(structure->x, start),
-                                     g_array_index(mixture->waters, Water, i).oxygen)) <
-                    DISTURBED_REACH;
-        for (int atom = start; atom < end; atom++)
-            movable[atom] = moves && structure->atoms[atom].number;
-    }
-}
-
-bool settle_water(Mixture *mixture, guint first_new, double time, guint64 seed, Error *error) {
+bool settle_water(Mixture *mixture, double time, guint64 seed, Error *error) {
     g_autofree bool *felt = atoms_felt(mixture);
     g_auto(Solvated) near = {0};
     if (!mixture_build(mixture, felt, &near, error))
         return false;
     Structure *structure = near.structure;
     g_autofree int *numbers = g_new(int, structure->n_atoms);
-    g_autofree bool *movable = g_new0(bool, structure->n_atoms);
-    for (int atom = 0; atom < structure->n_atoms; atom++)
+    g_autofree bool *movable = g_new(bool, structure->n_atoms);
+    for (int atom = 0; atom < structure->n_atoms; atom++) {
         numbers[atom] = structure->atoms[atom].number;
-    free_water(mixture, first_new, &near, movable);
+        movable[atom] = atom >= near.first_water && numbers[atom];
+    }
     OniomOptions options = {structure->n_atoms, numbers, movable, near.topology,
                             .max_mm_threads = G_MAXINT};
     descend(&options, structure->x);

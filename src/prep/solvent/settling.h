@@ -4,6 +4,5 @@
 #include "prep/solvent/mixture.h"
 
 /* Pushes apart what is too close, and then runs `time` (atomic units) of dynamics at 300 K. In that
- * the oxygens of the rim are held too, so that the water inside keeps its density. Only the waters
- * from `first_new` on, those around them and those of the site move. */
-bool settle_water(Mixture *mixture, guint first_new, double time, guint64 seed, Error *error);
+ * the oxygens of the rim are held too, so that the water inside keeps its density. */
+bool settle_water(Mixture *mixture, double time, guint64 seed, Error *error);
