@@ -125,17 +125,21 @@ static gboolean run_selector(const GString *input) {
 }
 
 static gboolean run_selection(const GString *input) {
-    static const Atom atoms[] = {{"N", "SER", "1", .chain = "A", .number = 7},
-                                 {"CA", "SER", "1", .chain = "A", .number = 6},
-                                 {"CB", "SER", "1", .chain = "A", .number = 6},
-                                 {"OG", "SER", "1", .chain = "A", .number = 8},
-                                 {"ZN", "ZN", "2", .number = 30},
-                                 {"O", "HOH", "3", .number = 8}};
+    static const struct {
+        const char *name, *residue, *residue_number;
+        int number;
+    } atoms[] = {{"N", "SER", "1", 7},  {"CA", "SER", "1", 6}, {"CB", "SER", "1", 6},
+                 {"OG", "SER", "1", 8}, {"ZN", "ZN", "2", 30}, {"O", "HOH", "3", 8}};
     Error error;
     bool mask[G_N_ELEMENTS(atoms)] = {false};
     g_autoptr(Structure) structure = structure_with_room(G_N_ELEMENTS(atoms));
-    for (size_t i = 0; i < G_N_ELEMENTS(atoms); i++)
-        structure_append(structure, &atoms[i], (Vec){2.7 * (double)i, (double)(i % 2), 0});
+    for (size_t i = 0; i < G_N_ELEMENTS(atoms); i++) {
+        Atom atom = {.chain = "A", .number = atoms[i].number};
+        g_strlcpy(atom.name, atoms[i].name, sizeof atom.name);
+        g_strlcpy(atom.residue_name, atoms[i].residue, sizeof atom.residue_name);
+        g_strlcpy(atom.residue_number, atoms[i].residue_number, sizeof atom.residue_number);
+        structure_append(structure, &atom, (Vec){2.7 * (double)i, (double)(i % 2), 0});
+    }
     return select_by_names((SelectionScope){.structure = structure}, input->str, mask, &error);
 }
 
