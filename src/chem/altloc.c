@@ -107,11 +107,6 @@ static void keep_conformer(const Atom *atoms, const GArray *site, const Atom *be
     }
 }
 
-static bool is_water(const Atom *atom) {
-    int charge = 0;
-    return residue_classify(atom->residue_name, &charge) == RESIDUE_WATER;
-}
-
 static bool takes_room(const Atom *atom) {
     int number = atom->number ? atom->number : residue_guess_element(atom);
     return number > HYDROGEN && !element_is_metal(number);
@@ -137,11 +132,12 @@ static void drop_displaced_waters(const Structure *structure, bool *kept, GArray
     for (guint i = 0; i < pairs->len; i++) {
         int a = origins[g_array_index(pairs, Edge, i).a];
         int b = origins[g_array_index(pairs, Edge, i).b];
-        bool first_yields = !is_water(&atoms[b]) ||
-                            (is_water(&atoms[a]) && atoms[a].occupancy < atoms[b].occupancy);
+        bool first_yields =
+            !atom_is_in_water(&atoms[b]) ||
+            (atom_is_in_water(&atoms[a]) && atoms[a].occupancy < atoms[b].occupancy);
         int water = first_yields ? a : b;
         if (kept[a] && kept[b] && atoms[a].model == atoms[b].model &&
-            atoms[a].altloc[0] != atoms[b].altloc[0] && is_water(&atoms[water])) {
+            atoms[a].altloc[0] != atoms[b].altloc[0] && atom_is_in_water(&atoms[water])) {
             drop_water(structure, water, kept);
             g_array_append_val(orphans, water);
         }

@@ -306,3 +306,7 @@ bool residues_charge(const Structure *structure, const bool *model, const char *
     return total_used || fail(error, ERROR_USAGE, "give the QM region's charge with -q",
                               "the QM region has no ligand to carry the charge %.80s", ligands);
 }
+
+bool atom_is_in_water(const Atom *atom) {
+    return residue_classify(atom->residue_name, &(int){0}) == RESIDUE_WATER;
+}

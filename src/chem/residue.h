@@ -22,6 +22,8 @@ bool residue_ion_varies(int number);
 /* The residue that starts at atom `start`. */
 void residue_rename(Structure *structure, int start, const char *name);
 
+bool atom_is_in_water(const Atom *atom);
+
 /* The element that an atom's name and residue imply, or 0. */
 int residue_guess_element(const Atom *atom);
 

@@ -59,7 +59,7 @@ static bool is_named(const Atom *atom, Span name) {
         if (words_contain(families[i], text))
             return words_contain(families[i], atom->residue_name);
     return span_is(name, atom->residue_name) ||
-           (words_contain("water HOH WAT", text) && class_of(atom) == RESIDUE_WATER);
+           (words_contain("water HOH WAT", text) && atom_is_in_water(atom));
 }
 
 static bool fits(const Atom *atom, const ResiduePattern *pattern) {
@@ -273,9 +273,8 @@ static bool read_within(Parser *parser, NearKind kind, bool *mask) {
         return false;
     mark_near(structure, centre, radius * BOHR_PER_ANGSTROM, near);
     for (int atom = 0; kind != NEAR_GROUPS && atom < structure->n_atoms; atom++)
-        near[atom] =
-            near[atom] && (kind == NEAR_WATER ? class_of(&structure->atoms[atom]) == RESIDUE_WATER
-                                              : is_in_side_chain(parser, atom));
+        near[atom] = near[atom] && (kind == NEAR_WATER ? atom_is_in_water(&structure->atoms[atom])
+                                                       : is_in_side_chain(parser, atom));
     region_add_groups(structure, parser->scope.bonds, near, 0, mask);
     return true;
 }

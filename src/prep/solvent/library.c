@@ -8,9 +8,8 @@
 #include "prep/scratch_directory.h"
 
 int first_water(const Structure *structure) {
-    for (int atom = 0, charge = 0; atom < structure->n_atoms;
-         atom = structure_residue_end(structure, atom))
-        if (residue_classify(structure->atoms[atom].residue_name, &charge) == RESIDUE_WATER)
+    for (int atom = 0; atom < structure->n_atoms; atom = structure_residue_end(structure, atom))
+        if (atom_is_in_water(&structure->atoms[atom]))
             return atom;
     return -1;
 }

@@ -2,15 +2,9 @@
 
 #include "chem/element.h"
 #include "chem/extra_points.h"
-#include "chem/residue.h"
 #include "io/parm7.h"
 
 enum { PDB_NUMBERS = 10000 };
-
-bool atom_is_in_water(const Atom *atom) {
-    int charge = 0;
-    return residue_classify(atom->residue_name, &charge) == RESIDUE_WATER;
-}
 
 void solvated_clear(Solvated *solvated) {
     if (solvated->text)

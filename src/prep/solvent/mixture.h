@@ -1,6 +1,7 @@
 /* A structure with the solvent that is taken from it and added to it. */
 #pragma once
 
+#include "chem/residue.h"
 #include "io/parm7_assemble.h"
 #include "prep/solvent/library.h"
 
@@ -44,5 +45,3 @@ void mixture_update(Mixture *mixture, const Solvated *solvated, const double *x)
 static inline double mixture_distance(const Mixture *mixture, Vec position) {
     return vec_norm(vec_sub(position, mixture->centre));
 }
-
-bool atom_is_in_water(const Atom *atom);
