@@ -310,3 +310,23 @@ bool residues_charge(const Structure *structure, const bool *model, const char *
 bool atom_is_in_water(const Atom *atom) {
     return residue_classify(atom->residue_name, &(int){0}) == RESIDUE_WATER;
 }
+
+int atom_bearer(const Structure *structure, const Graph *bonds, int atom) {
+    for (int i = 0; structure->atoms[atom].number == HYDROGEN && i < graph_degree(bonds, atom); i++)
+        if (structure->atoms[graph_neighbours(bonds, atom)[i]].number > HYDROGEN)
+            return graph_neighbours(bonds, atom)[i];
+    return atom;
+}
+
+bool atom_is_backbone(const Structure *structure, const Graph *bonds, int atom) {
+    return words_contain("N CA C O OXT",
+                         structure->atoms[atom_bearer(structure, bonds, atom)].name);
+}
+
+bool residue_has_backbone(const Structure *structure, int start) {
+    int end = structure_residue_end(structure, start);
+    int alpha = structure_find(structure, start, end, "CA");
+    return alpha >= 0 && structure->atoms[alpha].number == CARBON &&
+           structure_find(structure, start, end, "N") >= 0 &&
+           structure_find(structure, start, end, "C") >= 0;
+}

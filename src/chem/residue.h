@@ -34,6 +34,14 @@ bool residue_lacks_hydrogens(const Structure *structure, int start);
  * is not the usual one; else NULL. */
 const char *residue_variant(const Structure *structure, int start);
 
+/* Has it the N, CA and C of an amino acid, whatever its name? */
+bool residue_has_backbone(const Structure *structure, int start);
+
+/* The atom that bears a hydrogen; any other atom itself. */
+int atom_bearer(const Structure *structure, const Graph *bonds, int atom);
+/* By the name of that: N, CA, C, O or OXT. */
+bool atom_is_backbone(const Structure *structure, const Graph *bonds, int atom);
+
 /* Is there a peptide bond from the residue that starts at atom `first` to the one at `second`? */
 bool residues_linked(const Structure *structure, int first, int second);
 

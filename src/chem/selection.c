@@ -207,3 +207,11 @@ AtomLabel atom_selector(const Atom *atom) {
                    atom->insertion, atom->name);
     return label;
 }
+
+char *list_of_selected(const bool *mask, int n_atoms) {
+    GString *list = g_string_new("");
+    for (int atom = 0; atom < n_atoms; atom++)
+        if (mask[atom])
+            g_string_append_printf(list, "%s%d", list->len ? "," : "", atom + 1);
+    return g_string_free(list, !list->len);
+}

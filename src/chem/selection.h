@@ -6,6 +6,9 @@
 /* "1,5,8-12", with `base` (0 or 1) the number of the first atom. */
 bool select_list(const char *list, int base, int n_atoms, bool *mask, Error *error);
 
+/* The list, counted from 1, that gives these atoms; NULL if there are none. The caller frees it. */
+char *list_of_selected(const bool *mask, int n_atoms);
+
 /* A number, or a residue name, residue number and atom name in any order: "TYR,285,CA". A chain
  * may come first: "A:TYR,285,CA". */
 bool select_atom(const Structure *structure, const char *text, int base, int *atom, Error *error);

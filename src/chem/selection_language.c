@@ -11,7 +11,6 @@
 #define SYNTAX_HINT                                                                                \
     "write terms such as \"CHO, ARG A:90 sidechain, SAM beyond C4' C5', water within 3 of CHO\"; " \
     "`mlmm inspect` lists the names"
-#define BACKBONE "N CA C O OXT"
 #define FARTHEST 100.0 /* angstrom */
 
 enum { LONGEST_SELECTION = 20000, MOST_COSTLY_TERMS = 64 };
@@ -147,22 +146,10 @@ static bool read_residues(Parser *parser, bool *mask) {
                 "'%.*s' matches %s", SPAN_ARG(whole), found.text);
 }
 
-/* A hydrogen goes with the atom that bears it. */
-static int bearer_of(const Structure *structure, const Graph *bonds, int atom) {
-    for (int i = 0; structure->atoms[atom].number == HYDROGEN && i < graph_degree(bonds, atom); i++)
-        if (structure->atoms[graph_neighbours(bonds, atom)[i]].number > HYDROGEN)
-            return graph_neighbours(bonds, atom)[i];
-    return atom;
-}
-
-static bool is_backbone(const Structure *structure, const Graph *bonds, int atom) {
-    return words_contain(BACKBONE, structure->atoms[bearer_of(structure, bonds, atom)].name);
-}
-
 static void keep_part(const Parser *parser, bool backbone, bool *mask) {
     for (int atom = 0; atom < parser->structure->n_atoms; atom++)
-        mask[atom] =
-            mask[atom] && is_backbone(parser->structure, parser->scope.bonds, atom) == backbone;
+        mask[atom] = mask[atom] &&
+                     atom_is_backbone(parser->structure, parser->scope.bonds, atom) == backbone;
 }
 
 static bool mark_named(Parser *parser, const bool *residues, bool *named) {
@@ -182,7 +169,8 @@ static bool keep_named(Parser *parser, bool *mask) {
             return false;
     while (peek(parser).length);
     for (int atom = 0; atom < parser->structure->n_atoms; atom++)
-        mask[atom] = named[atom] || named[bearer_of(parser->structure, parser->scope.bonds, atom)];
+        mask[atom] =
+            named[atom] || named[atom_bearer(parser->structure, parser->scope.bonds, atom)];
     return true;
 }
 
@@ -254,7 +242,7 @@ static bool is_in_side_chain(const Parser *parser, int atom) {
     const Atom *own = &parser->structure->atoms[atom];
     return class_of(own) == RESIDUE_AMINO_ACID &&
            !words_contain("PRO HYP ACE NME", own->residue_name) &&
-           !is_backbone(parser->structure, parser->scope.bonds, atom);
+           !atom_is_backbone(parser->structure, parser->scope.bonds, atom);
 }
 
 typedef enum { NEAR_GROUPS, NEAR_SIDE_CHAINS, NEAR_WATER } NearKind;
@@ -355,13 +343,13 @@ static void append_part(GString *text, const Structure *structure, const Graph *
     bool is_side_chain = true;
     for (int atom = start; atom < end; atom++) {
         is_whole &= mask[atom] || !structure->atoms[atom].number;
-        is_side_chain &= mask[atom] != is_backbone(structure, bonds, atom);
+        is_side_chain &= mask[atom] != atom_is_backbone(structure, bonds, atom);
     }
     if (!is_whole)
         g_string_append(text, is_side_chain ? " sidechain" : " atoms");
     for (int atom = start; !is_whole && !is_side_chain && atom < end; atom++)
-        if (mask[atom] &&
-            (bearer_of(structure, bonds, atom) == atom || !mask[bearer_of(structure, bonds, atom)]))
+        if (mask[atom] && (atom_bearer(structure, bonds, atom) == atom ||
+                           !mask[atom_bearer(structure, bonds, atom)]))
             g_string_append_printf(text, " %s", structure->atoms[atom].name);
 }
 

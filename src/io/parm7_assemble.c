@@ -8,18 +8,18 @@
 #define NAMES_BY_ATOM "ATOM_NAME AMBER_ATOM_TYPE TREE_CHAIN_CLASSIFICATION"
 #define REALS_BY_ATOM "CHARGE MASS RADII SCREEN"
 #define INTS_BY_ATOM "ATOMIC_NUMBER JOIN_ARRAY IROTAT"
-#define PARAMETERS "BOND_FORCE_CONSTANT BOND_EQUIL_VALUE ANGLE_FORCE_CONSTANT ANGLE_EQUIL_VALUE"
+#define PARAMETERS                                                                                 \
+    "BOND_FORCE_CONSTANT BOND_EQUIL_VALUE ANGLE_FORCE_CONSTANT ANGLE_EQUIL_VALUE "                 \
+    "DIHEDRAL_FORCE_CONSTANT DIHEDRAL_PERIODICITY DIHEDRAL_PHASE SCEE_SCALE_FACTOR "               \
+    "SCNB_SCALE_FACTOR"
 #define PAIR_TABLES "LENNARD_JONES_ACOEF LENNARD_JONES_BCOEF LENNARD_JONES_CCOEF"
-#define UNCHANGED                                                                                  \
-    "TITLE FORCE_FIELD_TYPE DIHEDRAL_FORCE_CONSTANT DIHEDRAL_PERIODICITY DIHEDRAL_PHASE "          \
-    "SCEE_SCALE_FACTOR SCNB_SCALE_FACTOR SOLTY HBOND_ACOEF HBOND_BCOEF HBCUT RADIUS_SET IPOL "     \
-    "CMAP_RESOLUTION"
+#define UNCHANGED "TITLE FORCE_FIELD_TYPE SOLTY HBOND_ACOEF HBOND_BCOEF HBCUT RADIUS_SET IPOL"
 #define NOT_CARRIED "LENNARD_JONES_DCOEF VIRTUAL_SITE_FRAMES LES_NTYP PERT_BOND_ATOMS"
 
 typedef struct {
     const char *flag;
     int n_atoms;
-    int count, parameters; /* among the pointers; the first is 0 for CMAP */
+    int count, parameters; /* among the pointers; both are 0 for CMAP */
 } TermList;
 
 static const TermList term_lists[] = {{"BONDS_INC_HYDROGEN", 2, NBONH, NUMBND},
@@ -28,15 +28,16 @@ static const TermList term_lists[] = {{"BONDS_INC_HYDROGEN", 2, NBONH, NUMBND},
                                       {"ANGLES_WITHOUT_HYDROGEN", 3, NTHETA, NUMANG},
                                       {"DIHEDRALS_INC_HYDROGEN", 4, NPHIH, NPTRA},
                                       {"DIHEDRALS_WITHOUT_HYDROGEN", 4, NPHIA, NPTRA},
-                                      {"CMAP_INDEX", 5, 0, NPTRA}};
+                                      {"CMAP_INDEX", 5, 0, 0}};
 
 typedef struct {
+    const Parm7Part *part;
     Sections *sections;
     const int *pointers;
     bool is_second;
-    int *place;    /* by atom of the source: its index among the kept, or -1 */
+    int *place;    /* by atom of the source: its index in the result for the first copy, or -1 */
     GArray *atoms; /* of int: the kept */
-    int first, copies;
+    int first;
 } Piece;
 
 typedef struct {
@@ -44,7 +45,8 @@ typedef struct {
     int n_pieces;
     const Piece *second; /* one from the second source, or NULL */
     int pointers[N_POINTERS];
-    GHashTable *lists; /* by flag, the GArray of int for each section that counts atoms */
+    GArray *added_types; /* of int: those Lennard-Jones types of the second source that are used */
+    GHashTable *lists;   /* by flag, the GArray of int for each section that counts atoms */
     GString *out;
 } Assembly;
 
@@ -57,11 +59,22 @@ static int kept_atom(const Piece *piece, guint i) {
 }
 
 static guint piece_size(const Piece *piece) {
-    return piece->atoms->len * (guint)piece->copies;
+    return piece->atoms->len * (guint)piece->part->copies;
 }
 
-static int first_of_copy(const Piece *piece, int copy) {
-    return piece->first + copy * (int)piece->atoms->len;
+static int place_of(const Piece *piece, int atom, int copy) {
+    return piece->place[atom] + copy * (int)piece->atoms->len;
+}
+
+static bool belongs_to(const Piece *piece, const int *atoms, int n_atoms) {
+    for (int i = 0; i < n_atoms; i++)
+        if (atoms[i] < 0 || atoms[i] >= piece->pointers[NATOM] || piece->place[atoms[i]] < 0)
+            return false;
+    return !piece->part->owns || piece->part->owns(atoms, n_atoms, piece->part->context);
+}
+
+static int term_atom(const TermList *kind, int entry) {
+    return kind->count ? abs(entry) / 3 : entry - 1;
 }
 
 static GArray *list_of(Assembly *assembly, const char *flag) {
@@ -85,8 +98,7 @@ static void add_term(const TermList *kind, const Piece *piece, const int *term, 
                      int parameter_offset, GArray *list) {
     int atoms[5];
     for (int i = 0; i < kind->n_atoms; i++)
-        atoms[i] =
-            first_of_copy(piece, copy) + piece->place[kind->count ? abs(term[i]) / 3 : term[i] - 1];
+        atoms[i] = place_of(piece, term_atom(kind, term[i]), copy);
     bool turned = kind->n_atoms == 4 && (atoms[2] == 0 || atoms[3] == 0);
     for (int i = 0; i < kind->n_atoms; i++) {
         int atom = atoms[turned ? 3 - i : i];
@@ -102,37 +114,45 @@ static void gather_terms(Assembly *assembly, const Piece *piece, const TermList 
     GArray *list = list_of(assembly, kind->flag);
     g_autoptr(GPtrArray) whole = g_ptr_array_new();
     for (size_t at = 0; terms && at + width <= count; at += width) {
-        bool is_whole = true;
-        for (const int *entry = terms + at; entry < terms + at + kind->n_atoms; entry++) {
-            int atom = kind->count ? abs(*entry) / 3 : *entry - 1;
-            is_whole &= atom >= 0 && atom < piece->pointers[NATOM] && piece->place[atom] >= 0;
-        }
-        if (is_whole)
+        int atoms[5];
+        for (int i = 0; i < kind->n_atoms; i++)
+            atoms[i] = term_atom(kind, terms[at + (size_t)i]);
+        if (belongs_to(piece, atoms, kind->n_atoms))
             g_ptr_array_add(whole, (void *)(terms + at));
     }
-    int offset = piece->is_second ? assembly->pieces->pointers[kind->parameters] : 0;
-    for (int copy = 0; copy < piece->copies; copy++)
+    const Piece *own = assembly->pieces;
+    int n_own = kind->count ? own->pointers[kind->parameters] : own->part->source->topology->n_maps;
+    int offset = piece->is_second ? n_own : 0;
+    for (int copy = 0; copy < piece->part->copies; copy++)
         for (guint i = 0; i < whole->len; i++)
             add_term(kind, piece, whole->pdata[i], copy, offset, list);
     if (kind->count)
         assembly->pointers[kind->count] = (int)(list->len / width);
 }
 
-/* An atom that excludes none has a single 0. */
-static void gather_exclusions(Assembly *assembly, const Piece *piece) {
+static void gather_exclusions(const Piece *piece, GArray *pairs) {
     size_t count = 0;
     const int *counts = all_ints(piece, "NUMBER_EXCLUDED_ATOMS", &count);
     const int *excluded = all_ints(piece, "EXCLUDED_ATOMS_LIST", &count);
-    g_autofree int *starts = g_new0(int, piece->pointers[NATOM] + 1);
-    for (int atom = 0; atom < piece->pointers[NATOM]; atom++)
-        starts[atom + 1] = starts[atom] + counts[atom];
+    for (int atom = 0; atom < piece->pointers[NATOM]; excluded += counts[atom++])
+        for (int i = 0; i < counts[atom]; i++) {
+            int ends[] = {atom, excluded[i] - 1};
+            for (int copy = 0; copy < piece->part->copies && belongs_to(piece, ends, 2); copy++)
+                g_array_append_vals(
+                    pairs, &(Edge){place_of(piece, ends[0], copy), place_of(piece, ends[1], copy)},
+                    1);
+        }
+}
+
+/* Each atom lists the later ones, or a single 0. */
+static void list_exclusions(Assembly *assembly, const GArray *pairs) {
+    g_autoptr(Graph) excluded = graph_new(assembly->pointers[NATOM], pairs);
     GArray *list = list_of(assembly, "EXCLUDED_ATOMS_LIST");
-    for (guint i = 0; i < piece_size(piece); i++) {
+    for (int atom = 0; atom < excluded->n_nodes; atom++) {
         guint before = list->len;
-        int first = first_of_copy(piece, (int)(i / piece->atoms->len));
-        for (int at = starts[kept_atom(piece, i)]; at < starts[kept_atom(piece, i) + 1]; at++)
-            if (excluded[at] > 0 && piece->place[excluded[at] - 1] >= 0)
-                append(list, first + piece->place[excluded[at] - 1] + 1);
+        for (int i = 0; i < graph_degree(excluded, atom); i++)
+            if (graph_neighbours(excluded, atom)[i] > atom)
+                append(list, graph_neighbours(excluded, atom)[i] + 1);
         if (list->len == before)
             append(list, 0);
         append(list_of(assembly, "NUMBER_EXCLUDED_ATOMS"), (int)(list->len - before));
@@ -140,14 +160,30 @@ static void gather_exclusions(Assembly *assembly, const Piece *piece) {
     assembly->pointers[NNB] = (int)list->len;
 }
 
-static void gather_atoms(Assembly *assembly, const Piece *piece, const Topology *topology) {
-    const Structure *names = topology->names;
+/* A type of the first source keeps any pair terms of its own, such as those of 12-6-4 ions. */
+static int type_of(const Assembly *assembly, const Piece *piece, int atom) {
+    const Topology *own = assembly->pieces->part->source->topology;
+    const Topology *topology = piece->part->source->topology;
+    if (!piece->is_second)
+        return topology->type[atom];
+    for (int i = 0; piece->part->joined && own->type_names && i < own->n_atoms; i++)
+        if (g_str_equal(own->type_names[i], topology->type_names[atom]))
+            return own->type[i];
+    guint place = 0;
+    GArray *added = assembly->added_types;
+    while (place < added->len && g_array_index(added, int, place) != topology->type[atom])
+        place++;
+    if (place == added->len)
+        append(added, topology->type[atom]);
+    return own->n_types + (int)place;
+}
+
+static void gather_atoms(Assembly *assembly, const Piece *piece) {
+    const Structure *names = piece->part->source->topology->names;
     int *pointers = assembly->pointers;
     for (guint i = 0, start = 0; i < piece_size(piece); i++) {
         int atom = kept_atom(piece, i);
-        append(list_of(assembly, "ATOM_TYPE_INDEX"),
-               topology->type[atom] + 1 +
-                   (piece->is_second ? assembly->pieces->pointers[NTYPES] : 0));
+        append(list_of(assembly, "ATOM_TYPE_INDEX"), type_of(assembly, piece, atom) + 1);
         pointers[NUMEXTRA] += !names->atoms[atom].number;
         if (i < start)
             continue;
@@ -215,10 +251,10 @@ static void write_numbers(const Assembly *assembly, const char *flag, bool are_w
     }
 }
 
-static void write_residue_labels(const Assembly *assembly, const Parm7Part *parts) {
+static void write_residue_labels(const Assembly *assembly) {
     g_auto(Columns) columns = columns_begin(assembly->out, "RESIDUE_LABEL", 20, "a4");
     EACH_PIECE(piece, assembly) {
-        const Structure *names = parts[piece - assembly->pieces].source->topology->names;
+        const Structure *names = piece->part->source->topology->names;
         for (guint i = 0; i < piece_size(piece);
              i += (guint)(structure_residue_end(names, kept_atom(piece, i)) - kept_atom(piece, i)))
             PUT(&columns, "%-4s", names->atoms[kept_atom(piece, i)].residue_name);
@@ -265,26 +301,44 @@ static void write_pair_table(const Assembly *assembly, const char *flag) {
     g_auto(Columns) columns = columns_begin(assembly->out, flag, 5, "E16.8");
     int which = flag[strlen("LENNARD_JONES_")] - 'A';
     int n = assembly->pieces->pointers[NTYPES];
-    int m = assembly->pointers[NTYPES] - n;
+    const Piece *second = assembly->second ? assembly->second : assembly->pieces;
+    int m = second->pointers[NTYPES];
     g_autofree double *own = pair_tables(assembly->pieces);
-    g_autofree double *added = pair_tables(assembly->second ? assembly->second : assembly->pieces);
-    for (int i = 0; i < n + m; i++)
-        for (int j = 0; j <= i; j++)
+    g_autofree double *added = pair_tables(second);
+    for (int i = 0; i < assembly->pointers[NTYPES]; i++)
+        for (int j = 0; j <= i; j++) {
+            int a = i < n ? 0 : g_array_index(assembly->added_types, int, i - n);
+            int b = j < n ? 0 : g_array_index(assembly->added_types, int, j - n);
             PUT(&columns, "%16.8E",
                 i < n    ? own[(which * n + i) * n + j]
-                : j >= n ? added[(which * m + i - n) * m + j - n]
-                         : mixed(which, own[j * n + j], own[(n + j) * n + j],
-                                 added[(i - n) * (m + 1)], added[m * m + (i - n) * (m + 1)]));
+                : j >= n ? added[(which * m + a) * m + b]
+                         : mixed(which, own[j * n + j], own[(n + j) * n + j], added[a * m + a],
+                                 added[(m + a) * m + a]));
+        }
 }
 
-static void write_section(Assembly *assembly, const Parm7Part *parts, const char *flag) {
+/* The second source's maps follow the last of the first's. */
+static void write_map(const Assembly *assembly, const char *flag) {
+    int n_own = assembly->pieces->part->source->topology->n_maps;
+    const Topology *added = assembly->second ? assembly->second->part->source->topology : NULL;
+    g_autofree char *last = g_strdup_printf("CMAP_PARAMETER_%02d", n_own);
+    section_copy(assembly->pieces->sections, flag, assembly->out);
+    for (int map = 0; added && g_str_equal(flag, last) && map < added->n_maps; map++) {
+        g_autofree char *name = g_strdup_printf("CMAP_PARAMETER_%02d", n_own + map + 1);
+        g_auto(Columns) columns = columns_begin(assembly->out, name, 8, "F9.5");
+        for (int i = 0; i < added->maps[map].size * added->maps[map].size; i++)
+            PUT(&columns, "%9.5f", added->maps[map].energy[i] * KCAL_PER_HARTREE);
+    }
+}
+
+static void write_section(Assembly *assembly, const char *flag) {
     const GArray *list = g_hash_table_lookup(assembly->lists, flag);
     if (list)
         write_ints(assembly->out, flag, (const int *)list->data, list->len);
     else if (g_str_equal(flag, "POINTERS"))
         write_ints(assembly->out, flag, assembly->pointers, N_POINTERS);
     else if (g_str_equal(flag, "RESIDUE_LABEL"))
-        write_residue_labels(assembly, parts);
+        write_residue_labels(assembly);
     else if (words_contain(NAMES_BY_ATOM, flag))
         write_names(assembly, flag);
     else if (words_contain(REALS_BY_ATOM " " INTS_BY_ATOM, flag))
@@ -293,27 +347,42 @@ static void write_section(Assembly *assembly, const Parm7Part *parts, const char
         write_parameters(assembly, flag);
     else if (words_contain(PAIR_TABLES, flag))
         write_pair_table(assembly, flag);
-    else if (words_contain(UNCHANGED, flag) || g_str_has_prefix(flag, "CMAP_PARAMETER"))
+    else if (g_str_has_prefix(flag, "CMAP_PARAMETER"))
+        write_map(assembly, flag);
+    else if (words_contain(UNCHANGED, flag))
         section_copy(assembly->pieces->sections, flag, assembly->out);
 }
 
-static void gather(Assembly *assembly, const Parm7Part *parts) {
+static void gather_maps(Assembly *assembly) {
+    GArray *sizes = list_of(assembly, "CMAP_RESOLUTION");
+    const Piece *pieces[] = {assembly->pieces, assembly->second};
+    for (int k = 0; k < 2 && pieces[k]; k++)
+        for (int map = 0; map < pieces[k]->part->source->topology->n_maps; map++)
+            append(sizes, pieces[k]->part->source->topology->maps[map].size);
+    append(list_of(assembly, "CMAP_COUNT"), (int)list_of(assembly, "CMAP_INDEX")->len / 6);
+    append(list_of(assembly, "CMAP_COUNT"), (int)sizes->len);
+}
+
+static void gather(Assembly *assembly) {
+    const Piece *last = &assembly->pieces[assembly->n_pieces - 1];
+    g_autoptr(GArray) excluded = g_array_new(FALSE, FALSE, sizeof(Edge));
     int *pointers = assembly->pointers;
     for (int i = 0; i < IFPERT; i++)
         pointers[i] = assembly->pieces->pointers[i];
     pointers[NRES] = 0;
-    pointers[NATOM] = first_of_copy(&assembly->pieces[assembly->n_pieces - 1],
-                                    parts[assembly->n_pieces - 1].copies);
+    pointers[NATOM] = last->first + (int)piece_size(last);
     for (int i = 0; assembly->second && i < 3; i++) {
-        int pointer = (const int[]){NTYPES, NUMBND, NUMANG}[i];
+        int pointer = (const int[]){NUMBND, NUMANG, NPTRA}[i];
         pointers[pointer] += assembly->second->pointers[pointer];
     }
     EACH_PIECE(piece, assembly) {
-        gather_atoms(assembly, piece, parts[piece - assembly->pieces].source->topology);
-        gather_exclusions(assembly, piece);
+        gather_atoms(assembly, piece);
+        gather_exclusions(piece, excluded);
         for (size_t i = 0; i < G_N_ELEMENTS(term_lists); i++)
             gather_terms(assembly, piece, &term_lists[i]);
     }
+    list_exclusions(assembly, excluded);
+    pointers[NTYPES] += (int)assembly->added_types->len;
     pointers[MBONA] = pointers[NBONA];
     pointers[MTHETA] = pointers[NTHETA];
     pointers[MPHIA] = pointers[NPHIA];
@@ -321,20 +390,20 @@ static void gather(Assembly *assembly, const Parm7Part *parts) {
         for (int j = 0; j < pointers[NTYPES]; j++)
             append(list_of(assembly, "NONBONDED_PARM_INDEX"),
                    MAX(i, j) * (MAX(i, j) + 1) / 2 + MIN(i, j) + 1);
-    append(list_of(assembly, "CMAP_COUNT"), (int)list_of(assembly, "CMAP_INDEX")->len / 6);
-    append(list_of(assembly, "CMAP_COUNT"), parts->source->topology->n_maps);
+    gather_maps(assembly);
 }
 
 static Piece piece_of(const Parm7Part *part, Sections *sections, int first) {
     int n_atoms = part->source->topology->n_atoms;
-    Piece piece = {sections,
+    Piece piece = {part,
+                   sections,
                    section_ints(sections, "POINTERS", section_count(sections, "POINTERS")),
                    .place = g_new(int, n_atoms),
                    g_array_new(FALSE, FALSE, sizeof(int)),
-                   first,
-                   part->copies};
+                   first};
     for (int atom = 0; atom < n_atoms; atom++) {
-        piece.place[atom] = part->kept[atom] ? (int)piece.atoms->len : -1;
+        int joined = part->joined ? part->joined[atom] : -1;
+        piece.place[atom] = part->kept[atom] ? first + (int)piece.atoms->len : joined;
         if (part->kept[atom])
             append(piece.atoms, atom);
     }
@@ -345,7 +414,7 @@ static bool check_carried(const Sections *sections, const char *path, Error *err
     const GPtrArray *flags = sections_flags(sections);
     for (guint i = 0; i < flags->len; i++)
         if (words_contain(NOT_CARRIED, flags->pdata[i]))
-            return fail(error, ERROR_INPUT, "add the water with tleap's solvateCap",
+            return fail(error, ERROR_INPUT, "build the new topology with tleap",
                         "%s has a section %s, which cannot be carried into a new topology", path,
                         (char *)flags->pdata[i]);
     return true;
@@ -362,19 +431,20 @@ GString *parm7_assemble(const Parm7Part *parts, int n_parts, Error *error) {
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(GString) out =
         g_string_new("%VERSION  VERSION_STAMP = V0001.000  DATE = 01/01/00  00:00:00\n");
-    Assembly assembly = {pieces, n_parts, .lists = lists, .out = out};
+    g_autoptr(GArray) added_types = g_array_new(FALSE, FALSE, sizeof(int));
+    Assembly assembly = {pieces, n_parts, .added_types = added_types, .lists = lists, .out = out};
     for (int i = 0; i < n_parts; i++) {
         bool is_second = parts[i].source != parts->source;
         if (is_second && !added)
             added = sections_new(parts[i].source->text, parts[i].source->path, error);
         pieces[i] = piece_of(&parts[i], is_second ? added : own,
-                             i ? first_of_copy(&pieces[i - 1], parts[i - 1].copies) : 0);
+                             i ? pieces[i - 1].first + (int)piece_size(&pieces[i - 1]) : 0);
         pieces[i].is_second = is_second;
         assembly.second = is_second ? &pieces[i] : assembly.second;
     }
-    gather(&assembly, parts);
+    gather(&assembly);
     for (guint i = 0; i < sections_flags(own)->len; i++)
-        write_section(&assembly, parts, sections_flags(own)->pdata[i]);
+        write_section(&assembly, sections_flags(own)->pdata[i]);
     for (int i = 0; i < n_parts; i++) {
         g_free(pieces[i].place);
         g_array_unref(pieces[i].atoms);

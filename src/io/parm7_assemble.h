@@ -14,8 +14,15 @@ typedef struct {
     const Parm7Source *source;
     const bool *kept; /* whole residues; a term that loses an atom is left out */
     int copies;
+    /* The rest is for a part that is bonded to others, and of which there is one copy. */
+    const int
+        *joined; /* by atom that is not kept: the one of the result that it stands for, or -1 */
+    /* Says which of its terms and excluded pairs are this part's, and not another's. */
+    bool (*owns)(const int *atoms, int n_atoms, const void *context);
+    const void *context;
 } Parm7Part;
 
-/* The parts may have one source besides the first part's. It must have no torsions, and its atoms
- * meet the others by the rules of Lorentz and Berthelot. The result has no box and no cap. */
+/* The parts may have one source besides the first part's. Its atoms meet the others by the rules of
+ * Lorentz and Berthelot, but those of a bonded part take the first source's Lennard-Jones type
+ * wherever that has an atom of the same Amber type. The result has no box and no cap. */
 GString *parm7_assemble(const Parm7Part *parts, int n_parts, Error *error);

@@ -194,8 +194,7 @@ void force_field_divide(ForceField *field, const double *x) {
     begin(field, x, gradient);
     field->pairs->side_task = NULL;
     single_pairs_place_frozen(field->single);
-    for (int b = 0; b * SINGLE_BLOCK_SIZE < field->pairs->n_movable; b++)
-        single_pairs_list(field->single, b);
+    single_pairs_divide(field->single);
     field->far_is_stale = true;
 }
 

@@ -1,5 +1,7 @@
 #include "mm/single_pairs.h"
 
+#include "chem/element.h"
+
 #include <omp.h>
 
 /* Beyond every excluded pair, and far enough for far_field.h's series to hold over an angstrom. */
@@ -149,14 +151,38 @@ static bool is_near(const SingleBlock *block, SingleSite site) {
     return count > 0;
 }
 
-GArray *single_pairs_list(SinglePairs *single, int b) {
+/* `always` is by atom, or NULL. */
+static GArray *list_near(SinglePairs *single, int b, const bool *always) {
     MovableBlock *block = &single->blocks[b];
     place_block(single, block);
     g_array_set_size(block->near, 0);
     for (int site = single->pairs->n_movable; site < single->pairs->n_sites; site++)
-        if (is_near(&block->block, single->sites[site]))
+        if ((always && always[single->pairs->atom_of[site]]) ||
+            is_near(&block->block, single->sites[site]))
             g_array_append_val(block->near, site);
     return block->near;
+}
+
+GArray *single_pairs_list(SinglePairs *single, int b) {
+    return list_near(single, b, NULL);
+}
+
+void single_pairs_divide(SinglePairs *single) {
+    const Pairs *pairs = single->pairs;
+    const Topology *topology = pairs->topology;
+    g_autofree bool *moves = g_new0(bool, 2 * (size_t)topology->n_atoms);
+    bool *always = moves + topology->n_atoms;
+    for (int site = 0; site < pairs->n_movable; site++)
+        moves[pairs->atom_of[site]] = true;
+    for (guint i = 0; i < topology->terms[TERM_BOND]->len; i++) {
+        const int *ends = g_array_index(topology->terms[TERM_BOND], Term, i).atoms;
+        if (moves[ends[0]] != moves[ends[1]] &&
+            MIN(topology->names->atoms[ends[0]].number, topology->names->atoms[ends[1]].number) ==
+                HYDROGEN)
+            always[ends[0]] = always[ends[1]] = true;
+    }
+    for (int b = 0; b < single->n_blocks; b++)
+        list_near(single, b, always);
 }
 
 static void mark(const MovableBlock *block, PairGroup group, bool on, uint16_t *marks) {

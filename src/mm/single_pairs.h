@@ -22,5 +22,10 @@ void single_pairs_place_frozen(SinglePairs *single);
  * result is a rising GArray of int, and always the same one. Threads may list different blocks. */
 GArray *single_pairs_list(SinglePairs *single, int b);
 
+/* Lists them for every block, for dynamics. The frozen end of a bond to hydrogen whose other end
+ * moves is then near to all. Otherwise, where only hydrogens move, each group would have a large
+ * net charge, and their opposite forces would heat the system at their different time steps. */
+void single_pairs_divide(SinglePairs *single);
+
 /* Returns the energy, and adds the gradient. It does the Pairs' side task too. */
 double single_pairs_energy(SinglePairs *single, PairGroup group, double *gradient);

@@ -5,6 +5,7 @@
 #include "chem/geometry.h"
 #include "chem/selection.h"
 #include "chem/units.h"
+#include "io/parm7.h"
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
 #include "prep/snapshot.h"
@@ -162,14 +163,19 @@ bool stage_extract(const ExtractOptions *options, Log *log, ExtractResult *resul
     g_autoptr(GHashTable) modified = read_modified(options->modified, error);
     g_autoptr(GPtrArray) inputs = modified ? read_inputs(options, log, error) : NULL;
     g_autoptr(Pocket) pocket = inputs ? choose_pocket(options, inputs, modified, log, error) : NULL;
-    if (!pocket)
+    const char *parm = options->source.topology;
+    g_autoptr(Topology) topology = pocket && parm ? parm7_read(parm, error) : NULL;
+    if (!pocket || (parm && !topology))
         return false;
+    if (topology && topology->n_atoms != pocket->structure->n_atoms)
+        return fail(error, ERROR_INPUT, "give the PDB file that was written with the topology",
+                    "%s has alternate locations, which %s cannot have", options->inputs[0], parm);
     g_autoptr(GArray) caps =
         options->add_caps ? pocket_cuts(pocket) : g_array_new(FALSE, FALSE, sizeof(Edge));
     *result = (ExtractResult){
         .n_caps = (int)caps->len, .residues = strings_new(), .written = strings_new()};
     count_atoms(pocket, log, result);
-    if (!pocket_charge(pocket, options->ligand_charge, log, &result->charge, error) ||
+    if (!pocket_charge(pocket, options->ligand_charge, topology, log, &result->charge, error) ||
         !write_pockets(pocket, caps, inputs, options, result->n_atoms, result->written, error))
         return false;
     for (guint i = 0; i < result->written->len; i++)

@@ -146,6 +146,8 @@ GArray *inventory_contacts(const Inventory *inventory, const bool *mask, double 
     for (guint i = 0; i < pairs->len; i++) {
         Edge pair = g_array_index(pairs, Edge, i);
         int residue = structure_residue_end(structure, pair.b);
+        if (residue == structure_residue_end(structure, pair.a))
+            continue; /* a side chain's own backbone */
         if (!is_listed[residue] ||
             (is_polar(&structure->atoms[pair.a]) && is_polar(&structure->atoms[pair.b]) &&
              atom_distance(structure->x, pair.a, pair.b) < HYDROGEN_BOND))

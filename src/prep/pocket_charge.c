@@ -4,6 +4,7 @@
 #include "chem/element.h"
 #include "chem/valence.h"
 #include "prep/structures.h"
+#include "prep/topology.h"
 
 #include <math.h>
 
@@ -39,53 +40,81 @@ static bool ligand_charge(const Ligands *ligands, const PocketResidue *residue, 
     return listed || shares;
 }
 
-/* The ligand's atoms, and then those of the residues that are bonded to it. `by_name` gets what
- * their names count for. */
-static Structure *with_partners(const Pocket *pocket, const Graph *bonds,
-                                const PocketResidue *ligand, int *by_name) {
-    const Structure *structure = pocket->structure;
-    g_autofree bool *taken = g_new0(bool, pocket->n_residues);
-    Structure *part = structure_with_room(structure->n_atoms);
-    structure_append_range(part, structure, ligand->start, ligand->end);
-    taken[ligand - pocket->residues] = true;
+/* By residue: is it an amino acid whose side chain is bonded to the ligand? */
+static bool *find_partners(const Pocket *pocket, const Graph *bonds, const PocketResidue *ligand) {
+    const Atom *atoms = pocket->structure->atoms;
+    bool *partners = g_new0(bool, pocket->n_residues);
     for (int own = ligand->start; own < ligand->end; own++)
         for (int i = 0; i < graph_degree(bonds, own); i++) {
             int other = graph_neighbours(bonds, own)[i];
-            const PocketResidue *partner = &pocket->residues[pocket->residue_of[other]];
-            if (taken[pocket->residue_of[other]] || partner->class == RESIDUE_WATER ||
-                MIN(structure->atoms[own].number, structure->atoms[other].number) == HYDROGEN)
-                continue;
-            taken[pocket->residue_of[other]] = true;
-            *by_name += partner->charge;
-            structure_append_range(part, structure, partner->start, partner->end);
+            int residue = pocket->residue_of[other];
+            partners[residue] |= pocket->residues[residue].class == RESIDUE_AMINO_ACID &&
+                                 MIN(atoms[own].number, atoms[other].number) > HYDROGEN &&
+                                 !words_contain("N C", atoms[other].name);
         }
-    return part;
+    return partners;
 }
 
-/* What its valences leave, if it has hydrogens, lacks none on carbon and has no metal. A side chain
- * that it is bonded to counts too, as resonance may put a charge on either. */
-static bool implied_charge(const Pocket *pocket, const Graph *bonds, const PocketResidue *ligand,
-                           double *charge) {
-    int by_name = 0;
-    g_autoptr(Structure) part = with_partners(pocket, bonds, ligand, &by_name);
-    g_autoptr(Valences) valences = valences_new(part);
-    int sum = 0;
-    bool has_hydrogen = false;
-    for (int i = 0; i < part->n_atoms; i++) {
-        const Atom *atom = &part->atoms[i];
-        int unused = 0;
-        if (i >= ligand->end - ligand->start &&
-            (residue_classify(atom->residue_name, &unused) != RESIDUE_AMINO_ACID ||
-             words_contain("N C O OXT", atom->name)))
-            continue;
-        if (element_is_metal(atom->number) ||
-            (atom->number < NITROGEN && valences->missing[i] + valences->formal[i]))
-            return false;
-        has_hydrogen |= atom->number == HYDROGEN;
-        sum += valences->formal[i] - valences->missing[i];
-    }
-    *charge = has_hydrogen ? sum - by_name : 0;
-    return has_hydrogen;
+/* What tells the charges that -l does not give: the topology, or else the ligands themselves. */
+typedef struct {
+    const Topology *topology;
+    LigandCharge *judged; /* by residue */
+    Graph *bonds;
+} Evidence;
+
+static void evidence_clear(Evidence *evidence) {
+    g_free(evidence->judged);
+    graph_free(evidence->bonds);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
+
+/* A modified amino acid's name gives only its usual state, which a metal or the pH may change. */
+static bool is_open(const Pocket *pocket, const Ligands *ligands, const PocketResidue *residue) {
+    const char *name = pocket->structure->atoms[residue->start].residue_name;
+    double unused = 0;
+    if (residue->class == RESIDUE_UNKNOWN)
+        return !ligand_charge(ligands, residue, name, &unused);
+    return residue->class == RESIDUE_AMINO_ACID && !residue_is_plain_amino_acid(name) &&
+           !words_contain("ACE NME NHE", name) && !residue_map_get(ligands->map, name) &&
+           !residue_map_get(pocket->rules.modified, name);
+}
+
+static Evidence gather_evidence(const Pocket *pocket, const Ligands *ligands,
+                                const Topology *topology) {
+    LigandCharge *judged = g_new0(LigandCharge, pocket->n_residues);
+    bool any = false;
+    for (int r = 0; r < pocket->n_residues; r++)
+        any |= judged[r].is_wanted =
+            pocket->residues[r].selected && is_open(pocket, ligands, &pocket->residues[r]);
+    if (any && !topology)
+        topology_judge_ligands(pocket->structure, judged);
+    return (Evidence){topology, judged, valence_bonds(pocket->structure)};
+}
+
+/* Of the whole residue, but for an amino acid's termini. */
+static double evident_charge(const Pocket *pocket, const Evidence *evidence, int index) {
+    const PocketResidue *residue = &pocket->residues[index];
+    const LigandCharge *judged = &evidence->judged[index];
+    bool amino_acid = residue->class == RESIDUE_AMINO_ACID;
+    if (!evidence->topology && (!judged->is_known || (amino_acid && judged->is_from_geometry)))
+        return residue->charge;
+    double sum = judged->charge;
+    for (int atom = residue->start; evidence->topology && atom < residue->end; atom++)
+        sum += evidence->topology->charge[atom];
+    return sum - (amino_acid ? residue_terminal_charge(pocket->structure, NULL, residue->start,
+                                                       residue->end)
+                             : 0);
+}
+
+/* A side chain that it is bonded to counts by its name, though resonance may put a charge on
+ * either. So the ligand gets what that leaves of their sum. */
+static double unlisted_charge(const Pocket *pocket, const Evidence *evidence, int ligand) {
+    g_autofree bool *partners = find_partners(pocket, evidence->bonds, &pocket->residues[ligand]);
+    double sum = evident_charge(pocket, evidence, ligand);
+    for (int r = 0; r < pocket->n_residues; r++)
+        if (partners[r] && !evidence->judged[r].is_wanted)
+            sum += evident_charge(pocket, evidence, r) - pocket->residues[r].charge;
+    return round(sum) + 0.0 /* not -0 */;
 }
 
 static void review_hydrogens(const Pocket *pocket, Log *log) {
@@ -127,8 +156,8 @@ static int backbone_charge(const Pocket *pocket, const PocketResidue *residue) {
     return phosphorus >= 0 && pocket->kept[phosphorus] ? -1 : 0;
 }
 
-bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharge *result,
-                   Error *error) {
+bool pocket_charge(const Pocket *pocket, const char *text, const Topology *topology, Log *log,
+                   PocketCharge *result, Error *error) {
     Ligands ligands = {0};
     bool understood = read_ligands(pocket, text, &ligands, error);
     g_autoptr(GHashTable) map = ligands.map;
@@ -141,7 +170,7 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
     result->by_ligand = g_array_new(FALSE, FALSE, sizeof(NamedCharge));
     Examples unlisted = {0};
     Examples implied = {0};
-    g_autoptr(Graph) bonds = valence_bonds(pocket->structure);
+    g_auto(Evidence) evidence = gather_evidence(pocket, &ligands, topology);
     for (const PocketResidue *residue = pocket->residues;
          residue < pocket->residues + pocket->n_residues; residue++) {
         const Atom *atom = &pocket->structure->atoms[residue->start];
@@ -149,18 +178,25 @@ bool pocket_charge(const Pocket *pocket, const char *text, Log *log, PocketCharg
             sums[residue->class] += backbone_charge(pocket, residue);
             continue;
         }
-        double charge = residue->class == RESIDUE_UNKNOWN
-                            ? 0
-                            : residue_charge(pocket->structure, pocket->kept, residue->start, map,
-                                             residue->charge);
+        int index = (int)(residue - pocket->residues);
+        const LigandCharge *judged = &evidence.judged[index];
+        int usual = judged->is_wanted && residue->class == RESIDUE_AMINO_ACID
+                        ? (int)lround(evident_charge(pocket, &evidence, index))
+                        : residue->charge;
+        double charge =
+            residue->class == RESIDUE_UNKNOWN
+                ? 0
+                : residue_charge(pocket->structure, pocket->kept, residue->start, map, usual);
         if (residue->class == RESIDUE_ION)
             g_array_append_vals(result->by_ion, &(NamedCharge){residue_label(atom), charge}, 1);
         if (residue->class == RESIDUE_UNKNOWN) {
             bool listed = ligand_charge(&ligands, residue, atom->residue_name, &charge);
-            if (!listed && implied_charge(pocket, bonds, residue, &charge))
-                examples_add(&implied, "%s %g", residue_label(atom).text, charge);
+            if (!listed && (topology || judged->is_known))
+                charge = unlisted_charge(pocket, &evidence, index);
             else if (!listed)
                 examples_add(&unlisted, "%s", residue_label(atom).text);
+            if (!listed && judged->is_from_geometry)
+                examples_add(&implied, "%s %g", residue_label(atom).text, charge);
             g_autofree char *name = g_ascii_strup(atom->residue_name, -1);
             NamedCharge entry = {.charge = charge};
             g_strlcpy(entry.name.text, name, sizeof entry.name.text);

@@ -28,6 +28,8 @@ static const State table[] = {
     {"OH", "HOH", {"O"}, {1}, false},
 };
 
+const State state_neutral_histidine = {"HIS", "HIS", {"ND1", "NE2"}, {0, 0}, true};
+
 const State *state_find(const char *name) {
     for (const State *state = table; state < table + G_N_ELEMENTS(table); state++)
         if (g_ascii_strcasecmp(state->name, name) == 0)
@@ -69,7 +71,7 @@ static bool parse_entry(const Structure *structure, char *entry, const State **s
         return fail(error, ERROR_USAGE, EXAMPLE, "'%.80s' is not a residue with a state", entry);
     *mark = '\0';
     const char *name = g_strstrip(mark + 1);
-    const State *state = state_find(name);
+    const State *state = words_contain("HIS", name) ? &state_neutral_histidine : state_find(name);
     g_autofree bool *mask = g_new0(bool, structure->n_atoms);
     g_autoptr(GString) ambiguous = g_string_new("");
     if (!select_residues(structure, entry, mask, ambiguous, error))

@@ -11,6 +11,9 @@ typedef struct {
     bool is_usual; /* at pH 7 */
 } State;
 
+/* What HIS asks for in a list of states: HID or HIE, whichever suits its neighbours. */
+extern const State state_neutral_histidine;
+
 /* By name, in any case; NULL if there is none. HIS is only a family. */
 const State *state_find(const char *name);
 /* The usual state of the family that a residue's name belongs to, or NULL. */

@@ -10,6 +10,7 @@
 #include "io/structure_file.h"
 #include "prep/atom_order.h"
 #include "prep/foreign_names.h"
+#include "prep/fragments.h"
 #include "prep/snapshot.h"
 #include "prep/structures.h"
 
@@ -30,6 +31,17 @@ static void build_clear(Build *build) {
     build_index_clear(build);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Build, build_clear)
+
+static Build build_start(const TopologyOptions *options, Log *log) {
+    return (Build){
+        .options = options,
+        .log = log,
+        .force_field = g_string_new(""),
+        .additions = g_string_new(""),
+        .aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .links = g_string_new(""),
+    };
+}
 
 static bool select_chains(const Structure *structure, const char *list, bool *mask, Error *error) {
     g_autofree char *spaced = g_strdelimit(g_strdup(list), ",", ' ');
@@ -120,6 +132,17 @@ static void review_cystines(Build *build) {
                     lone.text);
 }
 
+static bool keep_fragments(Build *build, Error *error) {
+    Structure *kept = fragments_cut_out(build->structure, build->options->keep, build->log, error);
+    if (!kept) {
+        error_prefix(error, "--keep: ");
+        return false;
+    }
+    build_replace_structure(build, kept);
+    build->box = (PeriodicBox){0};
+    return true;
+}
+
 static bool prepare_structure(Build *build, Error *error) {
     const TopologyOptions *options = build->options;
     StructureSource source = {options->input, options->reference, options->topology,
@@ -134,6 +157,8 @@ static bool prepare_structure(Build *build, Error *error) {
     if (!build->structure || !structure_check_overlap(build->structure, error))
         return false;
     build_replace_structure(build, foreign_names_translate(build->structure));
+    if (options->keep && !keep_fragments(build, error))
+        return false;
     drop_overlapping_waters(build);
     if (build->options->end_chains_at_gaps)
         amber_end_chains(build->structure);
@@ -172,19 +197,6 @@ static char *choose_pdb(const Build *build, bool matches) {
     return matches && !options->pdb ? NULL : g_strconcat(options->prefix, "_parm.pdb", NULL);
 }
 
-/* Names do not tell `extract` the charges that were chosen here. */
-static void announce_charges(const Build *build, const GArray *ligands) {
-    g_autoptr(GString) map = g_string_new("");
-    for (guint i = 0; i < ligands->len; i++) {
-        const LigandResult *ligand = &g_array_index(ligands, LigandResult, i);
-        if (ligand->charge && !residue_is_plain_amino_acid(ligand->name))
-            g_string_append_printf(map, "%s%s:%d", map->len ? "," : "", ligand->name,
-                                   ligand->charge);
-    }
-    if (map->len)
-        log_line(build->log, LOG_MILESTONE, "The charges for later commands: -l %s", map->str);
-}
-
 static void describe(const Build *build, const Topology *topology, TopologyResult *result) {
     int n_residues = 0;
     g_autofree int *starts = structure_residue_starts(topology->names, &n_residues);
@@ -198,7 +210,6 @@ static void describe(const Build *build, const Topology *topology, TopologyResul
             by_residue[r] = build->residues[r].charge;
     }
     build_describe_metals(build, by_residue, result->metals);
-    announce_charges(build, result->ligands);
     charge = round(charge * 1000) / 1000 + 0.0; /* never -0 */
     if (fabs(charge - round(charge)) > 0.05)
         log_warning(build->log,
@@ -292,17 +303,24 @@ void topology_result_clear(TopologyResult *result) {
     g_clear_pointer(&result->written, g_ptr_array_unref);
 }
 
+void topology_judge_ligands(const Structure *structure, LigandCharge *charges) {
+    TopologyOptions options = {.templates = (const char *[]){NULL}};
+    Log silent = {0};
+    Error error;
+    g_auto(Build) build = build_start(&options, &silent);
+    g_autofree bool *fills_gap = g_new0(bool, structure->n_atoms);
+    build.charges = residue_map_parse(NULL, &error);
+    build.structure = structure_with_room(structure->n_atoms);
+    structure_append_range(build.structure, structure, 0, structure->n_atoms);
+    amber_end_chains(build.structure);
+    build_index(&build, fills_gap);
+    build_judge_ligands(&build, charges);
+}
+
 bool stage_topology(const TopologyOptions *options, Log *log, TopologyResult *result,
                     Error *error) {
     double total_charge = 0;
-    g_auto(Build) build = {
-        .options = options,
-        .log = log,
-        .force_field = g_string_new(""),
-        .additions = g_string_new(""),
-        .aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .links = g_string_new(""),
-    };
+    g_auto(Build) build = build_start(options, log);
     g_autofree char *directory = g_path_get_dirname(options->prefix);
     bool keep = options->keep_scratch && !options->dry_run;
     if (!read_charges(&build, &total_charge, error) || !prepare_structure(&build, error) ||

@@ -17,6 +17,7 @@ typedef struct {
      * where the input is not in that order. */
     const char *pdb;
     const char *chains, *drop; /* the chains to keep, and residues to leave out; or NULL */
+    const char *keep;          /* a selection, to be cut out as free molecules; or NULL */
     const char *ligand_charge, *ligand_multiplicity; /* as the flags take them, or NULL */
     const char *const *templates, *const *frcmods;   /* paths, ended by NULL */
     const char *const *ligands; /* NAME=SMILES or NAME=FILE, ended by NULL; or NULL */
@@ -46,6 +47,7 @@ typedef struct {
     const char *state, *reason;
     double pka; /* NAN if it played no part */
     bool near_site;
+    char partners[2][64]; /* in words, the hydrogen bonds of its two atoms; or empty */
 } StateResult;
 
 typedef struct {
@@ -75,5 +77,16 @@ typedef struct {
 
 void topology_result_clear(TopologyResult *result);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TopologyResult, topology_result_clear)
+
+typedef struct {
+    bool is_wanted;
+    bool is_known;         /* not if it lacks hydrogens on carbon, for instance */
+    bool is_from_geometry; /* for it has no chemical component */
+    int charge;
+} LigandCharge;
+
+/* The charges that stage_topology would give the wanted residues, with the hydrogens that they
+ * have. `charges` is by residue. It needs no AmberTools. */
+void topology_judge_ligands(const Structure *structure, LigandCharge *charges);
 
 bool stage_topology(const TopologyOptions *options, Log *log, TopologyResult *result, Error *error);

@@ -33,9 +33,8 @@ typedef struct {
 
 typedef struct {
     const Topology *topology;
-    const Graph *bonds;
-    const bool *loose;
-    double *x;
+    const bool *loose, *unseen;
+    Graph *bonds;
     int *group_of; /* by atom; -1 if it does not turn */
     GArray *groups;
 } Search;
@@ -171,15 +170,17 @@ static double contact_distance(const Search *search, int a, int b) {
            BOHR_PER_ANGSTROM;
 }
 
-static GArray *list_pairs(const Search *search, int index) {
+static GArray *list_pairs(const Search *search, int index, const double *x) {
     const Group *group = &g_array_index(search->groups, Group, index);
     const double *charge = search->topology->charge;
     int pivot = g_array_index(group->rotors, Rotor, 0).to;
     double reach = REACH + (group->has_heavy_atoms ? group->rotors->len * BOHR_PER_ANGSTROM : 0);
-    Vec centre = vec_at(search->x, pivot);
+    Vec centre = vec_at(x, pivot);
     GArray *pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
     for (int b = 0; b < search->topology->n_atoms; b++) {
-        Vec d = vec_sub(vec_at(search->x, b), centre);
+        if (search->unseen && search->unseen[b])
+            continue;
+        Vec d = vec_sub(vec_at(x, b), centre);
         for (guint i = 0; vec_dot(d, d) < reach * reach && i < group->atoms->len; i++) {
             int a = g_array_index(group->atoms, int, i);
             if ((search->group_of[b] == index && b <= a) || !number_of(search, b) ||
@@ -244,38 +245,62 @@ static double descend(const Group *group, const GArray *pairs, double *x) {
     return lowest;
 }
 
-static void settle(const Search *search, int index, int n_starts, GRand *random) {
+static void settle(const Search *search, int index, int n_starts, GRand *random, double *x) {
     const Group *group = &g_array_index(search->groups, Group, index);
-    g_autoptr(GArray) pairs = list_pairs(search, index);
+    g_autoptr(GArray) pairs = list_pairs(search, index, x);
     Vec best[LARGEST_GROUP] = {{0}};
     double lowest = INFINITY;
     for (int start = 0; start < n_starts; start++) {
         for (guint r = 0; start && r < group->rotors->len; r++)
             turn(&g_array_index(group->rotors, Rotor, r),
-                 STEP * g_rand_int_range(random, 0, N_ANGLES), search->x);
-        double energy = descend(group, pairs, search->x);
+                 STEP * g_rand_int_range(random, 0, N_ANGLES), x);
+        double energy = descend(group, pairs, x);
         for (guint i = 0; (!start || energy < lowest) && i < group->atoms->len; i++)
-            best[i] = vec_at(search->x, g_array_index(group->atoms, int, i));
+            best[i] = vec_at(x, g_array_index(group->atoms, int, i));
         lowest = fmin(lowest, energy);
     }
     for (guint i = 0; i < group->atoms->len; i++)
-        vec_put(search->x, g_array_index(group->atoms, int, i), best[i]);
+        vec_put(x, g_array_index(group->atoms, int, i), best[i]);
 }
 
-void torsion_search(const Topology *topology, const bool *loose, double *x) {
-    g_autoptr(Graph) bonds = topology_bonds(topology);
-    g_autofree int *group_of = g_new(int, topology->n_atoms);
-    g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(Group));
-    g_autoptr(GRand) random = g_rand_new_with_seed(0);
-    g_array_set_clear_func(groups, group_clear);
-    for (int atom = 0; atom < topology->n_atoms; atom++)
-        group_of[atom] = -1;
-    Search search = {topology, bonds, loose, x, group_of, groups};
+static Search search_new(TorsionScope scope) {
+    int n_atoms = scope.topology->n_atoms;
+    Search search = {scope.topology,      scope.loose,
+                     scope.unseen,        topology_bonds(scope.topology),
+                     g_new(int, n_atoms), g_array_new(FALSE, FALSE, sizeof(Group))};
+    g_array_set_clear_func(search.groups, group_clear);
+    for (int atom = 0; atom < n_atoms; atom++)
+        search.group_of[atom] = -1;
     find_groups(&search);
+    return search;
+}
+
+static void search_clear(Search *search) {
+    graph_free(search->bonds);
+    g_free(search->group_of);
+    g_array_unref(search->groups);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+void torsion_search(TorsionScope scope, double *x) {
+    g_auto(Search) search = search_new(scope);
+    g_autoptr(GRand) random = g_rand_new_with_seed(0);
     for (int sweep = 0; sweep < N_SWEEPS; sweep++)
-        for (int i = 0; i < (int)groups->len; i++) {
-            const Group *group = &g_array_index(groups, Group, i);
+        for (int i = 0; i < (int)search.groups->len; i++) {
+            const Group *group = &g_array_index(search.groups, Group, i);
             bool rugged = group->rotors->len > 1 && group->has_heavy_atoms && sweep < 2;
-            settle(&search, i, rugged ? N_STARTS : 1, random);
+            settle(&search, i, rugged ? N_STARTS : 1, random, x);
         }
+}
+
+double torsion_strain(TorsionScope scope, const double *x) {
+    g_auto(Search) search = search_new(scope);
+    double energy = 0;
+    for (int i = 0; i < (int)search.groups->len; i++) {
+        g_autoptr(GArray) pairs = list_pairs(&search, i, x);
+        for (guint k = 0; k < pairs->len; k++)
+            g_array_index(pairs, Pair, k).qq = 0;
+        energy += energy_of(&g_array_index(search.groups, Group, i), pairs, x);
+    }
+    return energy;
 }

@@ -24,12 +24,14 @@ struct Coulomb {
     GArray *exceptions;    /* of Term: what exclusions and 1-4 terms add to those products */
 };
 
-/* GFN2's, in hartree. A rough value does for the others, since only the surrogate uses it. */
-static double hardness_of(const Topology *topology, int atom) {
+double coulomb_hardness(int number) {
     static const double values[] = {
         [0] = 0.406, [HYDROGEN] = 0.406, [CARBON] = 0.538, [NITROGEN] = 0.461, [OXYGEN] = 0.452};
-    int number = topology->names->atoms[atom].number;
     return number <= OXYGEN && values[number] > 0 ? values[number] : 0.35;
+}
+
+static double hardness_of(const Topology *topology, int atom) {
+    return coulomb_hardness(topology->names->atoms[atom].number);
 }
 
 static void list_core(Coulomb *coulomb) {

@@ -7,6 +7,10 @@
 
 #include "qmmm/embedding_charges.h"
 
+/* An element's in GFN2, in hartree; a rough value stands for all but H, C, N and O. Two charges
+ * interact as if 2 / (the sum of theirs) apart at right angles to their distance. */
+double coulomb_hardness(int number);
+
 typedef struct Coulomb Coulomb;
 
 /* With those of the set that are in `taken`, a mask by atom; or with all, if that is NULL. The

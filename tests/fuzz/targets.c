@@ -65,7 +65,8 @@ static gboolean run_parm7(const GString *input) {
         g_autofree bool *all =
             memset(g_new(bool, topology->n_atoms), true, (size_t)topology->n_atoms);
         Parm7Source source = {input, NAME, topology};
-        g_autoptr(GString) doubled = parm7_assemble(&(Parm7Part){&source, all, 2}, 1, &error);
+        g_autoptr(GString) doubled =
+            parm7_assemble(&(Parm7Part){&source, all, .copies = 2}, 1, &error);
     }
     return topology != NULL;
 }

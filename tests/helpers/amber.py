@@ -7,7 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import parmed
-from support import atom_lines, mlmm, need
+from support import atom_lines, mlmm, need, pdb_positions
 
 
 def leap(commands, name="s"):
@@ -27,6 +27,41 @@ def leap(commands, name="s"):
 def sequence(residues, name="s"):
     """An extended ff19SB peptide."""
     return leap(f"source leaprc.protein.ff19SB\ns = sequence {{{residues}}}", name)
+
+
+def numbers(parm, residue):
+    """Its atoms by name, from 1."""
+    (found,) = [r for r in parmed.load_file(str(parm)).residues if r.name == residue]
+    return {atom.name: atom.idx + 1 for atom in found}
+
+
+def chlorinated(residues, force_field="ff19SB", water="tip3p"):
+    """Commands that leave a peptide `m`, whose methionine has a chlorine for its SCH3 group."""
+    n = residues.split().index("MET") + 1
+    edits = [f"remove m.{n} m.{n}.{name}" for name in ("CE", "HE1", "HE2", "HE3")]
+    edits += [f"set m.{n}.{name} type CT" for name in ("CB", "CG")]
+    edits += [f"set m.{n}.SD element Cl", f"set m.{n}.SD type Cl"]
+    edits += [f'impose m {{{n}}} {{{{"CA" "CB" "CG" "SD" 70}}}}']
+    sources = f"source leaprc.protein.{force_field}\nsource leaprc.water.{water}\n"
+    return f"{sources}m = sequence {{{residues}}}\n" + "\n".join(edits) + "\n"
+
+
+def chloride_substitution(residues, force_field="ff19SB", shell=5, movable=3.5, water="tip3p"):
+    """A chloride ion in water displaces that chlorine. Writes layered.pdb, and gives the other
+    options of `all`."""
+    parts = chlorinated(residues, force_field, water)
+    dry = leap(parts + "s = copy m")
+    atom = numbers(dry.parm, "MET")
+    carbon, chlorine = pdb_positions(dry.pdb)[[atom["CG"] - 1, atom["SD"] - 1]]
+    behind = " ".join(f"{v:.3f}" for v in carbon + 1.8 * (carbon - chlorine))
+    ion = f"i = copy Cl-\nset i.1.1 position {{{behind}}}\ns = combine {{m i}}\n"
+    built = leap(parts + ion + f"solvateshell s {water.upper()}BOX {shell}")
+    (chloride,) = numbers(built.parm, "Cl-").values()
+    region = f"{atom['CB']}-{atom['SD']},{chloride}"
+    mlmm("define-layer", "-i", built.pdb, "-o", "layered.pdb", "--model-indices", region,
+         "--radius-freeze", movable)  # fmt: skip
+    scan = f"[({atom['CG']},{chloride},1.8),({atom['CG']},{atom['SD']},3.2)]"
+    return ["--parm", built.parm, "-q", -1, "-s", scan, "--max-nodes", 6]
 
 
 def utility(*words, code=0):

@@ -10,6 +10,7 @@ from amber import hetero, moved, sequence, stripped, terms_of, utility
 from rdkit import Chem
 from rdkit.Chem import AllChem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
+from scipy.spatial.transform import Rotation
 from support import DATA, atom_lines, mlmm, needs_shared, pdb_positions, refusal, write_lines
 
 FAULTS = DATA.parent / "faults"
@@ -87,6 +88,14 @@ def test_a_metals_ligands_get_the_states_that_bind_it():
     assert (
         utility("extract", "-i", "own.pdb", "-c", "MN3", "-r", 2.2)["total_charge"] == 2
     )  # without
+
+
+def test_riding_hydrogens_on_every_histidine_do_not_make_them_all_positive():
+    for residues, n_positive in (("HIP ALA HIP ALA HIP", 0), ("HIP ALA HIP ALA HIE", 2)):
+        lines = atom_lines(sequence(f"ACE {residues} NME").pdb)
+        summary = build([s.replace("HIP", "HIS").replace("HIE", "HIS") for s in lines], "--add-h")
+        assert summary["total_charge"] == pytest.approx(n_positive, abs=1e-3)
+        assert any("have both" in warning for warning in summary["warnings"]) == (n_positive == 0)
 
 
 def test_a_cofactor_keeps_its_shape_and_its_oxidation_state_can_be_set():
@@ -213,6 +222,78 @@ def test_a_histidine_gives_its_hydrogen_to_an_acceptor():
         topology = built()
         assert topology.residues[1].name == state
         assert min(np.linalg.norm(topology.coordinates[-2:] - own, axis=1)) > 2.8  # it accepts
+        charged = [s.replace("HIS", "HIP") for s in lines] + hetero("HOH", 9, [("O", *water)])
+        (chosen,) = build(
+            charged + hetero("MG", 10, [("MG", *(2 * water - own))]), "--states", "2=his"
+        )["protonation"]
+        assert (chosen["state"], chosen["hydrogen_bonds"]) == (
+            state,
+            [f"{atom} to L:HOH,9,O, 2.80 Å"],
+        )
+
+
+def test_a_side_chain_is_kept_as_a_free_molecule():
+    lines = atom_lines(sequence("ACE ASP ALA HIP NME").pdb)
+    summary = build(lines, "--keep", "ASP sidechain, HIP sidechain")
+    molecules = [(m["name"], m["formula"], m["charge"]) for m in summary["ligands"]]
+    assert molecules == [("FR1", "C2H3O2", -1), ("FR2", "C4H7N2", 1)]
+    assert summary["warnings"][0].endswith("ASP 2 is now FR1, HIP 4 is now FR2")
+    assert_sound(built(), 0)
+    assert position(atom_lines("own.pdb"), "OD2", 2) == pytest.approx(position(lines, "OD2", 2))
+    assert "C-C" in refusal("mm-parm", "-i", "in.pdb", "--keep", "ALA", code=2)
+
+
+def triad(acid_at, nucleophile, distance):
+    """A histidine between two peptides, moved so that an aspartate and a nucleophile face it."""
+    lines = [s.replace("HID", "HIS") for s in stripped(sequence("ACE HID NME").pdb)]
+    ring = np.mean([position(lines, n, 2) for n in ("CG", "ND1", "CD2", "CE1", "NE2")], axis=0)
+    tips = {"ASP": "OD1", "SER": "OG", "CYS": "SG", "CYM": "SG"}
+    other = "NE2" if acid_at == "ND1" else "ND1"
+    for chain, atom, name, gap in (("B", acid_at, "ASP", 2.7), ("C", other, nucleophile, distance)):
+        own = position(lines, atom, 2)
+        outward = (own - ring) / np.linalg.norm(own - ring)
+        part = stripped(sequence(f"ACE {name} NME").pdb)
+        x = pdb_positions(write_lines("part.pdb", part)) - position(part, tips[name], 2)
+        turn, _ = Rotation.align_vectors([outward], [x.mean(axis=0)])
+        places = turn.apply(x) + own + gap * outward
+        lines += [
+            f"{s[:21]}{chain}{int(s[22:26]) + 10 * ord(chain):4}{s[26:30]}"
+            f"{p[0]:8.3f}{p[1]:8.3f}{p[2]:8.3f}{s[54:]}"
+            for s, p in zip(part, places, strict=True)
+        ]
+    return lines
+
+
+@pytest.mark.parametrize(
+    ("acid_at", "nucleophile", "distance", "ph", "state"),
+    [
+        ("ND1", "SER", 2.8, 7, "HID"),
+        ("NE2", "SER", 2.8, 7, "HIE"),
+        ("ND1", "CYS", 3.4, 7, "HID"),
+        ("ND1", "CYM", 3.4, 7, None),
+        ("ND1", "SER", 4.2, 7, None),
+        ("ND1", "SER", 2.8, 5, None),
+    ],
+)
+def test_a_triads_histidine_can_take_the_nucleophiles_proton(
+    acid_at, nucleophile, distance, ph, state
+):
+    given = write_lines("in.pdb", triad(acid_at, nucleophile, distance))
+    said = mlmm("mm-parm", "-i", given, "--add-h", "--ph", ph, "--dry-run").stdout
+    assert re.findall(r"State of (\w+) 2: by triad", said) == [state] * bool(state)
+
+
+def test_a_pocket_has_the_charge_of_its_topology_or_of_its_components():
+    """Only the topology knows that this iron was reduced. Sulfate has no hydrogen to judge by."""
+    rhombus = [("FE1", 1.35, 0, 0), ("FE2", -1.35, 0, 0), ("S1", 0, 1.75, 0), ("S2", 0, -1.75, 0)]
+    build(hetero("FES", 1, rhombus), "--add-h", "-l", "FES:1")
+    words = ["extract", "-i", "own.pdb", "-c", "FES", "-r", 0]
+    assert utility(*words, "--parm", "own.parm7")["total_charge"] == 1
+    said = mlmm("all", *words[1:], "--parm", "own.parm7", "--tsopt", "--dry-run", "-m", 2).stdout
+    assert "Charge: 1 " in said
+    write_lines("own.pdb", hetero("FES", 1, rhombus) + ligand("OS(=O)(=O)O", "SO4", 2, 9))
+    pocket = utility(*words, "--selected-resn", "SO4", "-o", "both.pdb")
+    assert (pocket["unknown_residue_charges"], pocket["warnings"]) == ({"FES": 2, "SO4": -2}, [])
 
 
 @pytest.mark.parametrize("missing", [{4}, {3, 4, 5}])
@@ -262,6 +343,9 @@ def test_rubredoxin_and_guanidinobenzoyl_trypsin():
     summary = utility("mm-parm", "-i", FAULTS / "metals/rubredoxin.pdb", *words)
     assert summary["metals"][0]["site_charge"] == -1
     summary = utility("mm-parm", "-i", DATA / "pdb/1GBT.cif", *words, "--drop", "SO4")
+    assert {"HID A:57": "triad"}.items() <= {
+        state["residue"]: state["reason"] for state in summary["protonation"]
+    }.items()
     acyl = summary["ligands"][-1]
     assert (acyl["formula"], acyl["charge"], len(acyl["links"])) == ("C8H9N3O", 1, 1)
     pocket = utility("extract", "-i", "own.pdb", "-c", "GBS", "-r", 0, "-o", "qm.pdb")

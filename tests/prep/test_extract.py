@@ -70,7 +70,7 @@ def removed(chain):
 )
 def test_truncation(chain, touched, words, lost, charge, n_caps):
     lines = chain + probe(chain, *touched)
-    summary = extract(lines, *words)
+    summary = extract(lines, *words, "-l", 0)
     names = {n: {name for m, name in map(key, chain) if m == n} for n in lost}
     assert removed(chain) == {
         n: names[n] - {"C", "O"} if atoms is AMIDE else set(atoms.split()) & names[n]

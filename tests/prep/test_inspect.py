@@ -61,5 +61,7 @@ def test_measurements_take_numbers_and_names(entry):
     assert bond["indices"] == [1, 3] and bond["value"] == pytest.approx(1.45, abs=0.02)
     assert angle["value"] == pytest.approx(180, abs=0.2) and torsion["kind"] == "torsion"
     assert abs(torsion["value"]) < 1 and len(summary["contacts"]) == 1
+    own = utility("inspect", "-i", entry, "--near", "CYS 5 sidechain")["contacts"]
+    assert own and not any("CYS,5" in contact["atoms"][1] for contact in own)
     assert "Metal Zn in ZN L:8" in mlmm("inspect", "-i", entry).stdout
     assert "matches no residue" in refusal("inspect", "-i", entry, "--near", "HEM", code=2)

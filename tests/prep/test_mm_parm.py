@@ -245,6 +245,7 @@ def test_failures_name_the_residue_and_atom(peptide):
 def test_a_missing_program_is_named(peptide, monkeypatch):
     Path("bin").mkdir()
     shutil.copy(BIN / "mlmm", "bin")
+    shutil.copytree(BIN.parent / "lib", "lib", symlinks=True)
     home = Path(shutil.which("tleap")).parents[1]
     monkeypatch.setattr("support.BIN", Path("bin").resolve())
     bare = {"PATH": "/nowhere", "AMBERHOME": ""}
@@ -283,7 +284,7 @@ def test_the_documented_way_from_a_raw_entry_to_a_minimum():
     commands = re.findall(r"^mlmm (.*)", (PROJECT / "docs/preparation.md").read_text(), re.M)
     said = {command.split()[0]: utility(*command.split()) for command in commands}
     assert said["mm-parm"]["ligands"][0]["formula"] == "C10H10O6"  # the entry's, as a dianion
-    assert said["mm-parm"]["n_atoms"] == 6167 and {s[21] for s in atom_lines("cm.pdb")} == set(
+    assert said["mm-parm"]["n_atoms"] == 6161 and {s[21] for s in atom_lines("cm.pdb")} == set(
         "ABC"
     )
     assert said["extract"]["total_charge"] == -2 and said["check"]["status"] == "ok"

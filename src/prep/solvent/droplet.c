@@ -212,7 +212,7 @@ static bool fill(Droplet *droplet, double radius, bool *fits, Error *error) {
         return false;
     if (!is_full)
         packing_tile(mixture);
-    *fits = ions_place(mixture, charge);
+    *fits = ions_place(mixture, charge, NULL);
     return true;
 }
 

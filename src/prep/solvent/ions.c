@@ -35,15 +35,16 @@ static void consider(const Mixture *mixture, IonSite site, GArray *sites) {
         g_array_append_val(sites, site);
 }
 
-/* Only a periodic snapshot gives up water of its own. */
-static GArray *list_sites(const Mixture *mixture, int ion_charge) {
+/* Without costs, only a periodic snapshot gives up water of its own. */
+static GArray *list_sites(const Mixture *mixture, int ion_charge, const double *costs) {
     const Structure *structure = mixture->structure;
     GArray *sites = g_array_new(FALSE, FALSE, sizeof(IonSite));
-    for (int i = 0; mixture->is_periodic && i < structure->n_atoms; i++)
+    for (int i = 0; (costs || mixture->is_periodic) && i < structure->n_atoms; i++)
         if (mixture->kept[i] && structure->atoms[i].number == OXYGEN &&
             atom_is_in_water(&structure->atoms[i]))
-            consider(mixture, (IonSite){vec_at(structure->x, i), i, -1, 0}, sites);
-    for (guint i = 0; i < mixture->waters->len; i++)
+            consider(mixture, (IonSite){vec_at(structure->x, i), i, -1, costs ? costs[i] : 0},
+                     sites);
+    for (guint i = 0; !costs && i < mixture->waters->len; i++)
         consider(mixture, (IonSite){g_array_index(mixture->waters, Water, i).oxygen, -1, (int)i, 0},
                  sites);
     for (int i = 0; i < structure->n_atoms; i++)
@@ -69,8 +70,9 @@ static void replace(Mixture *mixture, const IonSite *site) {
         mixture->kept[atom] = false;
 }
 
-bool ions_place(Mixture *mixture, int charge) {
-    g_autoptr(GArray) sites = list_sites(mixture, charge > 0 ? -1 : 1);
+bool ions_place(Mixture *mixture, int charge, const double *costs) {
+    int sign = charge > 0 ? -1 : 1;
+    g_autoptr(GArray) sites = list_sites(mixture, costs ? 0 : sign, costs);
     g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(IonSite));
     while ((int)chosen->len < abs(charge)) {
         IonSite best = {.energy = INFINITY};
@@ -80,7 +82,7 @@ bool ions_place(Mixture *mixture, int charge) {
         if (!isfinite(best.energy))
             return false;
         g_array_append_val(chosen, best);
-        feel(sites, best.position, 1, FROM_ION);
+        feel(sites, best.position, !costs, FROM_ION);
     }
     g_array_sort(chosen, by_falling_index);
     for (guint i = 0; i < chosen->len; i++)

@@ -14,6 +14,13 @@ int first_water(const Structure *structure) {
     return -1;
 }
 
+static bool has_amino_acid(const Structure *structure) {
+    for (int atom = 0; atom < structure->n_atoms; atom = structure_residue_end(structure, atom))
+        if (residue_is_plain_amino_acid(structure->atoms[atom].residue_name))
+            return true;
+    return false;
+}
+
 const char *water_model_of(const Topology *topology) {
     static const struct {
         const char *name;
@@ -25,7 +32,7 @@ const char *water_model_of(const Topology *topology) {
                   {"opc", 0.679142}};
     int water = first_water(topology->names);
     if (water < 0)
-        return topology->n_maps ? "opc3" : "tip3p";
+        return topology->n_maps || !has_amino_acid(topology->names) ? "opc3" : "tip3p";
     double charge = 0;
     for (int atom = water; atom < structure_residue_end(topology->names, water); atom++)
         if (topology->names->atoms[atom].number == HYDROGEN)

@@ -13,7 +13,8 @@ typedef struct {
 /* The first atom of its first water, or -1. */
 int first_water(const Structure *structure);
 /* The model that a topology's water is nearest to. Without water, the one that its protein force
- * field was made for. */
+ * field was made for; and without a protein either, that of the default force field, so that a
+ * reference reaction gets the water that its enzyme did. */
 const char *water_model_of(const Topology *topology);
 
 bool solvent_library_load(SolventLibrary *library, const char *water_model, Log *log, Error *error);

@@ -24,18 +24,18 @@ static GString *assemble(const Mixture *mixture, const bool *kept, Error *error)
     Parm7Source library = {mixture->library.text, "tleap's solvent", mixture->library.topology};
     const Parm7Source *water =
         first_water(mixture->source.topology->names) < 0 ? &library : &mixture->source;
-    Parm7Part parts[3] = {{&mixture->source, kept, 1}};
+    Parm7Part parts[3] = {{&mixture->source, kept, .copies = 1}};
     g_autofree bool *one_ion = NULL;
     g_autofree bool *one_water = NULL;
     int n_parts = 1;
     if (mixture->ions->len) {
         one_ion = residue_mask(library.topology->names,
                                library.topology->n_atoms - (mixture->ions_are_chloride ? 1 : 2));
-        parts[n_parts++] = (Parm7Part){&library, one_ion, (int)mixture->ions->len};
+        parts[n_parts++] = (Parm7Part){&library, one_ion, .copies = (int)mixture->ions->len};
     }
     if (mixture->waters->len) {
         one_water = residue_mask(water->topology->names, first_water(water->topology->names));
-        parts[n_parts++] = (Parm7Part){water, one_water, (int)mixture->waters->len};
+        parts[n_parts++] = (Parm7Part){water, one_water, .copies = (int)mixture->waters->len};
     }
     return parm7_assemble(parts, n_parts, error);
 }

@@ -10,6 +10,12 @@
 /* The nearest that a water's oxygen is put to another, or to nitrogen. */
 #define POLAR_CONTACT (2.5 * BOHR_PER_ANGSTROM)
 
+/* An atom displaces less water than lies within its contact distance, for the liquid is denser
+ * around it. The partial volumes of water (30 cubic angstrom) and methane (62) are those of spheres
+ * this much smaller. So a water that is no deeper than this in the solute is moved, and not lost.
+ */
+#define MOST_SHIFT (0.6 * BOHR_PER_ANGSTROM)
+
 #define MOST_CLEARANCE (1.5 * BOHR_PER_ANGSTROM)
 
 typedef struct Occupancy Occupancy;

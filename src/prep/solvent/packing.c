@@ -5,16 +5,13 @@
 
 /* Of the liquid at 298 K, 0.997 g / cm^3. */
 #define VOLUME_OF_A_WATER (30.00 * BOHR_PER_ANGSTROM * BOHR_PER_ANGSTROM * BOHR_PER_ANGSTROM)
-/* An atom displaces less water than lies within its contact distance, for the liquid is denser
- * around it. The partial volumes of water (30 cubic angstrom) and methane (62) are those of spheres
- * this much smaller. So a water that is no deeper than this in the solute is moved, and not lost.
- */
-#define MOST_SHIFT (0.6 * BOHR_PER_ANGSTROM)
 #define HYDROGEN_BOND (3.6 * BOHR_PER_ANGSTROM)
+#define BEST_CLEARANCE (0.3 * BOHR_PER_ANGSTROM) /* of a hydrogen bond */
+#define REFILL_SPACING (0.4 * BOHR_PER_ANGSTROM)
 #define CAVITY_SPACING (0.7 * BOHR_PER_ANGSTROM)
 /* The liquid has 13 waters this near to any point. Where half of them are, none is missing. */
 #define NEIGHBOURHOOD (4.5 * BOHR_PER_ANGSTROM)
-enum { HALF_A_NEIGHBOURHOOD = 6 };
+enum { HALF_A_NEIGHBOURHOOD = 6, REFILL_EDGE = 7 /* points */ };
 
 /* What is in the sphere. */
 typedef struct {
@@ -185,4 +182,27 @@ int packing_fill_cavities(Mixture *mixture) {
         contents_add(&contents, point, OXYGEN);
     }
     return (int)(mixture->waters->len - before);
+}
+
+void packing_refill(Mixture *mixture, const GArray *vacated, int most) {
+    g_auto(Contents) contents = contents_of(mixture);
+    int n_points = REFILL_EDGE * REFILL_EDGE * REFILL_EDGE;
+    for (int count = 0; count < most; count++) {
+        double least = HYDROGEN_BOND - POLAR_CONTACT - BEST_CLEARANCE;
+        Vec best = {NAN, NAN, NAN};
+        for (int i = 0; i < (int)vacated->len * n_points; i++) {
+            Vec point = vec_add(g_array_index(vacated, Vec, i / n_points),
+                                vec_scale(REFILL_SPACING, grid_point(i % n_points, REFILL_EDGE)));
+            double misfit = fabs(occupancy_clearance(contents.polar, point) - BEST_CLEARANCE);
+            if (misfit < least && occupancy_clearance(contents.all, point) >= BEST_CLEARANCE / 2) {
+                least = misfit;
+                best = point;
+            }
+        }
+        if (isnan(best.x))
+            return;
+        Water water = water_moved(library_water(mixture, count), best);
+        g_array_append_val(mixture->waters, water);
+        contents_add(&contents, best, OXYGEN);
+    }
 }

@@ -11,3 +11,6 @@ bool packing_is_needless(const Mixture *mixture);
 void packing_tile(Mixture *mixture);
 /* Adds one water to each cavity within the rim that has a polar wall. Returns how many. */
 int packing_fill_cavities(Mixture *mixture);
+/* Adds at most `most` waters to the room around `vacated`, a GArray of Vec: one at a time, each at
+ * the length of a hydrogen bond from a polar atom. */
+void packing_refill(Mixture *mixture, const GArray *vacated, int most);

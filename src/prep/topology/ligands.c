@@ -206,3 +206,34 @@ bool build_ligands(Build *build, GArray *described, Error *error) {
             return false;
     return true;
 }
+
+static bool is_wanted(const Cluster *cluster, const LigandCharge *charges) {
+    EACH_MEMBER(member, cluster) {
+        if (charges[member->residue].is_wanted)
+            return true;
+    }
+    return false;
+}
+
+void build_judge_ligands(Build *build, LigandCharge *charges) {
+    Error error; /* leaves a charge unknown, which the caller warns of */
+    for (int r = 0; r < build->n_residues; r++)
+        build->residues[r].lacks_template = charges[r].is_wanted;
+    g_autoptr(GHashTable) multiplicities = residue_map_parse(NULL, &error);
+    g_autoptr(GArray) clusters = clusters_find(build, &error);
+    for (guint i = clusters ? clusters->len : 0; i-- > 0;)
+        if (!is_wanted(&g_array_index(clusters, Cluster, i), charges))
+            g_array_remove_index(clusters, i);
+    json_auto_t *definitions = clusters ? clusters_define(build, clusters, &error) : NULL;
+    for (guint i = 0; definitions && i < clusters->len; i++) {
+        Cluster *cluster = &g_array_index(clusters, Cluster, i);
+        if (!cluster_assign_bonds(build, cluster, &error) ||
+            !cluster_assign_charges(build, cluster, multiplicities, &error))
+            continue;
+        EACH_MEMBER(member, cluster) {
+            LigandCharge *own = &charges[member->residue];
+            *own = (LigandCharge){own->is_wanted, true, !member->definition,
+                                  build->residues[member->residue].charge};
+        }
+    }
+}

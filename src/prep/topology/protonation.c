@@ -1,9 +1,10 @@
 /* A side chain's state comes from the first of these that speaks: --states, a name such as HIP, a
- * metal that it binds, its hydrogens, and its pKa by PROPKA. */
+ * metal that it binds, its hydrogens, a catalytic triad, and its pKa by PROPKA. */
 #include "prep/topology/steps.h"
 
 #include "chem/element.h"
 #include "chem/residue.h"
+#include "chem/selection.h"
 #include "prep/states.h"
 
 #include <string.h>
@@ -12,8 +13,16 @@
 #define NEAR_SITE (6 * BOHR_PER_ANGSTROM)
 #define CLOSE_TO_PH 1.0
 #define BY_METAL "metal"
+#define BY_TRIAD "triad"
+#define BY_HYDROGENS "hydrogens"
+/* A triad's histidine titrates near pH 7, and the enzyme works with it neutral. */
+#define LOWEST_TRIAD_PH 6.0
+#define SULFUR_BOND (3.9 * BOHR_PER_ANGSTROM)
+#define BESIDE_ACYL (4.5 * BOHR_PER_ANGSTROM)
+#define CARBONYL_BOND (1.32 * BOHR_PER_ANGSTROM)
+#define IN_FRONT 0.5 /* the cosine of the widest angle from a lone pair to its partner */
 
-enum { PDB_NUMBERS = 10000, PDB_CHAINS = 26 };
+enum { PDB_NUMBERS = 10000, PDB_CHAINS = 26, FEWEST_RIDING = 3 /* histidines */ };
 
 typedef struct {
     const State *state; /* NULL until it is known */
@@ -77,7 +86,7 @@ static Choice first_choice(const Build *build, int residue, const State *asked) 
     choice.state = is_named                                             ? named
                    : bound && (build->options->add_hydrogens || !shown) ? bound
                                                                         : shown;
-    choice.reason = bound && choice.state == bound ? BY_METAL : is_named ? "name" : "hydrogens";
+    choice.reason = bound && choice.state == bound ? BY_METAL : is_named ? "name" : BY_HYDROGENS;
     if (bound && choice.state != bound)
         log_warning(build->log, "%s binds a metal, yet is %s by its %s: --states can make it %s",
                     residue_label(build_first_atom(build, residue)).text, choice.state->name,
@@ -149,8 +158,8 @@ static double acceptance(const Build *build, int atom) {
     return standard ? 1 : 0.6;
 }
 
-/* How well its neighbours would take a proton on it, which points away from its own bonds. */
-static double proton_score(const Build *build, int atom) {
+/* Where a proton on it would point: away from its own bonds. */
+static Vec outward_of(const Build *build, int atom) {
     const Structure *structure = build->structure;
     Vec outward = {0, 0, 0};
     for (int i = 0; atom >= 0 && i < graph_degree(build->bonds, atom); i++) {
@@ -158,6 +167,13 @@ static double proton_score(const Build *build, int atom) {
         if (structure->atoms[other].number != HYDROGEN)
             outward = vec_add(outward, vec_between(structure->x, other, atom));
     }
+    return outward;
+}
+
+/* How well its neighbours would take a proton on it. */
+static double proton_score(const Build *build, int atom) {
+    const Structure *structure = build->structure;
+    Vec outward = outward_of(build, atom);
     double score = 0;
     for (int other = 0; vec_norm(outward) > 0 && other < structure->n_atoms; other++) {
         Vec bond = vec_between(structure->x, atom, other);
@@ -169,14 +185,91 @@ static double proton_score(const Build *build, int atom) {
     return score;
 }
 
+static bool faces(const Build *build, int nitrogen, int partner, double reach) {
+    Vec bond = vec_between(build->structure->x, nitrogen, partner);
+    Vec outward = outward_of(build, nitrogen);
+    return vec_norm(bond) < reach &&
+           vec_dot(outward, bond) > IN_FRONT * vec_norm(outward) * vec_norm(bond);
+}
+
+static bool faces_carboxylate(const Build *build, int nitrogen) {
+    for (int r = 0; r < build->n_residues; r++) {
+        const State *acid = state_usual(name_of(build, r));
+        for (int i = 0; acid && words_contain("ASP GLU", acid->family) && i < 2; i++) {
+            int oxygen = build_find(build, r, acid->atoms[i]);
+            if (oxygen >= 0 && faces(build, nitrogen, oxygen, HYDROGEN_BOND))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The carbon of an ester has three neighbours, and that of a tetrahedral adduct four. */
+static bool is_acylated(const Build *build, int atom) {
+    for (int i = 0; i < graph_degree(build->bonds, atom); i++) {
+        int carbon = graph_neighbours(build->bonds, atom)[i];
+        if (build->residue_of[carbon] == build->residue_of[atom] ||
+            build->structure->atoms[carbon].number != CARBON ||
+            graph_degree(build->bonds, carbon) > 3)
+            continue;
+        for (int j = 0; j < graph_degree(build->bonds, carbon); j++) {
+            int oxygen = graph_neighbours(build->bonds, carbon)[j];
+            if (build->structure->atoms[oxygen].number == OXYGEN &&
+                atom_distance(build->structure->x, carbon, oxygen) < CARBONYL_BOND)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A serine or cysteine that has a proton to give it, or that bears an acyl group. The histidine
+ * beside a thiolate or a tetrahedral adduct has taken that proton already. */
+static bool faces_nucleophile(const Build *build, const Choice *choices, int nitrogen) {
+    for (int r = 0; r < build->n_residues; r++) {
+        bool serine = words_contain("SER", name_of(build, r));
+        bool cysteine = words_contain("CYS", name_of(build, r));
+        int atom = serine || cysteine ? build_find(build, r, serine ? "OG" : "SG") : -1;
+        if (atom < 0 || atom_distance(build->structure->x, nitrogen, atom) > BESIDE_ACYL)
+            continue;
+        bool has_proton = serine || (choices[r].state ? choices[r].state->is_usual
+                                                      : !(choices[r].pka <= build->options->ph));
+        if (build_side_chain_is_linked(build, r)
+                ? is_acylated(build, atom)
+                : has_proton && faces(build, nitrogen, atom, serine ? HYDROGEN_BOND : SULFUR_BOND))
+            return true;
+    }
+    return false;
+}
+
+/* In a Ser-His-Asp triad and its like, the histidine gives a hydrogen bond to the carboxylate and
+ * takes one from the nucleophile. PROPKA counts the carboxylate's charge alone, and protonates it.
+ */
+static void choose_by_triad(const Build *build, Choice *choices, int residue) {
+    Choice *choice = &choices[residue];
+    if (!build->options->add_hydrogens || build->options->ph < LOWEST_TRIAD_PH ||
+        !words_contain("HIS", name_of(build, residue)) ||
+        MIN(choice->atoms[0], choice->atoms[1]) < 0)
+        return;
+    for (int i = 0; i < 2 && !choice->state; i++)
+        if (faces_carboxylate(build, choice->atoms[i]) &&
+            faces_nucleophile(build, choices, choice->atoms[1 - i])) {
+            choice->state = state_with("HIS", i == 0, i == 1);
+            choice->reason = BY_TRIAD;
+        }
+}
+
+static const State *neutral_histidine(const Build *build, const Choice *choice) {
+    bool delta = proton_score(build, choice->atoms[0]) > proton_score(build, choice->atoms[1]);
+    return state_with("HIS", delta, !delta);
+}
+
 static void choose_by_pka(const Build *build, Choice *choice, const State *usual) {
     bool protonated = choice->pka > build->options->ph;
     bool acid = words_contain("ASP GLU", usual->family);
     choice->reason = isnan(choice->pka) ? "usual" : "pKa";
     choice->state = usual;
     if (words_contain("HIS", usual->family)) {
-        bool delta = proton_score(build, choice->atoms[0]) > proton_score(build, choice->atoms[1]);
-        choice->state = state_with(usual->family, protonated || delta, protonated || !delta);
+        choice->state = protonated ? state_find("HIP") : neutral_histidine(build, choice);
     } else if (!isnan(choice->pka)) {
         choice->state = acid ? state_with(usual->family, 0, protonated)
                              : state_with(usual->family, usual->hydrogens[0] - !protonated, 0);
@@ -225,21 +318,52 @@ static bool is_near(const Build *build, const bool *site, int atom) {
     return false;
 }
 
+/* The nearest polar atom of another residue in front of each atom that titrates, by which a chemist
+ * judges a state. */
+static void list_partners(const Build *build, const Choice *choice, StateResult *result) {
+    const Structure *structure = build->structure;
+    for (int i = 0; i < 2 && choice->atoms[i] >= 0; i++) {
+        int own = choice->atoms[i];
+        int nearest = -1;
+        Vec outward = outward_of(build, own);
+        double reach = HYDROGEN_BOND;
+        for (int other = 0; other < structure->n_atoms; other++) {
+            int number = structure->atoms[other].number;
+            if (number <= CARBON || build->residue_of[other] == build->residue_of[own] ||
+                atom_distance(structure->x, own, other) > reach ||
+                vec_dot(outward, vec_between(structure->x, own, other)) <= 0)
+                continue;
+            nearest = other;
+            reach = atom_distance(structure->x, own, other);
+        }
+        if (nearest >= 0)
+            g_snprintf(result->partners[i], sizeof result->partners[i], "%s to %s, %.2f Å",
+                       structure->atoms[own].name, atom_selector(&structure->atoms[nearest]).text,
+                       reach * ANGSTROM_PER_BOHR);
+    }
+}
+
 static void describe(const Build *build, const bool *site, int residue, const Choice *choice,
                      GArray *described) {
-    bool set = words_contain(BY_METAL " --states", choice->reason);
+    bool set = words_contain(BY_METAL " " BY_TRIAD " --states", choice->reason);
     bool close = fabs(choice->pka - build->options->ph) <= CLOSE_TO_PH;
     if (!set && choice->state->is_usual && !close)
         return;
-    StateResult result = {residue_label(build_first_atom(build, residue)), choice->state->name,
-                          choice->reason, choice->pka,
+    StateResult result = {residue_label(build_first_atom(build, residue)),
+                          choice->state->name,
+                          choice->reason,
+                          choice->pka,
                           is_near(build, site, choice->atoms[0]) ||
-                              is_near(build, site, choice->atoms[1])};
+                              is_near(build, site, choice->atoms[1]),
+                          {""}};
     if (!set && choice->state->is_usual && !result.near_site)
         return;
+    bool matters = result.near_site || strcmp(result.reason, BY_TRIAD) == 0;
+    if (matters && strcmp(result.reason, BY_METAL) != 0)
+        list_partners(build, choice, &result);
     g_array_append_val(described, result);
     g_autofree char *pka = g_strdup_printf(" (pKa %.1f)", choice->pka);
-    log_line(build->log, result.near_site ? LOG_MILESTONE : LOG_PROGRESS, "State of %s: by %s%s",
+    log_line(build->log, matters ? LOG_MILESTONE : LOG_PROGRESS, "State of %s: by %s%s",
              result.residue.text, result.reason, isnan(choice->pka) ? "" : pka);
 }
 
@@ -262,17 +386,50 @@ static bool make_first_choices(Build *build, Choice *choices, bool *open, Error 
     return true;
 }
 
+static bool is_histidine_by_hydrogens(const Choice *choice) {
+    return choice->state && g_str_equal(choice->reason, BY_HYDROGENS) &&
+           words_contain("HIS", choice->state->family);
+}
+
+/* Some refinement programs put a riding hydrogen on both nitrogens of every histidine, which says
+ * nothing of their states. Returns whether those are open again. */
+static bool discount_riding_hydrogens(const Build *build, Choice *choices) {
+    int count = 0;
+    for (int r = 0; r < build->n_residues; r++) {
+        if (is_histidine_by_hydrogens(&choices[r]) && choices[r].state != state_find("HIP"))
+            return false;
+        count += is_histidine_by_hydrogens(&choices[r]);
+    }
+    if (count < FEWEST_RIDING || !build->options->add_hydrogens)
+        return false;
+    log_warning(build->log,
+                "all %d histidines with hydrogens have both, as refinement programs write them, so "
+                "their states "
+                "come from their pKa values; --states, or the name HIP, keeps one positive",
+                count);
+    for (int r = 0; r < build->n_residues; r++)
+        if (is_histidine_by_hydrogens(&choices[r]))
+            choices[r].state = NULL;
+    return true;
+}
+
 bool build_choose_states(Build *build, GArray *described, Error *error) {
     g_autofree Choice *choices = g_new0(Choice, build->n_residues);
     g_autofree bool *site = find_site(build);
     bool open = false;
-    if (!make_first_choices(build, choices, &open, error) ||
-        (open && build->options->add_hydrogens && !build->options->dry_run &&
-         !ask_propka(build, choices, error)))
+    if (!make_first_choices(build, choices, &open, error))
+        return false;
+    open |= discount_riding_hydrogens(build, choices);
+    if (open && build->options->add_hydrogens && !build->options->dry_run &&
+        !ask_propka(build, choices, error))
         return false;
     for (int r = 0; r < build->n_residues; r++) {
         if (!choices[r].titrates)
             continue;
+        if (choices[r].state == &state_neutral_histidine)
+            choices[r].state = neutral_histidine(build, &choices[r]);
+        if (!choices[r].state)
+            choose_by_triad(build, choices, r);
         if (!choices[r].state)
             choose_by_pka(build, &choices[r], state_usual(name_of(build, r)));
         else if (strcmp(choices[r].reason, BY_METAL) == 0)

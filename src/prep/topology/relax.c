@@ -3,16 +3,14 @@
 #include "prep/topology/steps.h"
 
 #include "chem/element.h"
-#include "math/lbfgs.h"
-#include "mm/force_field.h"
+#include "prep/local_minimum.h"
 #include "prep/torsion_search.h"
 
 #include <string.h>
 
 #define BENT (15 * G_PI / 180)
-#define SURROUNDINGS (7 * BOHR_PER_ANGSTROM)
 
-enum { N_ROUNDS = 3, N_RESTARTS = 60, MOST_STEPS = 600 };
+enum { N_ROUNDS = 3 };
 
 /* By the number of hydrogens in a pair, in angstrom: closer than any hydrogen bond, and a little
  * above what a calculation takes for a clash. */
@@ -43,66 +41,6 @@ static GArray *find_contacts(const Topology *topology, const Structure *built, c
             g_array_index(pairs, Edge, count++) = pair;
     }
     return g_array_set_size(pairs, count);
-}
-
-/* Whole residues, so that their charges stay whole. */
-static bool *surroundings_of(const Structure *built, const bool *movable) {
-    bool *near = g_new0(bool, built->n_atoms);
-    for (int a = 0; a < built->n_atoms; a++)
-        for (int b = 0; movable[a] && b < built->n_atoms; b++)
-            near[b] = near[b] || atom_distance(built->x, a, b) < SURROUNDINGS;
-    for (int start = 0, end = 0; start < built->n_atoms; start = end) {
-        end = structure_residue_end(built, start);
-        if (memchr(near + start, true, (size_t)(end - start)))
-            memset(near + start, true, (size_t)(end - start));
-    }
-    return near;
-}
-
-typedef struct {
-    ForceField *field;
-    GArray *atoms; /* the movable ones, whose positions are the variables */
-    double *x, *gradient;
-} Relaxer;
-
-static double energy_of(const double *variables, double *gradient, void *context) {
-    Relaxer *relaxer = context;
-    for (int i = 0; i < (int)relaxer->atoms->len; i++)
-        vec_put(relaxer->x, g_array_index(relaxer->atoms, int, i), vec_at(variables, i));
-    double energy = force_field_evaluate(relaxer->field, relaxer->x, relaxer->gradient);
-    for (int i = 0; i < (int)relaxer->atoms->len; i++)
-        vec_put(gradient, i, vec_at(relaxer->gradient, g_array_index(relaxer->atoms, int, i)));
-    return energy;
-}
-
-static void minimise(const Topology *topology, const bool *movable, Structure *built) {
-    g_autoptr(GArray) atoms = g_array_new(FALSE, FALSE, sizeof(int));
-    for (int atom = 0; atom < built->n_atoms; atom++)
-        if (movable[atom])
-            g_array_append_val(atoms, atom);
-    if (!atoms->len)
-        return;
-    g_autofree bool *near = surroundings_of(built, movable);
-    g_autofree double *gradient = g_new0(double, 3 * (size_t)built->n_atoms);
-    g_autofree double *variables = g_new0(double, 3 * (size_t)atoms->len);
-    g_autofree double *unused = g_new0(double, 3 * (size_t)atoms->len);
-    g_autoptr(ForceField) field = force_field_new(
-        &(ForceFieldOptions){.topology = topology, .only = near, .movable = movable});
-    g_autoptr(Lbfgs) lbfgs = lbfgs_new(3 * (size_t)atoms->len);
-    Relaxer relaxer = {field, atoms, built->x, gradient};
-    LbfgsOptions options = {.function = energy_of,
-                            .context = &relaxer,
-                            .force_limit = 2e-3,
-                            .step_limit = 0.1,
-                            .max_displacement = 1,
-                            .max_steps = MOST_STEPS};
-    for (int i = 0; i < (int)atoms->len; i++)
-        vec_put(variables, i, vec_at(built->x, g_array_index(atoms, int, i)));
-    for (int i = 0, n_steps = 2; i < N_RESTARTS && n_steps > 1 && options.max_steps > 0; i++) {
-        n_steps = lbfgs_minimise(lbfgs, &options, variables);
-        options.max_steps -= n_steps;
-    }
-    energy_of(variables, unused, &relaxer);
 }
 
 /* Frees the atom, or the one that bears it, with its neighbours. */
@@ -162,7 +100,7 @@ static void make_way(const Topology *topology, const Graph *bonds, const bool *a
             free_around(built, bonds, g_array_index(clashes, Edge, i).a, movable);
             free_around(built, bonds, g_array_index(clashes, Edge, i).b, movable);
         }
-        minimise(topology, movable, built);
+        minimise_locally(topology, movable, built);
     }
 }
 
@@ -191,10 +129,10 @@ void build_relax(const Build *build, const Topology *topology, const bool *added
     g_autoptr(Graph) bonds = topology_bonds(topology);
     g_autoptr(Structure) before = structure_slice(built, 0, built->n_atoms);
     g_autofree bool *movable = g_new0(bool, built->n_atoms);
-    torsion_search(topology, added, built->x);
+    torsion_search((TorsionScope){topology, added, NULL}, built->x);
     free_contacts(topology, bonds, added, built, movable);
     free_bent(topology, added, built->x, movable);
-    minimise(topology, movable, built);
+    minimise_locally(topology, movable, built);
     make_way(topology, bonds, added, built);
     warn_of_moves(build, added, before, built);
 }

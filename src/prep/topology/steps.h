@@ -111,6 +111,8 @@ GString *pdb_text(const Structure *structure, Error *error);
 /* ligands.c: completes and checks every residue that lacks a template, and then makes it one.
  * Appends a LigandResult for each kind to `described`. */
 bool build_ligands(Build *build, GArray *described, Error *error);
+/* Only finds the charges of those that are wanted. */
+void build_judge_ligands(Build *build, LigandCharge *charges);
 
 /* review.c: the built system under the input's chains and numbers and with its hydrogens, after
  * checks that tleap lost nothing, and warnings of what it added. */
