@@ -2,7 +2,7 @@
 
 Each direct `all` starts from GFN2's transition state, so that both are of one conformer.
 RETORT_BENCH_ENZYMES and RETORT_BENCH_LEVELS may name some of the enzymes and levels. The levels
-"pmf", which takes an hour, and "dft", which takes half of one, are run only if they are named.
+"pmf" and "dft", which take half an hour each, are run only if they are named.
 """
 
 import json

@@ -1,6 +1,7 @@
 /* mlmm all */
-#include "cli/all_conformers.h"
 #include "cli/calculation.h"
+#include "cli/reruns/conformers.h"
+#include "cli/reruns/regions.h"
 #include "cli/settings/all_options.h"
 #include "cli/settings/earlier_model.h"
 #include "report/pipeline.h"
@@ -42,20 +43,22 @@ static bool calculate(Job *job, Pipeline pipeline, SystemOptions system,
     pipeline.options = &options.pipeline;
     pipeline.observer = &stage_reports;
     if (!all_options_read(&options, &job->settings, &pipeline, preparation, NULL, error) ||
-        !conformers_check(job, &pipeline, error))
+        !conformers_check(job, &pipeline, error) || !regions_check(job, &pipeline, error))
         return false;
     if (job->dry_run)
         return refine_options_check(&options.pipeline.refine, &pipeline.task, pipeline.x, error);
     g_autoptr(Trainer) trainer = NULL;
     if (!pipeline_start_refinement(&pipeline, &trainer, error))
         return false;
-    bool ok =
-        pipeline_run(&pipeline, ends, error) && conformers_run(job, &pipeline, preparation, error);
+    bool ok = pipeline_run(&pipeline, ends, error) && conformers_run(job, &pipeline, error) &&
+              regions_run(job, &pipeline, error);
     Error second; /* the first failure is the one to report */
     if (job->share.n_tasks) {
         job->status = "share_done";
         return ok;
     }
+    if (!ok && error->hint[0])
+        pipeline.result->hint = error->hint;
     job->hint = ok ? pipeline.result->hint : NULL;
     job->status = pipeline_status_names[pipeline.result->status];
     return pipeline.result->judged &&

@@ -1,4 +1,5 @@
 /* mlmm bond-summary */
+#include "base/call_context.h"
 #include "chem/element.h"
 #include "chem/residue.h"
 #include "cli/commands.h"
@@ -92,9 +93,11 @@ static bool report_pair(Job *job, const Input *first, const Input *second, BondR
                                : error_text(error);
     if (!ok)
         json_object_set_new(comparison, "error", json_string(text));
+    g_autofree char *lines =
+        g_strdup_printf("%s%s --> %s\n%s%s", json_array_size(comparisons) > 1 ? "\n" : "",
+                        first->path, second->path, ok ? "" : "Not compared: ", text);
     if (!settings_bool(&job->settings, "json"))
-        printf("%s%s --> %s\n%s%s\n", json_array_size(comparisons) > 1 ? "\n" : "", first->path,
-               second->path, ok ? "" : "Not compared: ", text);
+        call_print(lines);
     return ok;
 }
 
@@ -126,8 +129,8 @@ bool run_bond_summary(Job *job, Error *error) {
     json_object_update_new(job->summary,
                            json_pack("{s:s, s:o}", "status", status, "comparisons", comparisons));
     if (settings_bool(&job->settings, "json") && !job->dry_run) {
-        json_dumpf(job->summary, stdout, JSON_INDENT(2));
-        putchar('\n');
+        g_autofree char *text = json_dumps(job->summary, JSON_INDENT(2));
+        call_print(text);
     }
     if (n_failed && error->kind == ERROR_USAGE) /* whatever the cause, a failed pair exits with 1 */
         error->kind = ERROR_INPUT;

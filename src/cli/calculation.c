@@ -1,8 +1,9 @@
 #include "cli/calculation.h"
 
-#include "base/system.h"
+#include "base/call_context.h"
 #include "cli/calculator_check.h"
 #include "math/vector.h"
+#include "report/methods.h"
 #include "report/model.h"
 #include "workflow/path/endpoints.h"
 
@@ -41,7 +42,8 @@ static bool make_model(Calculation *calculation, Job *job, const Level *level, E
     calculation->checkpoints.directory = job->checkpoints;
     g_stpcpy(calculation->checkpoints.model_hash, model->hash);
     calculation->checkpoints.version_1_differs = model_differs_from_first_release(model);
-    if (job->resumed && calculation->checkpoints.version_1_differs)
+    if (job->resumed && settings_bool(&job->settings, "resume") &&
+        calculation->checkpoints.version_1_differs)
         log_line(&job->log, LOG_PROGRESS,
                  "Of any checkpoint that release 0.1.0 left, only the geometry is used: its "
                  "energies are those of another model.");
@@ -89,7 +91,7 @@ bool calculation_start(Calculation *calculation, Job *job, const Level *level, F
                                       idle, &job->log, error);
     if (task->calculator && !idle)
         check_hessian_mode(task, settings);
-    system_catch_interrupts();
+    call_becomes_interruptible();
     /* `sp` reuses nothing, and --resume vouches for the calculator. */
     bool unvouched = task->checkpoints && calculation->model->options.level.ml.script &&
                      settings->command != &command_sp &&
@@ -101,6 +103,10 @@ bool calculation_start(Calculation *calculation, Job *job, const Level *level, F
 void calculation_clear(Calculation *calculation) {
     if (calculation->task.calculator)
         report_task(&calculation->task, calculation->summary);
+    if (calculation->task.calculator && !json_object_get(calculation->summary, "methods")) {
+        Methods methods = methods_begin(calculation->model);
+        methods_end(&methods, calculation->summary);
+    }
     calculator_free(calculation->task.calculator);
     task_output_clear(&calculation->output);
     g_free(calculation->movable);

@@ -1,4 +1,5 @@
 /* mlmm inspect */
+#include "base/call_context.h"
 #include "base/file.h"
 #include "chem/selection_language.h"
 #include "cli/commands.h"
@@ -85,6 +86,6 @@ bool run_inspect(Job *job, Error *error) {
         return false;
     json_object_set_new(job->summary, "status", json_string("ok"));
     if (!job->dry_run && !g_getenv("MLMM_SUMMARY_FILE"))
-        fputs(text->str, stdout);
+        call_print(g_strchomp(text->str));
     return summary_write_beside(job, place, error);
 }

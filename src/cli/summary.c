@@ -45,7 +45,7 @@ static char *command_line(const Job *job) {
     return g_string_free(line, FALSE);
 }
 
-static json_t *compose(const Job *job, const Error *failure) {
+json_t *summary_compose(const Job *job, const Error *failure) {
     const char *name = job->settings.command->name;
     const char *run_id = g_getenv("MLMM_RUN_ID");
     json_t *summary = json_pack("{s:s, s:s, s:s, s:n}", "schema_version", SCHEMA_VERSION, "command",
@@ -57,6 +57,8 @@ static json_t *compose(const Job *job, const Error *failure) {
     if (job->checkpoints)
         json_object_set_new(summary, "resumed", json_boolean(job->resumed));
     json_object_update(summary, job->summary);
+    if (job->dry_run)
+        json_object_set_new(summary, "status", json_string("dry_run"));
     if (job->hint)
         json_object_set_new(summary, "hint", json_string(job->hint));
     if (failure)
@@ -91,14 +93,14 @@ static bool write_text(const Job *job, const Error *failure, const char *path, E
 
 bool summary_write_for_server(const Job *job, const Error *failure, Error *error) {
     const char *path = g_getenv("MLMM_SUMMARY_FILE");
-    json_auto_t *summary = path ? compose(job, failure) : NULL;
+    json_auto_t *summary = path ? summary_compose(job, failure) : NULL;
     return !path || json_write(path, summary, error);
 }
 
 bool summary_write(const Job *job, const Error *failure, Error *error) {
     if (!job->out_dir)
         return summary_write_for_server(job, failure, error);
-    json_auto_t *summary = compose(job, failure);
+    json_auto_t *summary = summary_compose(job, failure);
     g_autofree char *result_path = g_build_filename(job->out_dir, "result.json", NULL);
     g_autofree char *summary_path = g_build_filename(job->out_dir, "summary.json", NULL);
     g_autofree char *text_path = g_build_filename(job->out_dir, "summary.log", NULL);

@@ -5,6 +5,9 @@
 
 int summary_exit_code(const Error *error);
 
+/* The job's summary, with the envelope of `failure` if that is not NULL. */
+json_t *summary_compose(const Job *job, const Error *failure);
+
 /* Writes the job's summary, or the envelope of `failure` if that is not NULL. A stage writes it on
  * request, on failure, and whenever an earlier one would otherwise be left beside new results. A
  * utility writes it only to the file that MLMM_SUMMARY_FILE names, which is how the server gets it.

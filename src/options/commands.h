@@ -4,7 +4,9 @@
 #include "options/option.h"
 
 extern const Command command_serve, command_runs, command_doctor, command_config,
-    command_completion;
+    command_completion, command_install_backend;
+/* No subcommand: what the library's calculator takes. */
+extern const Command command_calculator;
 #define CLIENT_NAMES "claude-desktop claude-code cursor vscode codex windsurf gemini"
 /* Where and how a calculation runs: the server's defaults, some of which a call may replace. */
 extern const Option options_execution[];
@@ -14,7 +16,7 @@ extern const Option options_execution[];
 #define MLMM_COMMANDS(X)                                                                           \
     X(inspect) X(fix_altloc) X(add_elem_info) X(mm_parm) X(droplet) X(extract) X(define_layer) X(check) X(oniom_export)  \
     X(oniom_import) X(sp) X(opt) X(tsopt) X(irc) X(freq) X(path_opt) X(path_search) X(all) X(dft)  \
-    X(scan) X(scan2d) X(scan3d) X(md) X(pmf) X(trj2fig) X(energy_diagram) X(bond_summary)
+    X(scan) X(scan2d) X(scan3d) X(md) X(pmf) X(residues) X(screen) X(trj2fig) X(energy_diagram) X(bond_summary)
 // clang-format on
 
 #define DECLARE_COMMAND(name) extern const Command command_##name;
@@ -60,15 +62,16 @@ extern const Option options_refine[];    /* goes with options_level */
      .parameter = "thresh",                                                                        \
      .fallback = (preset),                                                                         \
      .choices = PRESETS,                                                                           \
-     .help = "Convergence limits on forces and steps.",                                            \
-     .brief = "Convergence limits."}
+     .help = "The convergence criteria for forces and steps.",                                     \
+     .brief = "Convergence criteria."}
 #define FRAME_ROW                                                                                  \
     {.key = "frame",                                                                               \
      .type = OPTION_INT,                                                                           \
      .traits = OPTION_RARE,                                                                        \
      .flags = "--frame",                                                                           \
      .parameter = "frame",                                                                         \
-     .help = "Which frame or model of the input to take: from 1, or -1 for the last."}
+     .help = "The frame or model of the input to use, counted from 1; -1 is the last.",            \
+     .brief = "From 1; -1 is the last."}
 #define MODEL_ROW(its_traits)                                                                      \
     {.key = "model",                                                                               \
      .type = OPTION_TEXT,                                                                          \
@@ -78,8 +81,7 @@ extern const Option options_refine[];    /* goes with options_level */
      .help = "The QM region by names, such as \"CHO, ARG 203 sidechain, water within 3 of CHO\". " \
              "\"auto\" takes the groups of the reacting atoms with any metal's first shell, and "  \
              "\"auto ZN\" those of the atoms named. With a topology it gives the charge too.",     \
-     .brief = "The QM region: \"LIG, ARG A:90 sidechain\", \"auto\" (from the reacting atoms), "   \
-              "\"auto ZN\"."}
+     .brief = "The QM region: \"LIG, ARG A:90 sidechain, auto SER 195 atoms OG\"."}
 /* Takes a later table's option from a command that has no use for it: nothing can set this row. */
 #define WITHDRAWN_ROW(its_key, its_type) {.key = (its_key), .type = (its_type)}
 #define OUT_DIR_ROW(directory)                                                                     \

@@ -12,12 +12,13 @@ static char *comma_list(const char *words) {
     return g_strjoinv(", ", parts);
 }
 
-static char *describe(const Option *option, const char *sentence, bool with_default) {
+static char *describe(const Option *option, const char *sentence, bool with_choices,
+                      bool with_default) {
     GString *text = g_string_new(sentence);
     g_autofree char *choices = comma_list(option->choices);
     if (option->unit)
         g_string_append_printf(text, " In %s.", option->unit);
-    if (option->choices)
+    if (option->choices && with_choices)
         g_string_append_printf(text, " One of: %s.", choices);
     if (option->fallback && with_default)
         g_string_append_printf(text, " Default: %s.", option->fallback);
@@ -25,15 +26,22 @@ static char *describe(const Option *option, const char *sentence, bool with_defa
 }
 
 char *help_describe(const Option *option) {
-    return describe(option, option->help, true);
+    return describe(option, option->help, true, true);
+}
+
+/* An agent takes a boolean to be false, and a choice to be the first. */
+static bool has_plain_default(const Option *option) {
+    Span choices = span_of(option->choices ? option->choices : "false");
+    return option->fallback && span_is(span_next_word(&choices), option->fallback);
 }
 
 char *help_describe_parameter(const Option *option, size_t index) {
+    if (option->brief && !option->brief[0])
+        return NULL;
     g_auto(GStrv) lines = g_strsplit(option->brief ? option->brief : option->help, "\n", -1);
     g_assert(index < g_strv_length(lines));
-    bool has_default =
-        !(option->traits & OPTION_TOOL_NEEDS) && g_strcmp0(option->fallback, "false") != 0;
-    return describe(option, lines[index], has_default);
+    return describe(option, lines[index], false,
+                    !(option->traits & OPTION_TOOL_NEEDS) && !has_plain_default(option));
 }
 
 char *help_synopsis(const Option *option) {

@@ -5,7 +5,8 @@
 
 /* The help sentence, with the unit, the choices and the default. */
 char *help_describe(const Option *option);
-/* The same for an agent, about the row's parameter with this index. */
+/* The same for an agent, about the row's parameter with this index, whose schema has the choices.
+ * NULL if its `brief` is empty. */
 char *help_describe_parameter(const Option *option, size_t index);
 /* The flags, with a placeholder for the value. The row must have some. */
 char *help_synopsis(const Option *option);

@@ -45,7 +45,8 @@ typedef struct {
     const char *unit;
     const char *help;
     /* What its tool says in the place of `help`, for agents pay for every word in every tool. It
-     * has one line for each name in `parameter`. */
+     * has one line for each name in `parameter`, and is empty if the name and the choices say all.
+     */
     const char *brief;
 } Option;
 
@@ -64,6 +65,7 @@ typedef struct Command {
     const char *tool_also;     /* the rare parameters that it offers */
     const char *tool_reserved; /* flags that a utility's extra_args may not hold, besides -o's */
     bool tool_only_reads;      /* the tool writes no file */
+    bool tool_omits_output;    /* a utility whose summary has all that it prints */
     bool tool_returns_image;   /* the PNG file that its summary names as `image` */
 } Command;
 

@@ -228,12 +228,17 @@ const json_t *settings_list(const Settings *settings, const char *key) {
     return lookup(settings, settings->values, key);
 }
 
+/* Runs that go side by side read the same settings. */
+G_LOCK_DEFINE_STATIC(lending);
+
 const char *const *settings_strings(const Settings *settings, const char *key) {
     const json_t *list = settings_list(settings, key);
     const char **strings = g_new0(const char *, json_array_size(list) + 1);
     for (size_t i = 0; i < json_array_size(list); i++)
         strings[i] = json_string_value(json_array_get(list, i));
+    G_LOCK(lending);
     g_ptr_array_add(settings->lent, (void *)strings);
+    G_UNLOCK(lending);
     return strings;
 }
 

@@ -1,5 +1,6 @@
 #include "workflow/ensemble.h"
 
+#include "chem/extra_points.h"
 #include "workflow/pipeline/checks.h"
 
 Conformer conformer_new(int number, int frame) {
@@ -9,6 +10,7 @@ Conformer conformer_new(int number, int frame) {
                        g_string_new(""),
                        NAN,
                        NAN,
+                       0,
                        0,
                        g_array_new(FALSE, TRUE, sizeof(double)),
                        g_array_new(FALSE, TRUE, sizeof(double))};
@@ -38,6 +40,7 @@ void conformer_set(Conformer *conformer, const Task *task, const PipelineResult 
     conformer->reaction_energy = result->headline.reaction_energy;
     for (int state = 0; state < N_STATES; state++) {
         g_autofree double *x = frames_geometry(states, state);
+        extra_points_place(structure->extra_points, x);
         g_array_append_vals(conformer->states, &(double){frames_energy(states, state)}, 1);
         g_array_append_vals(conformer->states, x, (guint)task_dimension(task));
     }
@@ -54,6 +57,7 @@ void conformer_archive(Archive *archive, void *conformer) {
     Conformer *own = conformer;
     own->verified = archive_int(archive, own->verified);
     own->n_gradients = archive_int(archive, own->n_gradients);
+    own->n_upper_gradients = archive_int(archive, own->n_upper_gradients);
     archive_text(archive, own->problem);
     archive_double(archive, &own->barrier);
     archive_double(archive, &own->reaction_energy);
@@ -65,20 +69,23 @@ char *conformer_folder(const Conformer *conformer) {
     return g_strdup_printf("conformers/%02d", conformer->number);
 }
 
-bool conformer_write(const Conformer *conformer, const Task *task, Error *error) {
-    Structure layered = *task_system(task)->structure;
+const double *conformer_state(const Conformer *conformer, ReactionState state) {
+    return &g_array_index(conformer->states, double,
+                          (size_t)state *(conformer->states->len / N_STATES));
+}
+
+bool conformer_write(const Conformer *conformer, const Structure *structure, const char *directory,
+                     Error *error) {
+    Structure layered = *structure;
     g_autofree Atom *atoms = layered.atoms =
         g_memdup2(layered.atoms, (size_t)layered.n_atoms * sizeof(Atom));
-    g_autofree char *folder = conformer_folder(conformer);
-    g_autofree char *directory = task_path(task, folder);
     GeometryPlace place = geometry_place(&layered, directory, true);
     for (int atom = 0; atom < layered.n_atoms; atom++)
         atoms[atom].b_factor = g_array_index(conformer->layers, double, atom);
     if (!directory_create(directory, error))
         return false;
     for (size_t state = 0; state < N_STATES; state++) {
-        const double *values =
-            &g_array_index(conformer->states, double, state *(task_dimension(task) + 1));
+        const double *values = conformer_state(conformer, (ReactionState)state);
         if (!geometry_write(&place, state_stems[state], values + 1, values[0], error))
             return false;
     }

@@ -12,21 +12,30 @@ typedef struct {
     bool verified;
     GString *problem; /* the first check that failed */
     double barrier, reaction_energy;
-    int n_gradients;
+    int n_gradients, n_upper_gradients; /* the second are those of --refine */
     /* Empty unless it is verified: the potential energy and the geometry of each state; and by atom
      * the B-factor of its layer. */
     GArray *states, *layers; /* of double */
 } Conformer;
 
+/* In hartree: do they differ by no more than two searches for one stationary point do? */
+static inline bool same_energies(double a, double b) {
+    return fabs(a - b) * KCAL_PER_HARTREE < 0.01;
+}
+
 Conformer conformer_new(int number, int frame);
 void conformer_clear(void *conformer);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conformer, conformer_clear)
 /* From a run that has been judged. */
 void conformer_set(Conformer *conformer, const Task *task, const PipelineResult *result);
 /* An Archiver for one. */
 void conformer_archive(Archive *archive, void *conformer);
-/* Its states, as conformers/NN/reactant, ts and product under the task's directory. */
-bool conformer_write(const Conformer *conformer, const Task *task, Error *error);
-/* That folder, as a relative path. The caller frees it. */
+/* Of one that is verified: hartree, and then [n_atoms][3] in bohr. */
+const double *conformer_state(const Conformer *conformer, ReactionState state);
+/* Its states, as reactant, ts and product in that directory, with the names of `structure`. */
+bool conformer_write(const Conformer *conformer, const Structure *structure, const char *directory,
+                     Error *error);
+/* Its folder among the results of --conformers. The caller frees it. */
 char *conformer_folder(const Conformer *conformer);
 
 /* Over those that are verified. With fewer than two, the errors are NAN. */

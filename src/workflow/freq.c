@@ -1,5 +1,6 @@
 #include "workflow/freq.h"
 
+#include "base/call_context.h"
 #include "math/vector.h"
 #include "opt/convergence.h"
 #include "workflow/hessian_file.h"
@@ -40,8 +41,10 @@ static bool animate(const Analysis *analysis, const double *modes, const size_t 
     const Task *task = analysis->task;
     g_autofree GPtrArray **by_rank = g_new(GPtrArray *, count + 1);
     bool ok = true;
+    CallContext *call = call_context();
 #pragma omp parallel for schedule(dynamic) reduction(&& : ok)
     for (size_t rank = 0; rank < count; rank++) {
+        WITHIN_CALL(call);
         g_autofree char *prefix = g_strdup_printf("mode_%04zu", rank + 1);
         Error problem;
         by_rank[rank] = strings_new();

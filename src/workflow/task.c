@@ -84,3 +84,9 @@ bool task_review_at(const Task *task, const double *x, Error *error) {
     task_review(task);
     return true;
 }
+
+bool task_write_text(const Task *task, const char *name, const GString *text, Error *error) {
+    g_autofree char *path = task_path(task, name);
+    task_list_file(task, name);
+    return file_write(path, text->str, text->len, error);
+}

@@ -58,6 +58,8 @@ char *task_path(const Task *task, const char *name);
 /* Adds a name to the output's files. */
 void task_list_file(const Task *task, const char *name);
 
+/* Writes and lists a file. */
+bool task_write_text(const Task *task, const char *name, const GString *text, Error *error);
 /* These write and list <stem>.xyz or <stem>_trj.xyz, and their PDB copies. */
 bool task_write_geometry(const Task *task, const char *stem, const double *x, double energy,
                          Error *error);

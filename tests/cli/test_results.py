@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from molecules import molecule, read_json
-from support import BIN, mlmm, refusal, summary_of
+from support import BIN, assert_digest_of, mlmm, refusal, summary_of
 
 SUMMARIES = {"summary.json", "result.json", "summary.log"}
 
@@ -186,7 +186,7 @@ def test_a_tool_finds_its_results_after_they_were_moved(serve, water):
     geometry = Path("out/final_geometry.xyz").read_text()
     wrong = server.call("optimize_geometry", **call, charge=1)
     assert (wrong["status"], wrong["summary"]["error_type"]) == ("failed", "ValueError")
-    assert read_json("out/summary.json") == first["summary"]
+    assert_digest_of(first["summary"], read_json("out/summary.json"))
     second = server.call("optimize_geometry", **call, charge=0, backend="gfn1")
     moved = server.call("get_run", run_id=first["run_id"])["moved_to"]
     assert moved == second["summary"]["earlier_run"]

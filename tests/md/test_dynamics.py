@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from amber import leap
 from molecules import distance, molecule, relaxed
 from sampling import KT, rotor, table
 from scipy import stats
@@ -42,6 +43,15 @@ def test_the_kinetic_energy_has_the_canonical_distribution():
     assert summary["mean_temperature_k"] == pytest.approx(300, abs=8)
     assert stats.kstest(kinetic, stats.gamma(n / 2).cdf).pvalue > 0.001
     assert np.mean(table("out/energies.csv")["kinetic_kcal"]) == pytest.approx(n / 2 * KT, rel=0.05)
+
+
+def test_water_that_turns_about_frozen_oxygens_keeps_its_temperature():
+    """Its hydrogens alone have a large net charge. They once reached 1,000 K."""
+    built = leap("source leaprc.water.tip3p\ns = copy WAT\nsolvateshell s TIP3PBOX 12")
+    oxygens = ",".join(map(str, range(1, len(pdb_positions(built.pdb)), 3)))
+    words = ["-i", built.pdb, "--parm", built.parm, "-b", "none", "--freeze-atoms", oxygens]
+    summary = summary_of("md", *words, "--time-ps", 0.2, "--friction", 20)
+    assert summary["mean_temperature_k"] == pytest.approx(300, abs=30)
 
 
 def test_mdanalysis_opens_a_trajectory_with_rigid_water_and_a_frozen_layer(peptide):

@@ -3,16 +3,14 @@
 from pathlib import Path
 
 import numpy as np
-import parmed
 import pytest
-from amber import leap
+from amber import chloride_substitution, leap, numbers
 from molecules import SHAPES, molecule, read_json, relaxed
 from sampling import KT
 from support import (
     KCAL,
     b_factors,
     mlmm,
-    pdb_positions,
     refusal,
     summary_of,
     write_xyz,
@@ -20,12 +18,6 @@ from support import (
 )
 
 FORCE_FIELD = "source leaprc.protein.ff19SB\nsource leaprc.water.tip3p\n"
-
-
-def numbers(parm, residue):
-    """Its atoms by name, from 1."""
-    (found,) = [r for r in parmed.load_file(str(parm)).residues if r.name == residue]
-    return {atom.name: atom.idx + 1 for atom in found}
 
 
 def pipeline(*words, out="out", code=0):
@@ -39,24 +31,7 @@ def checks(summary):
 
 @pytest.fixture
 def substitution():
-    """A chloride ion in water displaces the chlorine that a methionine has for its SCH3 group."""
-    edits = [f"remove m.2 m.2.{name}" for name in ("CE", "HE1", "HE2", "HE3")]
-    edits += [f"set m.2.{name} type CT" for name in ("CB", "CG")]
-    edits += ["set m.2.SD element Cl", "set m.2.SD type Cl"]
-    edits += ['impose m {2} {{"CA" "CB" "CG" "SD" 70}}']
-    parts = FORCE_FIELD + "m = sequence {ACE MET NME}\n" + "\n".join(edits) + "\n"
-    dry = leap(parts + "s = copy m")
-    atom = numbers(dry.parm, "MET")
-    carbon, chlorine = pdb_positions(dry.pdb)[[atom["CG"] - 1, atom["SD"] - 1]]
-    behind = " ".join(f"{v:.3f}" for v in carbon + 1.8 * (carbon - chlorine))
-    ion = f"i = copy Cl-\nset i.1.1 position {{{behind}}}\ns = combine {{m i}}\n"
-    built = leap(parts + ion + "solvateshell s TIP3PBOX 5")
-    (chloride,) = numbers(built.parm, "Cl-").values()
-    region = f"{atom['CB']}-{atom['SD']},{chloride}"
-    mlmm("define-layer", "-i", built.pdb, "-o", "layered.pdb", "--model-indices", region,
-         "--radius-freeze", 3.5)  # fmt: skip
-    scan = f"[({atom['CG']},{chloride},1.8),({atom['CG']},{atom['SD']},3.2)]"
-    return ["--parm", built.parm, "-q", -1, "-s", scan, "--max-nodes", 6]
+    return chloride_substitution("ACE MET NME")
 
 
 @pytest.mark.once
@@ -278,3 +253,8 @@ def test_every_conformer_is_refined():
     refined = step["refined"]["barrier_kcal"]
     assert abs(refined - step["mlip"]["barrier_kcal"]) > 1
     assert summary["ensemble"]["barriers_kcal"] == pytest.approx([refined] * 2, abs=0.1)
+    points = Path(summary["upper_level"]["training_dir"])
+    own, first = (len(list(path.glob("point-*"))) for path in (points / "conformer_2", points))
+    assert (
+        own < first == summary["upper_level"]["n_gradient_calls"] - own
+    )  # it starts from the first one's

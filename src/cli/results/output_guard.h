@@ -7,6 +7,6 @@
 
 typedef struct OutputGuard OutputGuard;
 
-/* One at a time. */
+/* One at a time in a call (base/call_context.h). */
 OutputGuard *output_guard_start(Job *job);
 void output_guard_stop(OutputGuard *guard);

@@ -6,10 +6,11 @@
 
 enum { RECORD_VERSION = 1 };
 #define AFRESH "leave out --resume to move that run aside, or choose another --out-dir"
-/* The options that cannot change a result. */
+/* The options that cannot change a result, but at most say how much of the work is done. */
 #define FREE_TO_CHANGE                                                                             \
     "resume verbose dry_run out_dir out_json show_config print_every mm_threads workers "          \
-    "dump_hess share merge refine_max_gradients refine_dir"
+    "dump_hess share merge refine_max_gradients refine_dir max_region_atoms "                      \
+    "mutations alanine_scan site_radius"
 
 /* A file stands for its content, wherever it lies now. */
 static json_t *identify_value(const json_t *value, bool may_be_file) {

@@ -19,7 +19,7 @@ enum { MOST_ATOMS_OF_A_MOLECULE = 50 };
 
 static bool searches_ts(const Settings *settings) {
     return settings_bool(settings, "tsopt") || settings_text(settings, "refine") ||
-           settings_int(settings, "conformers") > 1;
+           settings_int(settings, "conformers") > 1 || settings_bool(settings, "converge_region");
 }
 
 bool pipeline_mode_read(const Settings *settings, PipelineMode *mode, Error *error) {
@@ -60,6 +60,7 @@ PreparationOptions preparation_options_read(const Settings *settings) {
             settings_given(settings, "config") || region_follows_numbers(settings),
         settings_bool(settings, "solvate")};
     options.system.reference = settings_strings(settings, "ref_pdb")[0];
+    options.pocket.source.topology = options.system.topology;
     return options;
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 
 /* For a pipeline that has its task and its first geometry. The caller clears the options either
  * way. */
-/* `known` is NULL but for a conformer after the first. */
+/* `known` is NULL but for a rerun. */
 bool all_options_read(AllOptions *options, const Settings *settings, const Pipeline *pipeline,
                       const Preparation *preparation, const KnownReaction *known, Error *error);
 void all_options_clear(AllOptions *options);

@@ -2,6 +2,8 @@
 
 #include "io/structure_file.h"
 #include "io/xyz.h"
+#include "workflow/ensemble.h"
+#include "workflow/pipeline/checks.h"
 
 #define RECORD "model.json"
 #define AGAIN_HINT                                                                                 \
@@ -55,34 +57,74 @@ static json_t *describe_options(const Settings *settings, const Task *task) {
     return options;
 }
 
-bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Error *error) {
-    const Task *task = &pipeline->task;
+static const char *names_suffix(const Task *task) {
+    return task_system(task)->structure->from_cif ? "cif" : "pdb";
+}
+
+/* Completes a record, which has what only its kind of run knows. `states` is their directory. */
+static bool save(const Settings *settings, const Task *task, const double *x, const char *states,
+                 json_t *record, Error *error) {
     const System *system = task_system(task);
     const char *directory = task->place.directory;
-    const ReactionStep *step = pipeline_limiting_step(pipeline->result);
-    if (!step)
-        return true;
     json_t *options = describe_options(settings, task);
-    g_autofree char *reactant = g_build_filename(step->directory, "reactant.xyz", NULL);
-    g_autofree char *product = g_build_filename(step->directory, "product.xyz", NULL);
-    g_autofree char *path = step->irc
-                                ? g_strdup_printf("%s/%sfinished_irc_trj.xyz", step->irc_directory,
-                                                  pipeline->options->irc.prefix)
-                                : g_strdup_printf("%s/mep_%s_trj.xyz", directory, step->tag);
-    json_auto_t *record = json_pack(
-        "{s:s, s:i, s:s, s:o, s:o, s:o}", "format", "retort-model", "version", RECORD_VERSION,
-        "model_hash", task->calculator->model->hash, "options", options, "product",
-        portable_path(directory, product), "path", portable_path(directory, path));
-    json_object_set_new(options, "input", portable_path(directory, reactant));
-    Structure layered = system_at(system, system->reference ? system->reference->x : pipeline->x);
-    const char *name = layered.from_cif ? "model.cif" : "model.pdb";
+    g_autofree char *reactant = g_build_filename(states, "reactant.xyz", NULL);
+    g_autofree char *name = g_strconcat("model.", names_suffix(task), NULL);
     g_autofree char *reference = task_path(task, name);
     g_autofree char *destination = task_path(task, RECORD);
+    json_object_update_missing_new(
+        record,
+        json_pack("{s:s, s:i, s:s, s:o, s:[{s:i, s:o}]}", "format", "retort-model", "version",
+                  RECORD_VERSION, "model_hash", task->calculator->model->hash, "options", options,
+                  "conformers", "number", 1, "directory", portable_path(directory, states)));
+    json_object_set_new(options, "input", portable_path(directory, reactant));
+    Structure layered = system_at(system, system->reference ? system->reference->x : x);
     layered.box = (PeriodicBox){0};
     if (system->topology)
         json_object_set_new(options, "ref_pdb", json_string(name));
     return (!system->topology || structure_write(reference, &layered, error)) &&
            json_write(destination, record, error);
+}
+
+/* A frame of a trajectory has layers of its own. */
+static json_t *list_conformers(const Task *task, const GArray *conformers) {
+    json_t *list = json_array();
+    for (guint i = 0; i < conformers->len; i++) {
+        const Conformer *conformer = &g_array_index(conformers, Conformer, i);
+        g_autofree char *folder = conformer_folder(conformer);
+        if (conformer->verified)
+            json_array_append_new(
+                list, json_pack("{s:i, s:s, s:o*}", "number", conformer->number, "directory",
+                                folder, "ref_pdb",
+                                i && conformer->frame
+                                    ? json_sprintf("%s/reactant.%s", folder, names_suffix(task))
+                                    : NULL));
+    }
+    return list;
+}
+
+bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Error *error) {
+    const Task *task = &pipeline->task;
+    const PipelineResult *result = pipeline->result;
+    const ReactionStep *step = pipeline_limiting_step(result);
+    const PipelineCheck *failure = first_failure(result);
+    if (!step)
+        return true;
+    g_autofree char *path =
+        step->irc ? g_strdup_printf("%s/%sfinished_irc_trj.xyz", step->irc_directory,
+                                    pipeline->options->irc.prefix)
+                  : g_strdup_printf("%s/mep_%s_trj.xyz", task->place.directory, step->tag);
+    json_auto_t *record = json_pack(
+        "{s:o, s:b, s:b, s:o*}", "path", portable_path(task->place.directory, path), "verified",
+        !failure || failure->kind == CHECK_CONFORMERS || failure->kind == CHECK_REGION, "refined",
+        step->refined != NULL, "conformers",
+        result->conformers ? list_conformers(task, result->conformers) : NULL);
+    return save(settings, task, pipeline->x, step->directory, record, error);
+}
+
+bool earlier_model_save_states(const Settings *settings, const Task *task, const double *x,
+                               Error *error) {
+    json_auto_t *record = json_pack("{s:s, s:b}", "path", "ts.xyz", "verified", true);
+    return save(settings, task, x, task->place.directory, record, error);
 }
 
 static char *path_of(const EarlierModel *earlier, const json_t *value) {
@@ -107,8 +149,12 @@ static bool take_option(EarlierModel *earlier, const Option *row, const json_t *
 static bool take_options(EarlierModel *earlier, Error *error) {
     const Settings *own = &earlier->own;
     const json_t *options = json_object_get(earlier->record, "options");
+    bool has_own_region = settings_given(own, "model") || settings_given(own, "model_pdb") ||
+                          settings_given(own, "model_indices") ||
+                          settings_given(own, "ligand_charge");
     for (OptionWalk walk = {.command = &model_options}; option_next(&walk);) {
-        const json_t *value = json_object_get(options, walk.row->key);
+        bool is_outdated = has_own_region && g_str_equal(walk.row->key, "charge");
+        const json_t *value = is_outdated ? NULL : json_object_get(options, walk.row->key);
         earlier->changed |=
             settings_given(own, walk.row->key) && !g_str_equal(walk.row->key, "parm");
         if (value &&
@@ -124,7 +170,8 @@ bool earlier_model_apply(EarlierModel *earlier, Job *job, const char *directory,
     const json_t *record = earlier->record = json_load_file(path, 0, NULL);
     if (g_strcmp0(json_get_string(record, "format"), "retort-model") != 0 ||
         json_integer_value(json_object_get(record, "version")) != RECORD_VERSION ||
-        !json_get_string(json_object_get(record, "options"), "input"))
+        !json_get_string(json_object_get(record, "options"), "input") ||
+        !earlier_model_n_conformers(earlier))
         return fail(error, ERROR_INPUT, AGAIN_HINT,
                     "--from: %s is missing, damaged or of a later release", path);
     if (settings_given(&job->settings, "input") || settings_given(&job->settings, "ref_pdb"))
@@ -150,38 +197,52 @@ void earlier_model_clear(EarlierModel *earlier) {
     g_free(earlier->directory);
 }
 
-static bool add_frames(const EarlierModel *earlier, const char *key, Frames *frames, Error *error) {
-    g_autofree char *path = path_of(earlier, json_object_get(earlier->record, key));
+static bool add_frames(const char *path, bool with_energies, Frames *frames, Error *error) {
     g_autoptr(GString) text = file_read_text(path, error);
     if (!text)
         return false;
     Lines lines = lines_of(text);
     do {
-        g_autoptr(Structure) frame = xyz_next_frame(&lines, &(Span){0}, path, error);
-        if (!frame)
+        Span comment = {0};
+        double energy = NAN;
+        g_autoptr(Structure) frame = xyz_next_frame(&lines, &comment, path, error);
+        if (!frame || (with_energies && !xyz_comment_energy(comment, &energy, error)))
             return false;
         if (frame->n_atoms != frames->n_atoms)
             return fail(error, ERROR_INPUT, "run `mlmm all` there again",
                         "%s has other atoms than the reactant", path);
-        frames_add(frames, frame->x, NAN);
+        frames_add(frames, frame->x, energy);
     } while (xyz_has_frame(lines));
     return true;
+}
+
+static const json_t *conformer_entry(const EarlierModel *earlier, int index) {
+    return json_array_get(json_object_get(earlier->record, "conformers"), (size_t)index);
+}
+
+static char *state_file(const EarlierModel *earlier, int index, ReactionState state) {
+    g_autofree char *directory =
+        path_of(earlier, json_object_get(conformer_entry(earlier, index), "directory"));
+    return g_strdup_printf("%s/%s.xyz", directory, state_stems[state]);
+}
+
+static bool check_model(const EarlierModel *earlier, const Calculation *calculation, Error *error) {
+    return earlier->changed ||
+           g_strcmp0(json_get_string(earlier->record, "model_hash"), calculation->model->hash) ==
+               0 ||
+           fail(error, ERROR_INPUT,
+                "give the topology that it used with --parm, or run `mlmm all` again",
+                "--from: the files of %s no longer give the model of that run", earlier->directory);
 }
 
 Frames *earlier_model_path(const EarlierModel *earlier, const Calculation *calculation,
                            Error *error) {
     const Task *task = &calculation->task;
-    if (!earlier->changed &&
-        g_strcmp0(json_get_string(earlier->record, "model_hash"), calculation->model->hash) != 0) {
-        error_set(error, ERROR_INPUT,
-                  "give the topology that it used with --parm, or run `mlmm all` again",
-                  "--from: the files of %s no longer give the model of that run",
-                  earlier->directory);
-        return NULL;
-    }
+    g_autofree char *file = path_of(earlier, json_object_get(earlier->record, "path"));
+    g_autofree char *product = state_file(earlier, 0, STATE_PRODUCT);
     g_autoptr(Frames) between = frames_new(task_potential(task), calculation->x);
     g_autoptr(Frames) path = frames_new(task_potential(task), calculation->x);
-    if (!add_frames(earlier, "path", between, error))
+    if (!check_model(earlier, calculation, error) || !add_frames(file, false, between, error))
         return NULL;
     g_autofree double *first = frames_geometry(between, 0);
     g_autofree double *last = frames_geometry(between, -1);
@@ -190,5 +251,59 @@ Frames *earlier_model_path(const EarlierModel *earlier, const Calculation *calcu
     int end = frames_count(between) - 1;
     frames_add(path, calculation->x, NAN);
     frames_append(path, between, backwards ? end : 0, backwards ? 0 : end);
-    return add_frames(earlier, "product", path, error) ? g_steal_pointer(&path) : NULL;
+    return add_frames(product, false, path, error) ? g_steal_pointer(&path) : NULL;
+}
+
+bool earlier_model_is_verified(const EarlierModel *earlier) {
+    return json_is_true(json_object_get(earlier->record, "verified"));
+}
+
+void earlier_model_warn_of_level(const EarlierModel *earlier, const Calculation *calculation) {
+    if (json_is_true(json_object_get(earlier->record, "refined")))
+        log_warning(calculation->task.log,
+                    "the barrier in %s was refined, but these differences are those of %s, on the "
+                    "structures before refinement",
+                    earlier->directory, calculation->model->name);
+}
+
+int earlier_model_n_conformers(const EarlierModel *earlier) {
+    return (int)json_array_size(json_object_get(earlier->record, "conformers"));
+}
+
+int earlier_model_conformer_number(const EarlierModel *earlier, int index) {
+    return (int)json_integer_value(json_object_get(conformer_entry(earlier, index), "number"));
+}
+
+/* The paths are interned, for a system's options must outlive it. */
+static SystemOptions options_of_conformer(const EarlierModel *earlier, int index, const Job *job) {
+    SystemOptions options = system_options_of_input(&job->settings);
+    const json_t *own_layers = json_object_get(conformer_entry(earlier, index), "ref_pdb");
+    g_autofree char *reactant = state_file(earlier, index, STATE_REACTANT);
+    g_autofree char *reference = path_of(earlier, own_layers);
+    options.input = g_intern_string(reactant);
+    options.reference = own_layers ? g_intern_string(reference) : options.reference;
+    return options;
+}
+
+Frames *earlier_model_open(const EarlierModel *earlier, int index, Job *job,
+                           Calculation *calculation, Error *error) {
+    SystemOptions options = options_of_conformer(earlier, index, job);
+    if (!options.topology) {
+        error_set(error, ERROR_INPUT,
+                  "give the directory of an `mlmm all` on an enzyme with a topology",
+                  "--from: in %s every atom is QM, so there are no residues with charges",
+                  earlier->directory);
+        return NULL;
+    }
+    calculation->system = system_load(&options, &job->log, &calculation->x, error);
+    if (!calculation->system || !calculation_start(calculation, job, NULL, FORCES_ON_ALL, error) ||
+        (index == 0 && !check_model(earlier, calculation, error)))
+        return NULL;
+    g_autoptr(Frames) states = frames_new(task_potential(&calculation->task), calculation->x);
+    for (int state = 0; state < N_STATES; state++) {
+        g_autofree char *path = state_file(earlier, index, (ReactionState)state);
+        if (!add_frames(path, true, states, error))
+            return NULL;
+    }
+    return g_steal_pointer(&states);
 }

@@ -12,8 +12,8 @@ enum { FINEST_GRID = 9 };
 
 static const struct {
     const char *backend, *model, *key;
-} ml_defaults[] = {{"uma", "uma-s-1p2", "uma_model"},
-                   {"orb", "orb_v3_conservative_omol", "orb_model"},
+} ml_defaults[] = {{"uma", "uma-s-1p2p1", "uma_model"},
+                   {"orb", "orbmol-v2", "orb_model"},
                    {"mace", "MACE-OMOL-0", "mace_model"},
                    {"aimnet2", "aimnet2", "aimnet2_model"}};
 
@@ -207,7 +207,7 @@ bool refine_options_read(RefineOptions *options, const Settings *settings, const
     const char *name = upper_name(settings);
     *options =
         (RefineOptions){blank_level(settings), settings_int(settings, "refine_max_gradients"),
-                        points_directory(settings, out_dir)};
+                        points_directory(settings, out_dir), NULL};
     Level *upper = &options->level;
     if (!name)
         return true;

@@ -9,17 +9,15 @@ static const Option options[] = {
      .help = "Whole systems with hydrogens, in the order of the reaction: a reactant and a product "
              "(with any intermediates between), a reactant to scan from, or a guess of the "
              "transition state.",
-     .brief =
-         "The whole system, with hydrogens: the reactant, or a guess of the transition state.\nThe "
-         "product, with the same atoms in the same order. Or give scan_lists."},
+     .brief = "With hydrogens; or a transition state guess.\nInstead of scan_lists."},
     {.key = "ref_pdb",
      .type = OPTION_LIST,
      .traits = OPTION_GROUPED | OPTION_ADVANCED,
      .flags = "--ref-pdb",
      .parameter = "ref_pdb",
-     .help = "A PDB file that supplies names and layers for XYZ or restart inputs; one, or one for "
-             "each.",
-     .brief = "Names and layers for XYZ inputs."},
+     .help = "A PDB file that supplies names and layers for XYZ or restart inputs. Give one for "
+             "all inputs, or one for each.",
+     .brief = "Layers for XYZ."},
     OUT_DIR_ROW("result_all"),
     {.key = "center",
      .type = OPTION_TEXT,
@@ -27,7 +25,8 @@ static const Option options[] = {
      .parameter = "extract_ligand",
      .help = "The residues at the centre of the active site: names (GPP,SAM), numbers (A:123) or a "
              "PDB file. The pocket around them becomes the QM region, and gives its charge. "
-             "Without it, the input's layers are used."},
+             "Without it, the input's layers are used.",
+     .brief = "Instead of layers: the QM pocket's centre, as LIG."},
     {.key = "radius",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
@@ -35,50 +34,53 @@ static const Option options[] = {
      .parameter = "extract_radius",
      .fallback = "2.6",
      .unit = "Å",
-     .help = "Residues this near the centre join the pocket."},
+     .help = "Residues within this distance of the centre join the pocket.",
+     .brief = "Of that pocket."},
     {.key = "parm",
      .type = OPTION_PATH,
      .flags = "--parm --parm7",
      .yaml = "calc.real_parm7",
      .parameter = "parm7",
-     .help = "The Amber topology of the whole system. Without it one is built, if there is a QM "
-             "region; otherwise every atom is treated at the high level."},
+     .help = "The Amber topology of the whole system. Without it, one is built if there is a QM "
+             "region; otherwise every atom is treated at the high level.",
+     .brief = "Default: built here."},
     {.key = "scan_lists",
      .type = OPTION_LIST,
      .traits = OPTION_GROUPED,
      .flags = "-s --scan-lists",
      .parameter = "scan_lists",
-     .help = "Makes the product from a lone reactant, by driving distances: \"[(i,j,target),...]\" "
-             "in Å, with atoms as positions from 1 or selectors such as 'TYR,285,CA'. Several "
-             "lists are successive steps.",
-     .brief = "Makes the product by driving distances to targets in Å: "
-              "\"[(12,45,1.55),('TYR,285,OH',9,3.0)]\". Give each bond that forms or breaks. An "
-              "atom is its position in the file, from 1, or 'RESIDUE,NUMBER,NAME' in quotes. A "
-              "list of such lists is successive steps."},
+     .help = "Make the product from the reactant by a relaxed scan of distances: "
+             "\"[(i,j,target),...]\" in Å, with atoms as positions from 1 or selectors such as "
+             "'TYR,285,CA'. Several lists are successive steps.",
+     .brief = "Each bond that forms or breaks, and its length in the product in Å."},
     {.key = "tsopt",
      .type = OPTION_BOOL,
      .flags = "--tsopt",
      .parameter = "do_tsopt",
      .fallback = "false",
-     .help = "Refine each transition state, and verify it by frequencies and an IRC."},
+     .help = "Optimise each transition state, and verify it by frequencies and an IRC.",
+     .brief = "Optimise and verify the transition state."},
     {.key = "thermo",
      .type = OPTION_BOOL,
      .flags = "--thermo",
      .parameter = "do_thermo",
      .fallback = "false",
-     .help = "Add free energies, from frequencies at each reactant, transition state and product."},
+     .help = "Add free energies, from frequencies at each reactant, transition state and product.",
+     .brief = "Add free energies."},
     {.key = "dft",
      .type = OPTION_BOOL,
      .flags = "--dft",
      .parameter = "do_dft",
      .fallback = "false",
-     .help = "Add DFT single points at each reactant, transition state and product."},
+     .help = "Add DFT single points at each reactant, transition state and product.",
+     .brief = "Add DFT single points."},
     {.key = "solvate",
      .type = OPTION_BOOL,
      .flags = "--solvate",
      .parameter = "solvate",
      .fallback = "true",
-     .help = "Put a droplet of water around a dry site, if the topology is built here."},
+     .help = "Put a droplet of water around a dry site, if the topology is built here.",
+     .brief = "Add water to a topology built here."},
     {.key = "conformers",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
@@ -86,23 +88,38 @@ static const Option options[] = {
      .parameter = "conformers",
      .fallback = "1",
      .help = "Verify the barrier in this many conformers, and average it. They are evenly spaced "
-             "frames of the input, if that is a trajectory, and else snapshots from dynamics. It "
-             "implies --tsopt.",
-     .brief = "Average the verified barrier over this many snapshots from dynamics, or frames of "
-              "an input trajectory."},
+             "frames of the input if that is a trajectory, and otherwise snapshots from dynamics. "
+             "It implies --tsopt.",
+     .brief = "Average over this many MD snapshots."},
     {.key = "conformer_time_ps",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
      .flags = "--conformer-time-ps",
      .fallback = "5",
      .unit = "ps",
-     .help = "The dynamics that leads from the first reactant to each snapshot."},
+     .help = "The length of the dynamics that leads from the first reactant to each snapshot."},
     {.key = "seed",
      .type = OPTION_INT,
      .traits = OPTION_NOT_NEGATIVE | OPTION_ADVANCED,
      .flags = "--seed",
      .fallback = "1",
-     .help = "Of that dynamics; another gives other snapshots."},
+     .help = "The random seed of the conformers' dynamics. Another seed gives other snapshots."},
+    {.key = "converge_region",
+     .type = OPTION_BOOL,
+     .flags = "--converge-region",
+     .parameter = "converge_region",
+     .fallback = "false",
+     .help = "Grow the QM region by the neighbours that matter most, until the barrier moves by "
+             "less than 1 kcal/mol. It implies --tsopt.",
+     .brief = "Grow the QM region until the barrier moves by less than 1 kcal/mol."},
+    {.key = "max_region_atoms",
+     .type = OPTION_INT,
+     .traits = OPTION_POSITIVE,
+     .flags = "--max-region-atoms",
+     .fallback = "300",
+     .needs = "converge_region",
+     .help = "The largest QM region that is tried. A region of twice the atoms takes about five "
+             "times as long."},
     {.key = "refine_path",
      .type = OPTION_BOOL,
      .flags = "--refine-path",
@@ -116,37 +133,40 @@ static const Option options[] = {
      .parameter = "thresh",
      .fallback = "gau",
      .choices = PRESETS,
-     .help = "Convergence limits of the scan and of the first minimisations.",
-     .brief = "Convergence limits of the scan and the path's ends."},
+     .help = "The convergence criteria of the scan and of the first minimisations.",
+     .brief = "For the scan."},
     {.key = "thresh_post",
      .type = OPTION_CHOICE,
      .flags = "--thresh-post",
      .parameter = "thresh_post",
      .fallback = "baker",
      .choices = PRESETS,
-     .help = "Those of the transition states, and of the minima that their IRCs reach.",
-     .brief = "Convergence limits of the transition states and their minima."},
+     .help = "The convergence criteria of the transition states, and of the minima that their IRCs "
+             "reach.",
+     .brief = "For stationary points."},
     {.key = "opt_mode",
      .type = OPTION_CHOICE,
      .flags = "--opt-mode",
      .fallback = "grad",
      .choices = "grad hess",
-     .help = "The method of the scan and of the first minimisations."},
+     .help =
+         "The minimiser of the scan and of the first minimisations: L-BFGS (grad) or RFO (hess)."},
     {.key = "opt_mode_post",
      .type = OPTION_CHOICE,
      .traits = OPTION_ADVANCED,
      .flags = "--opt-mode-post",
      .choices = "grad hess",
-     .help = "That of the transition states (RS-P-RFO or Dimer) and their minima; by default an "
-             "--opt-mode "
-             "that is typed, else hess."},
+     .help = "The method for the transition states and their minima: RS-P-RFO and RFO (hess), or "
+             "the dimer method and L-BFGS (grad). By default it is that of --opt-mode if that is "
+             "given, and otherwise hess."},
     {.key = "max_cycles",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
      .flags = "--max-cycles",
      .parameter = "max_cycles",
      .fallback = "300",
-     .help = "The most cycles of a path."},
+     .help = "The maximum number of cycles of a path optimisation.",
+     .brief = "Of a path."},
     {0},
 };
 
@@ -159,7 +179,7 @@ static const Option handed_on[] = {
      .parameter = "mep_mode",
      .choices = "gsm dmf",
      .help = "As --mep-mode of path-search.",
-     .brief = "Growing string (the default) or direct MaxFlux."},
+     .brief = ""},
     {.key = "max_nodes",
      .type = OPTION_INT,
      .traits = OPTION_ADVANCED | OPTION_POSITIVE,
@@ -167,7 +187,7 @@ static const Option handed_on[] = {
      .parameter = "max_nodes",
      .help = "As --max-nodes of path-search. With --tsopt and movable MM atoms, but without "
              "--refine-path, it is 10.",
-     .brief = "The nodes between a path's ends; 10 or 20 by default."},
+     .brief = "Of a path."},
     {.key = "climb",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -349,7 +369,7 @@ static const Option handed_on[] = {
      .flags = "--freq-temperature",
      .parameter = "temperature",
      .help = "As --temperature of freq.",
-     .brief = "For do_thermo, in K; 298.15 by default."},
+     .brief = "In K. Default: 298.15."},
     {.key = "freq_pressure",
      .type = OPTION_REAL,
      .traits = OPTION_ADVANCED | OPTION_POSITIVE,
@@ -393,17 +413,12 @@ const Command command_all = {
     .tool_also = "model model_pdb frame",
     .tool_title = "From structure to verified barrier",
     .tool_description =
-        "From an enzyme to a verified barrier in one call: pocket, topology, path, transition "
-        "state, IRC, "
-        "minima. Give a reactant with scan_lists, a reactant and a product, or a guess of the "
-        "transition state. Give a layered PDB file (define_layer) with parm7 and charge, or a "
-        "plain one with "
-        "extract_ligand and ligand_charge. Set do_tsopt and do_thermo, or the barrier is only the "
-        "top of a path. 25 QM atoms take a minute, 230 a quarter of an hour (check_model "
-        "estimates it). Set refine for a barrier to compare with experiment. Read summary.verdict "
-        "first. summary.status is \"success\" only if every "
-        "check passed; otherwise summary.scientific_status_reasons says why. Tell the user "
-        "the level and summary.warnings, and show them report.html in out_dir. The reply has "
-        "the energy diagram.",
+        "Go from an enzyme to a verified barrier: scan, path, transition state, IRC and minima. "
+        "Give the PDB file, parm7 and charge from make_droplet, with scan_lists such as "
+        "\"[('A:ASP,124,OD2','A:LIG,600,C1',1.45),('A:LIG,600,C1','A:LIG,600,CL1',3.0)]\" (a list "
+        "of such lists is successive steps). Set do_tsopt, or the barrier is only the top of a "
+        "path. Set conformers for an error bar, and refine to compare with experiment. 25 QM atoms "
+        "take a few minutes; check_model estimates the time. Report the level and summary.warnings "
+        "with the barrier, and show the user report.html in out_dir.",
     .tool_returns_image = true,
 };

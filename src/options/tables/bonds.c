@@ -7,7 +7,7 @@ const Option options_bonds[] = {
      .flags = "--bond-factor",
      .yaml = "bond.bond_factor",
      .fallback = "1.20",
-     .help = "T, the reach of a bond, is this times the sum of the two covalent radii."},
+     .help = "The threshold T for a bond is this factor times the sum of the two covalent radii."},
     {.key = "bond_margin",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE | OPTION_ADVANCED,
@@ -33,8 +33,7 @@ static const Option options[] = {
      .parameter = "reactant_pdb product_pdb",
      .help = "The structures to compare, in the order of the reaction: PDB, XYZ or Gaussian input "
              "files with the same elements in the same order.",
-     .brief = "The structure before: a PDB, XYZ or Gaussian file.\nThe structure after, with the "
-              "same atoms in the same order."},
+     .brief = "PDB, XYZ or Gaussian input.\nThe same atoms, in order."},
     {.key = "one_based",
      .type = OPTION_BOOL,
      .flags = "--one-based",
@@ -57,12 +56,8 @@ const Command command_bond_summary = {
     .tool = "detect_bond_changes",
     .tool_title = "Find bond changes",
     .tool_description =
-        "List the covalent bonds that form and break between two structures with the same atoms in "
-        "the same order (PDB, XYZ or Gaussian input), such as the ends of a scan or an IRC. Use it "
-        "to check that the intended reaction happened, and nothing else. Atoms are bonded within "
-        "1.14 times the sum of their covalent radii. summary.comparisons[0].formed and .broken "
-        "hold "
-        "labels such as \"C12-O45\" (element and position in the file, from 1); stdout_tail gives "
-        "the distances before and after. Takes under a second, for a whole enzyme too.",
+        "List the covalent bonds that form and break between two structures, such as the ends of a "
+        "scan or an IRC, to check that only the intended reaction happened. A label such as "
+        "C12-O45 has elements and positions in the file; stdout_tail gives the distances.",
     .tool_only_reads = true,
 };

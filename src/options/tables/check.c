@@ -6,7 +6,8 @@ static const Option options[] = {
      .flags = "--measure",
      .parameter = "measure",
      .fallback = "true",
-     .help = "Compute three gradients, to time them and to see whether the SCF converges."},
+     .help = "Compute three gradients, to time them and to see whether the SCF converges.",
+     .brief = "Time the SCF."},
     WITHDRAWN_ROW("refine_dir", OPTION_PATH),
     {.key = "config",
      .type = OPTION_PATH,
@@ -21,12 +22,11 @@ const Command command_check = {
     .tables = (const Option *const[]){options_system, options, options_refine, options_level,
                                       options_general, NULL},
     .tool = "check_model",
+    .tool_omits_output = true,
     .tool_also = "model model_pdb model_indices",
     .tool_title = "Check a model",
     .tool_description =
         "Check a model in seconds, before a long calculation: hydrogens, clashes, atom order, "
-        "layers, cut bonds, the QM charge against summary.topology_charge, and electron parity. "
-        "summary.ml_atoms has the numbers and selectors that scans take, and summary.cost rough "
-        "times, also for refine. summary.status is ok, doubtful (read summary.warnings) or "
-        "error (fix summary.faults).",
+        "layers, cut bonds, QM charge and electron parity. summary.ml_atoms names the QM atoms for "
+        "scans, and summary.cost estimates the times, also for refine.",
 };

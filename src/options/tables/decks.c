@@ -6,7 +6,9 @@ static const Option mode[] = {
      .flags = "--mode",
      .parameter = "format_engine",
      .choices = "g16 orca",
-     .help = "Gaussian 16 or ORCA. By default the suffix says: .gjf or .com, or .inp."},
+     .help = "The program: Gaussian 16 or ORCA. By default the file's suffix decides: .gjf or .com "
+             "for Gaussian, and .inp for ORCA.",
+     .brief = "Default: by suffix."},
     {0},
 };
 
@@ -16,52 +18,58 @@ static const Option export_options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-i --input",
      .parameter = "input_layered_pdb",
-     .help = "The whole system in the topology's atom order, with its layers in the B-factors."},
+     .help = "The whole system in the topology's atom order, with its layers in the B-factors.",
+     .brief = ""},
     {.key = "parm",
      .type = OPTION_PATH,
      .traits = OPTION_REQUIRED,
      .flags = "--parm --parm7",
      .yaml = "calc.real_parm7",
      .parameter = "parm7",
-     .help = "The Amber topology of the whole system."},
+     .help = "The Amber topology of the whole system.",
+     .brief = ""},
     {.key = "output",
      .type = OPTION_PATH,
      .traits = OPTION_REQUIRED,
      .flags = "-o --output",
      .parameter = "output_file",
-     .help = "The input file to write."},
+     .help = "The input file to write.",
+     .brief = ".gjf, .com or .inp."},
     {.key = "method",
      .type = OPTION_TEXT,
      .flags = "--method",
      .parameter = "method",
-     .help = "The high level in that program's words; wB97XD/def2-TZVPD, or B3LYP D3BJ def2-SVP "
-             "for ORCA, by default."},
+     .help = "The high level, in that program's syntax. By default it is wB97XD/def2-TZVPD for "
+             "Gaussian, and B3LYP D3BJ def2-SVP for ORCA.",
+     .brief = "In that program's syntax."},
     {.key = "embedcharge",
      .type = OPTION_BOOL,
      .flags = "--embedcharge",
      .yaml = "calc.embedcharge",
      .parameter = "embedcharge",
      .fallback = "true",
-     .help = "Ask for electrostatic embedding, as in a calculation; without it, for mechanical.",
-     .brief = "Electrostatic embedding, not mechanical."},
+     .help = "Ask for electrostatic embedding, as in a calculation. Without it, the input file "
+             "asks for mechanical embedding.",
+     .brief = ""},
     {.key = "near",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
      .flags = "--near",
      .fallback = "6.0",
      .unit = "Å",
-     .help = "In an input without layers, the residues with an atom this near the QM region move."},
+     .help = "In an input without layers, the residues with an atom within this distance of the QM "
+             "region are movable."},
     {.key = "nproc",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
      .flags = "--nproc",
      .fallback = "8",
-     .help = "The cores that the input file asks for."},
+     .help = "The number of cores that the input file asks for."},
     {.key = "mem",
      .type = OPTION_TEXT,
      .flags = "--mem",
      .fallback = "16GB",
-     .help = "Gaussian: the memory that the input file asks for."},
+     .help = "The memory that a Gaussian input file asks for."},
     {.key = "element_check",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -75,30 +83,30 @@ static const Option export_options[] = {
      .yaml = "calc.link_atom_method",
      .fallback = "scaled",
      .choices = "scaled fixed",
-     .help = "Gaussian: its own scale factors for link atoms, or those that give the fixed lengths "
-             "at this geometry."},
+     .help = "For Gaussian, use its own scale factors for link atoms (scaled), or those that give "
+             "the fixed bond lengths at this geometry (fixed)."},
     {.key = "total_charge",
      .type = OPTION_INT,
      .traits = OPTION_ADVANCED,
      .flags = "--total-charge",
-     .help = "The charge of the whole system; the topology's by default."},
+     .help = "The charge of the whole system. By default it is the topology's."},
     {.key = "total_mult",
      .type = OPTION_INT,
      .traits = OPTION_ADVANCED | OPTION_POSITIVE,
      .flags = "--total-mult",
-     .help = "The multiplicity of the whole system; that of the QM region by default."},
+     .help = "The multiplicity of the whole system. By default it is that of the QM region."},
     {.key = "orcaff",
      .type = OPTION_PATH,
      .traits = OPTION_ADVANCED,
      .flags = "--orcaff",
-     .help =
-         "ORCA: its force-field file; <topology>.ORCAFF.prms beside the input file by default."},
+     .help = "ORCA's force-field file. By default it is <topology>.ORCAFF.prms, beside the input "
+             "file."},
     {.key = "convert_orcaff",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
      .flags = "--convert-orcaff",
      .fallback = "true",
-     .help = "ORCA: make that file with orca_mm, unless --orcaff names one that exists."},
+     .help = "Make ORCA's force-field file with orca_mm, unless --orcaff names one that exists."},
     {.key = "config",
      .type = OPTION_PATH,
      .traits = OPTION_ADVANCED,
@@ -115,12 +123,9 @@ const Command command_oniom_export = {
     .tool_also = "model_pdb",
     .tool_title = "Export to Gaussian or ORCA",
     .tool_description =
-        "Write a layered system as a Gaussian 16 ONIOM input (.gjf, .com), with connectivity and "
-        "all Amber parameters, or as an ORCA QM/MM input (.inp), to refine a result at a level "
-        "that Retort lacks. charge and multiplicity are those of the QM region. Neither program is "
-        "run. Takes under a second. summary.warnings names each term that the input file cannot "
-        "carry, "
-        "such as ff19SB's CMAP, and whether ORCA's force-field file is still to be made.",
+        "Write a layered system as a Gaussian 16 ONIOM input, with all Amber parameters, or as an "
+        "ORCA QM/MM input. Neither program is run. summary.warnings names each term that the file "
+        "cannot carry, such as ff19SB's CMAP.",
 };
 
 static const Option import_options[] = {
@@ -129,27 +134,31 @@ static const Option import_options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-i --input",
      .parameter = "input_file",
-     .help = "A Gaussian ONIOM or ORCA QM/MM input with Cartesian coordinates."},
+     .help = "A Gaussian ONIOM or ORCA QM/MM input with Cartesian coordinates.",
+     .brief = ".gjf, .com or .inp."},
     {.key = "out_prefix",
      .type = OPTION_PATH,
      .traits = OPTION_TOOL_NEEDS,
      .flags = "-o --out-prefix",
      .parameter = "output_prefix",
-     .help = "Where <prefix>.xyz and <prefix>_layered.pdb go; on the command line, the input's "
-             "stem by default.",
-     .brief = "Where <prefix>.xyz and <prefix>_layered.pdb go."},
+     .help = "The prefix of the files <prefix>.xyz and <prefix>_layered.pdb. On the command line "
+             "it is the input's stem by default.",
+     .brief = "Of .xyz and _layered.pdb."},
     {.key = "ref_pdb",
      .type = OPTION_PATH,
      .flags = "--ref-pdb",
      .parameter = "ref_pdb",
-     .help = "A PDB or mmCIF file of the same atoms, which supplies their names."},
+     .help = "A PDB or mmCIF file of the same atoms, which supplies their names.",
+     .brief = "Supplies the atoms' names."},
     {.key = "unverified",
      .type = OPTION_BOOL,
      .flags = "--allow-unverified-ref-order",
      .parameter = "allow_unverified_ref_order",
      .fallback = "false",
      .needs = "ref_pdb",
-     .help = "Take the reference's order on trust, where the input file has no digest of it."},
+     .help =
+         "Trust the atom order of --ref-pdb, even if the input file has no digest to verify it.",
+     .brief = ""},
     {0},
 };
 
@@ -159,11 +168,8 @@ const Command command_oniom_import = {
     .tables = (const Option *const[]){import_options, mode, options_general, NULL},
     .tool = "import_oniom_input",
     .tool_title = "Import from Gaussian or ORCA",
-    .tool_description =
-        "Read a Gaussian ONIOM input (.gjf, .com) or an ORCA QM/MM input (.inp), "
-        "from export_oniom_input or written by hand, into an XYZ file at full "
-        "precision and a layered PDB file. An input file holds no names, so give ref_pdb "
-        "to keep them. summary.charge and summary.spin are those of the QM region, "
-        "and summary.layers gives the atom counts. Takes under a second.",
+    .tool_description = "Read a Gaussian ONIOM or ORCA QM/MM input, from export_oniom_input or "
+                        "written by hand, into an XYZ file at full precision and a layered PDB "
+                        "file. summary.charge and summary.spin are those of the QM region.",
     .tool_reserved = "--out-prefix",
 };

@@ -6,33 +6,38 @@ static const Option options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-i --input",
      .parameter = "input_pdb",
-     .help = "The whole system as a PDB or mmCIF file."},
+     .help = "The whole system as a PDB or mmCIF file.",
+     .brief = "PDB or mmCIF."},
     {.key = "output",
      .type = OPTION_PATH,
      .traits = OPTION_TOOL_NEEDS,
      .flags = "-o --output",
      .parameter = "output_pdb",
-     .help = "The layered PDB file to write; on the command line, <input>_layered.pdb by default.",
-     .brief = "The layered PDB file to write."},
+     .help =
+         "The layered PDB file to write. On the command line it is <input>_layered.pdb by default.",
+     .brief = ""},
     MODEL_ROW(0),
     {.key = "model_indices",
      .type = OPTION_ATOMS,
      .flags = "--model-indices",
      .parameter = "model_indices",
-     .help = "The QM atoms by position in the file (not by serial number), such as 1,5,8-12."},
+     .help = "The QM atoms by position in the file (not by serial number), such as 1,5,8-12.",
+     .brief = "QM atoms by position: 1,5,8-12."},
     {.key = "model_pdb",
      .type = OPTION_PATH,
      .flags = "--model-pdb",
      .parameter = "model_pdb",
-     .help = "A PDB file of the QM atoms, matched by chain, residue and atom name. Indices win "
-             "over it."},
+     .help = "A PDB file of the QM atoms, matched by chain, residue and atom name. Indices "
+             "override it.",
+     .brief = "The QM atoms, from extract_pocket."},
     {.key = "one_based",
      .type = OPTION_BOOL,
      .flags = "--one-based",
      .off_flags = "--zero-based",
      .parameter = "one_based",
      .fallback = "true",
-     .help = "Count the model indices from 1."},
+     .help = "Count the model indices from 1.",
+     .brief = "For model_indices."},
     {.key = "radius_freeze",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
@@ -40,7 +45,9 @@ static const Option options[] = {
      .parameter = "radius_freeze",
      .fallback = "8.0",
      .unit = "Å",
-     .help = "Residues with an atom this near the QM region are movable, and the rest frozen."},
+     .help = "Residues with an atom within this distance of the QM region are movable, and the "
+             "rest are frozen.",
+     .brief = "Reach of the movable layer."},
     {0},
 };
 
@@ -52,10 +59,7 @@ const Command command_define_layer = {
     .tool_also = "parm7 frame",
     .tool_title = "Define ONIOM layers",
     .tool_description =
-        "Write the layers that QM/MM (ONIOM) calculations need into a PDB file's B-factors: 0 for "
-        "the QM region (the reacting atoms), 10 for movable MM atoms around it, 20 for frozen "
-        "ones. Name the QM atoms by model or model_indices, or by model_pdb from extract_pocket; "
-        "cut only "
-        "single, non-polar bonds such as C-C. The output is the input of check_model and of every "
-        "calculation.",
+        "Write the ONIOM layers into the B-factors of a solvated structure: 0 for the QM region, "
+        "10 for movable MM atoms, 20 for frozen ones. Cut only single, non-polar bonds such as "
+        "C-C. For a dry structure use make_droplet instead.",
 };

@@ -36,9 +36,7 @@ const Command command_dft = {
     .tool = "run_single_point_dft",
     .tool_title = "DFT single point",
     .tool_description =
-        "Refine the energy of a stationary point with DFT (PySCF) on the QM region. The default "
-        "func_basis can take hours on a CPU; b3lyp/def2-svp takes minutes for 30 atoms. "
-        "summary.energy_hartree is the whole system's energy, from which barriers are taken. Check "
-        "that summary.status is \"converged\", and read "
-        "summary.warnings.",
+        "Compute the energy of a stationary point with DFT (PySCF) on the QM region. The default "
+        "func_basis can take hours on a CPU; b3lyp/def2-svp takes minutes for 30 atoms. For DFT's "
+        "own geometries, give refine to run_full_pipeline.",
 };

@@ -24,7 +24,7 @@
                         "--scf-max-cycles"),                                                       \
          .yaml = "dft.max_cycle",                                                                  \
          .fallback = "100",                                                                        \
-         .help = "The most cycles of one attempt at DFT's SCF."},                                  \
+         .help = "The maximum number of cycles in one attempt at DFT's SCF."},                     \
         {.key = "dft_conv_tol",                                                                    \
          .type = OPTION_REAL,                                                                      \
          .traits = OPTION_POSITIVE | FLAGS(0, 0, OPTION_ADVANCED),                                 \
@@ -32,7 +32,7 @@
          .yaml = "dft.conv_tol",                                                                   \
          .fallback = "1e-9",                                                                       \
          .unit = "hartree",                                                                        \
-         .help = "DFT's SCF has converged when its energy changes by less."},                      \
+         .help = "DFT's SCF has converged when its energy changes by less than this."},            \
         {.key = "dft_grid_level",                                                                  \
          .type = OPTION_INT,                                                                       \
          .traits = OPTION_NOT_NEGATIVE | FLAGS(0, 0, OPTION_ADVANCED),                             \
@@ -45,8 +45,8 @@
          .traits = OPTION_ADVANCED,                                                                \
          .flags = "--density-fit",                                                                 \
          .yaml = "dft.density_fit",                                                                \
-         .help = "Density fitting. By default DFT's gradients have it, and its single points do "  \
-                 "not."},                                                                          \
+         .help = "Use density fitting. By default DFT's gradients use it, and its single points "  \
+                 "do not."},                                                                       \
         {.key = "dft_engine",                                                                      \
          .type = OPTION_CHOICE,                                                                    \
          .traits = FLAGS(0, 0, OPTION_ADVANCED),                                                   \
@@ -54,13 +54,14 @@
          .yaml = "dft.engine",                                                                     \
          .choices = "auto gpu cpu",                                                                \
          .fallback = "auto",                                                                       \
-         .help = "gpu4pyscf or PySCF; auto takes the first if it finds a GPU."},                   \
+         .help = "Run DFT with gpu4pyscf (gpu) or PySCF (cpu); auto takes gpu4pyscf if it finds "  \
+                 "a GPU."},                                                                        \
         {.key = "dft_python",                                                                      \
          .type = OPTION_PATH,                                                                      \
          .traits = OPTION_ADVANCED,                                                                \
          .flags = "--dft-python",                                                                  \
          .yaml = "dft.python",                                                                     \
-         .help = "A Python that has PySCF, in the place of Retort's own."}
+         .help = "A Python that has PySCF, instead of Retort's own."}
 
 #define FUNC_BASIS_HELP                                                                            \
     "FUNCTIONAL/BASIS by PySCF's names. A basis brings its effective core potentials."

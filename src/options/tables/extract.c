@@ -8,27 +8,30 @@ static const Option files[] = {
      .parameter = "complex_pdb",
      .help = "The whole system, with hydrogens, as a PDB or mmCIF file. Several must have the same "
              "atoms, and get one selection.",
-     .brief = "The whole system, with hydrogens: PDB or mmCIF."},
+     .brief = "With hydrogens."},
     {.key = "center",
      .type = OPTION_TEXT,
      .traits = OPTION_REQUIRED,
      .flags = "-c --center",
      .parameter = "ligand_id",
      .help = "The residues at the centre: names (GPP,SAM), numbers (123, A:123, A:123B), or a PDB "
-             "file of their atoms."},
+             "file of their atoms.",
+     .brief = "The centre: GPP,SAM or A:123."},
     {.key = "output",
      .type = OPTION_LIST,
      .traits = OPTION_TOOL_NEEDS | OPTION_GROUPED,
      .flags = "-o --output",
      .parameter = "output_pdb",
-     .help = "The pocket's PDB file: one for all inputs, or one for each. On the command line, "
-             "pocket.pdb or pocket_<input>.pdb by default.",
-     .brief = "The pocket's PDB file."},
+     .help = "The pocket's PDB file: one for all inputs, or one for each. On the command line it "
+             "is pocket.pdb or pocket_<input>.pdb by default.",
+     .brief = ""},
     {.key = "ligand_charge",
      .type = OPTION_TEXT,
      .flags = "-l --ligand-charge",
      .parameter = "ligand_charge",
-     .help = "The total charge of the unknown residues, or a map such as GPP:-3,SAM:1."},
+     .help = "The total charge of the unknown residues, or a map such as GPP:-3,SAM:1. Otherwise "
+             "their charges come from --parm, or are those that mm-parm would give them.",
+     .brief = "As GPP:-3,SAM:1."},
     {.key = "out_json",
      .type = OPTION_BOOL,
      .flags = "--out-json",
@@ -45,8 +48,9 @@ const Option options_pocket[] = {
      .parameter = "radius_angstrom",
      .fallback = "2.6",
      .unit = "Å",
-     .help =
-         "Take the residues with any atom this near an atom of the centre, hydrogens included."},
+     .help = "Take the residues that have any atom, hydrogens included, within this distance of "
+             "the centre.",
+     .brief = "From the centre."},
     {.key = "radius_het2het",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
@@ -59,25 +63,29 @@ const Option options_pocket[] = {
      .flags = "--include-h2o",
      .parameter = "include_h2o",
      .fallback = "true",
-     .help = "Take waters that are in contact."},
+     .help = "Take the waters that are in contact.",
+     .brief = "Of the pocket."},
     {.key = "exclude_backbone",
      .type = OPTION_BOOL,
      .flags = "--exclude-backbone",
      .parameter = "exclude_backbone",
      .fallback = "false",
-     .help = "Take only the side chains of amino acids outside the centre."},
+     .help = "Take only the side chains of amino acids outside the centre.",
+     .brief = "Side chains only."},
     {.key = "add_linkh",
      .type = OPTION_BOOL,
      .traits = OPTION_RARE,
      .flags = "--add-linkh",
      .parameter = "add_linkh",
      .fallback = "false",
-     .help = "Cap the cut bonds with hydrogens, for a cluster model. ONIOM places its own."},
+     .help = "Cap the cut bonds with hydrogens, for a cluster model. ONIOM places its own.",
+     .brief = "Cap cuts, for a cluster model."},
     {.key = "selected_resn",
      .type = OPTION_TEXT,
      .flags = "--selected-resn",
      .parameter = "selected_resn",
-     .help = "More residues to take, such as A:123,B:45."},
+     .help = "Further residues to take, such as A:123,B:45.",
+     .brief = "Also take A:123,B:45."},
     {.key = "modified_residue",
      .type = OPTION_TEXT,
      .traits = OPTION_ADVANCED,
@@ -91,14 +99,12 @@ const Command command_extract = {
     .summary = "Cut out the active site that defines the QM region.",
     .tables = (const Option *const[]){files, options_source, options_pocket, options_general, NULL},
     .tool = "extract_pocket",
+    .tool_omits_output = true,
     .tool_also = "add_linkh parm7 frame",
     .tool_title = "Cut out an active site",
     .tool_description =
-        "Cut the residues around a ligand out of a structure with hydrogens (use the PDB file that "
-        "prepare_amber_topology wrote), trimming amino acids at C-C and backbone bonds, and work "
-        "out the pocket's charge. Give the output to define_layer as model_pdb, and "
-        "summary.total_charge to calculations as the charge. A radius of 2.6 Å takes every residue "
-        "that touches the ligand, often 200 atoms or more; 2.0 Å with exclude_backbone takes about "
-        "its hydrogen-bonded side chains, and 0 the ligand alone. If a ligand occurs more than "
-        "once, name one copy, as A:123. Takes under a second. Read summary.warnings.",
+        "Cut out the residues around a ligand, trimmed at C-C bonds, and count the pocket's "
+        "charge. Use the PDB file and parm7 from prepare_amber_topology. A radius of 2.6 Å often "
+        "takes 200 atoms or more; 2.0 Å with exclude_backbone takes about the hydrogen-bonded side "
+        "chains, and 0 the ligand alone.",
 };

@@ -7,7 +7,8 @@ static const Option profile_options[] = {
      .flags = "-i --input",
      .parameter = "input_trj_xyz",
      .help = "An XYZ trajectory with the energy in each frame's comment line, in hartree unless "
-             "that names a unit or is extended XYZ."},
+             "that names a unit or is extended XYZ.",
+     .brief = "Energies are in its comment lines."},
     {.key = "output",
      .type = OPTION_LIST,
      .traits = OPTION_TOOL_NEEDS | OPTION_GROUPED | OPTION_POSITIONAL,
@@ -15,27 +16,30 @@ static const Option profile_options[] = {
      .parameter = "output_png",
      .help = "The file to write: .png, .jpg, .jpeg, .svg, .pdf, .html (interactive) or .csv. The "
              "command line takes several, and writes energy.png by default.",
-     .brief = "The file to write: .png, .jpg, .svg, .pdf, .html or .csv."},
+     .brief = ".png, .jpg, .svg, .pdf, .html or .csv."},
     {.key = "unit",
      .type = OPTION_CHOICE,
      .flags = "--unit",
      .parameter = "unit",
      .fallback = "kcal",
      .choices = "kcal hartree",
-     .help = "The unit of the energy axis: kcal/mol or hartree."},
+     .help = "The unit of the energy axis: kcal/mol or hartree.",
+     .brief = ""},
     {.key = "reference",
      .type = OPTION_TEXT,
      .flags = "-r --reference",
      .parameter = "reference",
      .fallback = "init",
      .help = "The zero of energy: init (the leftmost frame), none (absolute energies), or the "
-             "number of a frame, from 0."},
+             "number of a frame, from 0.",
+     .brief = "The zero: init, none, or a frame from 0."},
     {.key = "reverse_x",
      .type = OPTION_BOOL,
      .flags = "--reverse-x",
      .parameter = "reverse_x",
      .fallback = "false",
-     .help = "Put the last frame on the left."},
+     .help = "Put the last frame on the left.",
+     .brief = ""},
     {.key = "charge",
      .type = OPTION_INT,
      .flags = "-q --charge",
@@ -55,13 +59,13 @@ static const Option profile_options[] = {
      .traits = OPTION_ADVANCED,
      .flags = "--backend-model",
      .needs = "charge multiplicity",
-     .help = "Its model, as in `mlmm sp`."},
+     .help = "The backend's model, as in `mlmm sp`."},
     {.key = "calc_file",
      .type = OPTION_PATH,
      .traits = OPTION_ADVANCED,
      .flags = "--calc-file",
      .needs = "charge multiplicity",
-     .help = "An ASE calculator in its place, as in `mlmm sp`."},
+     .help = "A Python file that makes an ASE calculator for -q and -m, as in `mlmm sp`."},
     {0},
 };
 
@@ -72,13 +76,9 @@ const Command command_trj2fig = {
     .tool = "plot_trajectory",
     .tool_title = "Plot an energy profile",
     .tool_description =
-        "Plot energy against frame for a *_trj.xyz file from a scan, path, IRC or optimisation, "
-        "and "
-        "see the picture. The energies are read from the frames' comment lines. The "
-        "suffix of output_png picks the format (png, jpg, svg, pdf, html or csv); the picture "
-        "comes "
-        "back whichever it is. summary.highest and summary.lowest give those frames (from 0) and "
-        "their plotted values. Takes under a second.",
+        "Plot energy against frame for a *_trj.xyz file from a scan, path, IRC or optimisation. "
+        "The picture comes back, whatever the file's format. summary.highest and summary.lowest "
+        "give those frames (from 0) and their values.",
     .tool_returns_image = true,
 };
 
@@ -89,7 +89,7 @@ static const Option diagram_options[] = {
      .flags = "-i --input",
      .parameter = "energies",
      .help = "Two or more energies, drawn as given: numbers, or a list such as \"[0, 12.5, 4.3]\".",
-     .brief = "Two or more, as \"[0, 12.5, 4.3]\"."},
+     .brief = "As \"[0, 12.5, 4.3]\"."},
     {.key = "output",
      .type = OPTION_PATH,
      .traits = OPTION_TOOL_NEEDS,
@@ -97,7 +97,7 @@ static const Option diagram_options[] = {
      .parameter = "output_png",
      .help = "The file to write: .png, .jpg, .jpeg, .svg or .pdf. On the command line, "
              "energy_diagram.png by default.",
-     .brief = "The file to write: .png, .jpg, .svg or .pdf."},
+     .brief = ".png, .jpg, .svg or .pdf."},
     {.key = "label_x",
      .type = OPTION_LIST,
      .traits = OPTION_GROUPED,
@@ -105,13 +105,14 @@ static const Option diagram_options[] = {
      .parameter = "labels[]",
      .help = "One name for each level, or one list such as \"['R', 'TS', 'P']\". S1, S2, ... by "
              "default.",
-     .brief = "One name for each level."},
+     .brief = "One for each level."},
     {.key = "label_y",
      .type = OPTION_TEXT,
      .flags = "--label-y",
      .parameter = "label_y",
      .fallback = "ΔE (kcal/mol)",
-     .help = "The title of the energy axis."},
+     .help = "The title of the energy axis.",
+     .brief = "Axis title."},
     {.key = "out_json",
      .type = OPTION_BOOL,
      .flags = "--out-json",
@@ -126,12 +127,8 @@ const Command command_energy_diagram = {
     .tables = (const Option *const[]){diagram_options, options_general, NULL},
     .tool = "plot_energy_diagram",
     .tool_title = "Draw an energy diagram",
-    .tool_description =
-        "Draw a level diagram of a reaction (reactant, transition states, intermediates, product) "
-        "and see "
-        "the "
-        "picture. The energies are drawn as given, so subtract the reactant's and convert first (1 "
-        "hartree = 627.509 kcal/mol), or change label_y. The suffix of output_png picks the format "
-        "(png, jpg, svg or pdf); the picture comes back whichever it is. Takes under a second.",
+    .tool_description = "Draw and show the energy level diagram of a reaction. The energies are "
+                        "drawn as given, so subtract the reactant's and convert them first (1 "
+                        "hartree = 627.509 kcal/mol), or change label_y to their unit.",
     .tool_returns_image = true,
 };

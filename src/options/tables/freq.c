@@ -10,7 +10,8 @@ static const Option options[] = {
      .parameter = "temperature",
      .fallback = "298.15",
      .unit = "K",
-     .help = "The temperature of the thermochemistry."},
+     .help = "The temperature of the thermochemistry.",
+     .brief = "Of the thermochemistry."},
     {.key = "pressure",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -19,7 +20,8 @@ static const Option options[] = {
      .parameter = "pressure",
      .fallback = "1.0",
      .unit = "atm",
-     .help = "Its pressure, which matters only if no atom is frozen."},
+     .help = "The pressure of the thermochemistry, which matters only if no atom is frozen.",
+     .brief = "Of a free molecule."},
     {.key = "symmetry_number",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
@@ -32,7 +34,8 @@ static const Option options[] = {
      .yaml = "freq.max_write",
      .parameter = "max_write",
      .fallback = "10",
-     .help = "How many modes to write as animations."},
+     .help = "The number of modes to write as animations.",
+     .brief = "Modes to animate."},
     {.key = "amplitude",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
@@ -47,7 +50,7 @@ static const Option options[] = {
      .flags = "--n-frames",
      .yaml = "freq.n_frames",
      .fallback = "20",
-     .help = "The frames of an animation."},
+     .help = "The number of frames in an animation."},
     {.key = "sort",
      .type = OPTION_CHOICE,
      .traits = OPTION_ADVANCED,
@@ -55,7 +58,7 @@ static const Option options[] = {
      .yaml = "freq.sort",
      .fallback = "value",
      .choices = "value abs",
-     .help = "Rank the modes by signed value, or by size."},
+     .help = "Sort the modes by signed value, or by magnitude."},
     {.key = "dump",
      .type = OPTION_BOOL,
      .flags = "--dump",
@@ -78,9 +81,5 @@ const Command command_freq = {
     .tool_description =
         "Compute frequencies, mode animations and quasi-RRHO thermochemistry of a minimum or "
         "transition state, in about 10 seconds for 25 QM atoms. Give final_geometry.xyz of the "
-        "step before "
-        "as input_pdb, and its .pdb as ref_pdb, to keep full precision. summary.n_imaginary is 0 "
-        "at a minimum and 1 at a transition state. summary.thermochemistry is in hartree; compare "
-        "it only "
-        "between runs with the same layers. Read summary.warnings.",
+        "step before as input_pdb, and its .pdb as ref_pdb.",
 };

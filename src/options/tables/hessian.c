@@ -9,17 +9,17 @@ const Option options_curvature[] = {
      .yaml = "calc.hessian_calc_mode",
      .parameter = "hessian_calc_mode",
      .choices = "FiniteDifference Analytical",
-     .help = "How the high level's Hessian is computed. By default that is analytic for xTB, and "
-             "by differences for the other levels and in a job array.",
-     .brief = "For the high level."},
+     .help = "The method for the high level's Hessian. By default it is analytic for xTB, and by "
+             "finite differences for the other levels and in a job array.",
+     .brief = "Default: the fastest."},
     {.key = "zero_cutoff",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE,
      .yaml = "freq.zero_cutoff_cm",
      .fallback = "5",
      .unit = "cm⁻¹",
-     .help = "A mode counts as imaginary only beyond this, and enters the thermochemistry only "
-             "above it."},
+     .help = "A mode counts as imaginary only if its magnitude exceeds this, and a real mode "
+             "enters the thermochemistry only above it."},
     {0},
 };
 
@@ -31,8 +31,9 @@ const Option options_hessian[] = {
      .yaml = "calc.hess_cutoff",
      .parameter = "hess_cutoff",
      .unit = "Å",
-     .help = "Only movable MM atoms this near the QM region enter the Hessian; without it, all do.",
-     .brief = "Only MM atoms this near the QM region enter the Hessian."},
+     .help = "Include in the Hessian only the movable MM atoms within this distance of the QM "
+             "region. By default all movable atoms are included.",
+     .brief = "Reach of the MM Hessian."},
     {.key = "active_dof_mode",
      .type = OPTION_CHOICE,
      .traits = OPTION_ADVANCED,
@@ -50,21 +51,22 @@ const Option options_flatten[] = {
      .flags = "--flatten",
      .parameter = "flatten",
      .fallback = "false",
-     .help = "Step down any imaginary mode that should not be there, and search again. Each round "
-             "costs a Hessian."},
+     .help = "Displace the structure along any surplus imaginary mode, and search again. Each "
+             "round costs a Hessian.",
+     .brief = "Remove surplus imaginary modes."},
     {.key = "flatten_amp",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
      .yaml = "hessian_dimer.flatten_amp_ang",
      .fallback = "0.10",
      .unit = "Å",
-     .help = "The length of that step."},
+     .help = "The length of the displacement along a surplus imaginary mode."},
     {.key = "flatten_max_iter",
      .type = OPTION_INT,
      .traits = OPTION_NOT_NEGATIVE,
      .yaml = "hessian_dimer.flatten_max_iter",
      .fallback = "50",
-     .help = "The most rounds of flattening."},
+     .help = "The maximum number of rounds of --flatten."},
     {0},
 };
 
@@ -73,14 +75,14 @@ const Option options_hessian_files[] = {
      .type = OPTION_PATH,
      .flags = "--read-hess",
      .parameter = "read_hess",
-     .help = "Start from the Hessian that --dump-hess kept at this geometry and level.",
-     .brief = "An .npz file from dump_hess, at this geometry."},
+     .help = "Start from a Hessian that --dump-hess saved at this geometry and level.",
+     .brief = "An .npz of dump_hess."},
     {.key = "dump_hess",
      .type = OPTION_PATH,
      .flags = "--dump-hess",
      .parameter = "dump_hess",
-     .help = "Keep the Hessian in this .npz file, for --read-hess of freq, tsopt or irc. That of "
-             "tsopt is the final one, and that of irc the first.",
-     .brief = "Keep the Hessian in this .npz file."},
+     .help = "Save the Hessian in this .npz file, for --read-hess of freq, tsopt or irc. tsopt "
+             "saves its final Hessian, and irc its first.",
+     .brief = "An .npz to write."},
     {0},
 };

@@ -9,7 +9,8 @@ static const Option options[] = {
      .yaml = "irc.max_cycles",
      .parameter = "max_cycles",
      .fallback = "125",
-     .help = "The most steps in each direction; each costs one high-level gradient."},
+     .help = "The maximum number of steps in each direction. Each costs one high-level gradient.",
+     .brief = "Steps each way."},
     {.key = "step_size",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -18,7 +19,8 @@ static const Option options[] = {
      .parameter = "step_size",
      .fallback = "0.10",
      .unit = "bohr",
-     .help = "The length of a step, without mass weighting."},
+     .help = "The length of a step, without mass weighting.",
+     .brief = "Not mass-weighted."},
     {.key = "root",
      .type = OPTION_INT,
      .traits = OPTION_NOT_NEGATIVE,
@@ -26,28 +28,32 @@ static const Option options[] = {
      .yaml = "irc.root",
      .parameter = "root",
      .fallback = "0",
-     .help = "The imaginary mode to follow, from 0 for the lowest."},
+     .help = "The imaginary mode to follow, counted from 0 for the lowest.",
+     .brief = "The mode to follow."},
     {.key = "forward",
      .type = OPTION_BOOL,
      .flags = "--forward",
      .yaml = "irc.forward",
      .parameter = "forward",
      .fallback = "true",
-     .help = "Follow the mode forwards."},
+     .help = "Follow the mode forwards.",
+     .brief = "Follow that way."},
     {.key = "backward",
      .type = OPTION_BOOL,
      .flags = "--backward",
      .yaml = "irc.backward",
      .parameter = "backward",
      .fallback = "true",
-     .help = "Follow it backwards."},
+     .help = "Follow the mode backwards.",
+     .brief = "Follow the other."},
     {.key = "pos_def",
      .type = OPTION_BOOL,
      .flags = "--irc-pos-def",
      .parameter = "irc_pos_def",
      .fallback = "false",
-     .help = "Carry on past a shoulder: a small gradient ends a branch only where the "
-             "mass-weighted Hessian is positive definite."},
+     .help = "Continue past a shoulder: a small gradient ends a branch only where the "
+             "mass-weighted Hessian is positive definite.",
+     .brief = "Continue past a shoulder."},
     {.key = "never_stop",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -60,7 +66,7 @@ static const Option options[] = {
      .yaml = "irc.displ_energy",
      .fallback = "1e-3",
      .unit = "hartree",
-     .help = "The energy that the first step aims to lose."},
+     .help = "The energy by which the first step from the transition state aims to descend."},
     {.key = "rms_grad_thresh",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -74,16 +80,17 @@ static const Option options[] = {
      .yaml = "irc.energy_thresh",
      .fallback = "1e-6",
      .unit = "hartree",
-     .help = "It also ends when a step gains no more than this."},
+     .help = "A branch also ends when a step lowers the energy by no more than this."},
     {.key = "hessian_recalc",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
      .yaml = "irc.hessian_recalc",
-     .help = "Steps after which the Hessian is computed again, and not just updated."},
+     .help =
+         "The number of steps after which the Hessian is computed again, and not just updated."},
     {.key = "prefix",
      .type = OPTION_TEXT,
      .yaml = "irc.prefix",
-     .help = "Put before the names of the path's files."},
+     .help = "A prefix for the names of the path's files."},
     {0},
 };
 
@@ -98,10 +105,7 @@ const Command command_irc = {
     .tool_also = "embedcharge_cutoff hessian_calc_mode",
     .tool_title = "Follow a reaction path from a transition state",
     .tool_description =
-        "Follow the intrinsic reaction coordinate down both sides of a transition state from "
-        "find_transition_state. Give final_geometry.xyz of the step before as input_pdb, and its "
-        ".pdb as ref_pdb, to keep full precision. summary.bond_changes leads from the forward end "
-        "to the backward one; judge by the bonds which is the reactant. Minimise both ends, "
-        "forward_last.xyz and backward_last.xyz, before you quote a barrier. Read "
-        "summary.warnings.",
+        "Follow the intrinsic reaction coordinate down both sides of a transition state. Give "
+        "final_geometry.xyz of find_transition_state as input_pdb, and its .pdb as ref_pdb. "
+        "summary.bond_changes leads from the forward end to the backward one.",
 };

@@ -11,15 +11,15 @@ const Option options_level[] = {
      .parameter = "backend",
      .fallback = "gfn2",
      .choices = BACKEND_NAMES,
-     .help = "The high level: semi-empirical GFN2-xTB or GFN1-xTB, which are "
-             "built in, a machine-learned potential that `make backend-NAME` has set up, or DFT.",
-     .brief = "The high level."},
+     .help = "The high level: semi-empirical GFN2-xTB or GFN1-xTB, which are built in, a "
+             "machine-learned potential that has been set up, or DFT.",
+     .brief = ""},
     {.key = "backend_model",
      .type = OPTION_TEXT,
      .flags = "--backend-model",
      .yaml = "calc.backend_model",
      .help = "The model of a machine-learned backend, by name or as a file. The defaults are "
-             "uma-s-1p2, orb_v3_conservative_omol, MACE-OMOL-0 and aimnet2."},
+             "uma-s-1p2p1, orbmol-v2, MACE-OMOL-0 and aimnet2."},
     {.key = "link_atom_method",
      .type = OPTION_CHOICE,
      .flags = "--link-atom-method",
@@ -27,9 +27,9 @@ const Option options_level[] = {
      .parameter = "link_atom_method",
      .fallback = "scaled",
      .choices = "scaled fixed",
-     .help = "Where the hydrogen that caps a cut bond lies: at a set fraction of the bond, or at a "
-             "set distance.",
-     .brief = "Link hydrogens' place."},
+     .help = "Place the link hydrogen of a cut bond at a set fraction of the bond (scaled), or at "
+             "a set distance (fixed).",
+     .brief = ""},
     {.key = "cmap",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -38,20 +38,20 @@ const Option options_level[] = {
      .parameter = "use_cmap",
      .fallback = "true",
      .help = "Include the topology's CMAP terms.",
-     .brief = "Amber's CMAP terms."},
+     .brief = ""},
     {.key = "mm_threads",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
      .yaml = "calc.mm_threads",
      .fallback = "16",
-     .help = "The most threads for the force field. OMP_NUM_THREADS and the number of cores limit "
-             "it too."},
+     .help = "The maximum number of threads for the force field. OMP_NUM_THREADS and the number of "
+             "cores limit it too."},
     {.key = "deterministic",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
      .flags = "--deterministic",
      .fallback = "false",
-     .help = "Run the high level on one thread, so that a rerun gives the same bits."},
+     .help = "Run the high level on one thread, so that a rerun gives bitwise identical results."},
     {.key = "mm_backend",
      .type = OPTION_CHOICE,
      .traits = OPTION_ADVANCED,
@@ -60,26 +60,27 @@ const Option options_level[] = {
      .parameter = "mm_backend",
      .fallback = "hessian_ff",
      .choices = "hessian_ff openmm",
-     .help =
-         "The engine of MM energies and gradients; hessian_ff is Retort's own, and much faster.",
-     .brief = "MM engine."},
+     .help = "The engine for MM energies and gradients. hessian_ff is Retort's own, and is much "
+             "faster.",
+     .brief = ""},
     {.key = "precision",
      .type = OPTION_CHOICE,
      .traits = OPTION_ADVANCED,
      .flags = "--precision",
      .yaml = "calc.precision",
      .parameter = "precision",
-     .choices = "fp32 fp64",
-     .help = "Floating-point precision of the high level; fp64 unless it has only fp32.",
-     .brief = "Of an ML potential."},
+     .choices = "fp64 fp32",
+     .help = "The floating-point precision of the high level. By default it is fp64, unless the "
+             "level has only fp32.",
+     .brief = ""},
     {.key = "spin_polarisation",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
      .flags = "--spin-polarisation",
      .yaml = "calc.spin_polarisation",
      .fallback = "true",
-     .help = "Give xTB's open shells their spin energy (spGFN). Without it, high spin lies far too "
-             "high."},
+     .help = "Use spin-polarised xTB (spGFN) for open shells. Without it, high-spin states lie far "
+             "too high."},
     {.key = "embedcharge",
      .type = OPTION_BOOL,
      .flags = "--embedcharge",
@@ -88,7 +89,7 @@ const Option options_level[] = {
      .fallback = "true",
      .help = "Electrostatic embedding: polarise the QM region with the MM charges. Without it the "
              "embedding is mechanical, which is wrong wherever charge moves.",
-     .brief = "Electrostatic embedding, not mechanical."},
+     .brief = ""},
     {.key = "embedcharge_cutoff",
      .type = OPTION_REAL,
      .traits = OPTION_RARE | OPTION_ADVANCED | OPTION_POSITIVE,
@@ -97,22 +98,24 @@ const Option options_level[] = {
      .parameter = "embedcharge_cutoff",
      .unit = "Å",
      .needs = "embedcharge",
-     .help = "Embed only in the residues that come this near the QM region, in --ref-pdb if it is "
-             "given and else in the input. By default every MM charge is taken.",
-     .brief = "Its reach; by default everything."},
+     .help = "Embed the QM region only in the residues within this distance of it, as measured in "
+             "--ref-pdb if that is given and otherwise in the input. By default every MM charge is "
+             "included.",
+     .brief = "Default: all charges."},
     {.key = "backend_python",
      .type = OPTION_PATH,
      .traits = OPTION_ADVANCED,
      .flags = "--backend-python",
      .yaml = "calc.backend_python",
-     .help = "The Python that runs a machine-learned backend or --calc-file, in the place of "
-             "Retort's own."},
+     .help =
+         "The Python that runs a machine-learned backend or --calc-file, instead of Retort's own."},
     {.key = "ml_device",
      .type = OPTION_CHOICE,
      .yaml = "calc.ml_device",
      .choices = "auto cuda cpu",
      .fallback = "auto",
-     .help = "Where a machine-learned backend runs; auto takes a GPU if there is one."},
+     .help =
+         "The device on which a machine-learned backend runs; auto takes a GPU if there is one."},
     {.key = "uma_model",
      .type = OPTION_TEXT,
      .yaml = "calc.uma_model",
@@ -148,8 +151,8 @@ const Option options_level[] = {
      .flags = "--workers --uma-workers",
      .yaml = "calc.workers",
      .fallback = "1",
-     .help = "Processes that share the batches of a machine-learned backend or --calc-file, each "
-             "with a copy of the model."},
+     .help = "The number of processes that share the batches of a machine-learned backend or "
+             "--calc-file. Each has a copy of the model."},
     DFT_ROWS(OF_BACKEND),
     {0},
 };

@@ -8,14 +8,16 @@ const Option options_sampling[] = {
      .parameter = "temperature",
      .fallback = "300",
      .unit = "K",
-     .help = "That of the thermostat."},
+     .help = "The temperature of the thermostat.",
+     .brief = "Of the thermostat."},
     {.key = "seed",
      .type = OPTION_INT,
      .traits = OPTION_NOT_NEGATIVE,
      .flags = "--seed",
      .parameter = "seed",
      .fallback = "1",
-     .help = "Of the random numbers; another gives an independent run."},
+     .help = "The random seed. Another seed gives an independent run.",
+     .brief = ""},
     {.key = "backend",
      .type = OPTION_CHOICE,
      .flags = "-b --backend",
@@ -24,14 +26,14 @@ const Option options_sampling[] = {
      .parameter = "backend",
      .fallback = "gfn2",
      .choices = BACKEND_NAMES " none",
-     .help = "The high level, as for `mlmm opt`; or none, for the force field alone.",
-     .brief = "The high level; none for the force field alone."},
+     .help = "The high level, as for `mlmm opt`, or none for the force field alone.",
+     .brief = "none: MM alone."},
     {.key = "mm_backend",
      .type = OPTION_CHOICE,
      .yaml = "calc.mm_backend",
      .fallback = "hessian_ff",
      .choices = "hessian_ff",
-     .help = "Dynamics takes only Retort's own force field."},
+     .help = "The engine for MM energies and gradients. Dynamics works only with Retort's own."},
     {0},
 };
 
@@ -44,40 +46,43 @@ static const Option options[] = {
      .parameter = "time_ps",
      .fallback = "10",
      .unit = "ps",
-     .help = "The length of the trajectory."},
+     .help = "The length of the trajectory.",
+     .brief = "The length."},
     {.key = "ensemble",
      .type = OPTION_CHOICE,
      .flags = "--ensemble",
      .parameter = "ensemble",
      .fallback = "nvt",
      .choices = "nvt nve",
-     .help = "Langevin dynamics, or constant energy."},
+     .help = "Run Langevin dynamics (nvt), or dynamics at constant energy (nve).",
+     .brief = ""},
     {.key = "friction",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
      .flags = "--friction",
      .fallback = "2",
      .unit = "1/ps",
-     .help = "That of the thermostat."},
+     .help = "The friction coefficient of the Langevin thermostat."},
     {.key = "time_step_fs",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
      .flags = "--time-step-fs",
      .unit = "fs",
-     .help = "The shortest of the time steps: by default 1, and 2 with -b none and a thermostat."},
+     .help = "The shortest of the multiple time steps. By default it is 1, or 2 with -b none and a "
+             "thermostat."},
     {.key = "frame_interval_ps",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
      .flags = "--frame-interval-ps",
      .unit = "ps",
-     .help = "The time between frames; by default a hundredth of the whole."},
+     .help = "The time between saved frames. By default it is a hundredth of the trajectory."},
     {.key = "warm_ps",
      .type = OPTION_REAL,
      .traits = OPTION_NOT_NEGATIVE | OPTION_ADVANCED,
      .flags = "--warm-ps",
      .unit = "ps",
-     .help = "The time under a strong thermostat before the clock starts: by default 0.4, or half "
-             "of a shorter run."},
+     .help = "The time of equilibration under a strong thermostat, before the trajectory starts. "
+             "By default it is 0.4, or half of a shorter run."},
     {.key = "bias_k",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -86,13 +91,13 @@ static const Option options[] = {
      .fallback = "5",
      .unit = "eV/Å²",
      .needs = "dist_freeze",
-     .help =
-         "The restraints' k in E = k (r - target)² / 2. A stiffer one needs a shorter time step."},
+     .help = "The force constant k of the restraints, in E = k (r - target)² / 2. A stiffer "
+             "restraint needs a shorter time step."},
     {.key = "allow_reactions",
      .type = OPTION_BOOL,
      .flags = "--allow-reactions",
      .fallback = "false",
-     .help = "Go on, with a warning, when a bond of the QM region forms or breaks."},
+     .help = "Continue, with a warning, when a bond of the QM region forms or breaks."},
     {0},
 };
 
@@ -105,12 +110,7 @@ const Command command_md = {
     .is_stage = true,
     .tool = "run_dynamics",
     .tool_title = "Molecular dynamics",
-    .tool_description =
-        "Run QM/MM or MM dynamics of the movable layer, to equilibrate a model or to get "
-        "snapshots. "
-        "With 25 QM atoms a picosecond takes about 2 s. summary.trajectory is an Amber NetCDF "
-        "file, and "
-        "final_geometry.pdb in out_dir the last structure. summary.status is \"reacted\" if a bond "
-        "changed, which stops the run. For a barrier with an error bar use "
-        "compute_free_energy_profile.",
+    .tool_description = "Run QM/MM or MM dynamics of the movable layer, to equilibrate a model or "
+                        "to get snapshots. With 25 QM atoms a picosecond takes about 2 s. The run "
+                        "stops if a bond changes. For a barrier, use compute_free_energy_profile.",
 };

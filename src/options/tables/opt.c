@@ -12,7 +12,7 @@ static const Option options[] = {
      .traits = OPTION_ADVANCED,
      .flags = "--mm-only",
      .fallback = "false",
-     .help = "Minimise with the force field alone, the QM atoms too."},
+     .help = "Minimise with the force field alone, including the QM atoms."},
     {0},
 };
 
@@ -25,7 +25,7 @@ const Option options_restraints[] = {
              "Targets are in Å; "
              "without one the present distance is held. Atoms are numbers or selectors such as "
              "'TYR,285,CA'. Angles, torsions and differences are written as for scan.",
-     .brief = "Distances to restrain, as \"[(i,j,Å),(i,j)]\"; atoms as in scan_1d."},
+     .brief = "Restraints: \"[(i,j,Å),(i,j)]\", as in scan_1d."},
     {.key = "one_based",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -43,7 +43,8 @@ const Option options_restraints[] = {
      .fallback = "300",
      .unit = "eV/Å²",
      .needs = "dist_freeze",
-     .help = "The restraints' k in E = k (r - target)² / 2."},
+     .help = "The force constant k of the restraints, in E = k (r - target)² / 2.",
+     .brief = "Their force constant."},
     {0},
 };
 
@@ -58,9 +59,7 @@ const Command command_opt = {
     .tool = "optimize_geometry",
     .tool_also = "opt_mode microiter coord_type dump_trajectory print_every embedcharge_cutoff",
     .tool_title = "Minimise a structure",
-    .tool_description =
-        "Minimise a structure; the frozen layer stays still. An enzyme with 25 QM atoms takes "
-        "seconds, one with hundreds minutes. Check that summary.status is \"converged\", and read "
-        "summary.warnings. summary.energy_hartree is the energy. To go on at full precision, pass "
-        "final_geometry.xyz in out_dir as input_pdb, and its .pdb as ref_pdb.",
+    .tool_description = "Minimise the energy of a structure; the frozen layer stays fixed. An "
+                        "enzyme with 25 QM atoms takes seconds, and one with hundreds takes "
+                        "minutes. The result is final_geometry.xyz in out_dir, with a PDB copy.",
 };

@@ -6,9 +6,10 @@ const Option options_refine[] = {
      .flags = "--refine",
      .yaml = "refine.level",
      .parameter = "refine",
-     .help = "An upper level to carry the result to, by learning how it differs from -b: dft, "
-             "FUNCTIONAL/BASIS, another backend's name, or a Python file as for --calc-file.",
-     .brief = "An upper level for the result: \"dft\", FUNCTIONAL/BASIS or a backend."},
+     .help =
+         "Refine the result at an upper level, by learning its difference from the level of -b. "
+         "Give dft, FUNCTIONAL/BASIS, another backend's name, or a Python file as for --calc-file.",
+     .brief = "Upper level: \"dft\", FUNCTIONAL/BASIS or a backend."},
     {.key = "refine_max_gradients",
      .type = OPTION_INT,
      .traits = OPTION_NOT_NEGATIVE,
@@ -16,15 +17,15 @@ const Option options_refine[] = {
      .yaml = "refine.max_gradients",
      .fallback = "200",
      .needs = "refine config",
-     .help = "The most gradients of the upper level that this run may take; with 0 it has only the "
-             "training points of earlier runs."},
+     .help = "The maximum number of upper-level gradients in this run. With 0, only the training "
+             "points of earlier runs are used."},
     {.key = "refine_dir",
      .type = OPTION_PATH,
      .traits = OPTION_ADVANCED,
      .flags = "--refine-dir",
      .yaml = "refine.directory",
      .needs = "refine config",
-     .help = "Where the training points are kept for later runs; by default training_points "
-             "beside the output directory."},
+     .help = "The directory that keeps the training points for later runs. By default it is "
+             "training_points, beside the output directory."},
     {0},
 };

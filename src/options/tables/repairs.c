@@ -6,19 +6,20 @@ static const Option altloc_options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-i --input",
      .parameter = "input_pdb",
-     .help = "A PDB or mmCIF file, or a directory of them."},
+     .help = "A PDB or mmCIF file, or a directory of them.",
+     .brief = "PDB, mmCIF or a directory."},
     {.key = "output",
      .type = OPTION_PATH,
      .traits = OPTION_TOOL_NEEDS,
      .flags = "-o --out --output",
      .parameter = "output_pdb",
-     .help = "The file or directory to write; on the command line, <input>_clean by default.",
-     .brief = "The file or directory to write."},
+     .help = "The file or directory to write. On the command line it is <input>_clean by default.",
+     .brief = ""},
     {.key = "recursive",
      .type = OPTION_BOOL,
      .flags = "--recursive",
      .fallback = "false",
-     .help = "Go into a directory's subdirectories too."},
+     .help = "Also process a directory's subdirectories."},
     {.key = "inplace",
      .type = OPTION_BOOL,
      .flags = "--inplace",
@@ -29,7 +30,8 @@ static const Option altloc_options[] = {
      .flags = "--overwrite",
      .parameter = "overwrite",
      .fallback = "false",
-     .help = "Replace an output or backup that exists."},
+     .help = "Replace an output or backup that exists.",
+     .brief = "Replace the output."},
     {.key = "force",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -46,12 +48,9 @@ const Command command_fix_altloc = {
     .tables = (const Option *const[]){altloc_options, options_general, NULL},
     .tool = "fix_altloc",
     .tool_title = "Keep one conformer",
-    .tool_description =
-        "Remove alternate locations (altLoc) from a crystal structure, as a PDB or mmCIF file, "
-        "before prepare_amber_topology. Each residue keeps the one conformer of highest mean "
-        "occupancy; no residue is lost and nothing is renumbered. The output is written even if "
-        "there was nothing to remove. Takes under a second; summary.n_altloc_residues and "
-        "summary.n_atoms_removed say what changed.",
+    .tool_description = "Remove alternate locations (altLoc) from a crystal structure. Each "
+                        "residue keeps its conformer of highest mean occupancy, and nothing is "
+                        "renumbered. prepare_amber_topology makes the same choice by itself.",
     .tool_reserved = "--inplace",
 };
 
@@ -61,14 +60,15 @@ static const Option element_options[] = {
      .traits = OPTION_REQUIRED,
      .flags = "-i --input",
      .parameter = "input_pdb",
-     .help = "A PDB or mmCIF file."},
+     .help = "A PDB or mmCIF file.",
+     .brief = "PDB or mmCIF."},
     {.key = "output",
      .type = OPTION_PATH,
      .traits = OPTION_TOOL_NEEDS,
      .flags = "-o --out --output",
      .parameter = "output_pdb",
-     .help = "The file to write; on the command line, <input>_add_elem.pdb by default.",
-     .brief = "The file to write."},
+     .help = "The file to write. On the command line it is <input>_add_elem.pdb by default.",
+     .brief = ""},
     {.key = "inplace",
      .type = OPTION_BOOL,
      .flags = "--inplace",
@@ -79,7 +79,8 @@ static const Option element_options[] = {
      .flags = "--overwrite",
      .parameter = "overwrite",
      .fallback = "false",
-     .help = "Also redo the elements that the file has."},
+     .help = "Also replace the elements that the file already has.",
+     .brief = "Redo given elements too."},
     {0},
 };
 
@@ -89,11 +90,8 @@ const Command command_add_elem_info = {
     .tables = (const Option *const[]){element_options, options_general, NULL},
     .tool = "add_element_info",
     .tool_title = "Fill in elements",
-    .tool_description =
-        "Fill in the element columns (77-78) of a PDB file, or the type symbols of an mmCIF file, "
-        "from atom and residue names, and change nothing else. It tells a calcium ion from an "
-        "alpha carbon, and a haem's NA from sodium. Calculations that are given a topology do not "
-        "need it. Takes under a second; summary.elements is the tally, and summary.n_unassigned "
-        "counts the atoms that it could not tell, which stdout_tail lists.",
+    .tool_description = "Fill in the element columns of a PDB or mmCIF file from atom and residue "
+                        "names, and change nothing else. It tells a calcium ion from an alpha "
+                        "carbon. Calculations that are given a topology do not need it.",
     .tool_reserved = "--inplace",
 };

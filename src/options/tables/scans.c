@@ -7,7 +7,8 @@ static const Option shared_options[] = {
      .flags = "--one-based",
      .off_flags = "--zero-based",
      .fallback = "true",
-     .help = "Count the atoms of the scan lists from 1. A spec file's one_based wins."},
+     .help = "Count the atoms of the scan lists from 1. The key one_based in a scan file overrides "
+             "this."},
     {.key = "max_step_size",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -15,22 +16,22 @@ static const Option shared_options[] = {
      .parameter = "max_step_size",
      .fallback = "0.20",
      .unit = "Å",
-     .help = "The most that a distance changes from one point to the next.",
-     .brief = "Between two points."},
+     .help = "The largest change of a distance from one point to the next.",
+     .brief = "Per point."},
     {.key = "max_angle_step_size",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
      .flags = "--max-angle-step-size",
      .fallback = "5",
      .unit = "°",
-     .help = "The same for an angle."},
+     .help = "The largest change of an angle from one point to the next."},
     {.key = "max_dihedral_step_size",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
      .flags = "--max-dihedral-step-size",
      .fallback = "10",
      .unit = "°",
-     .help = "The same for a torsion."},
+     .help = "The largest change of a torsion from one point to the next."},
     {.key = "bias_k",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -38,28 +39,30 @@ static const Option shared_options[] = {
      .yaml = "bias.k",
      .fallback = "300",
      .unit = "eV/Å²",
-     .help = "The restraints' k in E = k (r - target)² / 2; for angles, in eV/rad²."},
+     .help = "The force constant k of the restraints, in E = k (r - target)² / 2. For angles it is "
+             "in eV/rad²."},
     {.key = "relax_max_cycles",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE,
      .flags = "--relax-max-cycles",
      .parameter = "relax_max_cycles",
-     .help = "The most cycles for each point. It wins over --max-cycles.",
-     .brief = "The most cycles for each point."},
+     .help = "The maximum number of cycles for each point. It overrides --max-cycles.",
+     .brief = ""},
     {.key = "max_cycles",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
      .flags = "--max-cycles",
      .yaml = "opt.max_cycles",
      .fallback = "10000",
-     .help = "The most cycles for each point; each costs one high-level gradient."},
+     .help = "The maximum number of cycles for each point. Each costs one high-level gradient."},
     {.key = "preopt",
      .type = OPTION_BOOL,
      .flags = "--preopt",
      .parameter = "preopt",
      .fallback = "false",
-     .help = "Minimise the input freely first. Use it unless the input is a minimum already.",
-     .brief = "Minimise the input first; set it unless that is done."},
+     .help = "Minimise the input without restraints first. Use it unless the input is a minimum "
+             "already.",
+     .brief = "Minimise the input first."},
     {.key = "dry_run",
      .type = OPTION_BOOL,
      .flags = "--dry-run",
@@ -71,14 +74,14 @@ static const Option shared_options[] = {
      .traits = OPTION_POSITIVE,
      .yaml = "lbfgs.keep_last",
      .fallback = "24",
-     .help = "The steps that L-BFGS remembers, those of earlier points included."},
+     .help = "The number of steps that L-BFGS remembers, including those of earlier points."},
     {.key = "print_every",
      .type = OPTION_INT,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
      .flags = "--print-every",
      .yaml = "opt.print_every",
      .fallback = "1",
-     .help = "Cycles between the rows that -v 3 prints for each point."},
+     .help = "The number of cycles between the rows that -v 3 prints for each point."},
     {0},
 };
 
@@ -94,18 +97,18 @@ static const Option scan_options[] = {
          "lists, or a list of lists, are successive stages. (i,j,start,end) scans both ways. "
          "('angle',i,j,k,target), ('torsion',i,j,k,l,target) and ('difference',i,j,k,l,target) "
          "drive an angle or a torsion in degrees, or r(i,j) - r(k,l).",
-     .brief = "Distances to drive together, and their targets in Å: "
-              "\"[(12,45,1.5),('TYR,285,OH',9,3.0)]\". An atom is its position in the file, from "
-              "1, or 'RESIDUE,NUMBER,NAME' in quotes. A list of such lists is successive stages; "
-              "(i,j,start,end) scans both ways. Also ('angle',i,j,k,°), ('torsion',i,j,k,l,°), "
-              "('difference',i,j,k,l,Å)."},
+     .brief =
+         "Distances to drive together, to targets in Å: \"[(12,45,1.5),('TYR,285,OH',9,3.0)]\". A "
+         "list of lists is stages. Also (i,j,start,end), ('angle',i,j,k,°), ('torsion',i,j,k,l,°), "
+         "('difference',i,j,k,l,Å)."},
     OUT_DIR_ROW("result_scan"),
     {.key = "endopt",
      .type = OPTION_BOOL,
      .flags = "--endopt",
      .parameter = "endopt",
      .fallback = "false",
-     .help = "Minimise freely at the end of each stage."},
+     .help = "Minimise without restraints at the end of each stage.",
+     .brief = "Minimise after each stage."},
     {.key = "dump",
      .type = OPTION_BOOL,
      .traits = OPTION_ADVANCED,
@@ -127,12 +130,9 @@ const Command command_scan = {
     .tool_also = "opt_mode embedcharge_cutoff",
     .tool_title = "Scan distances",
     .tool_description =
-        "Drive distances step by step and relax all else, to make a product or a guess of the "
-        "transition state. A step takes about a second for 25 QM atoms. Check converged and "
-        "bond_changes in "
-        "summary.stages, and summary.warnings. out_dir holds stage_01/result.xyz (the end) and "
-        "highest.xyz (the top, not yet a transition state), each with a .pdb, and "
-        "scan_profile.png.",
+        "Run a relaxed scan: drive distances step by step and minimise all else, to make a product "
+        "or a guess of the transition state. A point takes about a second for 25 QM atoms. An atom "
+        "is its position in the file, from 1, or 'RESIDUE,NUMBER,NAME'.",
 };
 
 static const Option grid_options[] = {
@@ -144,7 +144,7 @@ static const Option grid_options[] = {
      .help =
          "The whole system, as for `scan`: a layered PDB file, an XYZ file or an Amber restart. "
          "Needed unless --csv is given.",
-     .brief = "The whole system, with hydrogens: a layered PDB file (define_layer), or XYZ."},
+     .brief = "Layered PDB, or XYZ."},
     {.key = "scan_lists",
      .type = OPTION_LIST,
      .traits = OPTION_TOOL_NEEDS | OPTION_GROUPED,
@@ -152,8 +152,7 @@ static const Option grid_options[] = {
      .parameter = "scan_lists",
      .help = "One (i,j,low,high) for each axis, in Å, as \"[(1,5,1.4,3.0),...]\" or a YAML or JSON "
              "file. Atoms are positions in the file, from 1, or selectors such as 'TYR,285,CA'.",
-     .brief = "One (i,j,low,high) for each axis, in Å: \"[(12,45,1.4,3.0),...]\". An atom is its "
-              "position in the file, from 1, or 'RESIDUE,NUMBER,NAME' in quotes."},
+     .brief = "(i,j,low,high) in Å for each axis: \"[(12,'TYR,285,OH',1.4,3.0),...]\"."},
     THRESH_ROW("baker"),
     {.key = "baseline",
      .type = OPTION_CHOICE,
@@ -165,12 +164,12 @@ static const Option grid_options[] = {
      .type = OPTION_REAL,
      .flags = "--zmin",
      .unit = "kcal/mol",
-     .help = "The low end of the colour range; the lowest point by default."},
+     .help = "The low end of the colour range. By default it is the lowest point."},
     {.key = "zmax",
      .type = OPTION_REAL,
      .flags = "--zmax",
      .unit = "kcal/mol",
-     .help = "The high end of the colour range; the highest point by default."},
+     .help = "The high end of the colour range. By default it is the highest point."},
     {.key = "csv",
      .type = OPTION_PATH,
      .flags = "--csv",
@@ -192,11 +191,6 @@ static const Option grid_options[] = {
             options_stage, options_sharing, options_general, NULL                                  \
     }
 
-#define GRID_ADVICE                                                                                \
-    "A point takes a second or two of one core for 25 QM atoms, and there may be 10,000. Check "   \
-    "summary.n_unconverged and summary.warnings. out_dir holds surface.csv, each point's "         \
-    "geometry under grid/, and "
-
 const Command command_scan2d = {
     .name = "scan2d",
     .summary = "Map the relaxed energy over a grid of two distances.",
@@ -205,7 +199,8 @@ const Command command_scan2d = {
     .tool = "scan_2d",
     .tool_title = "Map two distances",
     .tool_description = "Map the relaxed energy over a grid of two distances, to see whether two "
-                        "bonds change together or in turn. " GRID_ADVICE "scan2d_map.png.",
+                        "bonds change together or in turn. A point takes a second or two of one "
+                        "core for 25 QM atoms, and a grid may have up to 10,000 points.",
 };
 
 const Command command_scan3d = {
@@ -215,6 +210,7 @@ const Command command_scan3d = {
     .is_stage = true,
     .tool = "scan_3d",
     .tool_title = "Map three distances",
-    .tool_description = "Map the relaxed energy over a grid of three distances. " GRID_ADVICE
-                        "the isosurfaces of scan3d_density.html.",
+    .tool_description = "Map the relaxed energy over a grid of three distances, to see in which "
+                        "order three bonds form or break. A point takes a second or two of one "
+                        "core for 25 QM atoms, and a grid may have up to 10,000 points.",
 };

@@ -8,8 +8,9 @@ static const Option options[] = {
      .flags = "--hess",
      .parameter = "do_hess",
      .fallback = "false",
-     .help = "Compute the Hessian too, as hessian.npy: 3N x 3N, with zeros for the atoms that it "
-             "leaves out."},
+     .help = "Also compute the Hessian, as hessian.npy. It is 3N x 3N, with zeros for the atoms "
+             "that it leaves out.",
+     .brief = "Write hessian.npy."},
     WITHDRAWN_ROW("convert_files", OPTION_BOOL),
     {0},
 };
@@ -24,8 +25,7 @@ const Command command_sp = {
     .tool_also = "detect_layer model_pdb model_indices movable_cutoff embedcharge_cutoff "
                  "hess_cutoff hessian_calc_mode",
     .tool_title = "ONIOM energy and forces",
-    .tool_description =
-        "Compute the ONIOM energy and forces of one structure, in about a second. "
-        "summary.energy_au is the energy in hartree, summary.energy_terms its parts, and "
-        "summary.forces_path a NumPy file (N x 3, hartree/bohr). Read summary.warnings.",
+    .tool_description = "Compute the ONIOM (QM/MM) energy and forces of one structure, in about a "
+                        "second. summary.energy_au is the energy in hartree, summary.energy_terms "
+                        "its parts, and summary.forces_path a NumPy file (N x 3, hartree/bohr).",
 };

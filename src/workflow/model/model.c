@@ -1,5 +1,6 @@
 #include "workflow/model/model.h"
 
+#include "base/text.h"
 #include "mm/kernel.h"
 #include "workflow/model/model_hash.h"
 
@@ -110,7 +111,9 @@ double *model_sites(const Model *model, const double *x) {
 }
 
 bool model_differs_from_first_release(const Model *model) {
+    const char *method = model->options.level.method;
     return model->charges || polarises_spin(model) ||
+           (method && words_contain("uma-s-1p2p1 orbmol-v2", method)) ||
            (model->system->region && model->system->region->n_links);
 }
 

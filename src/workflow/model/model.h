@@ -45,7 +45,7 @@ PointCharges model_point_charges(const Model *model);
 double *model_sites(const Model *model, const double *x);
 size_t model_site_dimension(const Model *model);
 /* Did release 0.1.0 give it another energy? It counted a cut bond twice, and it embedded only on
- * request and within 12 angstrom. */
+ * request and within 12 angstrom. Its default models for UMA and Orb were others. */
 bool model_differs_from_first_release(const Model *model);
 /* Prints its level. */
 void model_announce(const Model *model, const Log *log);

@@ -43,6 +43,9 @@ static const struct {
     [CHECK_CONFORMERS] = {"conformers",
                           "read why each failed in the summary's ensemble; where the mechanism "
                           "differs among them, run `mlmm all` on such a snapshot by itself"},
+    [CHECK_REGION] =
+        {"region", "raise --max-region-atoms, or read in the summary's failed_regions why a larger "
+                   "region failed, and go on from the last selection of region_convergence"},
     [CHECK_SITE] = {"site",
                     "add water with `mlmm droplet` (make_droplet), and run again on its files"}};
 

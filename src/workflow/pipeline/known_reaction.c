@@ -28,9 +28,10 @@ static double *gather(const QmRegion *region, const double *x) {
 void known_reaction_set(KnownReaction *known, const Task *task, const Frames *states) {
     const QmRegion *region = task_system(task)->region;
     g_autoptr(GArray) changes = task_bond_changes_along(task, states);
-    *known = (KnownReaction){region->n_real, .pairs = g_array_new(FALSE, FALSE, sizeof(Edge)),
-                             frames_energy(states, STATE_PRODUCT) -
-                                 frames_energy(states, STATE_REACTANT)};
+    *known = (KnownReaction){
+        region->n_real, .pairs = g_array_new(FALSE, FALSE, sizeof(Edge)),
+        frames_energy(states, STATE_TS) - frames_energy(states, STATE_REACTANT),
+        frames_energy(states, STATE_PRODUCT) - frames_energy(states, STATE_REACTANT)};
     for (int state = 0; state < N_STATES; state++) {
         g_autofree double *x = frames_geometry(states, state);
         known->states[state] = gather(region, x);
@@ -165,9 +166,25 @@ static void set_path(Pipeline *pipeline, const Frames *visited, int reactant) {
     segments_stitch(task, &pipeline->options->split, &pipeline->result->path);
 }
 
+/* Here the reactant too only gives the bonds. The IRC will find the real one. */
+static bool follow_from_top(Pipeline *pipeline, Frames *visited, Error *error) {
+    if (!go_on(pipeline, "ascent", run_ascent, visited, error))
+        return false;
+    int top = frames_count(visited) - 2;
+    g_autofree double *x = frames_geometry(visited, top);
+    g_autofree double *reactant = with_known_state(pipeline, x, STATE_REACTANT);
+    g_autoptr(Frames) path = frames_new(task_potential(&pipeline->task), x);
+    frames_add(path, reactant, frames_energy(visited, top) - pipeline->options->known->barrier);
+    frames_append(path, visited, top, top + 1);
+    set_path(pipeline, path, 0);
+    return true;
+}
+
 bool pipeline_follow_known_reaction(Pipeline *pipeline, Error *error) {
     g_autoptr(Frames) visited = frames_new(task_potential(&pipeline->task), pipeline->x);
     frames_add(visited, pipeline->x, NAN);
+    if (pipeline->options->known->starts_at_top)
+        return follow_from_top(pipeline, visited, error);
     if ((pipeline->options->dynamics.time > 0 &&
          !go_on(pipeline, "dynamics", run_dynamics, visited, error)) ||
         !go_on(pipeline, "reactant", run_minimum, visited, error))

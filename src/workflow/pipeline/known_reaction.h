@@ -1,4 +1,4 @@
-/* A reaction whose transition state is known from another conformer of the same QM region. Its
+/* A reaction whose transition state is known from another conformer, variant or region. Its
  * reacting distances lead to the new transition state without a path search. */
 #pragma once
 
@@ -8,9 +8,10 @@
  */
 typedef struct KnownReaction {
     int n_atoms;
-    double *states[N_STATES]; /* [n_atoms][3], bohr */
-    GArray *pairs;            /* of Edge: the bonds that change */
-    double reaction_energy;   /* hartree */
+    double *states[N_STATES];        /* [n_atoms][3], bohr */
+    GArray *pairs;                   /* of Edge: the bonds that change */
+    double barrier, reaction_energy; /* hartree */
+    bool starts_at_top; /* the pipeline's structure is near the transition state, and no reactant */
 } KnownReaction;
 
 /* `states` has the reactant, the transition state and the product. */

@@ -307,9 +307,12 @@ static void hand_on_findings(Refiner *refiner) {
             log_warning(&quiet, "%s", (char *)refiner->log.warnings->pdata[i]);
 }
 
+/* Where the budget has ended first, that is the cause, and the run has failed for it already. */
 static void check_agreement(const Refiner *refiner) {
     double gap = fabs(discrepancy(refiner));
-    if (gap > BARRIER_TOLERANCE)
+    bool converged =
+        refiner->points[STATE_REACTANT].converged && refiner->points[STATE_TS].converged;
+    if (converged && gap > BARRIER_TOLERANCE)
         pipeline_check(refiner->pipeline, refiner->step, CHECK_BASIN, false,
                        "the refined barrier lies %.2f kcal/mol from the one along the corrected "
                        "surface's own IRC",

@@ -44,6 +44,7 @@ void pipeline_result_clear(PipelineResult *result) {
     g_ptr_array_unref(result->listed);
     segments_result_clear(&result->path);
     g_clear_pointer(&result->conformers, g_array_unref);
+    g_clear_pointer(&result->regions, g_array_unref);
 }
 
 ReactionStep *pipeline_result_add_step(PipelineResult *result, int index, const Segment *segment) {

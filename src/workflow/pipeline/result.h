@@ -24,6 +24,7 @@ typedef enum {
     CHECK_PATH,
     CHECK_SCAN,
     CHECK_CONFORMERS,
+    CHECK_REGION,
     CHECK_SITE,
     N_CHECK_KINDS
 } CheckKind;
@@ -136,6 +137,7 @@ typedef struct {
     SegmentsResult path; /* its `whole` is NULL if there is none */
     GPtrArray *steps;    /* of ReactionStep */
     GArray *conformers;  /* of Conformer, this run first; NULL without --conformers */
+    GArray *regions;     /* of RegionTrial, the same; NULL without --converge-region */
     bool judged;         /* the rest is set */
     bool finished;       /* no error cut the run short */
     Headline headline;

@@ -6,6 +6,7 @@
 #include "workflow/pipeline/attempt.h"
 #include "workflow/pipeline/checks.h"
 #include "workflow/pipeline/environment.h"
+#include "workflow/pipeline/known_reaction.h"
 
 #define LEAST_BARRIER 1e-6 /* hartree */
 enum { LONG_BRANCH = 50 /* steps */ };
@@ -158,7 +159,8 @@ static void conclude(Pipeline *pipeline, ReactionStep *step, const Attempt *atte
     check_minima(pipeline, step, attempt);
     if (attempt->basin_tested)
         pipeline_check_basin(pipeline, step, attempt->basin);
-    if (step->segment)
+    const KnownReaction *known = pipeline->options->known;
+    if (step->segment && !(known && known->starts_at_top))
         measure_drift(pipeline, step, attempt->path);
     if (step->segment && attempt->joins)
         check_stereochemistry(pipeline, step, attempt->path);

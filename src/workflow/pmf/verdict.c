@@ -214,7 +214,8 @@ static void warn_of_open_basins(const PmfResult *result) {
     for (int side = 0; umbrella->coordinate.reach > 0 && side < 2; side++)
         if (!placement_holds_basin(umbrella, survey, side))
             log_warning(umbrella->task->log,
-                        "the %s's basin is still open at %s, as when two molecules part: it counts "
+                        "the %s's basin is still open at %s, as when two molecules part or one "
+                        "unfolds: it counts "
                         "as far as that, with no correction to a standard concentration",
                         side ? "product" : "reactant",
                         place_of(umbrella, survey->moments[side * (survey->n - 1)].mean).text);

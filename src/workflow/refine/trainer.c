@@ -88,7 +88,8 @@ Trainer *trainer_new(const Task *task, const RefineOptions *options, const doubl
     self->upper =
         calculator_new(self->upper_model, lower->oniom.movable, x, false, task->log, error);
     if (self->upper)
-        self->set = training_set_open(lower->model, self->upper_model, options->directory, error);
+        self->set = training_set_open(lower->model, self->upper_model, options->directory,
+                                      options->branch, error);
     if (!self->set)
         return NULL;
     self->n_reused = (int)self->set->points->len;

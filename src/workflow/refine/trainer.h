@@ -10,6 +10,7 @@ typedef struct {
     Level level; /* the upper one; of no kind if nothing is to be refined */
     int max_gradients;
     const char *directory; /* of the training points */
+    const char *branch;    /* as in training_set_open; may be NULL */
 } RefineOptions;
 
 /* For a dry run: finds what would stop the upper level from starting, and writes nothing. */

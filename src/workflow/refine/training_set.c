@@ -97,8 +97,15 @@ static bool read_points(TrainingSet *set, Error *error) {
     }
 }
 
+static bool enter_branch(TrainingSet *set, const char *branch, Error *error) {
+    g_autofree char *trunk = (char *)set->store.directory;
+    set->store.directory = g_build_filename(trunk, branch, NULL);
+    set->n_files = 0;
+    return directory_create(set->store.directory, error) && read_points(set, error);
+}
+
 TrainingSet *training_set_open(const Model *lower, const Model *upper, const char *directory,
-                               Error *error) {
+                               const char *branch, Error *error) {
     g_autofree char *both = g_strconcat(lower->hash, upper->hash, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
     g_autoptr(TrainingSet) set = g_new(TrainingSet, 1);
@@ -107,7 +114,8 @@ TrainingSet *training_set_open(const Model *lower, const Model *upper, const cha
                          .points =
                              g_ptr_array_new_with_free_func((GDestroyNotify)training_point_free)};
     g_stpcpy(set->store.model_hash, hash);
-    if (directory_create(set->store.directory, error) && read_points(set, error))
+    if (directory_create(set->store.directory, error) && read_points(set, error) &&
+        (!branch || enter_branch(set, branch, error)))
         return g_steal_pointer(&set);
     error_prefix(error, "the training points of --refine-dir: ");
     return NULL;

@@ -30,9 +30,11 @@ typedef struct {
     int n_files;
 } TrainingSet;
 
-/* Reads the points that these two models have under `directory`. The first must outlive it. */
+/* Reads the points that these two models have under `directory`. The first must outlive it.
+ * With a `branch`, it also reads those of that folder within, and keeps new ones there: so runs
+ * that go side by side share what came before them, and do not depend on each other. */
 TrainingSet *training_set_open(const Model *lower, const Model *upper, const char *directory,
-                               Error *error);
+                               const char *branch, Error *error);
 void training_set_free(TrainingSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TrainingSet, training_set_free)
 

@@ -8,6 +8,7 @@
  * the same bits too. */
 #include "workflow/scan/grid.h"
 
+#include "base/call_context.h"
 #include "workflow/bond_changes.h"
 #include "workflow/scan/review.h"
 
@@ -319,9 +320,13 @@ bool stage_grid(const Task *task, const double *x, const ScanOptions *options, A
     relaxation.stop = &grid.failed;
     g_autoptr(RelaxedScan) scan = relaxed_scan_new(task_potential(task), x, relaxation);
     warn_of_near_cuts(task_system(task), scanned, task->log);
+    CallContext *call = call_context();
 #pragma omp parallel
+    {
+        WITHIN_CALL(call);
 #pragma omp single
-    explore(&grid, scan);
+        explore(&grid, scan);
+    }
     bool ok = !grid.failed && (!options->dump || share.n_tasks || write_lines(&grid, error));
     Flaws all = {0};
     for (int i = 0; i < table->n_points; i++) {

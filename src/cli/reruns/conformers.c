@@ -1,12 +1,9 @@
-#include "cli/all_conformers.h"
+#include "cli/reruns/conformers.h"
 
-#include "cli/calculation.h"
-#include "cli/settings/all_options.h"
+#include "chem/selection.h"
+#include "cli/reruns/rerun.h"
 #include "math/random.h"
 #include "math/threads.h"
-#include "math/vector.h"
-#include "report/stages.h"
-#include "workflow/ensemble.h"
 #include "workflow/pipeline/checks.h"
 #include "workflow/pipeline/stage.h"
 #include "workflow/pipeline/verdict.h"
@@ -17,7 +14,6 @@
 typedef struct {
     const Job *job;
     const Pipeline *first;
-    const Preparation *preparation;
     KnownReaction known;
     const Frames *states; /* of the first */
     GArray *conformers;
@@ -57,25 +53,17 @@ bool conformers_check(const Job *job, const Pipeline *first, Error *error) {
 }
 
 /* Water wanders, so a frame gets its own movable layer around the same QM atoms. */
-static SystemOptions options_of_frame(const Ensemble *ensemble, int frame, GString *qm_atoms) {
-    const System *system = task_system(&ensemble->first->task);
-    SystemOptions options = system->options;
-    options.alike = NULL;
-    options.region_alike = NULL;
+static SystemOptions options_of_frame(const Pipeline *first, int frame, const char *qm_atoms) {
+    const System *system = task_system(&first->task);
+    SystemOptions options =
+        frame && system->topology ? rerun_options_like(system, qm_atoms) : system->options;
+    Structure drawn = system_at(system, system->reference ? system->reference->x : first->x);
     options.has_charge = options.has_multiplicity = true;
     options.charge = system->charge;
     options.multiplicity = system->multiplicity;
     options.frame = frame ? frame : options.frame;
-    if (!frame || !system->topology)
-        return options;
-    for (int i = 0; i < system->region->n_real; i++)
-        g_string_append_printf(qm_atoms, "%s%d", i ? "," : "", system->region->real[i] + 1);
-    Structure drawn =
-        system_at(system, system->reference ? system->reference->x : ensemble->first->x);
-    options.qm_atoms = qm_atoms->str;
-    options.qm_atoms_base = 1;
-    options.qm_pdb = options.qm_selection = NULL;
-    options.redrawn_radius = system->has_environment ? layers_radius(&drawn, system->layers) : 0;
+    if (frame && system->topology && system->has_environment)
+        options.redrawn_radius = layers_radius(&drawn, system->layers);
     return options;
 }
 
@@ -95,65 +83,27 @@ static MdOptions dynamics_of(const Ensemble *ensemble, const Conformer *conforme
                     .state};
 }
 
-static bool open_conformer(const Ensemble *ensemble, const Conformer *conformer, Job *job,
-                           GString *qm_atoms, Calculation *calculation, Error *error) {
-    SystemOptions options = options_of_frame(ensemble, conformer->frame, qm_atoms);
-    calculation->system = system_load(&options, &job->log, &calculation->x, error);
-    if (calculation->system && !conformer->frame) {
-        g_free(calculation->x);
-        calculation->x = frames_geometry(ensemble->states, STATE_REACTANT);
-    }
-    return calculation->system && directory_create(job->checkpoints, error) &&
-           calculation_start(calculation, job, NULL, FORCES_ON_MOVABLE, error);
+static bool calculate(const Ensemble *ensemble, Conformer *conformer, Rerun *rerun, Error *error) {
+    const System *system = task_system(&ensemble->first->task);
+    g_autofree char *qm_atoms = list_of_selected(system->in_qm, system->structure->n_atoms);
+    g_autofree double *x =
+        conformer->frame ? NULL : frames_geometry(ensemble->states, STATE_REACTANT);
+    SystemOptions options = options_of_frame(ensemble->first, conformer->frame, qm_atoms);
+    if (!rerun_open(rerun, &options, x, error) ||
+        !rerun_read_options(rerun, &ensemble->known, error))
+        return false;
+    g_autofree char *branch = g_strdup_printf("conformer_%d", conformer->number);
+    rerun->all.pipeline.refine.directory = ensemble->first->options->refine.directory;
+    rerun->all.pipeline.refine.branch = branch;
+    rerun->all.pipeline.dynamics = dynamics_of(ensemble, conformer, rerun->calculation.system);
+    return rerun_run(rerun, conformer, error);
 }
 
-static bool calculate(const Ensemble *ensemble, Conformer *conformer, Job *job, Error *error) {
-    g_autoptr(GString) qm_atoms = g_string_new("");
-    g_auto(Calculation) calculation = {0};
-    g_auto(AllOptions) all = {0};
-    g_auto(PipelineResult) result = pipeline_result_new();
-    g_autoptr(Trainer) trainer = NULL;
-    if (!open_conformer(ensemble, conformer, job, qm_atoms, &calculation, error))
-        return false;
-    PipelineOptions *options = &all.pipeline;
-    Pipeline pipeline = {calculation.task, .result = &result, .options = options,
-                         .observer = &stage_reports, .x = calculation.x};
-    pipeline.task.place.discards = true;
-    if (!all_options_read(&all, &job->settings, &pipeline, ensemble->preparation, &ensemble->known,
-                          error))
-        return false;
-    g_autofree char *points = g_strdup_printf(
-        "%s/conformer_%d", ensemble->first->options->refine.directory, conformer->number);
-    options->refine.directory = points;
-    options->dynamics = dynamics_of(ensemble, conformer, calculation.system);
-    options->ts_directory = options->freq_directory = options->dft_directory = NULL;
-    if (!pipeline_start_refinement(&pipeline, &trainer, error) ||
-        !pipeline_run(&pipeline, NULL, error))
-        return false;
-    conformer_set(conformer, &pipeline.task, &result);
-    return true;
-}
-
-/* Whatever stops only this conformer is its problem, and no error. */
 static bool calculate_aside(const Ensemble *ensemble, Conformer *conformer, Error *error) {
-    g_autofree char *directory =
-        g_strdup_printf("%s/.conformer_%d", ensemble->job->checkpoints, conformer->number);
-    g_autofree char *checkpoints = g_build_filename(directory, "checkpoint", NULL);
-    json_auto_t *summary = json_object();
-    g_autoptr(GString) text = g_string_new("");
-    Job job = {ensemble->job->settings,
-               .log.verbosity = ensemble->job->log.verbosity >= LOG_DETAIL ? LOG_PROGRESS : 0,
-               .out_dir = directory,
-               .checkpoints = checkpoints,
-               .summary = summary,
-               .text = text};
-    bool ok = calculate(ensemble, conformer, &job, error);
-    if (!ok && !pipeline_may_go_on(error))
-        return false;
-    if (!ok)
-        g_string_assign(conformer->problem, error->message);
-    directory_remove(directory);
-    return true;
+    g_autofree char *name = g_strdup_printf("conformer_%d", conformer->number);
+    g_auto(Rerun) rerun = {0};
+    rerun_begin(&rerun, ensemble->job, &ensemble->job->settings, name);
+    return rerun_end(&rerun, calculate(ensemble, conformer, &rerun, error), conformer, error);
 }
 
 static bool restore_or_calculate(int index, int worker, void *context, Error *error) {
@@ -201,44 +151,55 @@ static GArray *list_conformers(const Job *job, const Pipeline *first) {
     return conformers;
 }
 
+static void warn_of_repeats(const GArray *conformers, Log *log) {
+    const Conformer *all = (const Conformer *)conformers->data;
+    Examples repeats = {0};
+    for (guint i = 1; i < conformers->len && !all[i].frame; i++)
+        for (guint k = 0; k < i; k++)
+            if (same_energies(all[i].barrier, all[k].barrier) &&
+                same_energies(all[i].reaction_energy, all[k].reaction_energy)) {
+                examples_add(&repeats, "%d", all[i].number);
+                break;
+            }
+    if (repeats.count)
+        log_warning(log,
+                    "these conformers fell back into the minimum of an earlier one, so the error "
+                    "may be too small: %s; "
+                    "raise --conformer-time-ps, or let more atoms move",
+                    repeats.text);
+}
+
 static bool conclude(Pipeline *first, GArray *conformers, Error *error) {
     guint n_verified = 0;
     for (guint i = 0; i < conformers->len; i++) {
         const Conformer *conformer = &g_array_index(conformers, Conformer, i);
+        g_autofree char *folder = conformer_folder(conformer);
+        g_autofree char *directory = task_path(&first->task, folder);
         n_verified += conformer->verified;
-        if (conformer->verified && !conformer_write(conformer, &first->task, error))
+        if (conformer->verified &&
+            !conformer_write(conformer, task_system(&first->task)->structure, directory, error))
             return false;
     }
+    if (has_movable_environment(task_potential(&first->task)))
+        warn_of_repeats(conformers, first->task.log);
     first->result->conformers = g_array_ref(conformers);
     pipeline_check(first, NULL, CHECK_CONFORMERS, 2 * n_verified > conformers->len,
                    "%u of %u have a verified barrier", n_verified, conformers->len);
     return true;
 }
 
-/* Why the first cannot lead the others, or NULL. */
-static const char *obstacle(const Pipeline *first, const GArray *conformers) {
-    const ReactionStep *step = pipeline_limiting_step(first->result);
-    if (!g_array_index(conformers, Conformer, 0).verified)
-        return "the first is not verified";
-    if (first->result->steps->len > 1)
-        return "the reaction has several steps: give the reactant and the product of one";
-    return step->bond_changes->len
-               ? NULL
-               : "no bond changes, which could lead them to the transition state";
-}
-
-bool conformers_run(Job *job, Pipeline *first, const Preparation *preparation, Error *error) {
+bool conformers_run(Job *job, Pipeline *first, Error *error) {
     if (settings_int(&job->settings, "conformers") == 1)
         return true;
     g_autoptr(GArray) conformers = list_conformers(job, first);
-    const char *reason = obstacle(first, conformers);
+    const char *reason = rerun_obstacle(first);
     bool ok = true;
     if (reason) {
         pipeline_check(first, NULL, CHECK_CONFORMERS, false, "no others were tried, because %s",
                        reason);
     } else {
-        Ensemble ensemble = {job, first, preparation,
-                             .states = pipeline_limiting_step(first->result)->states, conformers};
+        Ensemble ensemble = {job, first, .states = pipeline_limiting_step(first->result)->states,
+                             conformers};
         known_reaction_set(&ensemble.known, &first->task, ensemble.states);
         log_line(first->task.log, LOG_MILESTONE, "\n== conformers");
         ok = threads_work_list((int)conformers->len - 1, stages_at_once(first->task.calculator),
