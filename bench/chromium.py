@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -11,8 +12,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 
-FLAGS = """--headless --no-sandbox --disable-gpu --remote-debugging-pipe --no-first-run
---disable-background-networking --disable-component-update --no-proxy-server"""
+FLAGS = """--headless --no-sandbox --disable-gpu --enable-unsafe-swiftshader --remote-debugging-pipe
+--no-first-run --disable-background-networking --disable-component-update --no-proxy-server"""
 PATIENCE = 120  # seconds; only so that a hang fails
 CELL = 8  # pixels; ROOT and the browser have different fonts, and place a text that far apart
 CONTRAST = 60  # of 255, between a pixel and the next
@@ -32,6 +33,7 @@ class Browser:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
+        self.unread = b""
         self.session: dict[str, str] = {}
         target = self.ask("Target.createTarget", url="about:blank")
         self.session = self.ask("Target.attachToTarget", flatten=True, **target)
@@ -49,12 +51,16 @@ class Browser:
         sink.write(json.dumps(message).encode() + b"\0")
         sink.flush()
         while True:
-            text = b"".join(iter(lambda: source.read(1).strip(b"\0"), b""))
+            while b"\0" not in self.unread:
+                self.unread += os.read(source.fileno(), 1 << 20) or b"\0"
+            text, _, self.unread = self.unread.partition(b"\0")
             if "id" in (reply := json.loads(text)):
                 return reply.get("result", {})
 
     def evaluate(self, script: str) -> Any:
-        reply = self.ask("Runtime.evaluate", expression=script, awaitPromise=True)
+        reply = self.ask(
+            "Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True
+        )
         return reply.get("result", {}).get("value")
 
     def wait_for(self, script: str) -> None:

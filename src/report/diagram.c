@@ -31,6 +31,16 @@ static char **labels_of(const Diagram *diagram) {
     return labels;
 }
 
+/* As a reader sees them. */
+static char **captions_of(const Diagram *diagram) {
+    char **labels = labels_of(diagram);
+    for (guint i = 1; diagram->unconverged && i + 1 < diagram->n_states; i += 2) {
+        g_free(labels[i]);
+        labels[i] = g_strdup("top, not converged");
+    }
+    return labels;
+}
+
 static double kcal_of(const Diagram *diagram, guint state) {
     return (diagram->energies[state] - diagram->energies[0]) * KCAL_PER_HARTREE;
 }
@@ -40,7 +50,7 @@ char *diagram_path(const Diagram *diagram) {
 }
 
 bool diagram_draw(const Diagram *diagram, Error *error) {
-    g_auto(GStrv) labels = labels_of(diagram);
+    g_auto(GStrv) labels = captions_of(diagram);
     g_autofree double *kcal = g_new(double, diagram->n_states);
     g_autofree char *path = diagram_path(diagram);
     for (guint i = 0; i < diagram->n_states; i++)
@@ -64,8 +74,9 @@ json_t *diagram_describe_states(const Diagram *diagram) {
 
 json_t *diagram_describe(const Diagram *diagram) {
     g_autofree char *path = diagram_path(diagram);
-    json_t *entry = json_pack("{s:s+, s:s, s:o}", "name", "energy_diagram_", diagram->name,
-                              "ylabel", diagram->y_label, "image", json_text(path));
+    json_t *entry =
+        json_pack("{s:s+, s:s, s:o, s:b}", "name", "energy_diagram_", diagram->name, "ylabel",
+                  diagram->y_label, "image", json_text(path), "converged", !diagram->unconverged);
     json_object_update_new(entry, diagram_describe_states(diagram));
     return entry;
 }
@@ -74,5 +85,7 @@ void diagram_print(const Diagram *diagram, const char *title, GString *text) {
     g_auto(GStrv) labels = labels_of(diagram);
     g_string_append_printf(text, "\n%s: %s\n", title, diagram->y_label);
     for (guint i = 0; i < diagram->n_states; i++)
-        g_string_append_printf(text, "  %-5s%9.2f\n", labels[i], kcal_of(diagram, i));
+        g_string_append_printf(
+            text, "  %-5s%9.2f%s\n", diagram->unconverged && i % 2 ? "top" : labels[i],
+            kcal_of(diagram, i), diagram->unconverged && i % 2 ? "  (not converged)" : "");
 }

@@ -14,6 +14,7 @@ typedef struct {
     const char *y_label;
     const double *energies; /* hartree: the reactant's, and then each step's top and end */
     guint n_states;
+    bool unconverged; /* its tops are the highest images of a path that did not converge */
 } Diagram;
 
 /* The caller frees it. */

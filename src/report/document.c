@@ -1,12 +1,12 @@
 #include "report/document.h"
 
 #include "base/file.h"
+#include "report/plot/page.h"
 
 #include <string.h>
 
 GString *document_new(const char *title, Error *error) {
-    g_autofree char *path = path_installed("share/retort/pages/document.html");
-    GString *page = file_read(path, error);
+    GString *page = page_new(error);
     if (page) {
         document_add(page, "title", title);
         document_add(page, "h1", title);
@@ -20,11 +20,21 @@ void document_add(GString *page, const char *tag, const char *text) {
     g_string_append_printf(page, "<%s>%s</%.*s>\n", tag, escaped, (int)strcspn(tag, " "), tag);
 }
 
+/* A heading with a unit in brackets stands over numbers. */
+static const char *cell_tag(const char *text, bool is_head) {
+    if (is_head)
+        return g_str_has_suffix(text, ")") ? "th class=number" : "th";
+    return g_regex_match_simple("^(-|\\+|−)?[0-9]+(\\.[0-9]+)?( ± [0-9.]+)?\\z", text, G_REGEX_RAW,
+                                0)
+               ? "td class=number"
+               : "td";
+}
+
 void document_row(GString *page, bool is_head, const char *const *cells) {
     g_string_append(page, g_str_has_suffix(page->str, "</tr>\n") ? "<tr>"
                                                                  : "<div class=table><table><tr>");
     for (; *cells; cells++)
-        document_add(page, is_head ? "th" : "td", *cells);
+        document_add(page, cell_tag(*cells, is_head), *cells);
     g_string_append(page, "</tr>\n");
 }
 
@@ -49,7 +59,10 @@ bool document_image(GString *page, const char *path, const char *description, Er
 void document_verdict(GString *page, const json_t *summary) {
     const char *hint = json_get_string(summary, "hint");
     g_autofree char *name = g_path_get_basename(json_get_string(summary, "input_file"));
-    g_autofree char *subject = g_strjoin(" · ", name, json_get_string(summary, "level"), NULL);
+    const char *upper = json_get_string(json_object_get(summary, "upper_level"), "level");
+    g_autofree char *refined = upper ? g_strconcat("refined to ", upper, NULL) : NULL;
+    g_autofree char *subject =
+        g_strjoin(" · ", name, json_get_string(summary, "level"), refined, NULL);
     g_autofree char *advice = hint ? g_strdup_printf("What to do: %s.", hint) : NULL;
     document_add(page, "p id=subject", subject);
     document_add(page,
@@ -87,9 +100,11 @@ void document_methods(GString *page, const json_t *summary) {
     g_string_append(page, "<ol>");
     for (size_t i = 0; i < json_array_size(references); i++) {
         const json_t *source = json_array_get(references, i);
-        g_autofree char *text = g_strdup_printf("%s. doi:%s", json_get_string(source, "citation"),
-                                                json_get_string(source, "doi"));
-        document_add(page, "li", text);
+        g_autofree char *item =
+            g_markup_printf_escaped("<li>%s. <a href=\"https://doi.org/%s\">doi:%s</a></li>\n",
+                                    json_get_string(source, "citation"),
+                                    json_get_string(source, "doi"), json_get_string(source, "doi"));
+        g_string_append(page, item);
     }
     g_string_append(page, "</ol>\n");
 }

@@ -1,4 +1,5 @@
-/* A page of text, tables and figures that needs no script. Whatever is given to it stays text. */
+/* A page of text, tables and pictures, which need no script. Whatever is given to it stays text.
+ * plot/page.h and viewer.h add the figures that move. */
 #pragma once
 
 #include "base/json.h"

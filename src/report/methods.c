@@ -91,12 +91,14 @@ void methods_end(Methods *methods, json_t *summary) {
 }
 
 static void describe_step(Methods *methods, const ReactionStep *step, size_t number) {
-    if (step->irc) {
-        g_string_append_printf(methods->text,
-                               " The transition state of step %zu was refined by the", number);
+    if (step->searched) {
+        g_string_append_printf(methods->text, " The transition state of step %zu was %s by the",
+                               number, step->irc ? "refined" : "searched for");
         methods_cite(methods, " ", ts_method_names[step->method]);
-        methods_cite(methods, " method and followed down both sides by ",
-                     "the Euler predictor-corrector");
+        g_string_append(methods->text, step->irc ? " method" : " method, but not verified.");
+    }
+    if (step->irc) {
+        methods_cite(methods, " and followed down both sides by ", "the Euler predictor-corrector");
         g_string_append(methods->text,
                         "; the ends were minimised, and the barrier counts from that reactant.");
     }
@@ -107,19 +109,37 @@ static void describe_step(Methods *methods, const ReactionStep *step, size_t num
                                number);
 }
 
+/* If an error ended the run, it was in the last stage. */
+static bool has_finished(const Pipeline *pipeline, const char *stage) {
+    const GArray *timings = pipeline->result->timings;
+    for (guint i = 0; i + !pipeline->result->finished < timings->len; i++)
+        if (g_str_equal(g_array_index(timings, StageTiming, i).stage, stage))
+            return true;
+    return false;
+}
+
+static bool has_searched(const Pipeline *pipeline) {
+    const PipelineResult *result = pipeline->result;
+    return has_finished(pipeline, "scan") || has_finished(pipeline, "ends") ||
+           (result->steps->len && ((const ReactionStep *)result->steps->pdata[0])->searched);
+}
+
 static void describe_searches(Methods *methods, const Pipeline *pipeline) {
     const PipelineOptions *options = pipeline->options;
     const PathOptions *path = &options->split.mep.path;
     const GPtrArray *steps = pipeline->result->steps;
-    bool has_path = pipeline->result->path.whole != NULL;
-    if (options->mode == MODE_SCAN && has_path)
-        g_string_append(methods->text, " A relaxed scan gave the product.");
-    if (has_path) {
-        methods_cite(methods, " The path was found by ",
+    const SegmentsResult *found = &pipeline->result->path;
+    if (options->mode == MODE_SCAN && has_finished(pipeline, "scan"))
+        g_string_append(methods->text, found->whole
+                                           ? " A relaxed scan gave the product."
+                                           : " A relaxed scan was run, but no path was found.");
+    if (found->whole) {
+        methods_cite(methods,
+                     found->converged ? " The path was found by " : " A path was sought by ",
                      path->method == PATH_MAXFLUX ? "direct MaxFlux" : "the growing string method");
-        if (path->climb)
+        if (path->climb && found->converged)
             methods_cite(methods, " with ", "a climbing image");
-        g_string_append(methods->text, ".");
+        g_string_append(methods->text, found->converged ? "." : ", but did not converge.");
     }
     for (size_t i = 0; i < steps->len; i++) {
         const ReactionStep *step = steps->pdata[i];
@@ -146,7 +166,7 @@ static void describe_conformers(GString *text, const GArray *conformers) {
     g_string_append_printf(
         text,
         " The calculation was repeated for %u further conformers, %s. Each was minimised, driven "
-        "to the reacting distances of the first transition state, and verified in the same way.",
+        "to the reacting distances of the first transition state, and checked in the same way.",
         conformers->len - 1,
         g_array_index(conformers, Conformer, 0).frame
             ? "which were evenly spaced frames of the input"
@@ -158,7 +178,10 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
     const Model *model = pipeline->task.calculator->model;
     Methods methods = methods_begin(model);
     GString *text = methods.text;
-    if (model->embedding) {
+    if (!has_searched(pipeline)) {
+        g_string_append(text, " The run stopped before any search had finished.");
+    } else if (has_movable_environment(task_potential(&pipeline->task)) &&
+               (options->mode != MODE_TS_GUESS || options->tsopt.search.base.microiterations)) {
         methods_cite(&methods, " The environment was relaxed by ", "microiterations");
         g_string_append(text, ".");
     }
@@ -183,5 +206,12 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
     }
     if (pipeline->result->conformers)
         describe_conformers(text, pipeline->result->conformers);
+    if (pipeline->result->regions && pipeline->result->regions->len > 1)
+        g_string_append_printf(text,
+                               " The transition state was searched for and verified again in %u "
+                               "larger QM regions. Each took in the "
+                               "neighbouring groups whose electrostatic interaction with the last "
+                               "changed most between the reactant and the transition state.",
+                               pipeline->result->regions->len - 1);
     methods_end(&methods, summary);
 }

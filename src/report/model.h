@@ -12,3 +12,23 @@ void report_task(const Task *task, json_t *summary);
 
 /* The summary's `files`, which is made if it is not there. */
 json_t *report_files(json_t *summary);
+
+/* A difference of energies, to a thousandth of a kcal/mol; null if there is none. */
+static inline json_t *json_kcal(double hartree) {
+    return isfinite(hartree) ? json_rounded(hartree * KCAL_PER_HARTREE, 3) : json_null();
+}
+
+/* An entry of `checks`. It takes the detail. */
+static inline json_t *json_check(const char *name, bool passed, json_t *detail) {
+    return json_pack("{s:s, s:b, s:o}", "name", name, "passed", passed, "detail", detail);
+}
+
+#define UNVERIFIED_SOURCE_HINT "first get `mlmm all` to end in success, as its hint says"
+
+/* The check that the run of --from was verified. */
+static inline json_t *json_source_check(bool verified) {
+    return json_check(
+        "source", verified,
+        json_string(verified ? "the run of --from passed its checks"
+                             : "the run of --from failed a check, so its barrier may be wrong"));
+}

@@ -1,8 +1,15 @@
-/* report.html: the summary of `mlmm all`, its diagrams and its animations, for pages/report.js. */
+/* report.html of `mlmm all`. */
 #pragma once
 
 #include "base/json.h"
 #include "workflow/pipeline/context.h"
 
-/* `images` holds the paths of the diagrams, in the order of the summary's. */
-bool report_page(const Pipeline *pipeline, json_t *summary, const GPtrArray *images, Error *error);
+/* The summary must be whole. */
+bool report_page(const Pipeline *pipeline, const json_t *summary, Error *error);
+
+/* page_tables.c: its sections of figures. Each adds nothing if the run did not get that far. */
+void page_add_conformers(GString *page, const json_t *summary);
+void page_add_energies(GString *page, const json_t *summary);
+void page_add_regions(GString *page, const json_t *summary);
+void page_add_distances(GString *page, const Pipeline *pipeline);
+void page_add_timings(GString *page, const json_t *summary);

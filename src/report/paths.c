@@ -25,14 +25,14 @@ bool report_path(const Task *task, const MepOptions *options, const PathResult *
     return draw_profile(task, "mep_plot.png", "Image", frames, error);
 }
 
-Diagram segments_diagram(const Task *task, const GArray *profile) {
-    return (Diagram){task->place.directory, "MEP", "ΔE (kcal/mol)", (const double *)profile->data,
-                     profile->len};
+Diagram segments_diagram(const Task *task, const SegmentsResult *result, const GArray *profile) {
+    return (Diagram){task->place.directory,         "MEP",        "ΔE (kcal/mol)",
+                     (const double *)profile->data, profile->len, !result->converged};
 }
 
 bool draw_segments(const Task *task, const SegmentsResult *result, Error *error) {
     g_autoptr(GArray) profile = segments_profile(result);
-    Diagram diagram = segments_diagram(task, profile);
+    Diagram diagram = segments_diagram(task, result, profile);
     if (!draw_profile(task, "mep_plot.png", "Image", result->whole, error) ||
         !diagram_draw(&diagram, error))
         return false;
@@ -72,7 +72,7 @@ static json_t *describe_segment(const Task *task, const Segment *segment, int in
 void report_segments(const Task *task, const SegmentsResult *result, json_t *summary,
                      GString *text) {
     g_autoptr(GArray) profile = segments_profile(result);
-    Diagram diagram = segments_diagram(task, profile);
+    Diagram diagram = segments_diagram(task, result, profile);
     json_t *list = json_array();
     for (guint i = 0; i < result->segments->len; i++)
         json_array_append_new(

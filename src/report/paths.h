@@ -8,7 +8,7 @@ bool report_path(const Task *task, const MepOptions *options, const PathResult *
                  json_t *summary, Error *error);
 
 /* The level diagram of the segments, for energies from segments_profile. */
-Diagram segments_diagram(const Task *task, const GArray *profile);
+Diagram segments_diagram(const Task *task, const SegmentsResult *result, const GArray *profile);
 /* Draws that and the energy along the whole path. */
 bool draw_segments(const Task *task, const SegmentsResult *result, Error *error);
 /* Also appends the segments and their diagram to `text`, for summary.log. */

@@ -8,6 +8,7 @@
 #include "report/paths.h"
 #include "report/reaction_step.h"
 #include "report/refinement.h"
+#include "report/regions.h"
 #include "workflow/bond_changes.h"
 #include "workflow/pipeline/checks.h"
 
@@ -31,8 +32,8 @@ void report_progress(const PipelineResult *result, json_t *summary) {
     json_t *timings = json_array();
     for (guint i = 0; i < result->checks->len; i++) {
         const PipelineCheck *check = &g_array_index(result->checks, PipelineCheck, i);
-        json_array_append_new(checks, json_pack("{s:s, s:b, s:o}", "name", check->name, "passed",
-                                                check->passed, "detail", json_text(check->detail)));
+        json_array_append_new(checks,
+                              json_check(check->name, check->passed, json_text(check->detail)));
     }
     for (guint i = 0; i < result->timings->len; i++) {
         const StageTiming *timing = &g_array_index(result->timings, StageTiming, i);
@@ -48,10 +49,17 @@ static double step_kcal(const ReactionStep *step, EnergyKind kind, ReactionState
     return (step->energies[kind][state] - step->energies[kind][STATE_REACTANT]) * KCAL_PER_HARTREE;
 }
 
-static bool report_energies(const Task *task, const ReactionStep *step, EnergyKind kind,
+/* Are its states still those of a path that did not converge? */
+static bool is_unconverged(const PipelineResult *result, const ReactionStep *step) {
+    return step->segment && !step->irc && !step->basin.moved && !result->path.converged;
+}
+
+static bool report_energies(const Pipeline *pipeline, const ReactionStep *step, EnergyKind kind,
                             json_t *entry, Error *error) {
-    Diagram diagram = {step->directory, kinds[kind].name, kinds[kind].axis, step->energies[kind],
-                       N_STATES};
+    const Task *task = &pipeline->task;
+    Diagram diagram = {step->directory,  kinds[kind].name,
+                       kinds[kind].axis, step->energies[kind],
+                       N_STATES,         is_unconverged(pipeline->result, step)};
     g_autofree char *path = diagram_path(&diagram);
     json_t *structures = json_object();
     json_t *energies = diagram_describe_states(&diagram);
@@ -133,7 +141,7 @@ static bool report_steps(const Pipeline *pipeline, json_t *summary, Error *error
             json_object_set_new(entry, "post_dir", json_text(step->directory));
         for (EnergyKind kind = 0; kind < N_ENERGY_KINDS; kind++)
             if (step_has_energies(step, kind) &&
-                !report_energies(&pipeline->task, step, kind, entry, error))
+                !report_energies(pipeline, step, kind, entry, error))
                 return false;
         if (step->refined)
             report_refinement(pipeline, step, json_object_get(entry, "refined"));
@@ -175,31 +183,33 @@ static void report_all_segments(const Pipeline *pipeline, json_t *summary, GStri
 /* The diagrams over all steps, for each kind of energy that every step has. The last is that of the
  * headline. */
 static bool report_diagrams(const Pipeline *pipeline, json_t *summary, GString *text,
-                            GPtrArray *images, Error *error) {
+                            Error *error) {
     const PipelineResult *result = pipeline->result;
+    bool unconverged = false;
+    for (guint i = 0; i < result->steps->len; i++)
+        unconverged |= is_unconverged(result, result->steps->pdata[i]);
     json_t *entries = json_array();
     json_object_set_new(summary, "energy_diagrams", entries);
     if (result->path.whole) {
         g_autoptr(GArray) profile = segments_profile(&result->path);
-        Diagram diagram = segments_diagram(&pipeline->task, profile);
+        Diagram diagram = segments_diagram(&pipeline->task, &result->path, profile);
         json_array_append_new(entries, diagram_describe(&diagram));
-        g_ptr_array_add(images, diagram_path(&diagram));
     }
     for (EnergyKind kind = 0; kind < N_ENERGY_KINDS; kind++) {
         g_autoptr(GArray) profile = pipeline_profile(result, kind);
         if (!profile)
             continue;
         g_autofree char *name = g_strconcat(kinds[kind].name, "_all", NULL);
-        Diagram diagram = {pipeline->task.place.directory, name, kinds[kind].axis,
-                           (const double *)profile->data, profile->len};
+        Diagram diagram = {pipeline->task.place.directory, name,         kinds[kind].axis,
+                           (const double *)profile->data,  profile->len, unconverged};
         if (!diagram_draw(&diagram, error))
             return false;
         json_array_append_new(entries, diagram_describe(&diagram));
-        g_ptr_array_add(images, diagram_path(&diagram));
         diagram_print(&diagram, kinds[kind].title, text);
     }
-    if (images->len)
-        json_object_set_new(summary, "image", json_text(images->pdata[images->len - 1]));
+    json_object_set(
+        summary, "image",
+        json_object_get(json_array_get(entries, json_array_size(entries) - 1), "image"));
     return true;
 }
 
@@ -257,10 +267,12 @@ static char *success_sentence(const Pipeline *pipeline) {
             ? g_strdup_printf("%.1f kcal/mol from the higher end, and of %.1f from the lower",
                               barrier, barrier - change)
             : g_strdup_printf("%.1f kcal/mol, and %+.1f overall", barrier, change);
-    return g_strdup_printf("%s: a %s barrier of %s, at %s. %s",
+    g_autofree char *regions =
+        pipeline->result->regions ? regions_sentence(pipeline) : g_strdup("");
+    return g_strdup_printf("%s: a %s barrier of %s, at %s.%s %s",
                            pipeline->options->with_ts ? "Verified" : "Path converged",
                            energy_is_gibbs(headline->kind) ? "free-energy" : "potential-energy",
-                           figures, headline_level(pipeline), success_caveat(pipeline));
+                           figures, headline_level(pipeline), regions, success_caveat(pipeline));
 }
 
 static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, json_t *summary,
@@ -282,15 +294,14 @@ static void report_verdict(const Pipeline *pipeline, const GPtrArray *reasons, j
                       "method", headline->of_path ? "MEP" : kinds[headline->kind].name, "level",
                       json_text(headline_level(pipeline)), "overall_reaction_energy_kcal",
                       headline->reaction_energy * KCAL_PER_HARTREE));
-    if (result->hint && result->finished)
-        json_object_set_new(summary, "hint", json_string(result->hint));
+    if (result->hint)
+        json_object_set_new(summary, "hint", json_text(result->hint));
     g_string_append_printf(text, "Verdict: %s\n", verdict);
     log_line(pipeline->task.log, LOG_MILESTONE, "\nResult: %s. %s", status, verdict);
 }
 
 bool report_pipeline(const Pipeline *pipeline, json_t *summary, GString *text, Error *error) {
     g_autoptr(GPtrArray) reasons = list_shortfalls(pipeline->result);
-    g_autoptr(GPtrArray) images = strings_new();
     report_verdict(pipeline, reasons, summary, text);
     report_progress(pipeline->result, summary);
     report_all_segments(pipeline, summary, text);
@@ -298,16 +309,17 @@ bool report_pipeline(const Pipeline *pipeline, json_t *summary, GString *text, E
     report_model(pipeline->task.calculator, summary);
     if (pipeline->result->conformers)
         report_ensemble(pipeline, summary, text);
+    if (pipeline->result->regions)
+        report_regions(pipeline, summary, text);
     if (pipeline->trainer)
-        report_trainer(pipeline->trainer, summary, text);
+        report_trainer(pipeline->trainer, pipeline->result->conformers, summary, text);
     if (!report_steps(pipeline, summary, error) ||
-        !report_diagrams(pipeline, summary, text, images, error) ||
-        !draw_whole_irc(pipeline, error))
+        !report_diagrams(pipeline, summary, text, error) || !draw_whole_irc(pipeline, error))
         return false;
     for (guint i = 0; i < pipeline->result->steps->len; i++)
         print_step(&pipeline->task, pipeline->result->steps->pdata[i], text);
     text_append_list(text, "Checks that failed", reasons);
-    if (!report_page(pipeline, summary, images, error))
+    if (!report_page(pipeline, summary, error))
         return false;
     json_object_set_new(summary, "key_output_files",
                         json_pack("{s:s, s:s, s:s}", "report.html", "the result, as one page",

@@ -142,7 +142,7 @@ static void report_refined(const PmfRefinement *refinement, json_t *summary, GSt
                                       kcal(shift_error(test->barrier_shift)), "delta_error_kcal",
                                       kcal(shift_error(test->reaction_shift))));
     json_object_set_new(summary, "refined", refined);
-    report_trainer(trainer, summary, text);
+    report_trainer(trainer, NULL, summary, text);
 }
 
 bool report_pmf(const PmfOptions *options, const PmfResult *result, const PmfRefinement *refinement,
@@ -171,5 +171,5 @@ bool report_pmf(const PmfOptions *options, const PmfResult *result, const PmfRef
         json_object_set_new(summary, "image",
                             json_text_printf("%s/profile.png", task->place.directory));
     }
-    return pmf_write_page(task, summary, error);
+    return pmf_write_page(result, summary, error);
 }

@@ -12,7 +12,7 @@ bool report_pmf(const PmfOptions *options, const PmfResult *result, const PmfRef
 /* pmf_files.c: profile.csv, samples.csv and profile.png, of a result with an analysis. */
 bool pmf_write_files(const PmfResult *result, Error *error);
 /* The same file: report.html, from the whole summary. */
-bool pmf_write_page(const Task *task, const json_t *summary, Error *error);
+bool pmf_write_page(const PmfResult *result, const json_t *summary, Error *error);
 
 /* A value of the coordinate as users see it, in Å or degrees. */
 static inline double pmf_shown(const PmfResult *result, double value) {

@@ -1,19 +1,16 @@
 /* The tables, the figure and the page of a free-energy profile. */
 #include "report/pmf.h"
 
+#include "chem/element.h"
 #include "math/vector.h"
 #include "report/document.h"
+#include "report/plot/page.h"
 #include "report/plot/plot.h"
+#include "report/viewer/viewer.h"
 #include "workflow/bond_changes.h"
 
 enum { HISTOGRAM_BINS = 21 };
 #define HISTOGRAM_REACH 3.5 /* standard deviations */
-
-static bool write_listed(const Task *task, const char *name, const GString *text, Error *error) {
-    g_autofree char *path = task_path(task, name);
-    task_list_file(task, name);
-    return file_write(path, text->str, text->len, error);
-}
 
 static bool write_tables(const PmfResult *result, Error *error) {
     const FreeEnergyProfile *profile = &result->analysis.profile;
@@ -39,9 +36,9 @@ static bool write_tables(const PmfResult *result, Error *error) {
             g_string_append_printf(samples, "%d,%.5f\n", i + 1, pmf_shown(result, own->values[t]));
     }
     const Task *task = result->umbrella.task;
-    return write_listed(task, "profile.csv", points, error) &&
-           write_listed(task, "windows.csv", windows, error) &&
-           write_listed(task, "samples.csv", samples, error);
+    return task_write_text(task, "profile.csv", points, error) &&
+           task_write_text(task, "windows.csv", windows, error) &&
+           task_write_text(task, "samples.csv", samples, error);
 }
 
 /* `storage` has room for its places and its heights. */
@@ -61,6 +58,12 @@ static Histogram histogram_of(const PmfResult *result, int index, double *storag
     return (Histogram){HISTOGRAM_BINS, storage, heights};
 }
 
+static char *axis_label(const PmfResult *result) {
+    const CollectiveVariable *variable = &result->umbrella.coordinate.variable;
+    g_autofree char *label = variable_label(task_system(result->umbrella.task), variable);
+    return g_strdup_printf("%s (%s)", label, variable_unit(variable));
+}
+
 static bool draw(const PmfResult *result, Error *error) {
     const Task *task = result->umbrella.task;
     const ReactionCoordinate *coordinate = &result->umbrella.coordinate;
@@ -69,9 +72,7 @@ static bool draw(const PmfResult *result, Error *error) {
     g_autofree double *x =
         vector_new(3 * n + 2 * (size_t)HISTOGRAM_BINS * (size_t)analysis->survey.n);
     g_autofree Histogram *histograms = g_new(Histogram, analysis->survey.n);
-    g_autofree char *label = variable_label(task_system(task), &coordinate->variable);
-    g_autofree char *x_label =
-        g_strdup_printf("%s (%s)", label, variable_unit(&coordinate->variable));
+    g_autofree char *x_label = axis_label(result);
     g_autofree char *mark =
         g_strdup_printf("ΔG‡ = %.1f ± %.1f%s", analysis->barrier.value * KCAL_PER_HARTREE,
                         sqrt(analysis->barrier.variance) * KCAL_PER_HARTREE,
@@ -123,21 +124,101 @@ static void add_estimates(GString *page, const json_t *summary) {
     document_end_table(page);
 }
 
-bool pmf_write_page(const Task *task, const json_t *summary, Error *error) {
-    const char *image = json_get_string(summary, "image");
+static json_t *describe_curve(const PmfResult *result) {
+    const FreeEnergyProfile *profile = &result->analysis.profile;
+    g_autofree char *label = axis_label(result);
+    json_t *x = json_array();
+    json_t *y = json_array();
+    json_t *errors = json_array();
+    for (int i = 0; i < profile->n_points; i++) {
+        if (!isfinite(profile->energies[i]))
+            continue;
+        json_array_append_new(x, json_rounded(pmf_shown(result, profile->values[i]), 4));
+        json_array_append_new(y, json_rounded(profile->energies[i] * KCAL_PER_HARTREE, 4));
+        json_array_append_new(errors, json_rounded(result->errors[i] * KCAL_PER_HARTREE, 4));
+    }
+    return json_pack("{s:s, s:s, s:o, s:o, s:o, s:[]}", "x_label", label, "y_label",
+                     "Free energy (kcal/mol)", "x", x, "y", y, "errors", errors, "places");
+}
+
+/* The coordinate's distances; of an angle or a torsion, those between its successive atoms. */
+static GArray *bonds_of(const PmfResult *result) {
+    const CollectiveVariable *variable = &result->umbrella.coordinate.variable;
+    const int *numbers = task_system(result->umbrella.task)->numbers;
+    GArray *bonds = g_array_new(FALSE, FALSE, sizeof(BondChange));
+    for (int i = 0; i + 1 < variable->n_atoms; i += variable->kind == VARIABLE_DISTANCES ? 2 : 1) {
+        BondChange bond = {.a = variable->atoms[i], .b = variable->atoms[i + 1]};
+        bond.before = bond.after =
+            element_radius(numbers[bond.a]) + element_radius(numbers[bond.b]);
+        g_array_append_val(bonds, bond);
+    }
+    return bonds;
+}
+
+/* The last snapshot of each window, at the window's mean. */
+static GPtrArray *list_scenes(const PmfResult *result) {
+    static const char *const marks[] = {"Reactant", "Top", "Product"};
+    const Umbrella *umbrella = &result->umbrella;
+    const Survey *survey = &result->analysis.survey;
+    GPtrArray *scenes = scenes_new();
+    Scene *scene = scenes_add(scenes, g_strdup("One snapshot of each window"),
+                              frames_new(task_potential(umbrella->task), umbrella->reactant),
+                              bonds_of(result));
+    scene->profile = describe_curve(result);
+    for (int i = 0; i < survey->n; i++) {
+        g_autofree double *x = md_state_geometry(&survey->windows[i]->state, umbrella->dynamics);
+        frames_add(scene->frames, x, NAN);
+        json_array_append_new(json_object_get(scene->profile, "places"),
+                              json_rounded(pmf_shown(result, survey->moments[i].mean), 4));
+        for (int state = 0; pmf_has_barrier(result) && state < 3; state++)
+            if (survey->windows[i] == pmf_window_of_state(result, state))
+                scene_mark(scene, i, marks[state], state == 1);
+    }
+    return scenes;
+}
+
+static json_t *describe_histograms(const PmfResult *result) {
+    g_autofree char *label = axis_label(result);
+    json_t *series = json_array();
+    for (int i = 0; i < result->analysis.survey.n; i++) {
+        Histogram histogram = histogram_of(result, i, (double[2 * HISTOGRAM_BINS]){0});
+        json_t *x = json_array();
+        json_t *y = json_array();
+        for (int bin = 0; bin < histogram.n_points; bin++) {
+            json_array_append_new(x, json_rounded(histogram.x[bin], 4));
+            json_array_append_new(
+                y, json_rounded(histogram.heights[bin] / fabs(pmf_shown(result, 1)), 4));
+        }
+        json_array_append_new(series, json_pack("{s:o, s:o, s:o}", "name",
+                                                json_sprintf("Window %d", i + 1), "x", x, "y", y));
+    }
+    return json_pack("{s:s, s:s, s:o}", "x_label", label, "y_label", "Probability density",
+                     "series", series);
+}
+
+static void add_figures(GString *page, const PmfResult *result) {
+    g_autoptr(GPtrArray) scenes = list_scenes(result);
+    viewer_add(page, result->umbrella.task, scenes, NULL);
+    document_add(page, "p class=note",
+                 "The band is one standard error. The barrier differs a little from the profile's "
+                 "height, for it counts from the whole basin.");
+    document_add(page, "h2", "Samples of each window");
+    page_add_figure(page, "lines", describe_histograms(result));
+}
+
+bool pmf_write_page(const PmfResult *result, const json_t *summary, Error *error) {
+    const Task *task = result->umbrella.task;
     g_autoptr(GString) page = document_new("Free-energy profile", error);
     if (!page)
         return false;
     document_verdict(page, summary);
-    if (json_is_number(json_object_get(summary, "barrier_kcal")))
+    if (pmf_has_barrier(result))
         add_estimates(page, summary);
-    if (image && !document_image(page, image,
-                                 "The profile with a band of one standard error, and below it the "
-                                 "histogram of each window. The barrier differs a little from the "
-                                 "profile's height, for it counts from the whole basin.",
-                                 error))
-        return false;
+    if (result->analysis.mbar)
+        add_figures(page, result);
     document_checks(page, summary, task->log->warnings);
     document_methods(page, summary);
-    return write_listed(task, "report.html", page, error);
+    return (!result->analysis.mbar ||
+            page_add_scripts(page, PLOT_SCRIPTS " " VIEWER_SCRIPTS, error)) &&
+           task_write_text(task, "report.html", page, error);
 }

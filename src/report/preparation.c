@@ -76,10 +76,15 @@ static json_t *states_json(const GArray *states) {
     json_t *list = json_array();
     for (guint i = 0; i < states->len; i++) {
         const StateResult *state = &g_array_index(states, StateResult, i);
-        json_array_append_new(list, json_pack("{s:o, s:s, s:o, s:s, s:b}", "residue",
-                                              json_text(state->residue.text), "state", state->state,
-                                              "pka", json_finite(state->pka), "reason",
-                                              state->reason, "near_site", state->near_site));
+        json_t *partners = json_array();
+        for (size_t j = 0; j < G_N_ELEMENTS(state->partners); j++)
+            if (state->partners[j][0])
+                json_array_append_new(partners, json_text(state->partners[j]));
+        json_array_append_new(list,
+                              json_pack("{s:o, s:s, s:o, s:s, s:b, s:o}", "residue",
+                                        json_text(state->residue.text), "state", state->state,
+                                        "pka", json_finite(state->pka), "reason", state->reason,
+                                        "near_site", state->near_site, "hydrogen_bonds", partners));
     }
     return list;
 }

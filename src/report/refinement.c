@@ -2,8 +2,13 @@
 
 #include "report/frequencies.h"
 #include "report/reaction_step.h"
+#include "workflow/ensemble.h"
 
-void report_trainer(const Trainer *trainer, json_t *summary, GString *text) {
+void report_trainer(const Trainer *trainer, const GArray *conformers, json_t *summary,
+                    GString *text) {
+    int n_spent = trainer_spent(trainer);
+    for (guint i = 1; conformers && i < conformers->len; i++)
+        n_spent += g_array_index(conformers, Conformer, i).n_upper_gradients;
     const Model *model = trainer->upper_model;
     QmRuntime runtime = qm_engine_runtime(trainer->upper->engine);
     json_object_set_new(
@@ -11,11 +16,11 @@ void report_trainer(const Trainer *trainer, json_t *summary, GString *text) {
         json_pack("{s:o, s:s, s:o, s:i, s:o, s:i, s:i, s:o}", "level", json_text(model->name),
                   "model_hash", model->hash, "package",
                   json_text(runtime.package[0] ? runtime.package : NULL), "n_gradient_calls",
-                  trainer_spent(trainer), "seconds", json_rounded(trainer->seconds, 1),
-                  "n_training_points", (int)trainer->set->points->len, "n_reused_points",
-                  trainer->n_reused, "training_dir", json_text(trainer->set->store.directory)));
+                  n_spent, "seconds", json_rounded(trainer->seconds, 1), "n_training_points",
+                  (int)trainer->set->points->len, "n_reused_points", trainer->n_reused,
+                  "training_dir", json_text(trainer->set->store.directory)));
     g_string_append_printf(text, "\nRefined to %s, with %d new gradients and %d earlier ones\n",
-                           model->name, trainer_spent(trainer), trainer->n_reused);
+                           model->name, n_spent, trainer->n_reused);
 }
 
 static json_t *describe_states(const Refinement *refinement) {

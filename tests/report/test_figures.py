@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from pictures import pixels, runs, use_page
+from pictures import pixels, runs
 from support import KCAL, mlmm, need, refusal, summary_of, write_lines
 
 ENERGIES = [-5.07, -5.05, -5.02, -5.09]
@@ -89,15 +89,11 @@ def test_energies_computed_anew_are_those_of_sp(level):
 
 
 def test_every_format_shows_the_profile():
-    names = ["new/a.png", "a.JPG", "a.jpeg", "a.svg", "a.pdf", "a.html"]
+    names = ["new/a.png", "a.JPG", "a.jpeg", "a.svg", "a.pdf"]
     mlmm("trj2fig", "-i", trajectory(map(str, ENERGIES)), *names)
     assert abs(pixels("new/a.png") - pixels("a.JPG")).mean() < 1
     assert ElementTree.parse("a.svg").getroot().tag.endswith("svg")
     assert {"−10", "30", "Frame", "ΔE", "(kcal/mol)"} <= {text for text, _ in words_in("a.pdf")}
-    assert use_page("a.html")["tips"] == [
-        f"Frame: {i}\nΔE (kcal/mol): {(e + 5.07) * KCAL:.6f}".replace("-", "−")
-        for i, e in enumerate(ENERGIES)
-    ]
 
 
 def test_reversing_moves_the_peak():

@@ -18,16 +18,6 @@
 
 enum { JPEG_QUALITY = 95 };
 
-#ifdef __SANITIZE_ADDRESS__
-/* Fontconfig keeps offsets in place of pointers, so what it holds looks lost. */
-const char *__lsan_default_suppressions(void) {
-    return "leak:libfontconfig";
-}
-const char *__lsan_default_options(void) {
-    return "print_suppressions=0";
-}
-#endif
-
 typedef struct {
     Painter paint;
     const void *figure;

@@ -196,7 +196,6 @@ static bool write_map(const Landscape *landscape, const char *path, Error *error
 static json_t *describe(const Landscape *landscape) {
     json_t *axes = json_array();
     json_t *doubtful = json_array();
-    json_t *ramp = json_array();
     int n_points = 1;
     for (const GridAxis *axis = landscape->axes; axis < landscape->axes + landscape->n_axes;
          axis++) {
@@ -207,12 +206,9 @@ static json_t *describe(const Landscape *landscape) {
     }
     for (int i = 0; i < n_points; i++)
         json_array_append_new(doubtful, json_boolean(landscape->doubtful[i]));
-    for (int i = 0; i < N_RAMP_STOPS; i++)
-        json_array_append_new(ramp, page_colour(ramp_colour(i / (double)(N_RAMP_STOPS - 1))));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:f, s:f}", "axes", axes, "values",
-                     page_numbers(n_points, landscape->values), "doubtful", doubtful, "ramp", ramp,
-                     "label", json_text(landscape->label), "low", landscape->low, "high",
-                     landscape->high);
+    return json_pack("{s:o, s:o, s:o, s:o, s:f, s:f}", "axes", axes, "values",
+                     page_numbers(n_points, landscape->values), "doubtful", doubtful, "label",
+                     json_text(landscape->label), "low", landscape->low, "high", landscape->high);
 }
 
 bool plot_landscape(const Landscape *landscape, const char *path, Error *error) {
@@ -222,6 +218,7 @@ bool plot_landscape(const Landscape *landscape, const char *path, Error *error) 
     if (!check_values(2, (double[]){landscape->low, landscape->high}, error))
         return false;
     return words_contain(".html", path_suffix(path))
-               ? page_write(path, "landscape.js", describe(landscape), error)
+               ? page_write(path, "landscape", describe(landscape),
+                            "libraries/plotly-3d pages/common pages/landscape", error)
                : write_map(landscape, path, error);
 }

@@ -51,6 +51,19 @@ typedef struct {
 
 bool plot_levels(const Levels *levels, const char *path, Error *error);
 
+/* Level bars from zero, the first on top. */
+typedef struct {
+    int n_bars; /* 1 or more */
+    const double *values;
+    const double *errors; /* NAN where there is none */
+    const bool *faint;    /* may be NULL */
+    const char *const *labels;
+    const char *x_label;
+} Bars;
+
+/* As an image. */
+bool plot_bars(const Bars *bars, const char *path, Error *error);
+
 typedef struct {
     int n_values;         /* 2 or more */
     const double *values; /* rising */

@@ -81,17 +81,10 @@ static void paint(Canvas *canvas, const void *figure) {
     axis_draw_beside(canvas, &layout->y, 0, -1);
 }
 
-static json_t *describe_axis(const Axis *axis) {
-    return json_pack("{s:f, s:f, s:b, s:o}", "low", axis->low, "high", axis->high, "whole",
-                     axis->whole, "label", json_text(axis->label));
-}
-
-static json_t *describe(const Layout *layout) {
-    const Profile *profile = layout->profile;
-    return json_pack("{s:o, s:o, s:o, s:o}", "x", describe_axis(&layout->x), "y",
-                     describe_axis(&layout->y), "values",
-                     page_numbers(profile->n_points, profile->values), "colour",
-                     page_colour(CURVE_COLOUR));
+static json_t *describe(const Profile *profile) {
+    return json_pack("{s:o, s:o, s:b, s:[{s:o}]}", "x_label", json_text(profile->x_label),
+                     "y_label", json_text(profile->y_label), "reverse_x", profile->reverse_x,
+                     "series", "y", page_numbers(profile->n_points, profile->values));
 }
 
 bool plot_profile(const Profile *profile, const char *path, Error *error) {
@@ -100,6 +93,6 @@ bool plot_profile(const Profile *profile, const char *path, Error *error) {
         return false;
     Layout layout = lay_out(profile);
     return words_contain(".html", path_suffix(path))
-               ? page_write(path, "profile.js", describe(&layout), error)
+               ? page_write(path, "lines", describe(profile), PLOT_SCRIPTS, error)
                : canvas_write(path, paint, &layout, error);
 }
