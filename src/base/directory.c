@@ -1,3 +1,4 @@
+#include "base/call_context.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -142,8 +143,10 @@ bool directory_lock(const char *path, Error *error) {
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "open the directory", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+        call_hold_lock(fd);
         return true;
+    }
     close(fd);
     return fail(error, ERROR_SYSTEM, "wait for that run to end, or choose another --out-dir",
                 "another run is at work in %s", path);

@@ -42,7 +42,7 @@ bool file_write_anywhere(const char *path, const GString *text, Error *error);
 /* Byte for byte, with its mode and time. It replaces `to`, and no guard is asked. */
 bool file_copy(const char *from, const char *to, Error *error);
 
-/* A guard is asked twice about each regular AtomicFile of this process, and may prevent it: before
+/* A guard is asked twice about each regular AtomicFile of this call, and may prevent it: before
  * it is begun, when `temporary` is NULL, and before that takes the place of `path`. Calls come one
  * at a time. NULL ends it. */
 typedef bool (*WriteGuard)(const char *path, const char *temporary, void *context, Error *error);
@@ -67,7 +67,7 @@ GPtrArray *directory_list(const char *path);
 gint64 path_disk_bytes(const char *path);
 /* Tries to write a little there. It explains the failure of a program that could not say why. */
 bool directory_check_room(const char *path, Error *error);
-/* Until this process ends. Fails if another holds it; a disk without locks lets anyone. */
+/* Until this call ends. Fails if another holds it; a disk without locks lets anyone. */
 bool directory_lock(const char *path, Error *error);
 bool directory_is_locked(const char *path);
 
@@ -86,7 +86,7 @@ char *path_with_ending(const char *path, const char *ending);
 char *path_stem(const char *path);
 /* Do both exist, as one file? */
 bool path_is_same(const char *a, const char *b);
-/* A path under the directory above the running program's: "bin/mlmm", "share/retort". */
+/* A path under the prefix of this code's program or library: "bin/mlmm", "share/retort". */
 char *path_installed(const char *relative);
 /* A place for this user's records: RETORT_STATE_DIR/<name>, by default under
  * ~/.local/state/retort. It need not exist. */

@@ -1,3 +1,4 @@
+#include "base/call_context.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -9,22 +10,15 @@
 
 enum { MOST_LINKS = 40 }; /* as in Linux */
 
-static struct {
-    GMutex mutex;
-    WriteGuard ask;
-    void *context;
-} guard;
-
-void file_guard_writes(WriteGuard ask, void *context) {
-    guard.ask = ask;
-    guard.context = context;
+void file_guard_writes(WriteGuard guard, void *context) {
+    call_context()->guard = guard;
+    call_context()->guard_data = context;
 }
 
 static bool ask_guard(const AtomicFile *atomic, Error *error) {
-    g_mutex_lock(&guard.mutex);
-    bool ok = !guard.ask || guard.ask(atomic->path, atomic->temporary, guard.context, error);
-    g_mutex_unlock(&guard.mutex);
-    return ok;
+    CallContext *call = call_context();
+    g_autoptr(GMutexLocker) guarding = g_mutex_locker_new(&call->guarding);
+    return !call->guard || call->guard(atomic->path, atomic->temporary, call->guard_data, error);
 }
 
 /* Unlike realpath, it also follows a link to a file that is still to be made. */

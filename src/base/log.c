@@ -1,6 +1,6 @@
 #include "base/log.h"
 
-#include <stdio.h>
+#include "base/call_context.h"
 
 void log_line(const Log *log, LogLevel level, const char *format, ...) {
     if (log->verbosity < (int)level)
@@ -16,8 +16,7 @@ void log_line(const Log *log, LogLevel level, const char *format, ...) {
         g_string_replace(text, "\n", labelled_break, 0);
         g_string_prepend(text, label);
     }
-    puts(text->str);
-    fflush(stdout); /* a run that is killed must leave its last lines */
+    call_print(text->str);
 }
 
 G_LOCK_DEFINE_STATIC(warnings);
@@ -51,5 +50,5 @@ void log_warning(Log *log, const char *format, ...) {
     known = known || (log->printed && !log_is_news(log->printed, text));
     G_UNLOCK(warnings);
     if (!known && log->verbosity > 0)
-        fprintf(stderr, "Warning: %s\n", text);
+        call_warn(text);
 }

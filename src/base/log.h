@@ -1,5 +1,5 @@
-/* What a run tells its user: progress on standard output, warnings on standard error. Warnings are
- * also kept for the summary, and none is given twice. Threads may share a log. */
+/* What a run tells its user: progress and warnings, which go where call_context.h says. Warnings
+ * are also kept for the summary, and none is given twice. Threads may share a log. */
 #pragma once
 
 #include <glib.h>

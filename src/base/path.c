@@ -1,7 +1,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -52,8 +54,17 @@ bool path_is_same(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
+/* The program or the shared library that this code is in. The loader has no name for a program. */
+static char *own_file(void) {
+    static const char here = 0;
+    Dl_info symbol;
+    const struct link_map *object = NULL;
+    dladdr1(&here, &symbol, (void **)&object, RTLD_DL_LINKMAP);
+    return object->l_name[0] ? g_strdup(object->l_name) : g_file_read_link("/proc/self/exe", NULL);
+}
+
 char *path_installed(const char *relative) {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = own_file();
     g_autofree char *path = g_build_filename(program, "..", "..", relative, NULL);
     return g_canonicalize_filename(path, NULL);
 }

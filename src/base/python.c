@@ -1,12 +1,12 @@
 #include "base/python.h"
 
+#include "base/backends.h"
 #include "base/file.h"
 
 static bool is_own(const char *python) {
     g_autofree char *share = path_installed("share/retort");
-    const char *backends = g_getenv("RETORT_BACKENDS");
-    g_autofree char *elsewhere = backends && backends[0] ? path_absolute(backends) : NULL;
-    return g_str_has_prefix(python, share) || (elsewhere && g_str_has_prefix(python, elsewhere));
+    g_autofree char *backends = backends_directory();
+    return g_str_has_prefix(python, share) || g_str_has_prefix(python, backends);
 }
 
 char **python_environment(char **envp, const char *python) {

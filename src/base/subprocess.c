@@ -196,7 +196,7 @@ GString *subprocess_run_worker(const char *script, const char *const *words, con
                                const char *hint, Error *error) {
     g_autofree char *python = program_find("python3");
     if (!python) {
-        error_set(error, ERROR_SYSTEM, "run `make` in Retort's directory", "python3 was not found");
+        error_set(error, ERROR_SYSTEM, "install Retort again", "python3 was not found");
         return NULL;
     }
     g_autofree char *directory = path_installed("share/retort/workers");
@@ -213,8 +213,7 @@ GString *subprocess_run_worker(const char *script, const char *const *words, con
         return g_steal_pointer(&result.output);
     const char *last = text_last_line(result.complaints->str);
     if (g_str_has_prefix(last, "ModuleNotFoundError") || !last[0])
-        error_set(error, ERROR_SYSTEM,
-                  "run `make` in Retort's directory, which installs the workers' libraries",
+        error_set(error, ERROR_SYSTEM, "install Retort again, which brings the workers' libraries",
                   "%s ended with status %d: %.300s", script, result.code, last);
     else
         error_set(error, ERROR_INPUT, hint, "%.600s", last);

@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include "base/call_context.h"
 #include "base/json.h"
 #include "base/text.h"
 
@@ -11,7 +12,7 @@
 #include <unistd.h>
 #include <uv.h>
 
-static volatile sig_atomic_t interrupted;
+volatile sig_atomic_t system_interrupt_flag;
 
 double system_seconds(void) {
     return 1e-6 * (double)g_get_monotonic_time();
@@ -31,7 +32,7 @@ json_t *system_describe(void) {
 
 static void note_interrupt(int number) {
     (void)number;
-    interrupted = 1;
+    system_interrupt_flag = 1;
 }
 
 void system_catch_interrupts(void) {
@@ -42,7 +43,8 @@ void system_catch_interrupts(void) {
 }
 
 bool system_interrupted(void) {
-    return interrupted;
+    const volatile sig_atomic_t *of_call = call_context()->interrupt;
+    return of_call ? *of_call : system_interrupt_flag;
 }
 
 void system_outlive_file_limit(void) {

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <jansson.h>
+#include <signal.h>
 
 /* Seconds on a clock that never goes back. */
 double system_seconds(void);
@@ -12,8 +13,10 @@ double system_seconds(void);
 json_t *system_describe(void);
 
 /* From now on the first SIGINT or SIGTERM only sets a flag, so that work can stop in good order;
- * a second one ends the process. */
+ * a second one ends the process. It is for programs: the library leaves signals alone. */
 void system_catch_interrupts(void);
+extern volatile sig_atomic_t system_interrupt_flag;
+/* By the flag of this thread's call (call_context.h), or else by that one. */
 bool system_interrupted(void);
 
 /* From now on a write beyond `ulimit -f` fails as on a full disk, and does not end the process. */

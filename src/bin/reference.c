@@ -121,8 +121,8 @@ int main(void) {
         "[the server](server.md#mlmm-tools) the parameters that all ML/MM tools share. Flags that "
         "a\n"
         "tool has no parameter for go into its `extra_args`.\n\n## The server's commands");
-    const Command *own[] = {&command_serve, &command_runs, &command_doctor, &command_config,
-                            &command_completion};
+    const Command *own[] = {&command_serve,  &command_runs,   &command_install_backend,
+                            &command_doctor, &command_config, &command_completion};
     for (size_t i = 0; i < G_N_ELEMENTS(own); i++)
         print_command("retort", own[i]);
     puts("\n## Tools for ROOT and for runs");

@@ -13,6 +13,8 @@ static int dispatch(int argc, char **argv) {
 #if RETORT_WITH_MLMM
     if (strcmp(word, "runs") == 0)
         return runs_main(argv + 2);
+    if (strcmp(word, "install-backend") == 0)
+        return install_backend_main(argv + 2);
 #endif
     if (strcmp(word, "doctor") == 0)
         return doctor_main(argv + 2);
@@ -27,13 +29,14 @@ static int dispatch(int argc, char **argv) {
     int asked = strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
     fputs("Usage: retort COMMAND [OPTIONS]\n\nAn MCP server for CERN ROOT and ML/MM (ONIOM) "
           "calculations.\n\nCommands:\n"
-          "  serve       Serve MCP on standard input and output, or over HTTP.\n"
+          "  serve            Serve MCP on standard input and output, or over HTTP.\n"
 #if RETORT_WITH_MLMM
-          "  runs        List, follow, cancel and clear ML/MM runs.\n"
+          "  runs             List, follow, cancel and clear ML/MM runs.\n"
+          "  install-backend  Set up a machine-learned potential, or DFT on a GPU.\n"
 #endif
-          "  doctor      Try each part, and say how to fix what fails.\n"
-          "  config      Print the entry for an MCP client.\n"
-          "  completion  Print a script for the shell's completion.\n"
+          "  doctor           Try each part, and say how to fix what fails.\n"
+          "  config           Print the entry for an MCP client.\n"
+          "  completion       Print a script for the shell's completion.\n"
           "\nRun `retort COMMAND --help` for its options, or `retort --version`.\n",
           asked ? stdout : stderr);
     return asked ? 0 : 2;

@@ -2,6 +2,8 @@
  * start their threads anew every time. */
 #include "math/threads.h"
 
+#include "base/call_context.h"
+
 #include <omp.h>
 #include <stdatomic.h>
 
@@ -9,6 +11,7 @@ typedef struct {
     WorkItem work;
     void *context;
     int index, n_threads;
+    CallContext *call;
     GThread *thread; /* but for the first, which the caller runs */
     bool ok;
     Error error;
@@ -24,6 +27,7 @@ void threads_use_one(void) {
 
 static void *run_item(void *data) {
     RunningItem *item = data;
+    WITHIN_CALL(item->call);
     int before = omp_get_max_threads();
     omp_set_num_threads(item->n_threads);
     item->ok = item->work(item->index, item->context, &item->error);
@@ -35,7 +39,8 @@ static bool run_together(int first, int count, WorkItem work, void *context, Err
     int n_threads = threads_available();
     g_autofree RunningItem *items = g_new(RunningItem, count);
     for (int i = count - 1; i >= 0; i--) {
-        items[i] = (RunningItem){work, context, first + i, (n_threads + i) / count, .ok = false};
+        items[i] = (RunningItem){work, context, first + i, (n_threads + i) / count,
+                                 .call = call_context()};
         if (i > 0)
             items[i].thread = g_thread_new(NULL, run_item, &items[i]);
         else

@@ -1,3 +1,4 @@
+#include "base/call_context.h"
 #include "qm/engine_ops.h"
 
 #include "math/threads.h"
@@ -116,8 +117,10 @@ static bool solve_batch(const QmState *state, QmPoint *points, size_t n_points, 
             return false;
     }
     atomic_bool ok = true;
+    CallContext *call = call_context();
 #pragma omp parallel for schedule(dynamic) num_threads(n_threads)
     for (size_t i = 0; i < n_points; i++) {
+        WITHIN_CALL(call);
         QmState *copy = copies->pdata[omp_get_thread_num()];
         Error problem;
         omp_set_num_threads(1); /* for this thread's own regions */

@@ -1,5 +1,6 @@
 #include "qm/worker.h"
 
+#include "base/backends.h"
 #include "base/coprocess.h"
 #include "base/file.h"
 #include "base/python.h"
@@ -8,8 +9,6 @@
 
 #include <stdint.h>
 #include <string.h>
-
-#define WITH_OWN_ENVIRONMENT "uma orb mace aimnet2"
 
 #define WATCH_HINT "run with -v 3 to see all that it prints, and check that there is enough memory"
 
@@ -29,23 +28,21 @@ struct Worker {
 static char *find_python(const char *backend, const char *chosen) {
     if (chosen)
         return g_find_program_in_path(chosen);
-    g_autofree char *installed = path_installed("share/retort/backends");
-    const char *directory = g_getenv("RETORT_BACKENDS");
-    g_autofree char *own =
-        g_build_filename(directory ? directory : installed, backend, "bin", "python", NULL);
+    g_autofree char *directory = backends_directory();
+    g_autofree char *own = g_build_filename(directory, backend, "bin", "python", NULL);
     char *python = g_find_program_in_path(own);
-    return python || words_contain(WITH_OWN_ENVIRONMENT, backend) ? python
-                                                                  : program_find("python3");
+    return python || words_contain(BACKENDS_WITH_ENVIRONMENT, backend) ? python
+                                                                       : program_find("python3");
 }
 
 static char *setup_hint(const char *backend) {
-    if (words_contain(WITH_OWN_ENVIRONMENT, backend))
-        return g_strdup_printf("run `make backend-%s` in Retort's directory, or name a Python that "
+    if (words_contain(BACKENDS_WITH_ENVIRONMENT, backend))
+        return g_strdup_printf("run `retort install-backend %s`, or name a Python that "
                                "has the package with --backend-python",
                                backend);
     return g_strdup(strcmp(backend, "custom") == 0
                         ? "name a Python that has ASE and the calculator with --backend-python"
-                        : "run `make` in Retort's directory");
+                        : "install Retort again");
 }
 
 static char *require_python(const WorkerOptions *options, Error *error) {

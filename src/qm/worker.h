@@ -11,7 +11,7 @@ enum { WORKER_PROTOCOL = 2 };
 typedef struct {
     const char *backend; /* "mace", "dft", "openmm", or "custom" for an ASE calculator */
     /* The user's interpreter, or NULL for the one in the backend's own environment, if
-     * `make backend-NAME` has made one, or else in Retort's. */
+     * `retort install-backend` made one, or else in Retort's. */
     const char *python;
     int n_threads;
     Log log; /* for its warnings and its lines of progress */

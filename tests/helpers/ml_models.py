@@ -84,11 +84,11 @@ def orb(path):
     from orb_models.forcefield import pretrained
     from orb_models.forcefield.inference.calculator import ORBCalculator
 
-    network = pretrained.orb_v3_conservative_architecture(has_charge_spin_cond=True, device="cpu")
-    torch.save(network.state_dict(), path)
-    return ORBCalculator(
-        *pretrained.orb_v3_conservative_omol(path, "cpu", precision="float64", compile=False)
+    network = pretrained.orb_v3_conservative_architecture(
+        has_charge_spin_cond=True, has_stress=False, has_electrostatics=True, device="cpu"
     )
+    torch.save(network.state_dict(), path)
+    return ORBCalculator(*pretrained.orbmol_v2(path, "cpu", precision="float64", compile=False))
 
 
 def uma_task(name, level, size):
@@ -229,7 +229,7 @@ def main(backend, path, xyz, charge, multiplicity):
         refusal_of(backend, path, numbers, 0, 13),
     ]
     if backend == "uma":
-        found["gated"] = refusal_by_closed_hub(backend, "uma-s-1p2", numbers, 0, 1)
+        found["gated"] = refusal_by_closed_hub(backend, "uma-s-1p2p1", numbers, 0, 1)
     print("\n" + json.dumps(found))
 
 

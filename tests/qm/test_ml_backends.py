@@ -44,4 +44,4 @@ def test_it_equals_the_packages_own_calculator(
     if found["published"]:
         assert energy == pytest.approx(found["published"], abs=2e-5)
     if backend == "uma":
-        assert "uma-s-1p2 is gated" in found["gated"]
+        assert "uma-s-1p2p1 is gated" in found["gated"]

@@ -168,10 +168,13 @@ def test_a_file_that_makes_no_calculator(water, text, said):
     ("words", "said"),
     [
         ("--calc-file absent.py", "absent.py"),
-        ("-b mace", "make backend-mace"),
+        ("-b mace", "retort install-backend mace"),
         ("-b uma --backend-model absent.pt", "there is no file"),
         ("-b orb --backend-python /absent/python", "no program /absent/python"),
-        ("-b aimnet2 --backend-python python3", "No module named 'torch'.*make backend-aimnet2"),
+        (
+            "-b aimnet2 --backend-python python3",
+            "No module named 'torch'.*retort install-backend aimnet2",
+        ),
     ],
 )
 def test_nothing_falls_back_to_another_level(water, words, said, monkeypatch):

@@ -80,7 +80,7 @@ class Dft:
         if plan["engine"] == "gpu" and not self.gpu:
             raise Refusal(
                 "gpu4pyscf is not installed, or finds no GPU",
-                "run `make backend-dft` on a machine with a GPU, or use --engine cpu",
+                "run `retort install-backend dft` on a machine with a GPU, or use --engine cpu",
                 "system",
             )
         self.package = "gpu4pyscf" if self.gpu else "pyscf"

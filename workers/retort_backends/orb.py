@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from orb_models.forcefield.pretrained import ORB_PRETRAINED_MODELS
 
 from .torch_model import (
@@ -15,15 +16,24 @@ from .torch_model import (
 from .wire import Array, Header, Refusal
 
 # The others know no charge or spin, or give forces that are not the gradient of their energy.
-MODELS = ("orb-v3-conservative-omol", "orbmol-v1-conservative", "orbmol-v2")
+MODELS = ("orbmol-v2", "orb-v3-conservative-omol", "orbmol-v1-conservative")
+
+
+def architecture_of(path: str) -> str:
+    """The package loads a checkpoint into a named model. Only orbmol-v2 has latent charges."""
+    weights = torch.load(path, map_location="meta", weights_only=True)
+    return (
+        MODELS[0] if any(key.startswith("heads.latent_charges") for key in weights) else MODELS[1]
+    )
 
 
 class Orb(TorchModel):
     package = "orb-models"
     atoms_per_batch = 150
+    has_hessian = True  # orbmol-v2's Coulomb forces leave PyTorch's graph only in a periodic cell
 
     def load(self, plan: Header) -> None:
-        name = MODELS[0] if self.is_file else self.name.lower().replace("_", "-")
+        name = architecture_of(self.name) if self.is_file else self.name.lower().replace("_", "-")
         if name not in MODELS:
             raise Refusal(
                 f"{self.name} is neither a file nor a conservative molecular model",
@@ -37,8 +47,6 @@ class Orb(TorchModel):
             precision="float64" if self.choose_dtype() == "float64" else "float32-highest",
             compile=False,
         )
-        # The Coulomb module adds forces outside PyTorch's graph.
-        self.has_hessian = self.network.coulomb_module is None
 
     def graphs_at(self, positions: Array) -> Any:
         graphs = [

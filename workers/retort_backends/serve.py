@@ -71,7 +71,9 @@ class Server:
         for key, encoded in plan.get("paths", {}).items():
             plan[key] = os.fsdecode(unquote_to_bytes(encoded))
         if plan["version"] != VERSION:
-            raise Refusal("the worker and mlmm are of different versions", "run `make`", "system")
+            raise Refusal(
+                "the worker and mlmm are of different versions", "install Retort again", "system"
+            )
         module, name = BACKENDS[plan["backend"]].split(".")
         kind = getattr(importlib.import_module(f".{module}", __package__), name)
         self.backend = kind(plan, self.wire)
