@@ -2,6 +2,7 @@
 #include "server/mcp/request.h"
 
 #include "base/text.h"
+#include "server/mcp/apps.h"
 #include "server/mcp/connection.h"
 
 McpConnection *mcp_connection_new(const McpServer *server,
@@ -59,6 +60,8 @@ static bool settle_revision(Request *request, const char *method, const json_t *
         return true;
     request->takes_tasks = json_is_object(
         json_object_get(json_object_get(capabilities, "extensions"), TASKS_EXTENSION));
+    request->takes_apps =
+        apps_are_taken(capabilities, json_object_get(meta, META_PREFIX "clientInfo"));
     request->revision = revision_by_name(json_string_value(version));
     if (json_is_string(version) && request->revision < REVISION_FIRST_MODERN) {
         request_refuse(request, RPC_UNSUPPORTED_VERSION,

@@ -129,19 +129,21 @@ void endpoint_end_session(Endpoint *endpoint, const char *id) {
 }
 
 /* Few clients end their sessions, so the longest unused makes room. */
-static const char *open_session(Endpoint *endpoint, Revision revision) {
+static const char *open_session(Endpoint *endpoint, const McpConnection *connection) {
     if (endpoint->session_order.length == MOST_SESSIONS)
         forget_session(endpoint, g_queue_peek_head(&endpoint->session_order));
     char *id = secret_new();
-    g_hash_table_insert(endpoint->sessions, id, (void *)revision_name(revision));
+    Agreement agreed = {connection->legacy, connection->takes_apps};
+    g_hash_table_insert(endpoint->sessions, id, g_memdup2(&agreed, sizeof agreed));
     g_queue_push_tail(&endpoint->session_order, id);
     return id;
 }
 
 Exchange *exchange_new(Endpoint *endpoint, struct MHD_Connection *http) {
     const char *session = http_header(http, SESSION_HEADER);
-    const char *agreed = session ? g_hash_table_lookup(endpoint->sessions, session) : NULL;
-    Revision legacy = revision_by_name(agreed ? agreed : http_header(http, VERSION_HEADER));
+    const Agreement *agreed = session ? g_hash_table_lookup(endpoint->sessions, session) : NULL;
+    Revision legacy =
+        agreed ? agreed->revision : revision_by_name(http_header(http, VERSION_HEADER));
     Exchange *exchange = g_new(Exchange, 1);
     *exchange =
         (Exchange){.endpoint = endpoint,
@@ -152,6 +154,7 @@ Exchange *exchange_new(Endpoint *endpoint, struct MHD_Connection *http) {
                    .early = json_array(),
                    .timer = timer_new(endpoint->loop, tick, exchange)};
     exchange->connection->legacy = legacy ? MIN(legacy, REVISION_LAST_LEGACY) : REVISION_2025_03_26;
+    exchange->connection->takes_apps = agreed && agreed->takes_apps;
     exchange->connection->admit = admit;
     exchange->connection->find = find_in_session;
     exchange->connection->on_idle = became_idle;
@@ -206,7 +209,7 @@ static unsigned status_of(const Exchange *exchange, const json_t *reply) {
 static enum MHD_Result respond_at_once(Exchange *exchange) {
     const json_t *reply = json_array_get(exchange->early, json_array_size(exchange->early) - 1);
     const char *session = exchange->initialises && json_object_get(reply, "result")
-                              ? open_session(exchange->endpoint, exchange->connection->legacy)
+                              ? open_session(exchange->endpoint, exchange->connection)
                               : NULL;
     return http_respond(exchange->http, status_of(exchange, reply),
                         reply ? message_to_line(exchange->endpoint->server, reply) : NULL,

@@ -10,6 +10,12 @@
 #define SESSION_HEADER "Mcp-Session-Id"
 #define VERSION_HEADER "MCP-Protocol-Version"
 
+/* What initialize has settled for a session. */
+typedef struct {
+    Revision revision;
+    bool takes_apps;
+} Agreement;
+
 /* What all exchanges share. */
 typedef struct {
     uv_loop_t *loop;
@@ -17,7 +23,7 @@ typedef struct {
     const char *token; /* that every request must bear; NULL for none */
     bool closed;
     GPtrArray *exchanges;
-    GHashTable *sessions; /* of the legacy era: id -> its revision */
+    GHashTable *sessions; /* of the legacy era: id -> Agreement */
     GQueue session_order; /* their ids, the longest unused first */
 } Endpoint;
 

@@ -99,7 +99,7 @@ Endpoint endpoint_make(uv_loop_t *loop, const McpServer *server, const char *tok
                       .server = server,
                       .token = token,
                       .exchanges = g_ptr_array_new(),
-                      .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                      .sessions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
 }
 
 void endpoint_close(Endpoint *endpoint) {

@@ -1,5 +1,7 @@
 #include "server/mcp/listing.h"
 
+#include "server/mcp/apps.h"
+
 #include <string.h>
 
 #define MEMBER "\"tools\":["
@@ -15,15 +17,20 @@ static json_t *definition_for(Revision revision, json_t *definition) {
     return copy;
 }
 
-json_t *listing_for(const McpServer *server, Revision revision) {
+json_t *listing_for(const McpServer *server, Revision revision, bool with_apps) {
     Listings *listings = server->listings;
-    if (listings->tools[revision])
-        return listings->tools[revision];
-    json_t *list = listings->tools[revision] = json_array();
-    for (guint i = 0; i < server->tools->len; i++)
-        json_array_append_new(
-            list, definition_for(revision, g_array_index(server->tools, McpTool, i).definition));
-    listings->texts[revision] = json_to_line(list);
+    int kind = 2 * (int)revision + with_apps;
+    if (listings->tools[kind])
+        return listings->tools[kind];
+    json_t *list = listings->tools[kind] = json_array();
+    for (guint i = 0; i < server->tools->len; i++) {
+        json_t *tool =
+            definition_for(revision, g_array_index(server->tools, McpTool, i).definition);
+        if (with_apps)
+            apps_link_tool(server, tool);
+        json_array_append_new(list, tool);
+    }
+    listings->texts[kind] = json_to_line(list);
     return list;
 }
 
@@ -41,8 +48,8 @@ static GString *splice(const json_t *message, const GString *list) {
 
 GString *message_to_line(const McpServer *server, const json_t *message) {
     const json_t *tools = json_object_get(json_object_get(message, "result"), "tools");
-    for (int revision = 0; tools && revision <= REVISION_LATEST; revision++)
-        if (tools == server->listings->tools[revision])
-            return splice(message, server->listings->texts[revision]);
+    for (int kind = 0; tools && kind < N_LISTINGS; kind++)
+        if (tools == server->listings->tools[kind])
+            return splice(message, server->listings->texts[kind]);
     return json_to_line(message);
 }

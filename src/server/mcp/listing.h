@@ -6,7 +6,7 @@
 #include "server/mcp/server.h"
 
 /* The tools as that revision has them; borrowed. No tool may be added after the first call. */
-json_t *listing_for(const McpServer *server, Revision revision);
+json_t *listing_for(const McpServer *server, Revision revision, bool with_apps);
 
 /* As json_to_line, but quick for a reply that holds such a list. */
 GString *message_to_line(const McpServer *server, const json_t *message);

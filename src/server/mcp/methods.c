@@ -1,5 +1,6 @@
 /* The methods that the server answers. */
 #include "base/text.h"
+#include "server/mcp/apps.h"
 #include "server/mcp/arguments.h"
 #include "server/mcp/listing.h"
 #include "server/mcp/request.h"
@@ -15,6 +16,8 @@ static json_t *describe_server(const Request *request) {
         json_object_set_new(capabilities, "logging", json_object());
     else if (server->tasks.get)
         json_object_set_new(capabilities, "extensions", json_pack("{s:{}}", TASKS_EXTENSION));
+    if (request->takes_apps && server->apps)
+        apps_declare(capabilities);
     return json_pack("{s:o, s:s}", "capabilities", capabilities, "instructions",
                      server->instructions->str);
 }
@@ -24,6 +27,8 @@ static void initialize(Request *request, json_t *params) {
     Revision asked = revision_by_name(json_get_string(params, "protocolVersion"));
     request->revision = connection->legacy =
         asked && asked <= REVISION_LAST_LEGACY ? asked : REVISION_LAST_LEGACY;
+    request->takes_apps = connection->takes_apps = apps_are_taken(
+        json_object_get(params, "capabilities"), json_object_get(params, "clientInfo"));
     json_t *result = describe_server(request);
     json_object_set_new(result, "protocolVersion", json_string(revision_name(connection->legacy)));
     json_object_set_new(result, "serverInfo", server_info(connection->server));
@@ -63,7 +68,8 @@ static void listen_for_changes(Request *request, json_t *params) {
 }
 
 static void list_tools(Request *request, json_t *params) {
-    json_t *tools = listing_for(request->connection->server, request->revision);
+    json_t *tools =
+        listing_for(request->connection->server, request->revision, request->takes_apps);
     if (request_check_no_cursor(request, params))
         request_reply_cached(request, json_pack("{s:O}", "tools", tools), CACHE_LONG);
 }

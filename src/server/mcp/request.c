@@ -8,6 +8,7 @@ Request *request_new(McpConnection *connection, Batch *batch, json_t *id) {
                          .batch = batch,
                          .id = json_incref(id),
                          .revision = connection->legacy,
+                         .takes_apps = connection->takes_apps,
                          .images = json_array()};
     g_ptr_array_add(connection->requests, request);
     if (batch)
@@ -66,8 +67,9 @@ void request_reply(Request *request, json_t *result) {
 
 void request_reply_cached(Request *request, json_t *result, Caching caching) {
     if (request->revision >= REVISION_FIRST_MODERN)
-        json_object_update_new(result, json_pack("{s:i, s:s}", "ttlMs", caching ? CACHE_MS : 0,
-                                                 "cacheScope", caching ? "public" : "private"));
+        json_object_update_new(
+            result, json_pack("{s:i, s:s}", "ttlMs", caching ? CACHE_MS : 0, "cacheScope",
+                              caching && !request->takes_apps ? "public" : "private"));
     request_reply(request, result);
 }
 

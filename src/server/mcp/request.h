@@ -27,6 +27,7 @@ struct McpConnection {
     void (*send)(const json_t *message, void *context);
     void *context;
     Revision legacy;     /* fixed by initialize */
+    bool takes_apps;     /* likewise */
     GPtrArray *requests; /* in flight */
     bool abandoned;      /* the client has gone */
     bool modern_only;    /* the transport has already seen that the request is modern */
@@ -49,7 +50,7 @@ struct McpCall {
     Batch *batch; /* or NULL */
     json_t *id;   /* NULL if it could not be read */
     Revision revision;
-    bool takes_tasks;
+    bool takes_tasks, takes_apps;
     bool asks_for_task; /* it is tasks/get */
     bool listens;       /* it is subscriptions/listen */
     json_t *images;     /* content blocks for the result */
@@ -76,7 +77,7 @@ json_t *server_info(const McpServer *server);
 /* Serves a request whose revision is settled. `params` may be NULL. */
 void request_dispatch(Request *request, const char *method, json_t *params);
 
-/* What is the same for every client, and changes only with the program, may be cached. */
+/* What changes only with the program may be cached, and shared among clients that have no Apps. */
 typedef enum { CACHE_NEVER, CACHE_LONG } Caching;
 void request_reply_cached(Request *request, json_t *result, Caching caching);
 /* For a list of one page: refuses the request and returns false if it has a cursor. */

@@ -1,6 +1,7 @@
 /* The guide, and files on disk, as resources. */
 #include "base/file.h"
 #include "base/text.h"
+#include "server/mcp/apps.h"
 #include "server/mcp/request.h"
 
 #include <string.h>
@@ -8,8 +9,6 @@
 
 #define GUIDE_URI "retort://guide"
 #define GUIDE_TYPE "text/markdown"
-/* In base64 this is still below the 10 MiB that the TypeScript SDK takes in one message. */
-enum { RESOURCE_MAX_BYTES = 6 << 20 };
 
 static const char *type_of(const char *path) {
     static const char *const types[][2] = {
@@ -87,9 +86,9 @@ static void send_contents(Request *request, const char *uri, const char *type, c
 static void send_file(Request *request, const char *uri, const char *path) {
     Error error;
     bool fits =
-        size_of(path) <= RESOURCE_MAX_BYTES ||
+        size_of(path) <= MCP_RESOURCE_MAX_BYTES ||
         fail(&error, ERROR_INPUT, "read it from the disk",
-             "%s is larger than a resource's limit of %d MiB", path, RESOURCE_MAX_BYTES >> 20);
+             "%s is larger than a resource's limit of %d MiB", path, MCP_RESOURCE_MAX_BYTES >> 20);
     g_autoptr(GString) bytes = fits ? file_read(path, &error) : NULL;
     g_autofree char *text = bytes ? NULL : error_text(&error);
     if (bytes)
@@ -103,11 +102,15 @@ void serve_read_resource(Request *request, json_t *params) {
     const char *uri = json_get_string(params, "uri");
     g_autofree char *path = uri && server->files ? server->files->path_of(uri) : NULL;
     bool modern = request->revision >= REVISION_FIRST_MODERN;
-    if (path)
+    Error error = {.message = "Resource not found"};
+    json_t *app = uri ? apps_read(server, uri, &error) : NULL;
+    if (app)
+        request_reply_cached(request, json_pack("{s:[o]}", "contents", app), CACHE_NEVER);
+    else if (path)
         send_file(request, uri, path);
     else if (g_strcmp0(uri, GUIDE_URI) == 0)
         send_contents(request, uri, GUIDE_TYPE, server->guide, CACHE_LONG);
     else
         request_refuse(request, modern || !uri ? RPC_INVALID_PARAMS : RPC_LEGACY_NO_RESOURCE,
-                       json_pack("{s:s*}", "uri", uri), "Resource not found");
+                       json_pack("{s:s*}", "uri", uri), "%s", error.message);
 }

@@ -15,10 +15,10 @@ McpServer *mcp_server_new(const char *name) {
 }
 
 static void listings_free(Listings *listings) {
-    for (int revision = 0; revision <= REVISION_LATEST; revision++) {
-        json_decref(listings->tools[revision]);
-        if (listings->texts[revision])
-            g_string_free(listings->texts[revision], TRUE);
+    for (int i = 0; i < N_LISTINGS; i++) {
+        json_decref(listings->tools[i]);
+        if (listings->texts[i])
+            g_string_free(listings->texts[i], TRUE);
     }
     g_free(listings);
 }

@@ -7,6 +7,9 @@
 /* Clients cut or refuse longer replies, so a tool keeps its JSON under this. */
 enum { MCP_REPLY_MAX_BYTES = 9500 };
 
+/* In base64 this is still below the 10 MiB that the TypeScript SDK takes in one message. */
+enum { MCP_RESOURCE_MAX_BYTES = 6 << 20 };
+
 /* One tool call in flight. It ends with exactly one of mcp_call_finish, mcp_call_fail and
  * cancellation, and is gone after that. */
 typedef struct McpCall McpCall;
@@ -48,10 +51,21 @@ typedef struct {
     void *context;
 } McpTasks;
 
-/* The list of tools as each revision has it, once it has been asked for (listing.h). */
+/* A page that shows a tool's result inside the chat, in clients that have MCP Apps. */
 typedef struct {
-    json_t *tools[REVISION_LATEST + 1];
-    GString *texts[REVISION_LATEST + 1];
+    const char *uri;   /* ui://... */
+    const char *tools; /* their names, separated by spaces */
+    /* The page, for an empty `name`; else the data that it asks for as <uri>/<name>. For a name
+     * that it does not know it returns NULL, and sets no error. */
+    GString *(*read)(const char *name, Error *error);
+} McpApp;
+
+/* The list of tools as each revision has it, without Apps and with them, once it has been asked for
+ * (listing.h). */
+enum { N_LISTINGS = 2 * (REVISION_LATEST + 1) };
+typedef struct {
+    json_t *tools[N_LISTINGS];
+    GString *texts[N_LISTINGS];
 } Listings;
 
 typedef struct {
@@ -60,6 +74,7 @@ typedef struct {
     GString *guide;        /* Markdown; the resource retort://guide */
     GPtrArray *prompts;    /* of const McpPrompt */
     const McpFiles *files; /* may be NULL */
+    const McpApp *apps;    /* ended by one without a URI; may be NULL */
     McpTasks tasks;        /* zeroed if there are none */
     GArray *tools;         /* of McpTool */
     Listings *listings;

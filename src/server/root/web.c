@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "server/mcp/http_daemon.h"
+#include "server/mcp/server.h"
 #include "server/root/leftovers.h"
 #include "server/root/result.h"
 
@@ -37,6 +38,7 @@ typedef struct {
 static const Route routes[] = {
     {"^\\z", "text/html; charset=utf-8", "share/retort/canvas/index.html"},
     {"^page\\.js\\z", "text/javascript; charset=utf-8", "share/retort/canvas/page.js"},
+    {"^draw\\.js\\z", "text/javascript; charset=utf-8", "share/retort/canvas/draw.js"},
     {"^jsroot\\.js\\z", "text/javascript; charset=utf-8", NULL},
     {"^(index|[0-9]+)\\.json\\z", "application/json", NULL},
     {"^[0-9]+\\.png\\z", "image/png", NULL},
@@ -146,6 +148,22 @@ void site_empty(Site *site) {
     unlink(index);
 }
 
+/* The worker replaces a canvas's description as it changes. An App in the chat must go on showing
+ * what its result showed, so that version is kept beside the picture. Without it, the App shows
+ * the picture. */
+static bool keep_description(Site *site, json_int_t number, const char *picture) {
+    g_autofree char *stem = path_stem(picture);
+    g_autofree char *kept = g_strdup_printf("%s/%s.json", site_directory(site), stem);
+    g_autofree char *base =
+        g_strdup_printf("%s/%" JSON_INTEGER_FORMAT, site_directory(site), number);
+    g_autofree char *latest = g_strconcat(base, ".json", NULL);
+    g_autofree char *latest_picture = g_strconcat(base, ".png", NULL);
+    g_autofree char *published = g_file_read_link(latest_picture, NULL);
+    struct stat status;
+    return g_strcmp0(published, picture) == 0 && stat(latest, &status) == 0 &&
+           status.st_size <= MCP_RESOURCE_MAX_BYTES && link(latest, kept) == 0;
+}
+
 void site_link_canvases(Site *site, json_t *outcome) {
     const json_t *canvases = json_object_get(outcome, "canvases");
     if (!json_array_size(canvases))
@@ -167,6 +185,7 @@ void site_link_canvases(Site *site, json_t *outcome) {
         json_t *canvas = json_array_get(canvases, i);
         json_int_t number = json_integer_value(json_object_get(canvas, "number"));
         json_object_del(canvas, "number");
+        keep_description(site, number, json_get_string(canvas, "path"));
         if (web->daemon)
             json_object_set_new(canvas, "url",
                                 json_sprintf("http://127.0.0.1:%d/%s/#%" JSON_INTEGER_FORMAT,

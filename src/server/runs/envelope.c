@@ -4,18 +4,21 @@
 #include "base/manifest.h"
 #include "base/text.h"
 #include "server/mcp/server.h"
+#include "server/runs/advice.h"
+#include "server/runs/digest.h"
 #include "server/runs/progress.h"
+#include "server/runs/tool_words.h"
 
 #include <string.h>
 
 #define SCHEMA_VERSION "1.1"
+#define WARNING_MARK "Warning: "
 #define HINT_MARK "; recover:"
 
 enum {
     TAIL_LINES = 60,
     LOG_BYTES_READ = 1 << 20,
     SHORTEST_TAIL = 400,
-    SHORT_ARRAY = 5,
     LONGEST_HINT = 600,
     INTERIM_TAIL = 600, /* bytes; an agent may ask many times */
 };
@@ -25,7 +28,7 @@ typedef struct {
     const char *hint;
     json_t *summary;
     char *path;
-} Verdict;
+} FoundSummary;
 
 static GString *read_log(const RunRecord *record, const char *name) {
     g_autofree char *path = record_path(record, name);
@@ -68,7 +71,7 @@ static bool has_twin(const char *out_dir, const GString *summary) {
 }
 
 /* An out_dir may hold an earlier run's results, which must never pass for this one's. */
-static Verdict judge_summary(const RunRecord *record) {
+static FoundSummary find_summary(const RunRecord *record) {
     const char *out_dir = json_get_string(record->fields, "out_dir");
     if (record_has_file(record, "summary.json"))
         out_dir = NULL;
@@ -76,77 +79,58 @@ static Verdict judge_summary(const RunRecord *record) {
     Error error;
     g_autoptr(GString) text = file_read(path, &error);
     if (!text && error.kind == ERROR_NOT_FOUND)
-        return (Verdict){"summary_missing", "the run wrote no summary.json; see stdout_tail", NULL,
-                         path};
+        return (FoundSummary){"summary_missing", "the run wrote no summary.json; see stdout_tail",
+                              NULL, path};
     json_auto_t *summary = text ? json_loadb(text->str, text->len, JSON_DECODE_ANY, NULL) : NULL;
     if (!summary)
-        return (Verdict){"summary_parse_error",
-                         "summary.json is unreadable or not JSON; run again with a new out_dir",
-                         NULL, path};
+        return (FoundSummary){
+            "summary_parse_error",
+            "summary.json is unreadable or not JSON; run again with a new out_dir", NULL, path};
     if (g_strcmp0(json_get_string(summary, "run_id"), record->id) != 0)
-        return (Verdict){"summary_run_mismatch",
-                         "summary.json is not from this run; give each run its own out_dir", NULL,
-                         path};
+        return (FoundSummary){"summary_run_mismatch",
+                              "summary.json is not from this run; give each run its own out_dir",
+                              NULL, path};
     if (out_dir && !record_flag(record, "summary_alone") && !has_twin(out_dir, text))
-        return (Verdict){
+        return (FoundSummary){
             "summary_run_mismatch",
             "result.json is missing or unlike summary.json; give each run its own out_dir", NULL,
             path};
-    return (Verdict){"ok", NULL, json_incref(summary), path};
+    return (FoundSummary){"ok", NULL, json_incref(summary), path};
 }
 
-static void shorten_arrays(json_t *value, const char *path) {
-    const char *key = NULL;
-    json_t *member = NULL;
-    json_object_foreach (value, key, member)
-        shorten_arrays(member, path);
-    size_t size = json_array_size(value);
-    for (size_t i = 0; i < MIN(size, SHORT_ARRAY); i++)
-        shorten_arrays(json_array_get(value, i), path);
-    if (size <= SHORT_ARRAY)
-        return;
-    while (json_array_size(value) > SHORT_ARRAY)
-        json_array_remove(value, json_array_size(value) - 1);
-    g_autofree char *note = g_strdup_printf("... %zu more in %s", size - SHORT_ARRAY, path);
-    json_array_append_new(value, json_text(note));
+/* The summary may put the name of a stage before it. */
+static bool is_listed_warning(const char *line, const json_t *warnings) {
+    for (size_t i = 0; g_str_has_prefix(line, WARNING_MARK) && i < json_array_size(warnings); i++) {
+        const char *listed = json_string_value(json_array_get(warnings, i));
+        if (listed && g_str_has_suffix(listed, line + strlen(WARNING_MARK)))
+            return true;
+    }
+    return false;
 }
 
-/* A whole pipeline's summary holds more than a reply can. The parts that an agent needs least go
- * first, and only until the rest fits. */
-static void leave_out_details(json_t *summary, size_t limit, const char *path) {
-    static const char *const details[] = {"config",  "references",      "methods",
-                                          "timings", "energy_diagrams", "files"};
-    g_autoptr(GString) note = g_string_new("");
-    for (size_t i = 0; i < G_N_ELEMENTS(details) && json_line_length(summary) > limit; i++)
-        if (json_object_get(summary, "verdict") && json_object_del(summary, details[i]) == 0)
-            g_string_append_printf(note, "%s%s", note->len ? ", " : "", details[i]);
-    if (note->len)
-        json_object_set_new(summary, "left_out", json_sprintf("%s are in %s", note->str, path));
-}
-
-/* The last resort, for many steps or very long paths. */
-static bool leave_out_largest(json_t *summary) {
-    const char *key = NULL;
-    const char *largest = NULL;
-    json_t *member = NULL;
-    size_t most = SHORTEST_TAIL;
-    json_object_foreach (summary, key, member)
-        if (json_line_length(member) > most) {
-            most = json_line_length(member);
-            largest = key;
-        }
-    return largest &&
-           json_object_set_new(summary, largest, json_string("... in summary.json")) == 0;
+/* A result's summary has all that the logs would repeat; they stay whole in the run's files. */
+static void remove_repeated_output(const RunRecord *record, const json_t *summary, GString *out,
+                                   GString *err) {
+    const Command *command = command_of_tool(record_text(record, "tool"));
+    g_auto(GStrv) lines = g_strsplit(err->str, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *whole = g_strconcat(*line, "\n", NULL);
+        if (is_listed_warning(*line, json_object_get(summary, "warnings")))
+            g_string_replace(err, whole, "", 1);
+    }
+    if (out->len && json_object_get(summary, "status") && !json_object_get(summary, "error") &&
+        command && (command->is_stage || command->tool_omits_output))
+        g_string_assign(out, "...");
 }
 
 /* The fields in their order, with what every state shares. */
 static json_t *outline(const RunRecord *record, const char *status, int exit_code) {
-    return json_pack("{s:s, s:s, s:o, s:s?, s:{}, s:n, s:n, s:n, s:O, s:s, s:O*}", "schema_version",
-                     SCHEMA_VERSION, "status", status, "exit_code",
-                     exit_code == EXIT_UNKNOWN ? json_null() : json_integer(exit_code), "out_dir",
-                     record_text(record, "out_dir"), "summary", "stderr_tail", "stdout_tail",
-                     "hint", "argv", json_object_get(record->fields, "argv"), "run_id", record->id,
-                     "slurm", json_object_get(record->fields, "slurm"));
+    return json_pack("{s:n, s:n, s:s, s:s, s:o, s:s?, s:{}, s:n, s:n, s:n, s:O, s:s, s:O*}",
+                     "verdict", "next_step", "schema_version", SCHEMA_VERSION, "status", status,
+                     "exit_code", exit_code == EXIT_UNKNOWN ? json_null() : json_integer(exit_code),
+                     "out_dir", record_text(record, "out_dir"), "summary", "stderr_tail",
+                     "stdout_tail", "hint", "argv", json_object_get(record->fields, "argv"),
+                     "run_id", record->id, "slurm", json_object_get(record->fields, "slurm"));
 }
 
 static json_t *hint_to_resume(const RunRecord *record, const char *cause) {
@@ -178,29 +162,28 @@ static json_t *choose_hint(const RunRecord *record, RunState state, const RunEnd
 json_t *envelope_build(const RunRecord *record, RunState state, const RunEnding *ending) {
     g_autoptr(GString) out = read_log(record, "stdout.log");
     g_autoptr(GString) err = read_log(record, "stderr.log");
-    Verdict verdict = judge_summary(record);
+    FoundSummary found = find_summary(record);
     if (ending->exit_code != 0 || !record_text(record, "out_dir")) {
-        verdict.status = ending->exit_code ? "failed" : "ok";
-        verdict.hint = NULL;
+        found.status = ending->exit_code ? "failed" : "ok";
+        found.hint = NULL;
     }
-    json_t *envelope = outline(record, state == RUN_ENDED ? verdict.status : run_state_name(state),
+    json_t *envelope = outline(record, state == RUN_ENDED ? found.status : run_state_name(state),
                                ending->exit_code);
-    if (verdict.summary) {
-        leave_out_details(verdict.summary, MCP_REPLY_MAX_BYTES * 2 / 3, verdict.path);
-        json_object_set_new(envelope, "summary", verdict.summary);
+    if (found.summary) {
+        digest_summary(found.summary, found.path);
+        remove_repeated_output(record, found.summary, out, err);
+        json_object_set_new(envelope, "summary", found.summary);
     }
-    json_object_set_new(envelope, "hint", choose_hint(record, state, ending, err, verdict.hint));
+    json_object_set_new(envelope, "hint", choose_hint(record, state, ending, err, found.hint));
+    advice_add(record_text(record, "tool"), envelope);
     for (size_t budget = MCP_REPLY_MAX_BYTES; budget >= SHORTEST_TAIL; budget = budget * 3 / 4) {
         json_object_set_new(envelope, "stderr_tail", tail_of(err, ending->note, budget));
         json_object_set_new(envelope, "stdout_tail", tail_of(out, "", budget));
         if (json_line_length(envelope) <= MCP_REPLY_MAX_BYTES)
             break;
     }
-    if (json_line_length(envelope) > MCP_REPLY_MAX_BYTES)
-        shorten_arrays(verdict.summary, verdict.path);
-    while (json_line_length(envelope) > MCP_REPLY_MAX_BYTES && leave_out_largest(verdict.summary))
-        continue;
-    g_free(verdict.path);
+    digest_fit(envelope, MCP_REPLY_MAX_BYTES, found.path);
+    g_free(found.path);
     return envelope;
 }
 
@@ -211,8 +194,11 @@ static json_t *interim(const RunRecord *record) {
     json_t *envelope = outline(record, "running", EXIT_UNKNOWN);
     json_object_update_new(
         envelope,
-        json_pack("{s:o, s:o, s:s, s:s, s:s}", "stderr_tail", tail_of(err, "", INTERIM_TAIL),
-                  "stdout_tail", tail_of(out, "", INTERIM_TAIL), "hint",
+        json_pack("{s:s, s:s, s:o, s:o, s:s, s:s, s:s}", "verdict", "There is no result yet.",
+                  "next_step",
+                  "Call get_run with this run_id and wait_seconds; do not start the run again.",
+                  "stderr_tail", tail_of(err, "", INTERIM_TAIL), "stdout_tail",
+                  tail_of(out, "", INTERIM_TAIL), "hint",
                   "the run goes on: call get_run with its run_id and wait_seconds for the result",
                   "state", run_state_name(record->state), "progress", progress));
     return envelope;
@@ -242,7 +228,8 @@ json_t *envelope_of(const RunRecord *record) {
 /* It stands in every tool's definition, so it is terse; docs/server.md explains it. */
 json_t *envelope_schema(void) {
     g_autofree char *text = g_strdup(
-        "{'type': 'object', 'properties': {'schema_version': {'enum': ['" SCHEMA_VERSION
+        "{'type': 'object', 'properties': {'verdict': {'type': 'string'},"
+        "'next_step': {'type': 'string'}, 'schema_version': {'enum': ['" SCHEMA_VERSION
         "'], 'type': 'string'},"
         "'status': {'type': 'string', 'enum': ['ok', 'failed', 'running', 'cancelled', 'died',"
         "'summary_missing', 'summary_parse_error', 'summary_run_mismatch']},"

@@ -1,5 +1,6 @@
-/* The reply of every ML/MM tool: how the process ended, its summary, and the end of its output. It
- * is made from what is on disk alone. Tails, and then long arrays, are cut to fit a reply. */
+/* The reply of every ML/MM tool: the verdict and the next step, how the process ended, its summary,
+ * and the end of its output. It is made from what is on disk alone. Tails, and then the summary,
+ * are cut to fit a reply. */
 #pragma once
 
 #include "server/runs/ending.h"

@@ -57,7 +57,8 @@ static void print_script(void) {
     print_function("config", &command_serve, CLIENT_NAMES);
     print_function("runs", &command_runs, "list show wait cancel forget clear");
     print_function("completion", &command_completion, "bash zsh");
-    print_program("retort", "serve runs doctor config completion");
+    print_function("install-backend", &command_install_backend, "aimnet2 mace orb uma dft");
+    print_program("retort", "serve runs install-backend doctor config completion");
     puts("complete -o default -F _retort_serve root_mcp_server mlmm-mcp");
     g_autoptr(GString) names = g_string_new("");
     for (const Command *const *command = mlmm_commands; *command; command++) {

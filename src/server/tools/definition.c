@@ -25,6 +25,11 @@ json_t *tool_list_schema(const char *item_type, const char *description) {
     return schema;
 }
 
+void tool_set_choices(json_t *schema, const char *choices) {
+    g_auto(GStrv) words = g_strsplit(choices, " ", -1);
+    json_object_set_new(schema, "enum", json_text_list(words));
+}
+
 json_t *tool_timeout_property(const char *description) {
     json_t *schema = tool_schema("number", description);
     json_object_set_new(schema, "minimum", json_integer(0));
@@ -32,7 +37,7 @@ json_t *tool_timeout_property(const char *description) {
 }
 
 json_t *tool_wait_property(void) {
-    return tool_timeout_property("Answer \"running\" after this long; the work goes on.");
+    return tool_timeout_property("Then reply \"running\".");
 }
 
 double tool_wait_seconds(const McpCall *call, const json_t *arguments) {
@@ -49,7 +54,10 @@ json_t *tool_property(const Option *option, size_t index) {
     else if (option->type == OPTION_REAL)
         type = "number";
     g_autofree char *description = help_describe_parameter(option, index);
-    return tool_schema(type, description);
+    json_t *schema = tool_schema(type, description);
+    if (option->choices)
+        tool_set_choices(schema, option->choices);
+    return schema;
 }
 
 bool tool_read_settings(Settings *settings, const json_t *arguments, Error *error) {

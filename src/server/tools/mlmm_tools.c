@@ -51,15 +51,13 @@ static json_t *define(const Command *command) {
     json_t *required = json_array();
     for (OptionWalk walk = {.command = command}; option_next(&walk);)
         add_properties(command, walk.row, properties, required);
+    /* These stand in every tool, so the server's instructions explain them. */
     if (command->is_stage)
-        json_object_set_new(properties, "out_dir",
-                            tool_schema("string", "For the results; by default a new one."));
-    json_object_set_new(
-        properties, "extra_args",
-        tool_list_schema("string", "More flags; [\"--help-advanced\"] lists them."));
-    json_object_set_new(properties, "timeout_seconds",
-                        tool_timeout_property("Stop the run after this long."));
-    json_object_set_new(properties, "wait_seconds", tool_wait_property());
+        json_object_set_new(properties, "out_dir", tool_schema("string", NULL));
+    json_object_set_new(properties, "extra_args", tool_list_schema("string", NULL));
+    json_object_set_new(properties, "timeout_seconds", tool_timeout_property(NULL));
+    json_object_set_new(properties, "wait_seconds",
+                        command->is_stage ? tool_wait_property() : tool_timeout_property(NULL));
     execution_add_properties(command, properties);
     /* A calculator's file is Python, and extra_args or a YAML file may name one. */
     bool runs_code = option_by_key(command, "calc_file") != NULL;
@@ -185,10 +183,17 @@ static void start(McpCall *call, const json_t *arguments, const void *data, void
 void tools_add_mlmm(McpServer *server, MlmmBench *bench) {
     g_string_append(
         server->instructions,
-        "For QM/MM (ONIOM) calculations, run_full_pipeline goes from an enzyme to its barrier, and "
-        "the other tools do single steps. Use absolute paths, and read summary.status and "
-        "summary.warnings before you report a number. Give long calculations wait_seconds, and "
-        "follow a \"running\" answer with get_run. After a failure, hint says what to change.\n");
+        "For an enzyme's QM/MM (ONIOM) barrier from a PDB entry, call inspect_structure, "
+        "prepare_amber_topology, make_droplet and run_full_pipeline in turn. Each reply begins "
+        "with its verdict and next_step; read summary.warnings before you report a number. These "
+        "tools share parameters. Paths should be absolute, and out_dir is a new directory by "
+        "default. wait_seconds (40 is safe) ends the call but not the run, which get_run picks up; "
+        "timeout_seconds stops the run. resume false starts afresh in out_dir. extra_args takes "
+        "any other flag of the command, and [\"--help-advanced\"] lists them. backend is the QM "
+        "level, multiplicity is 2S+1 (required with Fe, Cu and the like), and freeze_atoms is a "
+        "list such as 1,5,8-12. embedcharge (electrostatic embedding) and use_cmap are true by "
+        "default; unless another default is named, other booleans are false and an enum takes its "
+        "first value. The slurm_ parameters are sbatch's options, for executor slurm.\n");
     for (const Command *const *command = mlmm_commands; *command; command++)
         mcp_server_add_tool(server, (McpTool){define(*command), start, *command, bench});
     tools_add_runs(server, bench->loop);

@@ -43,3 +43,5 @@ void root_restore(RootBench *bench, RootCall plan);
 json_t *root_restorable(const RootBench *bench, const char *handle);
 /* Starts root_session. */
 void root_session_start(McpCall *call, const json_t *arguments, const void *data, void *bench);
+/* The schema of root_session's `action`. */
+json_t *root_session_action_schema(const char *description);

@@ -85,6 +85,15 @@ static const Action actions[] = {
     {"restore", "cell journal overwrite", false, root_restore},
 };
 
+json_t *root_session_action_schema(const char *description) {
+    json_t *schema = tool_schema("string", description);
+    json_t *names = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++)
+        json_array_append_new(names, json_string(actions[i].name));
+    json_object_set_new(schema, "enum", names);
+    return schema;
+}
+
 static const Action *find_action(const json_t *arguments, Error *error) {
     const char *name = json_get_string(arguments, "action");
     for (const Action *action = actions; action < actions + G_N_ELEMENTS(actions); action++)

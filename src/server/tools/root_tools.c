@@ -5,7 +5,8 @@
 
 typedef struct {
     const char *name;
-    /* Of JSON Schema, where an integer is not negative; or "numbers", "strings" or "overlays". */
+    /* Of JSON Schema, where an integer is not negative; or "numbers", "strings", "overlays" or
+     * "action". */
     const char *type;
     const char *description;
     bool required;
@@ -31,8 +32,7 @@ static const Parameter cpp_parameters[] = {
 static const Parameter inspect_parameters[] = {
     {"path", "string", "A ROOT file or URL.", false},
     {"object", "string", "A key in the file, such as \"Events\" or \"dir/hist\".", false},
-    {"filter", "string",
-     "Parts of names, or patterns such as \"Jet_*\", separated by commas; in any case.", false},
+    {"filter", "string", "Parts of names, or patterns: \"nJet, Jet_*\".", false},
     {"offset", "integer", "next_offset of the page before.", false},
     {"names_only", "boolean", "Only columns' names and types, so more fit a page.", false},
     {"rows", "integer", "First values to show per column, 0 to 20. Default: 3.", false},
@@ -47,24 +47,24 @@ static const Parameter histogram_parameters[] = {
     {"expression", "string", "As for TTree::Draw: \"sqrt(px*px+py*py)\", or \"y:x\" for 2D.", true},
     {"cut", "string",
      "A condition, such as \"nJet>1 && abs(Jet_eta)<2.4\". Each && is a step of cut_flow.", false},
-    {"weight", "string", "An expression for the weight of each value.", false},
+    {"weight", "string", "An expression.", false},
     {"bins", "integer", "Along x. Default: 100, or 40 in 2D; one for each of a few integers.",
      false},
-    {"min", "number", "The lower end of x. Default: that of the data.", false},
-    {"max", "number", "The upper end of x. Default: just above the data.", false},
+    {"min", "number", "Of x. Default: from the data.", false},
+    {"max", "number", "Of x. Default: above the data.", false},
     {"bins_y", "integer", "As bins, along y.", false},
     {"min_y", "number", "As min, along y.", false},
     {"max_y", "number", "As max, along y.", false},
     {"title", "string", "Of the plot and its axes: \"Z peak;m [GeV];Events\".", false},
-    {"log", "boolean", "Draw the counts on a logarithmic scale.", false},
+    {"log", "boolean", "Logarithmic counts.", false},
     {"fit", "string",
      "A function to fit: gaus, expo, landau, pol2, xygaus, or a TFormula such as "
      "\"gaus(0)+pol1(3)\" or \"[0]*TMath::BreitWigner(x,[1],[2])\".",
      false},
     {"fit_start", "numbers",
      "A starting value for each parameter. A formula of your own needs them.", false},
-    {"fit_min", "number", "The lower end of the fit in x.", false},
-    {"fit_max", "number", "The upper end of the fit in x.", false},
+    {"fit_min", "number", "Start of the fit in x.", false},
+    {"fit_max", "number", "End of the fit in x.", false},
     {"likelihood", "boolean", "Fit by Poisson likelihood (for small counts), not chi-square.",
      false},
     {"overlay", "overlays",
@@ -74,8 +74,7 @@ static const Parameter histogram_parameters[] = {
     {"label", "string", "Of the first histogram, in the legend.", false},
     {"ratio", "boolean", "Divide each overlay by the first histogram, in a lower panel.", false},
     {"normalize", "boolean", "Scale each overlay to the first histogram's integral.", false},
-    {"keep", "string", "Leave the histogram in the session under this name, in both languages.",
-     false},
+    {"keep", "string", "Keep it in the session under this name.", false},
     {0},
 };
 
@@ -87,8 +86,7 @@ static const Parameter canvas_parameters[] = {
 };
 
 static const Parameter session_parameters[] = {
-    {"action", "string",
-     "list, new, reset, close, interrupt, wait, history, undo, restore or export.", true},
+    {"action", "action", "What to do.", true},
     {"rollback", "boolean",
      "For new and reset: false saves time and memory, but a crash loses the session.", false},
     {"cell", "integer",
@@ -163,6 +161,8 @@ static json_t *overlays_schema(const char *description) {
 static json_t *property(const char *type, const char *description) {
     if (strcmp(type, "overlays") == 0)
         return overlays_schema(description);
+    if (strcmp(type, "action") == 0)
+        return root_session_action_schema(description);
     if (strcmp(type, "numbers") == 0)
         return tool_list_schema("number", description);
     if (strcmp(type, "strings") == 0)
@@ -203,15 +203,13 @@ static json_t *define(const RootTool *tool, bool by_handle) {
         if (parameter->required)
             json_array_append_new(required, json_string(parameter->name));
     }
-    json_object_set_new(
-        properties, "session",
-        property("string", by_handle ? "The handle that root_session's action \"new\" returned."
-                                     : "The session's name. Default: \"" DEFAULT_SESSION "\"."));
+    json_object_set_new(properties, "session",
+                        property("string", by_handle ? "From root_session's \"new\"."
+                                                     : "Default: \"" DEFAULT_SESSION "\"."));
     if (tool->action)
-        json_object_set_new(
-            properties, "timeout_seconds",
-            tool_timeout_property("Stop and undo it after this long; 0 for no "
-                                  "limit. Default: " G_STRINGIFY(ROOT_DEFAULT_TIMEOUT) "."));
+        json_object_set_new(properties, "timeout_seconds",
+                            tool_timeout_property("Then undo it; 0: never. Default: " G_STRINGIFY(
+                                ROOT_DEFAULT_TIMEOUT) "."));
     json_object_set_new(properties, "wait_seconds", tool_wait_property());
     /* The others can return images, which some clients drop beside structured content. */
     json_t *output_schema = tool->only_reads ? inspect_schema() : NULL;

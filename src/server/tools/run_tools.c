@@ -108,7 +108,7 @@ static bool touch_task(const char *id, bool cancel, Error *error) {
 }
 
 static json_t *id_property(void) {
-    return tool_schema("string", "The run_id from an ML/MM tool's answer, or from list_runs.");
+    return tool_schema("string", "From a reply, or from list_runs.");
 }
 
 /* It has no output schema, because it can return an image. */
@@ -116,15 +116,11 @@ static json_t *define_get_run(void) {
     return tool_definition((ToolText){
         .name = "get_run",
         .title = "Get a run's progress or result",
-        .description =
-            "Pick up an ML/MM run whose tool answered with status \"running\", also one that an "
-            "earlier server started. While it goes on, the answer is \"running\" again, with its "
-            "progress; give wait_seconds rather than asking often. Once it is over, the answer is "
-            "the one that its tool would have given. Status \"died\" means that it was killed, and "
-            "hint says how to resume it. Its files are resources under retort://runs/<run_id>/.",
+        .description = "Pick up an ML/MM run whose tool answered \"running\", also one that an "
+                       "earlier server started. The reply has its progress, or the result that its "
+                       "tool would have given. Give wait_seconds rather than asking often.",
         .properties = json_pack("{s:o, s:o}", "run_id", id_property(), "wait_seconds",
-                                tool_timeout_property("Wait at most this long for the run to end. "
-                                                      "By default, the server's --wait, or 0.")),
+                                tool_timeout_property("Wait this long for its end.")),
         .required = json_pack("[s]", "run_id"),
         .only_reads = true});
 }
@@ -137,12 +133,9 @@ static json_t *define_list_runs(void) {
     return tool_definition((ToolText){
         .name = "list_runs",
         .title = "List runs",
-        .description =
-            "List this user's ML/MM runs, newest first, whichever server started them. Use it to "
-            "find a run_id again after a restart or a call that timed out. Each has its tool, "
-            "state (queued, running, ended, cancelled or died) and out_dir, and its progress or "
-            "the status of its result. get_run gives the whole result. If there are more, pass "
-            "next_cursor as cursor.",
+        .description = "List this user's ML/MM runs, newest first, whichever server started them, "
+                       "with their tool, state and out_dir. Use it to find a run_id again after a "
+                       "restart or a call that timed out; get_run gives the whole result.",
         .properties = properties,
         .required = json_array(),
         .output_schema = json_pack("{s:s, s:{s:{s:s, s:{s:s}}, s:{s:s}, s:{s:s}}, s:[s, s]}",
@@ -156,11 +149,9 @@ static json_t *define_cancel_run(void) {
     json_t *definition = tool_definition((ToolText){
         .name = "cancel_run",
         .title = "Cancel a run",
-        .description =
-            "Stop an ML/MM run that is queued or running, on this machine or in Slurm, with every "
-            "process that it started. The answer comes when they have gone, and has status "
-            "\"cancelled\". The files written so far stay in out_dir, and hint says how to resume. "
-            "A run that is already over is left as it is, and its result is returned.",
+        .description = "Stop an ML/MM run that is queued or running, here or in Slurm, with all "
+                       "its processes. Its files stay in out_dir, and the reply says how to "
+                       "resume. A run that is over is left as it is, and its result is returned.",
         .properties = json_pack("{s:o}", "run_id", id_property()),
         .required = json_pack("[s]", "run_id"),
         .output_schema = envelope_schema()});

@@ -31,6 +31,7 @@ static bool serve(const Settings *settings, const HttpOptions *http, const char 
     McpServer *server = mcp_server_new(root && mlmm ? "retort" : alone);
     if (settings_given(settings, "wait"))
         server->wait_seconds = settings_real(settings, "wait");
+    server->apps = tool_apps;
     server->over_http = settings_bool(settings, "http");
     uv_loop_t *loop = uv_default_loop();
     RootBench *root_bench = NULL;

@@ -5,3 +5,4 @@
 int client_config_main(char *const *words);
 int doctor_main(char *const *words);
 int completion_main(char *const *words);
+int install_backend_main(char *const *words);

@@ -21,6 +21,8 @@ typedef struct {
 void tools_add_mlmm(McpServer *server, MlmmBench *bench);
 /* Part of that: get_run, list_runs and cancel_run, and the runs as tasks. */
 void tools_add_runs(McpServer *server, uv_loop_t *loop);
+/* For a server's `apps`. */
+extern const McpApp tool_apps[];
 /* The guide and the prompts, for the benches that are served. */
 void tools_add_guide(McpServer *server, bool root, bool mlmm);
 
@@ -35,6 +37,8 @@ json_t *tool_definition(ToolText text);
 /* The schema of a value, and of an array of them. The description may be NULL. */
 json_t *tool_schema(const char *type, const char *description);
 json_t *tool_list_schema(const char *item_type, const char *description);
+/* Makes it an enum of these words. */
+void tool_set_choices(json_t *schema, const char *choices);
 /* The schema of a `timeout_seconds` parameter. */
 json_t *tool_timeout_property(const char *description);
 /* The same for `wait_seconds`. */

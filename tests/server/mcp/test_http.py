@@ -151,8 +151,10 @@ def test_it_answers_after_each_of_fifty_rounds_beyond_its_connection_limit(liste
     descriptors = Path(f"/proc/{server.process.pid}/fd")
     idle = len(list(descriptors.iterdir()))
     for _ in range(50):
-        held = [socket.create_connection(("127.0.0.1", server.port)) for _ in range(300)]
-        eventually(lambda: len(list(descriptors.iterdir())) >= idle + 256)
+        held = []
+        for accepted in (100, 200, 256):  # more at once overflow the backlog, which costs a second
+            held += [socket.create_connection(("127.0.0.1", server.port)) for _ in range(100)]
+            eventually(lambda n=accepted: len(list(descriptors.iterdir())) >= idle + n)
         server.process.send_signal(signal.SIGSTOP)  # so that it sees them all go at once
         for connection in held:
             connection.close()

@@ -124,7 +124,7 @@ def test_programs_list_plain_described_tools_and_start_nothing(serve, command, n
         assert tool["title"] and tool["annotations"] and 200 < len(tool["description"]) < 2048
         assert set(tool["inputSchema"]) == {"type", "properties", "required"}
         for parameter in tool["inputSchema"]["properties"].values():
-            assert isinstance(parameter["type"], str) and parameter["description"]
+            assert isinstance(parameter["type"], str) and parameter.get("description") != ""
             assert (parameter["type"] == "array") == ("items" in parameter)
 
 

@@ -8,8 +8,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from amber import chloride_substitution
 from sampling import rotor
-from support import BIN, MODERN, need, write_xyz
+from support import BIN, MODERN, mlmm, need, write_xyz
 
 pytestmark = [pytest.mark.usefixtures("with_root"), pytest.mark.once]
 
@@ -81,6 +82,8 @@ def every_call(peptide):
     _, turning, _, rotor_parm, _, _, _, torsion = rotor()
     profile = {"input_pdb": turning, "parm7": rotor_parm, "backend": "none", "scan_lists": torsion}
     layers = {"output_pdb": "layered.pdb", "model_indices": peptide.indices}
+    substitution = chloride_substitution("ACE MET ALA NME", shell=3, movable=2)
+    mlmm("all", "-i", "layered.pdb", *substitution, "--tsopt", "-o", "wild")
     return [
         ("fix_altloc", {"input_pdb": plain, "output_pdb": "one.pdb"}, {}),
         ("add_element_info", {"input_pdb": "one.pdb", "output_pdb": "named.pdb"}, {}),
@@ -105,6 +108,8 @@ def every_call(peptide):
         ),
         ("run_dynamics", hcn | {"time_ps": 0.1}, {"status": "completed"}),
         ("compute_free_energy_profile", profile, {"status": "success"}),
+        ("analyse_residues", {"from_dir": "wild"}, {"status": "success"}),
+        ("screen_mutants", {"from_dir": "wild", "mutations": "A3G"}, {"status": "success"}),
         ("check_model", {"input_pdb": "layered.pdb"} | layered, {}),
         ("run_single_point_oniom", {"input_pdb": "layered.pdb"} | layered, {"n_link_atoms": 1}),
         (
@@ -162,4 +167,7 @@ def test_every_mlmm_tool_through_the_python_sdk(peptide):
     assert names == {name for name, _, _ in calls}
     for (name, _, fields), envelope in zip(calls, envelopes, strict=True):
         assert envelope.get("status") == "ok", (name, envelope)
+        assert envelope["verdict"] and envelope["next_step"]
+        assert name.startswith("plot_") or "The run is done" not in envelope["verdict"], name
+        assert ("methods" in envelope["summary"]) == bool(envelope["out_dir"]), name
         assert envelope["summary"] and envelope["summary"].items() >= fields.items(), name

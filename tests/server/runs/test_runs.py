@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, MODERN, PATIENCE, end_runs, eventually, processes_of
+from support import BIN, MODERN, PATIENCE, assert_digest_of, end_runs, eventually, processes_of
 
 SP, OPT = "run_single_point_oniom", "optimize_geometry"
 ENDLESS = {"charge": 0, "thresh": "never", "max_cycles": 10**8}
@@ -125,6 +125,7 @@ def test_a_run_that_died_says_so_and_frees_its_place(serve, water):
     reply = get(server, run, PATIENCE)
     assert (reply["status"], reply["exit_code"]) == ("died", None)
     assert OPT in reply["hint"] and "cycle" in reply["stdout_tail"]
+    assert reply["verdict"].startswith("There is no result, for the run ")
     eventually(lambda: not processes_of(run["run_id"]))
     assert get(server, following, PATIENCE)["status"] == "ok"
     assert [r["run_id"] for r in server.call("list_runs", state="died")["runs"]] == [run["run_id"]]
@@ -224,8 +225,8 @@ def test_a_runs_files_are_resources(serve, water):
         return reply["result"]["contents"][0] if "result" in reply else reply["error"]
 
     assert listed[base + "files/summary.json"]["mimeType"] == "application/json"
-    assert json.loads(read(base + "files/summary.json")["text"]) == run["summary"]
-    assert run["stdout_tail"][-40:] in read(base + "logs/stdout.log")["text"]
+    assert_digest_of(run["summary"], json.loads(read(base + "files/summary.json")["text"]))
+    assert run["stdout_tail"] == "..." and "Level: " in read(base + "logs/stdout.log")["text"]
     (odd,) = (uri for uri in listed if "/sub/" in uri)
     assert base64.b64decode(read(odd)["blob"]) == b"\0\xff"
     picture = read(f"retort://runs/{figure['run_id']}/files/figure.png")
@@ -337,7 +338,11 @@ def test_the_guide_and_the_prompts_name_only_what_there_is(serve):
         reply = server.request("prompts/get", name=prompt["name"], arguments=given)
         texts.append(reply["result"]["messages"][0]["content"]["text"])
     named = set(re.findall(r"\b[a-z]+_[a-z_\d]+\b", " ".join(texts)))
-    assert len(named) > 25 and named - known == {"qm_charge", "rate_limiting_step"}  # of summaries
+    assert len(named) > 25 and named - known == {"qm_charge", "next_step"}  # of replies
+    study = next(text for text in texts if text.startswith("Study"))
+    steps = "inspect_structure prepare_amber_topology make_droplet run_full_pipeline "
+    steps += "compute_free_energy_profile analyse_residues screen_mutants"
+    assert re.search(".*".join(steps.split()), study, re.S)
 
 
 def test_prompts_and_the_guide_fit_the_bench(serve):

@@ -1,11 +1,22 @@
 """The ML/MM tools and their envelope."""
 
 import json
+import re
 import uuid
 from pathlib import Path
 
 import pytest
-from support import BIN, PATIENCE, SHARED, eventually, is_alive, mlmm, needs_shared
+from support import (
+    BIN,
+    PATIENCE,
+    PROJECT,
+    SHARED,
+    assert_digest_of,
+    eventually,
+    is_alive,
+    mlmm,
+    needs_shared,
+)
 
 SP = "run_single_point_oniom"
 SUMMARY = """printf '{"run_id": "%s"}' "$MLMM_RUN_ID" > "$4/summary.json"; """
@@ -17,6 +28,8 @@ def test_envelope_and_record(serve, water, tmp_path):
     reply = server.call(SP, input_pdb=water.name, charge=0, out_dir="~/a b/-c")
     out = tmp_path / "a b/-c"
     assert list(reply) == [
+        "verdict",
+        "next_step",
         "schema_version",
         "status",
         "exit_code",
@@ -35,7 +48,8 @@ def test_envelope_and_record(serve, water, tmp_path):
         None,
     )
     assert reply["out_dir"] == str(out) and reply["argv"][:2] == [str(BIN / "mlmm"), "sp"]
-    assert reply["summary"] == json.loads((out / "result.json").read_text())
+    assert_digest_of(reply["summary"], json.loads((out / "result.json").read_text()))
+    assert "GFN2-xTB [1] treats 3 atoms" in reply["summary"]["methods"]
     assert uuid.UUID(reply["run_id"]).version == 4 and reply["summary"]["run_id"] == reply["run_id"]
     record = json.loads((server.state / "runs" / reply["run_id"] / "run.json").read_text())
     assert (record["format"], record["version"], record["state"]) == ("retort-run", 1, "ended")
@@ -56,6 +70,8 @@ def test_a_failure_has_its_summary_and_hint(serve, water):
     assert reply["hint"].startswith("check -q and -m") and reply["stderr_tail"].endswith(
         reply["hint"]
     )
+    assert reply["verdict"].startswith("The run failed: ") and "recover" not in reply["verdict"]
+    assert reply["next_step"].startswith("check charge and multiplicity")
     reply = server.call("optimize_geometry", input_pdb=str(water), thresh="sloppy")
     assert (reply["exit_code"], reply["summary"]["error_type"]) == (2, "BadParameter")
 
@@ -164,14 +180,115 @@ def test_yaml_is_not_overridden_by_defaults_and_workdir_is_kept(serve, water):
     assert (summary["status"], summary["n_opt_cycles"]) == ("not_converged", 2)
 
 
-def test_each_parameter_has_words_of_its_own_and_the_list_stays_short(serve):
+def size(value):
+    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
+
+
+def test_the_list_of_tools_stays_short(serve):
+    """Codex drops every description from an input schema of more than 4,000 bytes."""
     tools = serve().request("tools/list")["result"]["tools"]
-    for tool in tools:
-        texts = [p["description"] for p in tool["inputSchema"]["properties"].values()]
-        texts = [text for text in texts if "old scripts" not in text]
+    assert sum(size(tool["description"]) + size(tool["inputSchema"]) for tool in tools) <= 60_000
+    assert max(size(tool["inputSchema"]) for tool in tools) <= 4000
+    assert size(tools) < 100_000
+
+
+def test_each_parameter_has_words_of_its_own_and_each_choice_is_an_enum(serve):
+    server = serve()
+    for tool in server.request("tools/list")["result"]["tools"]:
+        texts = [p.get("description") for p in tool["inputSchema"]["properties"].values()]
+        texts = [text for text in texts if text]
         assert len(set(texts)) == len(texts), tool["name"]
-        assert not any("command line" in text or "As --" in text for text in texts), tool["name"]
-    assert len(json.dumps(tools, separators=(",", ":"))) < 120_000
+        for phrase in ("command line", "As --", "One of", "saddle"):
+            assert phrase not in json.dumps(tool), tool["name"]
+        if tool["name"] == "optimize_geometry":
+            offered = tool["inputSchema"]["properties"]
+    for name in ("thresh", "backend", "opt_mode", "coord_type", "link_atom_method"):
+        refused = server.call("optimize_geometry", input_pdb="x", **{name: "none of them"})
+        assert refused["hint"] == "choose one of: " + " ".join(offered[name]["enum"])
+    assert len(server.greeting["result"]["instructions"]) < 2048  # Claude Code cuts them there
+
+
+def reply_to(impostor, summary, *lines, tool=SP, code=0):
+    """The reply of a run that writes this summary, and these lines to stderr."""
+    Path("given.json").write_text(json.dumps(summary | {"run_id": "ID"}))
+    Path("given.err").write_text("".join(f"{line}\n" for line in lines))
+    script = f"""to=${{MLMM_SUMMARY_FILE}}; [ -d "$4" ] && to="$4/summary.json"
+        sed "s/\\"ID\\"/\\"$MLMM_RUN_ID\\"/" given.json > "$to"; [ -d "$4" ] && {TWIN}
+        echo progress; cat given.err >&2; exit {code}"""
+    more = {"output_prefix": "x"} if tool == "prepare_amber_topology" else {}
+    return impostor(script).call(tool, input_pdb="x", **more)
+
+
+def test_a_reply_gives_each_figure_once_and_to_the_precision_of_its_unit(impostor):
+    level = {"energies_kcal": [0, 12.905353187, -1], "barrier_kcal": 12.905353187}
+    summary = {
+        "status": "success",
+        "verdict": "Verified.",
+        "post_segments": [{"mlip": level, "mep_barrier_kcal": 12.49324}],
+        "energy_diagrams": [level],
+        "segments": [{"barrier_kcal": 12.49324, "angstrom": {"TS": 1.93449}}],
+        "energy_terms": {"real_mm": -65.00573332660355},
+        "max_force": 0.00022421063481559362,
+        "frequencies_cm": [-479.7504],
+        "methods": "As follows.",
+        "warnings": ["scan: a doubt"],
+    }
+    reply = reply_to(impostor, summary, "Warning: a doubt", "something else")
+    assert reply["verdict"] == "Verified. Read the warning in summary.warnings."
+    figures = re.findall(r"[:,[](-?\d+\.\d+)", json.dumps(reply, separators=(",", ":")))
+    assert figures == ["12.91", "12.49", "1.934", "-65.00573333", "0.000224", "-479.8"]
+    assert (reply["stdout_tail"], reply["stderr_tail"]) == ("...", "something else")
+    assert reply["summary"]["left_out"] == f"energy_diagrams: see {reply['out_dir']}/summary.json"
+
+
+def test_a_long_summary_keeps_its_methods_and_the_head_of_a_ranking(impostor):
+    ranking = [{"name": "ARG", "number": i, "text": "x" * 100} for i in range(300)]
+    summary = {"status": "success", "methods": "m" * 2500, "residues": ranking}
+    reply = reply_to(impostor, summary | {"references": ["r" * 900], "page": "p" * 100})
+    assert size(reply) <= 9500 and reply["summary"]["methods"] == summary["methods"]
+    assert reply["summary"]["residues"][:-1] == ranking[:40]
+    variants = [{"name": f"R{i}A", "conformers": ranking[:5]} for i in range(20)]
+    reply = reply_to(impostor, {"status": "success", "variants": variants})
+    assert reply["summary"]["variants"] == [{"name": variant["name"]} for variant in variants]
+
+
+@pytest.mark.parametrize(
+    ("hint", "next_step"),
+    [
+        ("give -q, or --no-embedcharge", "give charge, or embedcharge=false"),
+        ("try --deterministic", "try --deterministic (flags go into extra_args)"),
+        (
+            "run `mlmm droplet -i a-q.pdb --parm -m.top -c X`, then -i that",
+            "run `make_droplet input_pdb a-q.pdb parm7 -m.top center X`, then input_pdb that",
+        ),
+        ("give -2, not --what, to `mlmm other`", "give -2, not --what, to `mlmm other`"),
+    ],
+)
+def test_the_next_step_names_parameters_and_tools(impostor, hint, next_step):
+    reply = reply_to(impostor, {"status": "stalled"}, f"Incomplete; recover: {hint}", code=4)
+    assert (reply["hint"], reply["next_step"]) == (hint, next_step)
+    assert reply["verdict"] == "The result is not to be relied on: its status is stalled."
+
+
+def test_the_advice_names_only_what_there_is(serve):
+    tools = serve().request("tools/list")["result"]["tools"]
+    known = {name for tool in tools for name in [tool["name"], *tool["inputSchema"]["properties"]]}
+    source = re.sub(r'"\s+"', "", (PROJECT / "src/server/runs/advice.c").read_text())
+    texts = " ".join(text for text in re.findall(r'"((?:[^"\\\n]|\\.)*)"', source) if " " in text)
+    named = set(re.findall(r"(?<![.\w])[a-z]+_[a-z_\d]+\b(?![./]\w)", texts))
+    assert len(named) > 20 and named - known == {"stdout_tail", "stderr_tail", "bond_changes"}
+
+
+def test_a_topologys_reply_leads_with_the_states_to_be_chosen(impostor):
+    states = [
+        {"residue": "GLH A:56", "reason": "pKa", "near_site": True},
+        {"residue": "ASH A:9", "reason": "pKa", "near_site": False},
+        {"residue": "CYM A:46", "reason": "metal", "near_site": True},
+        {"residue": "HID A:57", "reason": "triad", "near_site": False},
+    ]
+    summary = {"status": "ok", "protonation": states}
+    reply = reply_to(impostor, summary, tool="prepare_amber_topology")
+    assert reply["verdict"].endswith(": GLH A:56, HID A:57.") and "states" in reply["next_step"]
 
 
 def test_a_rare_parameter_goes_through_extra_args(impostor):

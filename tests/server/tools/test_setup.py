@@ -139,13 +139,17 @@ def test_an_installed_copy_passes_the_doctor(tmp_path):
     need(shutil.which("antechamber"), "AmberTools")
     subprocess.run(["cmake", "--install", BUILD, "--prefix", "a prefix"], check=True)
     links = [path for path in Path("a prefix").rglob("*") if path.is_symlink()]
-    assert [link.resolve() for link in links] == [Path(sys.prefix).resolve()]
+    outside = [link.resolve() for link in links if not link.resolve().is_relative_to(tmp_path)]
+    assert outside == [Path(sys.prefix).resolve()]
     program = tmp_path / "a prefix/bin/retort"
     found = verdicts(retort("doctor", program=program).stdout)
     parts = ["ROOT", "C++ in cling", "GFN2-xTB", "AmberTools", "OpenMM", "Figures", "PySCF"]
     optional = ["AIMNet2", "MACE", "Orb", "UMA", "Slurm"]
     assert found == dict.fromkeys(parts, "ok") | dict.fromkeys(optional, "absent")
     assert json.loads(retort("runs", "--json").stdout)["runs"] == []
+    script = "import retort; print(retort.sp('state/doctor/water.xyz', charge=0)['level'])"
+    package = {"PYTHONPATH": "a prefix/share/retort/python"}
+    assert retort("-c", script, program=sys.executable, env=package).stdout == "GFN2-xTB\n"
     launcher = {"PYTHONPATH": "a prefix/share/retort/workers/launcher"}
     retort("-m", "root_mcp_server.cli", "--help", program=sys.executable, env=launcher)
 
