@@ -34,6 +34,7 @@ dependencies:
   - pango
   - libjpeg-turbo
   - fonts-conda-forge
+  - nodejs=22 # its npm fetches the pages' browser libraries, and the tests run it
   - libnetcdf
   - libzip
   - chemfiles-lib
@@ -55,7 +56,6 @@ dependencies:
   - poppler
   - distributed
   - jsonschema
-  - nodejs=22
   # From PyPI, in one list because conda reads only one
   - pip
   - pip:

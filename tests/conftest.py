@@ -1,13 +1,19 @@
 import importlib.util
 import os
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from http_client import Endpoint
-from support import BIN, DATA, PATIENCE, PROJECT, Server, atom_lines, mlmm, need, write_xyz
+from support import BIN, BUILD, DATA, PATIENCE, PROJECT, Server, atom_lines, mlmm, need, write_xyz
+
+sys.path.insert(0, str(BUILD / "share/retort/python"))
+# A shell starts a background job with SIGINT ignored, and the tests of Ctrl-C would wait for good.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PEPTIDE = """
 source leaprc.protein.ff19SB
@@ -19,6 +25,13 @@ saveamberparm p p.parm7 p.rst7
 savepdb p p.pdb
 quit
 """
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "SANITIZED" in item.function.__code__.co_names:
+            item.add_marker("twice")
 
 
 @pytest.fixture(autouse=True)

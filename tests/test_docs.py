@@ -4,9 +4,9 @@ Every `mlmm` line is parsed against the option tables, every `make` line is plan
 and every block is read as its language. These are also run:
 
 - here: the client entries, the `retort` blocks, the server's YAML, the ROOT tools' arguments, the
-  ASE calculator, the job array (on the test peptide) and the DFT line (on water);
-- here, with ../shared/data: the enzyme tutorial, up to `all --dry-run`; test_pipeline.py runs that
-  calculation in a few minutes;
+  ROOT tutorial, the ASE calculator, the job array (on a peptide) and the DFT line (on water);
+- here, with ../shared/data: the example of enzyme.md, up to `all --dry-run` (test_pipeline.py runs
+  that calculation), and the enzyme tutorial up to its topology, with a dry run of its first `all`;
 - in test_mm_parm.py, with ../shared/data: the commands of preparation.md.
 
 Never run, for want of a network, a cluster, a GPU or minutes: rattler-build, micromamba, pip, ssh
@@ -92,8 +92,14 @@ def test_every_flag_that_is_named_exists():
     assert set(re.findall(r"--[\w-]+", " ".join(own))) - OTHER_PROGRAMS_FLAGS - refused <= known
 
 
+def balanced(equation):
+    assert equation.count("{") == equation.count("}"), equation
+    assert equation.count("(") == equation.count(")"), equation
+
+
 def test_every_block_is_read_as_its_language():
-    readers = {"json": json.loads, "python": ast.parse, "yaml": str, "text": str}
+    readers = {"json": json.loads, "python": ast.parse, "math": balanced}
+    readers |= dict.fromkeys(["yaml", "text", "cpp", "c"], str)
     readers["sh"] = lambda text: subprocess.run(["bash", "-n", "-c", text], check=True)
     for path in PAGES.values():
         for language, text in FENCE.findall(path.read_text()):
@@ -102,8 +108,10 @@ def test_every_block_is_read_as_its_language():
 
 @pytest.mark.parametrize("words", commands("mlmm", blocks("sh")), ids=" ".join)
 def test_an_mlmm_line_is_parsed_and_then_misses_only_its_input(words):
-    words = [word.replace("$k", "1") for word in words]
-    assert words[words.index("-i") + 1] in mlmm(*words, code=1).stderr
+    reaction = re.search('^reaction="(.*)"', PAGES["tutorial.md"].read_text(), re.M)[1]
+    words = [word.replace("$k", "1").replace("$reaction", reaction) for word in words]
+    source = words[words.index("-i" if "-i" in words else "--from") + 1]
+    assert source in mlmm(*words, code=1).stderr
 
 
 @pytest.mark.parametrize("words", commands("make"), ids=" ".join)
@@ -180,6 +188,28 @@ for name, columns in {
     assert server.python(block("python", "root.md", "double cut"))["ok"]
 
 
+@pytest.mark.usefixtures("with_root")
+def test_the_root_tutorial_is_run(serve):
+    server, page = serve(), PAGES["root-tutorial.md"].read_text()
+    replies = []
+    for language, text in FENCE.findall(page):
+        if language == "text":
+            assert replies[-1]["stdout"].endswith(text)
+        elif language == "json":
+            call = json.loads(text)
+            replies.append(server.call(call["name"], **call["arguments"]))
+        else:
+            replies.append(server.call(f"root_{language}", code=text))
+    failed = [(reply["error_type"], reply["state"]) for reply in replies if not reply["ok"]]
+    assert failed == [("Crash", "rolled_back")], replies
+    mass, resolution = map(float, re.findall(r"= (\S+) \+-", replies[3]["stdout"]))
+    assert (mass, resolution) == pytest.approx((91.19, 1.5), abs=0.08)
+    counts = [step["entries"] for step in replies[2]["cut_flow"]]
+    counts += [int(replies[i]["value"]) for i in (6, 8)]
+    assert all(f" {count:,}" in page.replace("\n", " ") for count in counts), counts
+    assert Path("z_peak.pdf").exists() and "Voigtian" in Path("z_analysis.py").read_text()
+
+
 def test_the_ase_calculator_is_run(water):
     Path("c.py").write_text(block("python", "backends.md", "get_calculator"))
     theirs, ours = (
@@ -187,6 +217,26 @@ def test_the_ase_calculator_is_run(water):
         for level in (["--calc-file", "c.py"], ["-b", "gfn1"])
     )
     assert theirs == pytest.approx(ours, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::retort.RetortWarning")
+@pytest.mark.parametrize(("word", "said"), [("LBFGS", "ONIOM-EE"), ("retort.opt", "Not converged")])
+def test_the_python_examples_are_run(peptide, capsys, word, said):
+    """For two steps."""
+    shutil.copy(peptide.pdb, "layered.pdb")
+    shutil.copy(peptide.parm, "system.parm7")
+    exec(re.sub(r"=[25]00", "=2", block("python", "python.md", word)).replace("-2", "0"))
+    assert said in capsys.readouterr().out
+
+
+def test_the_c_example_is_run(water):
+    Path("energy.c").write_text(block("c", "python.md", "main"))
+    Path("include").symlink_to(PROJECT / "include")
+    Path("lib").symlink_to(BIN.parent / "lib")
+    said = shell(f'PREFIX="$PWD"\n{block("sh", "python.md", "-lretort")}./energy')
+    assert float(said.split()[0]) == pytest.approx(
+        summary_of("sp", "-i", water, "-q", 0)["energy_au"]
+    )
 
 
 def test_the_job_array_is_run(peptide):
@@ -205,8 +255,21 @@ def test_the_dft_line_is_run(water):
 
 
 @needs_shared
-def test_the_tutorial_is_run_up_to_its_calculation():
+def test_the_example_is_run_up_to_its_calculation():
     for name in ("cm_md.pdb", "wt.sp20.top"):
         shutil.copy(DATA / "chorismate_mutase" / name, name)
     said = shell(block("sh", "enzyme.md", "mlmm all").rstrip() + " --dry-run")
     assert "QM (B = 0): 24 atoms" in said and "the inputs are sound" in said
+
+
+@needs_shared
+def test_the_tutorial_is_run_up_to_its_calculation():
+    """Without the droplet, which takes half a minute."""
+    shutil.copy(DATA / "pdb/2CHT.pdb", ".")
+    steps = [block("sh", "tutorial.md", word) for word in ("mlmm inspect", "sed -e", "mm-parm")]
+    said = shell("".join(steps[:2]) + steps[2].splitlines()[0])
+    for word in ("A:ARG,90,NH1", "Ligand ISJ"):
+        assert set(block("text", "tutorial.md", word).splitlines()) <= set(said.splitlines())
+    search = block("sh", "tutorial.md", "--tsopt").replace("enzyme.", "cm.").rstrip()
+    said = shell(search + " --dry-run")
+    assert "charge -2" in said and "the inputs are sound" in said

@@ -9,13 +9,14 @@ import subprocess
 import sys
 
 import pytest
-from support import BIN, BUILD, PROJECT, SANITIZED, need
+from support import BIN, BUILD, PROJECT, need
 
 SOURCE = PROJECT / "src"
 FILES = sorted(SOURCE.rglob("*.[ch]"))
 SERVER = ["server/event", "server/mcp", "server/runs", "server/root", "server/tools"]
 METHODS = ["opt", "vib", "ts", "path", "md"]
 ENGINE = ["math", "chem", "io", "mm", "qm", "qmmm", *METHODS, "prep", "workflow", "report", "cli"]
+ENGINE += ["library"]
 
 
 def includes(path):
@@ -33,7 +34,7 @@ def test_a_layer_includes_only_those_above_it():
     allowed = {"base": {"base"}, "options": {"base", "options"}}
     for group in (SERVER, ENGINE):
         allowed |= {layer: {"base", *group[: i + 1]} for i, layer in enumerate(group)}
-    for layer in [*SERVER, "cli"]:
+    for layer in [*SERVER, "cli", "library"]:
         allowed[layer].add("options")
     for path in FILES:
         layer = layer_of(str(path.relative_to(SOURCE)))
@@ -88,6 +89,13 @@ def test_the_reference_page_is_current():
     ), "run `make docs`"
 
 
+def test_no_library_is_looked_for_in_the_working_directory():
+    for path in [*BIN.iterdir(), BUILD / "lib/libretort.so"]:
+        dynamic = subprocess.check_output(["readelf", "--dynamic", path], text=True)
+        for places in re.findall(r"Library r(?:un)?path: \[(.*)\]", dynamic):
+            assert all(place.startswith(("/", "$ORIGIN")) for place in places.split(":")), path
+
+
 def test_the_server_loads_no_science():
     assert not re.search(
         "blas|gomp|python",
@@ -104,12 +112,16 @@ def test_the_server_loads_no_science():
     ],
 )
 def test_either_bench_builds_alone(serve, tmp_path, without, tool, programs):
-    options = [
-        f"-DRETORT_{without}=OFF",
-        "-DRETORT_TESTS=OFF",
-        f"-DCMAKE_PREFIX_PATH={sys.prefix}",
-        f"-DRETORT_SANITIZE={SANITIZED}",
-    ]
+    kept = r"^(?:CMAKE_C_COMPILER(?:_LAUNCHER)?|CMAKE_C_FLAGS|CMAKE_PREFIX_PATH):.*"
+    settings = re.findall(kept, (BUILD / "CMakeCache.txt").read_text(), re.M)
+    options = [f"-D{line}" for line in [*settings, f"RETORT_{without}=OFF", "RETORT_TESTS=OFF"]]
+    # Ninja then compiles only the files whose command differs from the whole build's.
+    for objects in BUILD.glob("CMakeFiles/*.dir"):
+        shutil.copytree(objects, tmp_path / "alone/CMakeFiles" / objects.name)
+    for record in (".ninja_log", ".ninja_deps"):
+        shutil.copy(BUILD / record, "alone")
+    for entry in PROJECT.iterdir():  # ccache may have recorded paths such as ../src
+        (tmp_path / entry.name).symlink_to(entry)
     subprocess.run(
         ["cmake", "-S", PROJECT, "-B", "alone", "-G", "Ninja", *options],
         check=True,

@@ -54,6 +54,16 @@ def summary_of(command, *words, code=0, out="out"):
     return json.loads(Path(out, "summary.json").read_text())
 
 
+def assert_digest_of(shown, stored):
+    """A reply's summary is the stored one, with fewer digits."""
+    if isinstance(stored, dict | list):
+        assert len(shown) == len(stored)
+        for key in stored if isinstance(stored, dict) else range(len(stored)):
+            assert_digest_of(shown[key], stored[key])
+    else:
+        assert shown == (pytest.approx(stored, abs=0.051) if isinstance(stored, float) else stored)
+
+
 def refusal(*words, code=1):
     """The error line of a run that must fail, with its remedy."""
     line = mlmm(*words, code=code).stderr.splitlines()[-1]
