@@ -10,6 +10,7 @@
 #include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,6 +45,12 @@ char **subprocess_environment(const char *path) {
     return g_environ_setenv(g_get_environ(), "PATH", search, TRUE);
 }
 
+/* As fork, without the handlers of pthread_atfork. OpenBLAS's stops its threads, which can hang
+ * another thread of ours, or of the user's NumPy, that is using them. */
+static pid_t fork_without_handlers(void) {
+    return (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0);
+}
+
 static _Noreturn void become_program(const Launch *launch) {
     sigset_t none;
     sigemptyset(&none);
@@ -68,7 +75,8 @@ static _Noreturn void end_as(int status) {
         prctl(PR_SET_DUMPABLE, 0);
         signal(WTERMSIG(status), SIG_DFL);
         sigprocmask(SIG_SETMASK, &none, NULL);
-        kill(getpid(), WTERMSIG(status));
+        kill((pid_t)syscall(SYS_getpid),
+             WTERMSIG(status)); /* an old glibc remembers the parent's */
     }
     _exit(WEXITSTATUS(status));
 }
@@ -84,7 +92,7 @@ static _Noreturn void become_keeper(const Launch *launch) {
     sigprocmask(SIG_SETMASK, &awaited, NULL);
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    pid_t program = getppid() == launch->parent ? fork() : -1;
+    pid_t program = getppid() == launch->parent ? fork_without_handlers() : -1;
     if (program == 0)
         become_program(launch);
     if (program < 0)
@@ -106,7 +114,7 @@ bool subprocess_start(Subprocess *process, const char *const *argv, char **envp,
                       const char *directory, const int *fds, int n_fds, Error *error) {
     g_assert(n_fds <= MOST_FDS);
     Launch launch = {argv, envp, directory, fds, n_fds, getpid()};
-    pid_t keeper = fork();
+    pid_t keeper = fork_without_handlers();
     if (keeper == 0)
         become_keeper(&launch);
     *process = (Subprocess){.keeper = MAX(keeper, 0)};

@@ -1,9 +1,11 @@
-/* The shared library, through its public header alone. */
+/* The shared library, as a program that links it meets it. */
 #include "support.h"
 
 #include "base/file.h"
+#include "base/subprocess.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <retort/retort.h>
 #include <unistd.h>
 
@@ -107,6 +109,23 @@ static void test_a_failure_has_a_status_and_a_hint(void **state) {
     assert_null(summary);
 }
 
+static int n_forks;
+
+static void count_fork(void) {
+    n_forks++;
+}
+
+static void test_a_program_starts_without_the_handlers_of_fork(void **state) {
+    (void)state;
+    Error error;
+    g_auto(SubprocessResult) result = {0};
+    pthread_atfork(count_fork, NULL, NULL);
+    SubprocessOptions options = {.argv = (const char *[]){"/bin/sh", "-c", "kill -9 $$", NULL}};
+    assert_true(subprocess_run(&options, &result, &error));
+    assert_int_equal(result.code, 128 + SIGKILL);
+    assert_int_equal(n_forks, 0);
+}
+
 int main(void) {
     Error error;
     g_autofree char *directory = g_dir_make_tmp(NULL, NULL);
@@ -116,6 +135,7 @@ int main(void) {
         cmocka_unit_test(test_an_interrupt_stops_one_run_and_not_its_neighbour),
         cmocka_unit_test(test_a_calculator_has_the_gradient_of_its_energy),
         cmocka_unit_test(test_a_failure_has_a_status_and_a_hint),
+        cmocka_unit_test(test_a_program_starts_without_the_handlers_of_fork),
     };
     int n_failed = cmocka_run_group_tests(tests, NULL, NULL);
     directory_remove(directory);

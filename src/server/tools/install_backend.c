@@ -86,7 +86,8 @@ static bool add_packages(const Environment *environment, Error *error) {
                        error);
 }
 
-/* Half an environment is removed, for Retort would take it for a whole one. */
+/* Half an environment is removed, for Retort would take it for a whole one. A conda environment
+ * cannot be moved into place, so an older one waits aside until the new one is whole. */
 static bool create(const Environment *environment, Error *error) {
     const char *prefix = environment->prefix;
     g_autofree char *installer = find_installer(error);
@@ -94,14 +95,21 @@ static bool create(const Environment *environment, Error *error) {
     if (!installer)
         return false;
     printf("Setting up %s in %s. This takes some minutes.\n", environment->name, prefix);
+    g_autofree char *older = g_strconcat(prefix, ".older", NULL);
+    if (directory_holds(prefix, STAMP)) {
+        directory_remove(older);
+        if (rename(prefix, older) != 0)
+            return fail_errno(error, "move", prefix);
+    }
     directory_remove(prefix);
-    if (run_visibly((const char *[]){installer, "env", "create", "--yes", "--prefix", prefix,
-                                     "--file", environment->base, NULL},
-                    error) &&
-        add_packages(environment, error) && file_copy(environment->base, stamp, error))
-        return true;
-    directory_remove(prefix);
-    return false;
+    bool ok = run_visibly((const char *[]){installer, "env", "create", "--yes", "--prefix", prefix,
+                                           "--file", environment->base, NULL},
+                          error) &&
+              add_packages(environment, error) && file_copy(environment->base, stamp, error);
+    directory_remove(ok ? older : prefix);
+    if (!ok && directory_holds(older, STAMP) && rename(older, prefix) == 0)
+        printf("The earlier environment of %s stays in use.\n", environment->name);
+    return ok;
 }
 
 /* The lock's file also marks an environment without a stamp as one of ours that was cut short. */

@@ -56,6 +56,14 @@ def test_a_failure_or_ctrl_c_leaves_no_half_environment():
     assert "interrupted" in process.communicate()[1] and not list(Path("own").iterdir())
 
 
+def test_a_failed_upgrade_keeps_the_environment_that_worked():
+    install("mace")
+    Path("own/mace/.installed").write_text("an older base")
+    install("mace", code=1, UV_DOES="exit 7")
+    assert Path("own/mace/.installed").read_text() == "an older base"
+    assert [path.name for path in Path("own").iterdir()] == ["mace"]
+
+
 def test_what_a_kill_left_is_replaced_but_not_an_environment_of_the_users():
     process = start("orb", UV_DOES="touch waiting; sleep 600")
     eventually(Path("waiting").exists)
