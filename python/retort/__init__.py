@@ -3,6 +3,8 @@
 The manual's page is python.md.
 """
 
+from importlib.util import find_spec as _find_spec
+from inspect import ismodule as _is_module
 from typing import TYPE_CHECKING
 
 from . import results as results
@@ -19,8 +21,12 @@ from .root import RootSession as RootSession
 if TYPE_CHECKING:
     from .calculator import Calculator as Calculator
 else:
-    # `from retort import *` must not replace Python's own all().
-    __all__ = [name for name in [*dir(), "Calculator"] if name[0] != "_" and name != "all"]
+    # `from retort import *` gives no module, needs no ASE, and leaves Python's own all().
+    __all__ = [
+        name
+        for name, value in list(globals().items())
+        if name[0] != "_" and name not in ("all", "TYPE_CHECKING") and not _is_module(value)
+    ] + (["Calculator"] if _find_spec("ase") else [])
 
     def __getattr__(name: str) -> object:
         """ASE takes most of a second to import, and nothing but the calculator needs it."""

@@ -54,4 +54,5 @@ def texts(flag: str, value: object) -> list[str]:
 def atom_numbers(flag: str, value: AtomNumbers | None) -> list[str]:
     if value is None or isinstance(value, str):
         return text(flag, value)
-    return text(flag, ",".join(map(str, value)) or None)
+    numbers = ",".join(map(str, value))
+    return [] if not numbers and flag == "--freeze-atoms" else text(flag, numbers)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from typing import Unpack
 
 OWN_ATOMS = "start from the calculator's get_atoms()"
+PATHS = ("parm", "ref_pdb", "model_pdb", "calc_file", "config", "backend_python", "dft_python")
 
 
 class Calculator(BaseCalculator):
@@ -49,45 +50,55 @@ class Calculator(BaseCalculator):
         **options: Unpack[CalculatorOptions],
     ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self._structure = structure.copy() if isinstance(structure, Atoms) else structure  # type: ignore[no-untyped-call]
-        self._options = options
+        self._input = _cluster_of(structure) if isinstance(structure, Atoms) else None
+        if self._input is not None and options.get("multiplicity") is None:
+            n_unpaired = round(abs(self._input.get_initial_magnetic_moments().sum()))  # type: ignore[no-untyped-call]
+            options["multiplicity"] = n_unpaired + 1 if n_unpaired else None
+        # They are spelt once, since a restart may come in another working directory.
+        given: dict[str, Any] = dict(options)
+        given |= {key: Path(given[key]).absolute() for key in PATHS if given.get(key)}
+        path = Path("" if isinstance(structure, Atoms) else structure).absolute()
+        self._words = calculator_words(path, **given)
         self._progress = progress
         self._lock = threading.RLock()
         self._engine: Engine | None = None
-        self._model_hash = ""
+        self._identity: tuple[str, bytes, bytes] | None = None
         self._started()
 
     def _start(self) -> Engine:
-        if not isinstance(self._structure, Atoms):
-            return Engine(calculator_words(self._structure, **self._options), self._progress)
+        if self._input is None:
+            return Engine(self._words, self._progress)
         with tempfile.TemporaryDirectory() as directory:
             path = Path(directory, "atoms.xyz")
-            self._structure.write(path, format="xyz")  # type: ignore[no-untyped-call]
-            return Engine(calculator_words(path, **self._options), self._progress)
+            self._input.write(path, format="xyz")  # type: ignore[no-untyped-call]
+            return Engine([f"--input={path}", *self._words[1:]], self._progress)
 
     def _started(self) -> Engine:
         """It starts again after close(), an interrupt, a copy or a fork, but as the same model."""
         if self._engine and self._engine.is_alive:
             return self._engine
         engine = self._start()
-        found = engine.summary()["model_hash"]
-        if self._model_hash not in ("", found):
+        summary: CalculationSummary = engine.summary()
+        found = summary["model_hash"], engine.movable.tobytes(), engine.input_positions.tobytes()
+        if self._identity not in (None, found):
             raise RetortError("the calculator's files have changed", "make a new calculator")
-        self._engine, self._model_hash = engine, found
+        self._engine, self._identity, self._summary = engine, found, summary
         return engine
 
     def get_atoms(self) -> Atoms:
         """The input's atoms with this calculator, and with a constraint on those that are frozen.
 
-        `arrays["qm_region"]` marks the QM atoms.
+        `arrays["qm_region"]` marks the QM atoms. Atoms that were given keep their own constraints,
+        masses and other arrays.
         """
         with self._lock:
             engine = self._started()
-        atoms = Atoms(engine.numbers, engine.input_positions * ANGSTROM_PER_BOHR, calculator=self)
+        atoms: Atoms = Atoms(engine.numbers) if self._input is None else self._input.copy()  # type: ignore[no-untyped-call]
+        atoms.positions, atoms.calc = engine.input_positions * ANGSTROM_PER_BOHR, self
         atoms.arrays["qm_region"] = engine.in_qm_region.copy()
         held = ~engine.movable | (engine.numbers == 0)
         if held.any():
-            atoms.constraints = [FixAtoms(mask=held)]  # type: ignore[no-untyped-call]
+            atoms.constraints = [*atoms.constraints, FixAtoms(mask=held)]  # type: ignore[no-untyped-call]
         return atoms
 
     def get_potential_energy(
@@ -104,12 +115,14 @@ class Calculator(BaseCalculator):
     def summary(self) -> CalculationSummary:
         """The level, the model's hash, the number of gradients, the last gap and the warnings."""
         with self._lock:
-            summary: CalculationSummary = self._started().summary()
-        return summary
+            if self._engine and self._engine.is_alive:
+                self._summary = self._engine.summary()
+            return self._summary
 
     def close(self) -> None:
         """Frees its memory and ends its workers, without waiting for the garbage collector."""
         with self._lock:
+            self.summary()
             if self._engine:
                 self._engine.close()
 
@@ -180,6 +193,16 @@ class Calculator(BaseCalculator):
         forces = engine.gradient * (-Hartree / ANGSTROM_PER_BOHR)
         self._last = given
         self.results = {"energy": energy, "free_energy": energy, "forces": forces}
+
+
+def _cluster_of(atoms: Atoms) -> Atoms:
+    if atoms.pbc.any():
+        raise RetortError(
+            "the atoms are periodic, so their molecules may be split across the cell's faces",
+            "give their file instead, or set pbc to False if the molecules are whole",
+        )
+    copy: Atoms = atoms.copy()  # type: ignore[no-untyped-call]
+    return copy
 
 
 def _bytes_of(atoms: Atoms) -> tuple[bytes, bytes]:

@@ -1,16 +1,30 @@
 #include "cli/calculation.h"
 
 #include "base/call_context.h"
+#include "base/text.h"
 #include "cli/calculator_check.h"
 #include "math/vector.h"
 #include "report/methods.h"
 #include "report/model.h"
 #include "workflow/path/endpoints.h"
 
+static void warn_of_idle_level(Job *job) {
+    const Command level = {.tables = (const Option *const[]){options_level, NULL}};
+    for (OptionWalk walk = {.command = &level}; option_next(&walk);) {
+        g_autofree char *name = option_name(walk.row, false);
+        if (settings_typed(&job->settings, walk.row->key) &&
+            !words_contain("cmap mm_threads mm_backend deterministic", walk.row->key))
+            log_warning(&job->log, "%s has no effect with --mm-only", name);
+    }
+}
+
 bool calculation_open(Calculation *calculation, Job *job, Forces forces, Error *error) {
     SystemOptions options = system_options_of_input(&job->settings);
-    options.mm_only |=
-        option_by_key(job->settings.command, "mm_only") && settings_bool(&job->settings, "mm_only");
+    if (option_by_key(job->settings.command, "mm_only") &&
+        settings_bool(&job->settings, "mm_only")) {
+        options.mm_only = true;
+        warn_of_idle_level(job);
+    }
     calculation->system = system_load(&options, &job->log, &calculation->x, error);
     return calculation->system && calculation_start(calculation, job, NULL, forces, error);
 }

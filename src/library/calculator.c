@@ -4,10 +4,13 @@
 #include "cli/summary.h"
 #include "library/entry.h"
 #include "math/instruction_set.h"
+#include "math/vector.h"
 #include "report/model.h"
 
 #include <cblas.h>
 #include <omp.h>
+
+#define REVIEW_STEP (0.2 * BOHR_PER_ANGSTROM)
 
 struct RetortCalculator {
     Call call;
@@ -15,8 +18,8 @@ struct RetortCalculator {
     Job job;
     Calculation calculation;
     RetortSystem system;
-    int n_threads; /* as the level has chosen them */
-    long n_evaluations;
+    int n_threads;    /* as the level has chosen them */
+    double *reviewed; /* [n_atoms][3]: the geometry of the last review; NULL before the first */
     bool has_wavefunction; /* the last evaluation succeeded */
 };
 
@@ -46,6 +49,7 @@ static void destroy(RetortCalculator *self) {
     calculation_clear(&self->calculation);
     job_clear(&self->job);
     g_strfreev(self->words);
+    g_free(self->reviewed);
     g_free(self);
 }
 
@@ -83,6 +87,20 @@ static int first_not_finite(int n_atoms, const double *values) {
     return 0;
 }
 
+/* A review costs part of a gradient, so it waits until a QM atom has moved some way. */
+static void review_if_moved(RetortCalculator *self, const double *x) {
+    const QmRegion *region = self->calculation.system->region;
+    bool has_moved = !self->reviewed;
+    for (int i = 0; region && !has_moved && i < region->n_real; i++)
+        has_moved = vec_norm(vec_sub(vec_at(x, region->real[i]),
+                                     vec_at(self->reviewed, region->real[i]))) > REVIEW_STEP;
+    if (!has_moved)
+        return;
+    task_review(&self->calculation.task);
+    g_free(self->reviewed);
+    self->reviewed = vector_copy(3 * (size_t)self->system.n_atoms, x);
+}
+
 static bool evaluate(RetortCalculator *self, Point *point, Error *error) {
     const Task *task = &self->calculation.task;
     int atom = first_not_finite(self->system.n_atoms, point->x);
@@ -97,12 +115,7 @@ static bool evaluate(RetortCalculator *self, Point *point, Error *error) {
     if (!isfinite(point->energy) || first_not_finite(self->system.n_atoms, point->gradient))
         return fail(error, ERROR_INPUT, "look for atoms that lie on top of each other",
                     "the energy or a force is not finite");
-    /* A review costs part of a gradient, so it comes after 1, 8, 64, ... of them. */
-    long n = ++self->n_evaluations;
-    while (n % 8 == 0)
-        n /= 8;
-    if (n == 1)
-        task_review(task);
+    review_if_moved(self, point->x);
     return true;
 }
 

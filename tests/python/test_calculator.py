@@ -9,10 +9,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import ase.build
 import ase.io
 import numpy as np
 import pytest
 import retort
+from ase.constraints import FixAtoms
 from ase.mep import NEB
 from ase.optimize import BFGS, FIRE, LBFGS
 from ase.units import Hartree
@@ -160,6 +162,46 @@ def test_a_copy_is_the_same_model_or_fails(water):
     water.write_text(water.read_text().replace("O ", "S "))
     with pytest.raises(retort.RetortError, match="files have changed"):
         pickle.loads(kept).get_potential_energy()
+
+
+def test_a_restart_has_the_same_frozen_atoms_wherever_it_comes(peptide, monkeypatch):
+    Path("own.pdb").write_text(Path(peptide.pdb).read_text())
+    options = {"parm": os.path.relpath(peptide.parm), "charge": 0}
+    with retort.Calculator("own.pdb", **options, freeze_atoms=iter(peptide.model[:1])) as first:
+        frozen = first.get_atoms().constraints[0].index.tolist()
+        first.get_forces()
+    assert first.summary()["n_gradient_calls"] == 1
+    own = Path("own.pdb").absolute()
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    assert copy.deepcopy(first).get_atoms().constraints[0].index.tolist() == frozen
+    own.write_text(own.read_text().replace(" 20.00", " 10.00"))
+    with pytest.raises(retort.RetortError, match="files have changed"):
+        first.get_atoms()
+
+
+def test_given_atoms_keep_their_constraints_and_spin_and_must_be_whole():
+    atoms = ase.build.molecule("CH2_s3B1d")
+    atoms.set_constraint(FixAtoms([0]))
+    atoms.set_masses([12, 2, 2])
+    own = retort.Calculator(atoms, charge=0).get_atoms()
+    assert own.calc.summary()["multiplicity"] == 3 and own.get_masses().tolist() == [12, 2, 2]
+    assert own.get_forces().any() and not own.get_forces()[0].any()
+    atoms.cell, atoms.pbc = [9, 9, 9], True
+    with pytest.raises(retort.RetortError, match="periodic"):
+        retort.Calculator(atoms, charge=0)
+
+
+def test_an_option_without_effect_and_a_gap_that_closes_later_are_told(peptide):
+    with pytest.raises(retort.RetortError, match="model-indices"):
+        retort.Calculator(peptide.pdb, parm=peptide.parm, charge=0, model_indices=[])
+    with pytest.warns(retort.RetortWarning, match="--backend has no effect"):
+        retort.Calculator(peptide.pdb, parm=peptide.parm, mm_only=True, backend="gfn1")
+    atoms = retort.Calculator(ase.Atoms("H2", [(0, 0, 0), (0.74, 0, 0)]), charge=0).get_atoms()
+    atoms.get_forces()
+    atoms.positions[1, 0] = 6
+    with pytest.warns(retort.RetortWarning, match="HOMO-LUMO gap"):
+        atoms.get_forces()
 
 
 @pytest.mark.filterwarnings("ignore::retort.RetortWarning")

@@ -12,6 +12,7 @@ static const Option options[] = {
      .flags = "--mm-only",
      .fallback = "false",
      .help = "Use the force field alone, for the QM atoms too."},
+    {.key = "workers", .type = OPTION_INT, .fallback = "1"}, /* one geometry comes at a time */
     WITHDRAWN_ROW("dry_run", OPTION_BOOL),
     WITHDRAWN_ROW("out_json", OPTION_BOOL),
     WITHDRAWN_ROW("resume", OPTION_BOOL),
