@@ -7,8 +7,8 @@
 
 #define CARRY_ON "final_geometry.xyz in out_dir as input_pdb, and its .pdb as ref_pdb"
 #define SEE_GRID                                                                                   \
-    "Check summary.n_unconverged, and look at surface.csv in out_dir. Give the geometry under "    \
-    "grid/ that is nearest the pass to find_transition_state."
+    "Look at surface.csv in out_dir. Give the geometry under grid/ that is nearest the pass to "   \
+    "find_transition_state."
 #define SHOW_REPORT "Report it with the level and the warnings, and show the user report.html. "
 
 enum { LONGEST_QUOTE = 700, MOST_CHOICES = 8 };
@@ -92,28 +92,24 @@ static const Advice table[] = {
     {"search_paths", .verdict = "The path is split into steps, whose tops are not yet verified.",
      "Give each hei_seg_NN.xyz in out_dir to find_transition_state, with its .pdb as ref_pdb."},
     {"scan_1d", .verdict = "The scan is done; its top is not yet a transition state.",
-     "Check converged and bond_changes in summary.stages. Give highest.xyz in out_dir to "
+     "Check bond_changes in summary.stages. Give highest.xyz in out_dir to "
      "find_transition_state, with its .pdb as ref_pdb. stage_01/result.xyz is the first stage's "
      "end."},
     {"scan_2d", .verdict = "The grid is mapped, in scan2d_map.png.", SEE_GRID},
     {"scan_3d", .verdict = "The grid is mapped, in scan3d_density.html.", SEE_GRID},
-    {"run_dynamics", "status", "\"completed\"", "The trajectory is complete.",
+    {"run_dynamics", .verdict = "The trajectory is complete.",
      "Give summary.trajectory to run_full_pipeline with conformers and ref_pdb, or go on from "
      "final_geometry.pdb in out_dir."},
-    {"run_dynamics", .verdict = "A bond changed, which stopped the trajectory.",
-     "Read summary.reaction, and check the protonation states and the QM region."},
     {"run_full_pipeline", "verdict", "\"Path converged*", NULL,
      "Call again with do_tsopt, to verify the transition state."},
+    {"run_full_pipeline", "verdict", "*is too small*", NULL,
+     "Report the barrier of summary.converged_region, and not the first. Give its directory as "
+     "from_dir to analyse_residues or screen_mutants, and its model and charge to further runs."},
     {"run_full_pipeline",
      .next_step = SHOW_REPORT
      "If not done yet: conformers gives an error bar, refine a barrier "
      "to compare with experiment, and make_droplet with alone the "
      "reference in water. analyse_residues and screen_mutants take this out_dir as from_dir."},
-    {"analyse_residues", .verdict = "The residues are ranked by their effect on the barrier.",
-     "Test the leading ones with screen_mutants, which lets the protein relax."},
-    {"screen_mutants", .verdict = "The variants are ranked.",
-     "Report each variant's verdict; a change within its error is no effect. To add variants, call "
-     "again with this out_dir."},
     {"compute_free_energy_profile", .next_step = SHOW_REPORT
                                     "For the enzyme's effect, subtract the barrier in water, from "
                                     "make_droplet with alone."},
@@ -163,6 +159,7 @@ static void append_choices(GString *verdict, const json_t *states) {
 static void append_failure(GString *verdict, const json_t *envelope) {
     const json_t *summary = json_object_get(envelope, "summary");
     const char *status = json_get_string(envelope, "status");
+    const char *ending = json_get_string(summary, "status");
     const char *error = json_get_string(summary, "error");
     const char *remedy = error ? g_strrstr(error, "; recover:") : NULL;
     if (words_contain("cancelled died", status))
@@ -174,9 +171,14 @@ static void append_failure(GString *verdict, const json_t *envelope) {
                                error);
     else if (json_get_string(summary, "verdict"))
         g_string_append(verdict, json_get_string(summary, "verdict"));
-    else if (json_get_string(summary, "status"))
+    else if (ending && g_str_equal(ending, "reacted"))
+        g_string_append(verdict,
+                        "A bond changed, which stopped the trajectory; see summary.reaction.");
+    else if (ending && g_str_equal(ending, "completed")) /* a scan, or an IRC */
+        g_string_append(verdict, "The run reached its end, but a part of it did not converge.");
+    else if (ending)
         g_string_append_printf(verdict, "The result is not to be relied on: its status is %.40s.",
-                               json_get_string(summary, "status"));
+                               ending);
     else
         g_string_append(verdict, "There is no result of this run; see its output in the tails.");
 }

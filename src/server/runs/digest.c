@@ -7,7 +7,6 @@ enum {
     HARTREE_DECIMALS = 8,
     USUAL_DECIMALS = 3,
     LEAST_DIGITS = 3, /* of a small number whose unit is not in the table, such as a force */
-    MOST_DECIMALS = 15,
     SHORT_ARRAY = 5,
     LONG_ARRAY = 80,
     SMALL_MEMBER = 400, /* bytes */
@@ -31,12 +30,16 @@ static int decimals_of(const char *key, int inherited) {
 }
 
 static double rounded(double value, int decimals) {
-    if (value == 0 || fabs(value) > 1e15)
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    char format[16];
+    if (fabs(value) > 1e15)
         return value;
-    if (decimals < 0)
-        decimals = MAX(LEAST_DIGITS - 1 - (int)floor(log10(fabs(value))), USUAL_DECIMALS);
-    double scale = pow(10, MIN(decimals, MOST_DECIMALS));
-    return round(value * scale) / scale + 0.0 /* not -0 */;
+    if (decimals < 0 && fabs(value) < 1)
+        g_snprintf(format, sizeof format, "%%.%dg", LEAST_DIGITS);
+    else
+        g_snprintf(format, sizeof format, "%%.%df", decimals < 0 ? USUAL_DECIMALS : decimals);
+    return g_ascii_strtod(g_ascii_formatd(text, sizeof text, format, value), NULL) +
+           0.0 /* not -0 */;
 }
 
 /* `decimals` is -1 where no unit is known. */

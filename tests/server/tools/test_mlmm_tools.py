@@ -230,13 +230,15 @@ def test_a_reply_gives_each_figure_once_and_to_the_precision_of_its_unit(imposto
         "energy_terms": {"real_mm": -65.00573332660355},
         "max_force": 0.00022421063481559362,
         "frequencies_cm": [-479.7504],
+        "rate_constant_per_s": 2.71828e-21,
         "methods": "As follows.",
         "warnings": ["scan: a doubt"],
     }
     reply = reply_to(impostor, summary, "Warning: a doubt", "something else")
     assert reply["verdict"] == "Verified. Read the warning in summary.warnings."
     figures = re.findall(r"[:,[](-?\d+\.\d+)", json.dumps(reply, separators=(",", ":")))
-    assert figures == ["12.91", "12.49", "1.934", "-65.00573333", "0.000224", "-479.8"]
+    assert figures == ["12.91", "12.49", "1.934", "-65.00573333", "0.000224", "-479.8", "2.72"]
+    assert reply["summary"]["rate_constant_per_s"] == 2.72e-21
     assert (reply["stdout_tail"], reply["stderr_tail"]) == ("...", "something else")
     assert reply["summary"]["left_out"] == f"energy_diagrams: see {reply['out_dir']}/summary.json"
 
@@ -268,6 +270,14 @@ def test_the_next_step_names_parameters_and_tools(impostor, hint, next_step):
     reply = reply_to(impostor, {"status": "stalled"}, f"Incomplete; recover: {hint}", code=4)
     assert (reply["hint"], reply["next_step"]) == (hint, next_step)
     assert reply["verdict"] == "The result is not to be relied on: its status is stalled."
+
+
+def test_the_verdict_and_the_next_step_agree_with_the_summary(impostor):
+    unconverged = reply_to(impostor, {"status": "completed", "n_unconverged": 1}, code=4)
+    assert (
+        "did not converge" in unconverged["verdict"] and "completed" not in unconverged["verdict"]
+    )
+    assert "bond changed" in reply_to(impostor, {"status": "reacted"}, code=4)["verdict"]
 
 
 def test_the_advice_names_only_what_there_is(serve):
