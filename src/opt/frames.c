@@ -55,6 +55,14 @@ double *frames_geometry(const Frames *frames, int index) {
     return x;
 }
 
+int frames_nearest_in_energy(const Frames *frames, double energy) {
+    int nearest = 0;
+    for (int i = 1; i < frames_count(frames); i++)
+        if (fabs(frames_energy(frames, i) - energy) < fabs(frames_energy(frames, nearest) - energy))
+            nearest = i;
+    return nearest;
+}
+
 int frames_top(const Frames *frames) {
     int top = 0;
     for (int i = 1; i < frames_count(frames); i++)

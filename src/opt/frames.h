@@ -28,6 +28,8 @@ double frames_energy(const Frames *frames, int index);
 double *frames_geometry(const Frames *frames, int index);
 /* The index of the highest. */
 int frames_top(const Frames *frames);
+/* It finds a frame of other Frames, which may hold it turned. */
+int frames_nearest_in_energy(const Frames *frames, double energy);
 
 void frames_archive(Archive *archive, Frames *frames);
 /* Shows the archive those entries of an [n_atoms][3] array that belong to movable atoms. */

@@ -56,10 +56,17 @@ bool document_image(GString *page, const char *path, const char *description, Er
     return true;
 }
 
+/* The upper level, if the verdict's barrier is of it. */
+static const char *refined_level(const json_t *summary) {
+    const char *upper = json_get_string(json_object_get(summary, "upper_level"), "level");
+    const char *reached = json_get_string(json_object_get(summary, "rate_limiting_step"), "level");
+    return json_object_get(summary, "refined") || g_strcmp0(upper, reached) == 0 ? upper : NULL;
+}
+
 void document_verdict(GString *page, const json_t *summary) {
     const char *hint = json_get_string(summary, "hint");
     g_autofree char *name = g_path_get_basename(json_get_string(summary, "input_file"));
-    const char *upper = json_get_string(json_object_get(summary, "upper_level"), "level");
+    const char *upper = refined_level(summary);
     g_autofree char *refined = upper ? g_strconcat("refined to ", upper, NULL) : NULL;
     g_autofree char *subject =
         g_strjoin(" · ", name, json_get_string(summary, "level"), refined, NULL);

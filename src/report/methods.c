@@ -1,6 +1,8 @@
 #include "report/methods.h"
 
+#include "workflow/analysis/region_growth.h"
 #include "workflow/ensemble.h"
+
 static const struct {
     const char *method, *citation, *doi;
 } sources[] = {
@@ -90,10 +92,20 @@ void methods_end(Methods *methods, json_t *summary) {
     g_string_free(methods->text, TRUE);
 }
 
-static void describe_step(Methods *methods, const ReactionStep *step, size_t number) {
+static void describe_basin_test(GString *text, const ReactionStep *step) {
+    if (!step->basin_tested || step->basin.status != BASIN_HOLDS)
+        return;
+    g_string_append_printf(text, " The search for step %d was repeated from its reactant",
+                           step->index);
+    g_string_append(text, step->basin.shift > BARRIER_TOLERANCE
+                              ? ", and found only a higher transition state."
+                              : " until the barrier held to 1 kcal/mol.");
+}
+
+static void describe_step(Methods *methods, const ReactionStep *step) {
     if (step->searched) {
-        g_string_append_printf(methods->text, " The transition state of step %zu was %s by the",
-                               number, step->irc ? "refined" : "searched for");
+        g_string_append_printf(methods->text, " The transition state of step %d was %s by the",
+                               step->index, step->irc ? "optimised" : "searched for");
         methods_cite(methods, " ", ts_method_names[step->method]);
         g_string_append(methods->text, step->irc ? " method" : " method, but not verified.");
     }
@@ -102,11 +114,7 @@ static void describe_step(Methods *methods, const ReactionStep *step, size_t num
         g_string_append(methods->text,
                         "; the ends were minimised, and the barrier counts from that reactant.");
     }
-    if (step->basin_tested && step->basin.status == BASIN_HOLDS)
-        g_string_append_printf(methods->text,
-                               " The search for step %zu was repeated from its reactant until the "
-                               "barrier held to 1 kcal/mol.",
-                               number);
+    describe_basin_test(methods->text, step);
 }
 
 /* If an error ended the run, it was in the last stage. */
@@ -141,10 +149,8 @@ static void describe_searches(Methods *methods, const Pipeline *pipeline) {
             methods_cite(methods, " with ", "a climbing image");
         g_string_append(methods->text, found->converged ? "." : ", but did not converge.");
     }
-    for (size_t i = 0; i < steps->len; i++) {
-        const ReactionStep *step = steps->pdata[i];
-        describe_step(methods, step, i + 1);
-    }
+    for (guint i = 0; i < steps->len; i++)
+        describe_step(methods, steps->pdata[i]);
 }
 
 static bool any_step_has(const Pipeline *pipeline, EnergyKind kind) {
@@ -171,6 +177,28 @@ static void describe_conformers(GString *text, const GArray *conformers) {
         g_array_index(conformers, Conformer, 0).frame
             ? "which were evenly spaced frames of the input"
             : "each the end of its own Langevin trajectory from the first reactant");
+}
+
+static void describe_regions(GString *text, const GArray *trials) {
+    int n_verified = 0;
+    while (region_last_verified(trials, n_verified + 1))
+        n_verified++;
+    if (trials->len > 1)
+        g_string_append_printf(text,
+                               " The transition state was searched for again in %u larger QM "
+                               "region%s, and verified in %d. Each took in the neighbouring groups "
+                               "whose electrostatic interaction with the last changed most between "
+                               "the reactant and the transition state.",
+                               trials->len - 1, trials->len > 2 ? "s" : "", n_verified);
+}
+
+/* So that the paragraph claims no more than the verdict when it is quoted alone. */
+static void describe_failures(GString *text, const GArray *checks) {
+    for (guint i = 0; i < checks->len; i++) {
+        const PipelineCheck *check = &g_array_index(checks, PipelineCheck, i);
+        if (!check->passed && check->kind != CHECK_RUN)
+            g_string_append_printf(text, " The check “%s” failed: %s.", check->name, check->detail);
+    }
 }
 
 void report_methods(const Pipeline *pipeline, json_t *summary) {
@@ -206,12 +234,8 @@ void report_methods(const Pipeline *pipeline, json_t *summary) {
     }
     if (pipeline->result->conformers)
         describe_conformers(text, pipeline->result->conformers);
-    if (pipeline->result->regions && pipeline->result->regions->len > 1)
-        g_string_append_printf(text,
-                               " The transition state was searched for and verified again in %u "
-                               "larger QM regions. Each took in the "
-                               "neighbouring groups whose electrostatic interaction with the last "
-                               "changed most between the reactant and the transition state.",
-                               pipeline->result->regions->len - 1);
+    if (pipeline->result->regions)
+        describe_regions(text, pipeline->result->regions);
+    describe_failures(text, pipeline->result->checks);
     methods_end(&methods, summary);
 }

@@ -23,12 +23,12 @@ static inline json_t *json_check(const char *name, bool passed, json_t *detail) 
     return json_pack("{s:s, s:b, s:o}", "name", name, "passed", passed, "detail", detail);
 }
 
-#define UNVERIFIED_SOURCE_HINT "first get `mlmm all` to end in success, as its hint says"
+#define UNVERIFIED_SOURCE_HINT "first get `mlmm all --tsopt` to end in success"
 
 /* The check that the run of --from was verified. */
 static inline json_t *json_source_check(bool verified) {
-    return json_check(
-        "source", verified,
-        json_string(verified ? "the run of --from passed its checks"
-                             : "the run of --from failed a check, so its barrier may be wrong"));
+    return json_check("source", verified,
+                      json_string(verified ? "the run of --from passed its checks"
+                                           : "the run of --from has no verified transition state, "
+                                             "so its barrier may be wrong"));
 }

@@ -14,14 +14,18 @@ static Frames *copy_of(const Task *task, const Frames *frames) {
     return copy;
 }
 
-/* Where a frame of `part` is in `whole`, which may hold it turned. */
-static int place_of(const Frames *whole, const Frames *part, int frame) {
-    double energy = frames_energy(part, frame);
-    int nearest = 0;
-    for (int i = 1; i < frames_count(whole); i++)
-        if (fabs(frames_energy(whole, i) - energy) < fabs(frames_energy(whole, nearest) - energy))
-            nearest = i;
-    return nearest;
+/* The step's own three states stand in it, for those of a refined step are the upper level's. */
+static Frames *irc_through_states(const Task *task, const ReactionStep *step) {
+    Frames *path = frames_new(task_potential(task), step->irc->base);
+    int last = frames_count(step->irc) - 1;
+    for (int i = 0; i <= last; i++) {
+        int state = i == 0 ? STATE_REACTANT : i == last ? STATE_PRODUCT : STATE_TS;
+        if (state == STATE_TS && i != step->irc_top)
+            frames_append(path, step->irc, i, i);
+        else
+            frames_append(path, step->states, state, state);
+    }
+    return path;
 }
 
 /* From one side of the transition state to the other. */
@@ -41,9 +45,9 @@ static void add_step(const Task *task, const ReactionStep *step, GPtrArray *scen
     if (!step || !step->irc)
         return;
     Scene *path = scenes_add(scenes, g_strconcat(step->tag, ": reaction path (IRC)", NULL),
-                             copy_of(task, step->irc), g_array_ref(step->bond_changes));
+                             irc_through_states(task, step), g_array_ref(step->bond_changes));
     scene_mark(path, 0, "Reactant", false);
-    scene_mark(path, place_of(step->irc, step->states, STATE_TS), "Transition state", true);
+    scene_mark(path, step->irc_top, "Transition state", true);
     scene_mark(path, frames_count(step->irc) - 1, "Product", false);
     Scene *mode = scenes_add(scenes, g_strconcat(step->tag, ": imaginary mode", NULL),
                              swing_mode(task, step), g_array_ref(step->bond_changes));
@@ -61,8 +65,9 @@ static void add_path(const Task *task, const SegmentsResult *path, GPtrArray *sc
     for (guint i = 0; i < path->segments->len; i++) {
         const Segment *segment = &g_array_index(path->segments, Segment, i);
         const Frames *frames = segment->mep.frames;
+        double highest = frames_energy(frames, frames_top(frames));
         if (segment_reacts(segment) || path->segments->len == 1)
-            scene_mark(scene, place_of(path->whole, frames, frames_top(frames)), top, true);
+            scene_mark(scene, frames_nearest_in_energy(path->whole, highest), top, true);
     }
 }
 

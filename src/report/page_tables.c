@@ -43,7 +43,7 @@ void page_add_conformers(GString *page, const json_t *summary) {
     const json_t *conformers = json_object_get(ensemble, "conformers");
     if (!ensemble)
         return;
-    ROW(page, true, "Conformer", "Barrier (kcal/mol)", "Change (kcal/mol)", "");
+    ROW(page, true, "Conformer", "Barrier (kcal/mol)", "Reaction (kcal/mol)", "");
     for (size_t i = 0; i < json_array_size(conformers); i++) {
         const json_t *each = json_array_get(conformers, i);
         const char *problem = json_get_string(each, "problem");
@@ -75,8 +75,8 @@ static void add_barriers(GString *page, const json_t *summary) {
     const json_t *steps = json_object_get(summary, "post_segments");
     bool both_ways = !g_strcmp0(json_get_string(summary, "pipeline_mode"), "tsopt-only");
     ROW(page, true, "Step", "", "Barrier (kcal/mol)",
-        both_ways ? "Reverse barrier (kcal/mol)" : "Change (kcal/mol)",
-        both_ways ? "Change (kcal/mol)" : NULL);
+        both_ways ? "Reverse barrier (kcal/mol)" : "Reaction (kcal/mol)",
+        both_ways ? "Reaction (kcal/mol)" : NULL);
     for (size_t i = 0; i < json_array_size(segments); i++) {
         const json_t *segment = json_array_get(segments, i);
         if (!g_strcmp0(json_get_string(segment, "kind"), "seg"))
@@ -142,7 +142,10 @@ void page_add_regions(GString *page, const json_t *summary) {
         return;
     json_array_extend(trials, json_object_get(summary, "failed_regions"));
     document_add(page, "h2", "Larger QM regions");
-    ROW(page, true, "Region", "Size (atoms)", "Barrier (kcal/mol)", "Change (kcal/mol)", "");
+    g_autofree char *level = g_strdup_printf(
+        "These are potential energies of one conformer, at %s.", json_get_string(summary, "level"));
+    document_add(page, "p", level);
+    ROW(page, true, "Region", "Size (atoms)", "Barrier (kcal/mol)", "Reaction (kcal/mol)", "");
     for (size_t i = 0; i < json_array_size(trials); i++) {
         const json_t *trial = json_array_get(trials, i);
         const char *added = json_get_string(trial, "added");

@@ -61,7 +61,8 @@ void print_step(const Task *task, const ReactionStep *step, GString *text) {
         return;
     g_autoptr(GArray) changes = task_bond_changes_along(task, step->states);
     if (changes->len)
-        g_string_append_printf(text, "\nReacting distances of %s (Å), at R, TS and P\n", step->tag);
+        g_string_append_printf(text, "\nReacting distances of %s (Å), at R, %s and P\n", step->tag,
+                               step->irc ? "TS" : "the top");
     for (guint i = 0; i < changes->len; i++) {
         const BondChange *bond = &g_array_index(changes, BondChange, i);
         g_string_append_printf(text, "  %s  %.3f  %.3f  %.3f\n",

@@ -19,7 +19,7 @@ void report_trainer(const Trainer *trainer, const GArray *conformers, json_t *su
                   n_spent, "seconds", json_rounded(trainer->seconds, 1), "n_training_points",
                   (int)trainer->set->points->len, "n_reused_points", trainer->n_reused,
                   "training_dir", json_text(trainer->set->store.directory)));
-    g_string_append_printf(text, "\nRefined to %s, with %d new gradients and %d earlier ones\n",
+    g_string_append_printf(text, "\nUpper level: %s, with %d new gradients and %d earlier ones\n",
                            model->name, n_spent, trainer->n_reused);
 }
 

@@ -41,8 +41,7 @@ void report_regions(const Pipeline *pipeline, json_t *summary, GString *text) {
                                          : NULL));
 }
 
-char *regions_sentence(const Pipeline *pipeline) {
-    const GArray *trials = pipeline->result->regions;
+static char *describe_convergence(const GArray *trials) {
     const RegionTrial *first = &g_array_index(trials, RegionTrial, 0);
     const RegionTrial *enough = region_converged(trials);
     const RegionTrial *last = region_last_verified(trials, 0);
@@ -58,4 +57,15 @@ char *regions_sentence(const Pipeline *pipeline) {
         first->n_atoms, first->run.barrier * KCAL_PER_HARTREE,
         enough->run.barrier * KCAL_PER_HARTREE, enough->n_atoms,
         last->run.barrier * KCAL_PER_HARTREE, last->n_atoms);
+}
+
+char *regions_sentence(const Pipeline *pipeline) {
+    const GArray *trials = pipeline->result->regions;
+    g_autofree char *sentence = describe_convergence(trials);
+    bool all_verified = region_last_verified(trials, (int)trials->len - 1) != NULL;
+    return g_strconcat(sentence,
+                       all_verified ? NULL
+                                    : " That leaves out the groups of failed_regions, whose effect "
+                                      "is not known.",
+                       NULL);
 }

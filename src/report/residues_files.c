@@ -140,12 +140,16 @@ static void add_residues(const ResidueAnalysis *analysis, const int *order, GStr
     document_end_table(page);
 }
 
+static const char *top_name(const json_t *summary) {
+    return g_strcmp0(json_get_string(summary, "status"), "success") ? "Top" : "Transition state";
+}
+
 static void add_fields(const ResidueAnalysis *analysis, const json_t *summary, GString *page) {
     if (!analysis->bonds->len)
         return;
     document_add(page, "h2", "Electric field along the reacting bonds");
     document_row(page, true,
-                 (const char *[]){"MV/cm, from", "Reactant", "Transition state", "Product", NULL});
+                 (const char *[]){"MV/cm, from", "Reactant", top_name(summary), "Product", NULL});
     for (guint i = 0; i < analysis->bonds->len; i++) {
         g_auto(GStrv) cells = g_new0(char *, N_STATES + 2);
         cells[0] = g_strdup(json_get_string(
@@ -161,8 +165,7 @@ static void add_fields(const ResidueAnalysis *analysis, const json_t *summary, G
 static void add_structure(const ResidueAnalysis *analysis, const Frames *states,
                           const json_t *summary, GString *page) {
     const Task *task = analysis->task;
-    bool verified = g_strcmp0(json_get_string(summary, "status"), "success") == 0;
-    const char *marks[N_STATES] = {"Reactant", verified ? "Transition state" : "Top", "Product"};
+    const char *marks[N_STATES] = {"Reactant", top_name(summary), "Product"};
     int n_atoms = task_system(task)->structure->n_atoms;
     g_autofree double *effects = g_new(double, n_atoms);
     for (int atom = 0; atom < n_atoms; atom++)

@@ -66,6 +66,8 @@ def words_for(kind, peptide, run):
             return ["screen", "--from", run("verified")[0], "--mutations", "K3A", "--out-json"]
         case "refined":
             return ["all", *isomers, "--max-nodes", 8, "--thermo", "--refine", "gfn1"]
+        case "unrefined":
+            return ["all", *isomers, "--refine", "gfn1", "--refine-max-gradients", 0]
         case "partial":
             return ["all", *isomers, "--max-nodes", 8, "--max-cycles", 2]
         case "failed":
@@ -376,3 +378,10 @@ def test_the_methods_tell_what_was_done(run_of, kind, told, untold):
     assert ("not converged" in (out / "summary.log").read_text()) == (kind == "partial")
     page = (out / "report.html").read_text()
     assert "University of Pittsburgh" in page and "Plotly" in page  # their licences
+
+
+def test_a_run_that_could_not_be_refined_does_not_say_that_it_was(run_of):
+    out, summary = run_of("unrefined")
+    assert summary["status"] == "partial" and "“seg_01 refinement” failed" in summary["methods"]
+    for name in "report.html", "summary.log":
+        assert "efined to" not in (out / name).read_text()

@@ -215,13 +215,16 @@ static json_t *describe_bonds(const View *view) {
 static json_t *describe_backbone(const View *view) {
     static const char *const names[] = {"N", "CA", "C", "O"};
     const Structure *structure = view->system->structure;
+    int centre = 0;
+    while (centre + 1 < structure->n_atoms && !view->core[centre])
+        centre++;
     json_t *backbone = json_array();
     for (int start = 0, end; start < structure->n_atoms; start = end) {
         end = structure_residue_end(structure, start);
         json_auto_t *positions = json_array();
         for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
             int atom = structure_find(structure, start, end, names[i]);
-            if (atom >= 0 && atom_distance(view->x, atom, view->shown->atoms[0]) < CARTOON_RADIUS)
+            if (atom >= 0 && atom_distance(view->x, atom, centre) < CARTOON_RADIUS)
                 append_position(positions, view->x, atom, NULL);
         }
         if (json_array_size(positions) < 3 * G_N_ELEMENTS(names))

@@ -86,9 +86,10 @@ typedef struct ReactionStep {
     TsMethod method;
     GArray *imaginary; /* of double, 1/cm; NULL if the modes were not computed */
 
-    /* These four are set once the IRC has been followed. */
+    /* These are set once the IRC has been followed. */
     char *irc_directory;
     Frames *irc;          /* from the reactant to the product */
+    int irc_top;          /* the transition state's frame in it */
     double *mode;         /* [n_atoms][3]: the imaginary one */
     GArray *bond_changes; /* of BondChange, between those two */
     Drift drift;          /* with an IRC and a segment */

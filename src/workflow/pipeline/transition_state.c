@@ -144,6 +144,7 @@ static void take_states(const Pipeline *pipeline, ReactionStep *step, const Atte
     frames_append(step->irc, attempt->irc.frames, attempt->backwards ? last : 0,
                   attempt->backwards ? 0 : last);
     frames_append(step->irc, step->states, STATE_PRODUCT, STATE_PRODUCT);
+    step->irc_top = frames_nearest_in_energy(step->irc, frames_energy(step->states, STATE_TS));
     step->irc_directory = g_strdup(attempt->irc_directory);
     step->mode = frames_geometry(attempt->ts.frames, 1);
     vector_add(task_dimension(task), step->mode, -1, ts);
