@@ -90,7 +90,8 @@ bool run_pmf(Job *job, Error *error) {
             "give --input with --scan-lists, or else --from and the directory of an `mlmm all`",
             from ? "--from and --scan-lists each say which reaction is meant"
                  : "no reaction is given");
-    if ((from && !earlier_model_apply(&earlier, job, from, error)) ||
+    if ((from && !(earlier_model_apply(&earlier, job, from, error) &&
+                   earlier_model_check_step(&earlier, false, error))) ||
         !calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||
         !read_refinement(job, &calculation, &refine, error))
         return false;

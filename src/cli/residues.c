@@ -41,7 +41,8 @@ static bool pass_over_conformers(const Passes *passes, ResiduePass pass, const c
 bool run_residues(Job *job, Error *error) {
     g_auto(EarlierModel) earlier = {0};
     g_auto(Calculation) calculation = {0};
-    if (!earlier_model_apply(&earlier, job, settings_text(&job->settings, "from"), error))
+    if (!earlier_model_apply(&earlier, job, settings_text(&job->settings, "from"), error) ||
+        !earlier_model_check_step(&earlier, true, error))
         return false;
     g_autoptr(Frames) states = earlier_model_open(&earlier, 0, job, &calculation, error);
     if (!states || job->dry_run)

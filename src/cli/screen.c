@@ -71,8 +71,12 @@ bool run_screen(Job *job, Error *error) {
     g_auto(Calculation) calculation = {0};
     g_auto(MutationLibrary) library = {0};
     g_autoptr(GArray) variants = variants_new();
-    if (!earlier_model_apply(&earlier, job, settings_text(&job->settings, "from"), error))
+    if (!earlier_model_apply(&earlier, job, settings_text(&job->settings, "from"), error) ||
+        !earlier_model_check_step(&earlier, true, error))
         return false;
+    if (settings_given(&earlier.own, "hess_mm_atoms"))
+        return fail(error, ERROR_USAGE, "leave it out, or set calc.hess_cutoff",
+                    "calc.hess_mm_atoms lists atoms by number, and a mutant's have other numbers");
     g_autoptr(Frames) states = earlier_model_open(&earlier, 0, job, &calculation, error);
     if (!states || !prepare(job, &calculation.task, states, variants, &library, error))
         return false;

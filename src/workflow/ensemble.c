@@ -65,6 +65,15 @@ void conformer_archive(Archive *archive, void *conformer) {
     archive_array(archive, own->layers);
 }
 
+bool conformer_is_repeat(const GArray *conformers, guint index) {
+    const Conformer *own = &g_array_index(conformers, Conformer, index);
+    for (const Conformer *other = own - index; !own->frame && other < own; other++)
+        if (other->verified && same_energies(own->barrier, other->barrier) &&
+            same_energies(own->reaction_energy, other->reaction_energy))
+            return true;
+    return false;
+}
+
 char *conformer_folder(const Conformer *conformer) {
     return g_strdup_printf("conformers/%02d", conformer->number);
 }

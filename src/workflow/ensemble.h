@@ -35,6 +35,9 @@ const double *conformer_state(const Conformer *conformer, ReactionState state);
 /* Its states, as reactant, ts and product in that directory, with the names of `structure`. */
 bool conformer_write(const Conformer *conformer, const Structure *structure, const char *directory,
                      Error *error);
+/* Of a GArray of them: did dynamics that was too short leave this one in the minimum of an earlier
+ * one? Then it is no second sample. */
+bool conformer_is_repeat(const GArray *conformers, guint index);
 /* Its folder among the results of --conformers. The caller frees it. */
 char *conformer_folder(const Conformer *conformer);
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import csv
+import html
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -43,6 +45,20 @@ def wild_type(directory, force_field, *words):
 def wild(tmp_path_factory):
     words = ["--conformers", 2, "--conformer-time-ps", 0.2]
     return wild_type(tmp_path_factory.mktemp("wild"), "ff19SB", *words)
+
+
+def table_rows(page):
+    rows = re.findall(r"<tr>(.*?)</tr>", Path(page).read_text(), re.S)
+    return [list(map(html.unescape, re.findall(r"<td>(.*?)</td>", row, re.S))) for row in rows]
+
+
+def test_the_report_has_each_conformer_and_their_mean(wild):
+    ensemble = read_json(wild, "summary.json")["ensemble"]
+    rows = [row[:2] for row in table_rows(wild / "report.html")]
+    for each in ensemble["conformers"]:
+        assert [str(each["number"]), f"{each['barrier_kcal']:.2f}"] in rows
+    mean = f"{ensemble['mean_kcal']:.2f} ± {ensemble['standard_error_kcal']:.2f}"
+    assert ["Mean and standard error", mean] in rows
 
 
 def barrier_with(wild, parm, conformer, *words):
@@ -122,7 +138,6 @@ def test_a_screen_pairs_its_variants_keeps_the_charge_and_takes_more_later(wild)
     assert variants["K3K"] == same and second["n_gradient_calls"] == 0
     mutant = variants["lys3ala"]
     pairs = np.subtract([run["barrier_kcal"] for run in mutant["conformers"]], own)
-    pairs = pairs[: 1 if abs(own[0] - own[1]) < 0.01 else 2]  # a repeated minimum counts once
     variance = (2 + len(pairs) * pairs.var()) / len(pairs)
     assert mutant["delta_barrier_kcal"] == pytest.approx(pairs.mean(), abs=2e-3)
     assert mutant["error_kcal"] == pytest.approx(np.sqrt(variance / len(pairs)), abs=2e-3)
@@ -240,6 +255,13 @@ def test_a_region_grows_until_the_barrier_settles_and_can_be_used_again():
     short = summary_of("all", *reaction, "--max-region-atoms", 12, code=4)
     assert "--max-region-atoms" in short["hint"] and len(short["region_convergence"]) == 1
     summary = summary_of("all", *reaction, "--max-region-atoms", 45, code=(0, 4))
+    rows = table_rows("out/report.html")
+    for region in summary["region_convergence"]:
+        name = f"+ {region['added']}" if "added" in region else "As given"
+        assert [name, str(region["n_atoms"]), f"{region['barrier_kcal']:.2f}"] in [
+            r[:3] for r in rows
+        ]
+    assert "in 1 larger QM region, and verified in 1" in summary["methods"]
     first, second = summary["region_convergence"]
     assert first["barrier_kcal"] == pytest.approx(
         short["rate_limiting_step"]["barrier_kcal"], abs=1e-3
@@ -281,3 +303,62 @@ def test_a_qm_side_chain_stays_qm_among_four_point_water_and_named_chains():
         inside = [line[12:16].strip() for line in atoms if float(line[60:66]) == 0]
         assert " ".join(inside) == ("" if "GLY" in atoms[0] else "CB HB CG2 HG21 HG22 HG23 OG1 HG1")
         assert variant["status"] == "success"
+
+
+def hydrogen_torsion(path):
+    """Of the second residue's one hydrogen on CB, in degrees."""
+    x = pdb_positions(path)
+    place = {s[12:16].strip(): i for i, s in enumerate(atom_lines(path)) if int(s[22:26]) == 2}
+    return parmed.geometry.dihedral(*(x[place[name]] for name in ("N", "CA", "CB", "HB")))
+
+
+@pytest.mark.once
+def test_a_side_chain_keeps_its_layer_beside_a_qm_backbone_and_its_branches():
+    reaction = chloride_substitution("ACE VAL MET NME", shell=4)
+    atoms = parmed.load_file(str(reaction[1])).atoms
+    inside = {"ACE": ("C", "O"), "VAL": BACKBONE, "Cl-": ("Cl-",)}
+    region = [
+        atom.idx + 1
+        for atom in atoms
+        if atom.name in inside.get(atom.residue.name, ())
+        or (atom.residue.name == "MET" and atom.name not in ("C", "O"))
+    ]
+    words = ["-i", "layered.pdb", "--model-indices", ",".join(map(str, region)), *reaction]
+    mlmm("all", *words, "-o", "wild", code=(0, 4))
+    unverified = summary_of("residues", "--from", "wild", code=4, out="residues")
+    assert unverified["status"] == "partial" and "--tsopt" in unverified["hint"]
+
+    Path("short.yaml").write_text("opt:\n  max_cycles: 1\n")
+    words = ["--from", "wild", "--config", "short.yaml", "--mutations", "V2T,V2I,V2K"]
+    before = hydrogen_torsion("wild/segments/seg_01/ts.pdb")
+    for variant in summary_of("screen", *words, code=4)["variants"]:
+        (run,) = variant["conformers"]
+        built = Path("out", run["directory"], "built.pdb")
+        own = [line for line in atom_lines(built) if int(line[22:26]) == 2]
+        assert {s[12:16].strip() for s in own if float(s[60:66]) == 0} == {*BACKBONE} & {
+            line[12:16].strip() for line in own
+        }
+        if variant["name"] != "V2K":
+            assert np.cos(np.radians(hydrogen_torsion(built) - before)) > 0.7
+
+
+def test_an_earlier_run_is_known_by_its_contents(wild):
+    shutil.copytree(wild, "copy")
+    first = summary_of("residues", "--from", "copy", "--recompute", 0)
+    again = summary_of("residues", "--from", "./copy/", "--recompute", 0)
+    assert first["n_gradient_calls"] > 0 == again["n_gradient_calls"]
+
+    record = read_json("copy/model.json")
+    foreign = {"backend": "uma", "backend_model": "uma-s-1p2"}
+    Path("copy/model.json").write_text(
+        json.dumps(record | {"options": record["options"] | foreign})
+    )
+    assert (
+        "GFN1" in summary_of("residues", "--from", "copy", "-b", "gfn1", "--recompute", 0)["level"]
+    )
+    Path("copy/model.json").write_text(json.dumps(record | {"model_hash": "another"}))
+    assert "no longer give" in refusal("residues", "--from", "copy", "--deterministic")
+    step = {"tag": "seg_02", "has_whole_barrier": False}
+    Path("copy/model.json").write_text(json.dumps(record | {"step": step}))
+    for words in ["residues"], ["screen", "--mutations", "K3A"]:
+        assert "wrong sign" in refusal(*words, "--from", "copy")

@@ -157,6 +157,7 @@ def test_a_saddle_of_one_step_does_not_verify_two():
     assert split["energy_diagrams"][-1]["labels"] == ["R", "TS1", "IM1", "TS2", "P"]
     _, _, middle, second, _ = split["energy_diagrams"][-1]["energies_kcal"]
     assert split["rate_limiting_step"]["barrier_kcal"] == pytest.approx(second - middle)
+    assert read_json("split/model.json")["step"] == {"tag": "seg_02", "has_whole_barrier": True}
 
 
 def test_another_stereoisomer_is_not_the_intended_product():

@@ -152,15 +152,10 @@ static GArray *list_conformers(const Job *job, const Pipeline *first) {
 }
 
 static void warn_of_repeats(const GArray *conformers, Log *log) {
-    const Conformer *all = (const Conformer *)conformers->data;
     Examples repeats = {0};
-    for (guint i = 1; i < conformers->len && !all[i].frame; i++)
-        for (guint k = 0; k < i; k++)
-            if (same_energies(all[i].barrier, all[k].barrier) &&
-                same_energies(all[i].reaction_energy, all[k].reaction_energy)) {
-                examples_add(&repeats, "%d", all[i].number);
-                break;
-            }
+    for (guint i = 1; i < conformers->len; i++)
+        if (conformer_is_repeat(conformers, i))
+            examples_add(&repeats, "%d", g_array_index(conformers, Conformer, i).number);
     if (repeats.count)
         log_warning(log,
                     "these conformers fell back into the minimum of an earlier one, so the error "

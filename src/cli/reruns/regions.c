@@ -127,8 +127,10 @@ static bool write_region(const Series *series, const RegionTrial *trial, const R
     g_autofree char *directory = task_path(&series->first->task, trial->folder);
     Task task = rerun->calculation.task;
     task.place.directory = directory;
+    g_autoptr(Frames) states = states_of(&trial->run, &task);
     return conformer_write(&trial->run, task_system(&task)->structure, directory, error) &&
-           earlier_model_save_states(&series->job->settings, &task, rerun->calculation.x, error);
+           earlier_model_save_states(&series->job->settings, &task, rerun->calculation.x, states,
+                                     error);
 }
 
 static bool try_region(Series *series, const bool *region, Error *error) {
@@ -156,10 +158,12 @@ static bool try_region(Series *series, const bool *region, Error *error) {
     return write_region(series, trial, series->last, error);
 }
 
-/* A charged group is the likeliest to have spoilt a region, by taking a proton or an electron. */
-static void bar_charged_groups(Series *series, const bool *region) {
+/* A charged group is the likeliest to have spoilt a region, by taking a proton or an electron.
+ * Was there one? */
+static bool bar_charged_groups(Series *series, const bool *region) {
     const System *last = task_system(last_task(series));
     const Structure *structure = last->structure;
+    bool found = false;
     for (int start = 0, end = 0; start < structure->n_atoms; start = end) {
         double charge = 0;
         end = structure_residue_end(structure, start);
@@ -167,7 +171,9 @@ static void bar_charged_groups(Series *series, const bool *region) {
             charge += region[atom] && !last->in_qm[atom] ? last->topology->charge[atom] : 0;
         for (int atom = start; atom < end; atom++)
             series->barred[atom] |= fabs(charge) > 0.5 && region[atom];
+        found |= fabs(charge) > 0.5;
     }
+    return found;
 }
 
 static bool grow(Series *series, Error *error) {
@@ -186,10 +192,8 @@ static bool grow(Series *series, Error *error) {
             return true;
         if (!try_region(series, region, error))
             return false;
-        if (!g_array_index(series->trials, RegionTrial, series->trials->len - 1).run.verified) {
-            bar_charged_groups(series, region);
-            n_failures++;
-        }
+        if (!g_array_index(series->trials, RegionTrial, series->trials->len - 1).run.verified)
+            n_failures = bar_charged_groups(series, region) ? n_failures + 1 : MOST_FAILURES;
     }
     return true;
 }

@@ -33,6 +33,16 @@ static json_t *identify_value(const json_t *value, bool may_be_file) {
     return json_pack("{s:s}", "sha256", sum);
 }
 
+/* An earlier run stands for its record of the model and the states. */
+static json_t *identify_option(const Settings *settings, const Option *row) {
+    json_auto_t *record =
+        g_str_equal(row->key, "from")
+            ? json_text_printf("%s/" MODEL_RECORD, settings_text(settings, "from"))
+            : NULL;
+    return identify_value(record ? record : json_object_get(settings->values, row->key),
+                          row->type != OPTION_CHOICE && row->type != OPTION_ATOMS);
+}
+
 static json_t *identify(const Settings *settings) {
     json_t *options = json_object();
     for (OptionWalk walk = {.command = settings->command}; option_next(&walk);) {
@@ -40,10 +50,7 @@ static json_t *identify(const Settings *settings) {
         if (!settings_given(settings, row->key) || words_contain(FREE_TO_CHANGE, row->key))
             continue;
         g_autofree char *name = option_name(row, false);
-        json_object_set_new(
-            options, name,
-            identify_value(json_object_get(settings->values, row->key),
-                           row->type != OPTION_CHOICE && row->type != OPTION_ATOMS));
+        json_object_set_new(options, name, identify_option(settings, row));
     }
     return json_pack("{s:s, s:i, s:s, s:o}", "format", "retort-run-folder", "version",
                      RECORD_VERSION, "command", settings->command->name, "options", options);

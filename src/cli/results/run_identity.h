@@ -5,6 +5,7 @@
 #include "options/settings.h"
 
 #define RUN_IDENTITY_PATH CHECKPOINTS "/run.json" /* within a result directory */
+#define MODEL_RECORD "model.json"                 /* the same; what `mlmm all` leaves for --from */
 
 typedef struct {
     const Command *command;

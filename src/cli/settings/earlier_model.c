@@ -1,11 +1,10 @@
 #include "cli/settings/earlier_model.h"
 
+#include "cli/results/run_identity.h"
 #include "io/structure_file.h"
 #include "io/xyz.h"
 #include "workflow/ensemble.h"
-#include "workflow/pipeline/checks.h"
 
-#define RECORD "model.json"
 #define AGAIN_HINT                                                                                 \
     "give the directory of a finished `mlmm all`; one of release 0.1.0 gains that file when it "   \
     "is run again with --resume"
@@ -13,6 +12,10 @@
 #define RESOLVED                                                                                   \
     "input ref_pdb frame charge ligand_charge multiplicity allow_mismatch detect_layer model "     \
     "model_pdb model_indices model_one_based movable_cutoff movable_mm_atoms frozen_mm_atoms"
+
+#define ML_OPTIONS "backend_model backend_python precision calc_factory workers"
+/* These say how a model is computed, and leave it the same. */
+#define HARMLESS "parm mm_threads workers deterministic backend_python ml_device"
 
 enum { RECORD_VERSION = 1 };
 
@@ -30,8 +33,7 @@ static json_t *portable_path(const char *directory, const char *path) {
 static bool is_of_level(const char *key, LevelKind kind) {
     if (g_str_has_prefix(key, "dft_"))
         return kind == LEVEL_DFT;
-    return kind == LEVEL_ML ||
-           !words_contain("backend_model backend_python precision calc_factory workers", key);
+    return kind == LEVEL_ML || !words_contain(ML_OPTIONS, key);
 }
 
 static json_t *describe_options(const Settings *settings, const Task *task) {
@@ -70,7 +72,7 @@ static bool save(const Settings *settings, const Task *task, const double *x, co
     g_autofree char *reactant = g_build_filename(states, "reactant.xyz", NULL);
     g_autofree char *name = g_strconcat("model.", names_suffix(task), NULL);
     g_autofree char *reference = task_path(task, name);
-    g_autofree char *destination = task_path(task, RECORD);
+    g_autofree char *destination = task_path(task, MODEL_RECORD);
     json_object_update_missing_new(
         record,
         json_pack("{s:s, s:i, s:s, s:o, s:[{s:i, s:o}]}", "format", "retort-model", "version",
@@ -91,7 +93,7 @@ static json_t *list_conformers(const Task *task, const GArray *conformers) {
     for (guint i = 0; i < conformers->len; i++) {
         const Conformer *conformer = &g_array_index(conformers, Conformer, i);
         g_autofree char *folder = conformer_folder(conformer);
-        if (conformer->verified)
+        if (conformer->verified && !conformer_is_repeat(conformers, i))
             json_array_append_new(
                 list, json_pack("{s:i, s:s, s:o*}", "number", conformer->number, "directory",
                                 folder, "ref_pdb",
@@ -102,11 +104,36 @@ static json_t *list_conformers(const Task *task, const GArray *conformers) {
     return list;
 }
 
+/* Further conformers and larger regions say nothing against the first barrier. */
+static bool barrier_is_verified(const PipelineResult *result, const ReactionStep *step) {
+    for (guint i = 0; i < result->checks->len; i++) {
+        const PipelineCheck *check = &g_array_index(result->checks, PipelineCheck, i);
+        if (!check->passed && check->kind != CHECK_CONFORMERS && check->kind != CHECK_REGION)
+            return false;
+    }
+    return step->irc != NULL;
+}
+
+/* Where the reaction has several. Its barrier may count from a minimum before its own reactant. */
+static json_t *describe_step(const PipelineResult *result, const ReactionStep *step) {
+    const double *energies = step->energies[result->headline.kind];
+    double own = energies[STATE_TS] - energies[STATE_REACTANT];
+    return result->steps->len > 1 ? json_pack("{s:s, s:b}", "tag", step->tag, "has_whole_barrier",
+                                              !result->headline.of_path &&
+                                                  same_energies(own, result->headline.barrier))
+                                  : NULL;
+}
+
+/* With these, a record differs from that of any other run on the same model. */
+static json_t *list_energies(const Frames *states) {
+    return json_pack("[f, f, f]", frames_energy(states, STATE_REACTANT),
+                     frames_energy(states, STATE_TS), frames_energy(states, STATE_PRODUCT));
+}
+
 bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Error *error) {
     const Task *task = &pipeline->task;
     const PipelineResult *result = pipeline->result;
     const ReactionStep *step = pipeline_limiting_step(result);
-    const PipelineCheck *failure = first_failure(result);
     if (!step)
         return true;
     g_autofree char *path =
@@ -114,16 +141,17 @@ bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Erro
                                     pipeline->options->irc.prefix)
                   : g_strdup_printf("%s/mep_%s_trj.xyz", task->place.directory, step->tag);
     json_auto_t *record = json_pack(
-        "{s:o, s:b, s:b, s:o*}", "path", portable_path(task->place.directory, path), "verified",
-        !failure || failure->kind == CHECK_CONFORMERS || failure->kind == CHECK_REGION, "refined",
-        step->refined != NULL, "conformers",
-        result->conformers ? list_conformers(task, result->conformers) : NULL);
+        "{s:o, s:b, s:b, s:o*, s:o*, s:o*}", "path", portable_path(task->place.directory, path),
+        "verified", barrier_is_verified(result, step), "refined", step->refined != NULL,
+        "energies_hartree", list_energies(step->states), "step", describe_step(result, step),
+        "conformers", result->conformers ? list_conformers(task, result->conformers) : NULL);
     return save(settings, task, pipeline->x, step->directory, record, error);
 }
 
 bool earlier_model_save_states(const Settings *settings, const Task *task, const double *x,
-                               Error *error) {
-    json_auto_t *record = json_pack("{s:s, s:b}", "path", "ts.xyz", "verified", true);
+                               const Frames *states, Error *error) {
+    json_auto_t *record = json_pack("{s:s, s:b, s:o*}", "path", "ts.xyz", "verified", true,
+                                    "energies_hartree", list_energies(states));
     return save(settings, task, x, task->place.directory, record, error);
 }
 
@@ -146,19 +174,33 @@ static bool take_option(EarlierModel *earlier, const Option *row, const json_t *
     return settings_set(settings, row, text, error);
 }
 
+/* An option of the earlier run that belongs to a region or a level which the user has replaced. */
+static bool is_outdated(const EarlierModel *earlier, const char *key) {
+    const Settings *own = &earlier->own;
+    const json_t *options = json_object_get(earlier->record, "options");
+    if (g_str_equal(key, "charge"))
+        return settings_given(own, "model") || settings_given(own, "model_pdb") ||
+               settings_given(own, "model_indices") || settings_given(own, "ligand_charge");
+    bool has_own_level =
+        settings_given(own, "calc_file") ||
+        (settings_given(own, "backend") &&
+         (json_object_get(options, "calc_file") ||
+          g_strcmp0(settings_text(own, "backend"), json_get_string(options, "backend")) != 0));
+    return has_own_level &&
+           (g_str_has_prefix(key, "dft_") || words_contain("backend calc_file " ML_OPTIONS, key));
+}
+
 static bool take_options(EarlierModel *earlier, Error *error) {
     const Settings *own = &earlier->own;
     const json_t *options = json_object_get(earlier->record, "options");
-    bool has_own_region = settings_given(own, "model") || settings_given(own, "model_pdb") ||
-                          settings_given(own, "model_indices") ||
-                          settings_given(own, "ligand_charge");
     for (OptionWalk walk = {.command = &model_options}; option_next(&walk);) {
-        bool is_outdated = has_own_region && g_str_equal(walk.row->key, "charge");
-        const json_t *value = is_outdated ? NULL : json_object_get(options, walk.row->key);
+        const char *key = walk.row->key;
+        const json_t *value = is_outdated(earlier, key) ? NULL : json_object_get(options, key);
         earlier->changed |=
-            settings_given(own, walk.row->key) && !g_str_equal(walk.row->key, "parm");
-        if (value &&
-            !take_option(earlier, option_by_key(own->command, walk.row->key), value, error))
+            settings_given(own, key) && !words_contain(HARMLESS, key) &&
+            !g_str_has_prefix(key, "bond_") &&
+            !json_equal(json_object_get(own->values, key), json_object_get(options, key));
+        if (value && !take_option(earlier, option_by_key(own->command, key), value, error))
             return false;
     }
     return true;
@@ -166,7 +208,7 @@ static bool take_options(EarlierModel *earlier, Error *error) {
 
 bool earlier_model_apply(EarlierModel *earlier, Job *job, const char *directory, Error *error) {
     earlier->directory = path_absolute(directory);
-    g_autofree char *path = g_build_filename(earlier->directory, RECORD, NULL);
+    g_autofree char *path = g_build_filename(earlier->directory, MODEL_RECORD, NULL);
     const json_t *record = earlier->record = json_load_file(path, 0, NULL);
     if (g_strcmp0(json_get_string(record, "format"), "retort-model") != 0 ||
         json_integer_value(json_object_get(record, "version")) != RECORD_VERSION ||
@@ -264,6 +306,26 @@ void earlier_model_warn_of_level(const EarlierModel *earlier, const Calculation 
                     "the barrier in %s was refined, but these differences are those of %s, on the "
                     "structures before refinement",
                     earlier->directory, calculation->model->name);
+}
+
+bool earlier_model_check_step(const EarlierModel *earlier, bool needs_whole_barrier, Error *error) {
+    const json_t *step = json_object_get(earlier->record, "step");
+    const char *tag = json_get_string(step, "tag");
+    bool is_whole = json_is_true(json_object_get(step, "has_whole_barrier"));
+    if (tag && !is_whole && needs_whole_barrier)
+        return fail(
+            error, ERROR_INPUT,
+            "give each step's segments/seg_NN/ts.xyz to `mlmm all --tsopt`, go on from those "
+            "runs, and add the effects on the earlier steps' reaction energies to that on "
+            "this step's barrier",
+            "--from: the barrier of %s counts from a minimum before the reactant of %s, so "
+            "the effects on that step alone could have the wrong sign",
+            earlier->directory, tag);
+    if (tag)
+        log_warning(
+            &earlier->job->log, "the reaction in %s has several steps, and this is of %s alone%s",
+            earlier->directory, tag, is_whole ? "" : ", which has only a part of the barrier");
+    return true;
 }
 
 int earlier_model_n_conformers(const EarlierModel *earlier) {

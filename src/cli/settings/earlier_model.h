@@ -12,7 +12,7 @@ bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Erro
 /* For a task whose directory has the verified reactant, ts and product, and nothing else. x is
  * where its model was made. */
 bool earlier_model_save_states(const Settings *settings, const Task *task, const double *x,
-                               Error *error);
+                               const Frames *states, Error *error);
 
 /* It starts zeroed. */
 typedef struct {
@@ -38,7 +38,11 @@ bool earlier_model_is_verified(const EarlierModel *earlier);
 /* If its barrier was refined, says that what goes on from it is not. */
 void earlier_model_warn_of_level(const EarlierModel *earlier, const Calculation *calculation);
 
-/* The conformers that it verified, or its only one. They are indexed from 0. */
+/* Of a reaction with several steps, only that of the barrier's top is kept. Says so; or fails, if
+ * the whole barrier is needed and starts before that step. */
+bool earlier_model_check_step(const EarlierModel *earlier, bool needs_whole_barrier, Error *error);
+
+/* The distinct conformers that it verified, or its only one. They are indexed from 0. */
 int earlier_model_n_conformers(const EarlierModel *earlier);
 int earlier_model_conformer_number(const EarlierModel *earlier, int index);
 /* Starts a calculation on one, with forces on all atoms, and gives its three states. The job has

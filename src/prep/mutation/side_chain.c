@@ -65,6 +65,20 @@ static int next_in_chain(const Site *site, int before, int atom) {
     return is_conjugated || graph_ring_size(site->bonds, before, atom, LARGEST_RING) ? -1 : next;
 }
 
+static bool is_branched_at_beta(const Site *site) {
+    return site_atom(site, "CG2") >= 0;
+}
+
+/* The same, to be laid on that of `other`. Valine's branches are numbered the other way round than
+ * those of isoleucine and threonine, so its CG2 stands where their CG1 and OG1 do. */
+static int next_to_match(const Site *site, const Site *other, int before, int atom) {
+    bool is_valine = g_str_equal(site->structure->atoms[site->start].residue_name, "VAL");
+    bool meets_valine = g_str_equal(other->structure->atoms[other->start].residue_name, "VAL");
+    return is_valine && !meets_valine && is_branched_at_beta(other) && atom == site_atom(site, "CB")
+               ? site_atom(site, "CG2")
+               : next_in_chain(site, before, atom);
+}
+
 static double torsion_of(const double *x, const int atoms[4]) {
     Turn turn = geometry_torsion(x, atoms, (Vec[4]){{0}});
     return atan2(turn.sin, turn.cos);
@@ -108,8 +122,8 @@ static void inherit_torsions(const Site *new, const Site *old, double *x, bool *
     int theirs[4] = {old->joints[JOINT_N], old->joints[JOINT_CA], site_atom(old, "CB"), 0};
     while (own[2] >= 0 && theirs[2] >= 0) {
         inherit_direction(new, old, own + 1, theirs + 1, x);
-        own[3] = next_in_chain(new, own[1], own[2]);
-        theirs[3] = next_in_chain(old, theirs[1], theirs[2]);
+        own[3] = next_to_match(new, old, own[1], own[2]);
+        theirs[3] = next_to_match(old, new, theirs[1], theirs[2]);
         if (own[3] < 0 || theirs[3] < 0)
             return;
         turn_branch(new, own[1], own[2], vec_between(x, own[1], own[2]),
@@ -153,16 +167,20 @@ static bool can_cut_beyond(const Site *site, int beta) {
     return n_hydrogens >= 2 && n_carbons + n_hydrogens == 4;
 }
 
-/* As a B-factor. A side chain takes the innermost that the old one or its alpha carbon had. */
+/* As a B-factor. A side chain takes the innermost that the old one or its alpha carbon had. But one
+ * that was cut off from a QM alpha carbon stays so, unless it becomes a proline's ring. */
 static double layer_of(const Site *new, const Site *old, int atom) {
     const Atom *atoms = old->structure->atoms;
     int bearer = atom_bearer(new->structure, new->bonds, atom);
     int beta = site_atom(old, "CB");
     if (counterpart(new, old, bearer) >= 0)
         return atoms[counterpart(new, old, bearer)].b_factor;
-    if (bearer == site_atom(new, "CB") && beta >= 0 && can_cut_beyond(new, bearer))
+    bool is_ring = g_str_equal(new->structure->atoms[atom].residue_name, "PRO");
+    if (bearer == site_atom(new, "CB") && beta >= 0 && !is_ring && can_cut_beyond(new, bearer))
         return atoms[beta].b_factor;
     double b_factor = atoms[old->joints[JOINT_CA]].b_factor;
+    if (beta >= 0 && !is_ring)
+        b_factor = fmax(b_factor, layer_b_factor(LAYER_MOVABLE));
     for (int i = old->start; i < old->end; i++)
         if (is_in_side_chain(old, i))
             b_factor = fmin(b_factor, atoms[i].b_factor);

@@ -21,6 +21,19 @@ static double *row_of(const ResidueAnalysis *analysis, int conformer, int residu
            (size_t)residue * row_length(analysis);
 }
 
+/* A free amino acid is a ligand, as is SAM, whose atoms have the same names. */
+static bool is_in_chain(const Structure *structure, const Graph *bonds, int start, int end) {
+    if (!residue_has_backbone(structure, start))
+        return false;
+    for (const char *const *name = (const char *[]){"N", "C", NULL}; *name; name++) {
+        int atom = structure_find(structure, start, end, *name);
+        for (int i = 0; i < graph_degree(bonds, atom); i++)
+            if (graph_neighbours(bonds, atom)[i] < start || graph_neighbours(bonds, atom)[i] >= end)
+                return true;
+    }
+    return false;
+}
+
 ResidueAnalysis residue_analysis_new(const Task *task, const Frames *states, int n_conformers) {
     const System *system = task_system(task);
     const Structure *structure = system->structure;
@@ -32,7 +45,7 @@ ResidueAnalysis residue_analysis_new(const Task *task, const Frames *states, int
     for (int r = 0; r < analysis.n_residues; r++) {
         int start = starts[r];
         int end = starts[r + 1];
-        bool has_backbone = residue_has_backbone(structure, start);
+        bool has_backbone = is_in_chain(structure, bonds, start, end);
         analysis.residues[r] =
             (ResidueInfo){start,
                           end,

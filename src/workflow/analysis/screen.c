@@ -31,26 +31,11 @@ static PairedMean difference_of(const double *values, int n) {
     return (PairedMean){mean, n ? sqrt(squares) / n : NAN};
 }
 
-/* Dynamics that is too short leaves a conformer in the minimum of another, and that is no second
- * sample. */
-static bool repeats_earlier(const Screen *screen, int conformer) {
-    const VariantRun *own = screen_run(screen, 0, conformer);
-    for (const VariantRun *other = screen_run(screen, 0, 0); other < own; other++)
-        if (same_energies(other->barrier, own->barrier) &&
-            same_energies(other->reaction_energy, own->reaction_energy))
-            return true;
-    return false;
-}
-
 Comparison screen_compare(const Screen *screen, int variant) {
     g_autofree double *barriers = vector_new(2 * (size_t)screen->n_conformers);
     double *changes = barriers + screen->n_conformers;
     int n = 0;
-    int n_distinct = 0;
     for (int i = 0; i < screen->n_conformers; i++) {
-        if (repeats_earlier(screen, i))
-            continue;
-        n_distinct++;
         const VariantRun *wild = screen_run(screen, 0, i);
         const VariantRun *own = screen_run(screen, variant, i);
         barriers[n] = own->barrier - wild->barrier;
@@ -58,7 +43,7 @@ Comparison screen_compare(const Screen *screen, int variant) {
         n += own->verified && wild->verified;
     }
     PipelineStatus shortfall = n ? PIPELINE_PARTIAL : PIPELINE_FAILED;
-    return (Comparison){2 * n > n_distinct ? PIPELINE_SUCCESS : shortfall, n,
+    return (Comparison){2 * n > screen->n_conformers ? PIPELINE_SUCCESS : shortfall, n,
                         difference_of(barriers, n), difference_of(changes, n)};
 }
 
