@@ -185,7 +185,7 @@ def test_given_atoms_keep_their_constraints_and_spin_and_must_be_whole():
     atoms.set_constraint(FixAtoms([0]))
     atoms.set_masses([12, 2, 2])
     own = retort.Calculator(atoms, charge=0).get_atoms()
-    assert own.calc.summary()["multiplicity"] == 3 and own.get_masses().tolist() == [12, 2, 2]
+    assert own.calc.summary()["spin"] == 3 and own.get_masses().tolist() == [12, 2, 2]
     assert own.get_forces().any() and not own.get_forces()[0].any()
     atoms.cell, atoms.pbc = [9, 9, 9], True
     with pytest.raises(retort.RetortError, match="periodic"):

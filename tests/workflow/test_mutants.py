@@ -43,13 +43,13 @@ def wild_type(directory, force_field, *words):
 
 @pytest.fixture(scope="module")
 def wild(tmp_path_factory):
-    words = ["--conformers", 2, "--conformer-time-ps", 0.2]
+    words = ["--conformers", 2, "--conformer-time-ps", 1]
     return wild_type(tmp_path_factory.mktemp("wild"), "ff19SB", *words)
 
 
 def table_rows(page):
     rows = re.findall(r"<tr>(.*?)</tr>", Path(page).read_text(), re.S)
-    return [list(map(html.unescape, re.findall(r"<td>(.*?)</td>", row, re.S))) for row in rows]
+    return [list(map(html.unescape, re.findall(r"<td[^>]*>(.*?)</td>", row, re.S))) for row in rows]
 
 
 def test_the_report_has_each_conformer_and_their_mean(wild):
