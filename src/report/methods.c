@@ -69,9 +69,10 @@ static void describe_level(Methods *methods, const Model *model) {
             model->embedding, counts[LAYER_MOVABLE], counts[LAYER_FROZEN]);
     }
     methods_cite(methods, " ", model->options.level.method);
-    g_string_append_printf(
-        methods->text, " treats %d atoms (charge %d, multiplicity %d, %d link atoms).",
-        counts[LAYER_ML], system->charge, system->multiplicity, system->region->n_links);
+    g_string_append_printf(methods->text,
+                           " treats %d atoms (charge %d, multiplicity %d, %d link atom%s).",
+                           counts[LAYER_ML], system->charge, system->multiplicity,
+                           system->region->n_links, system->region->n_links == 1 ? "" : "s");
     if (model->embedding && !model->charges)
         g_string_append(
             methods->text,

@@ -154,6 +154,14 @@ PairLabel pair_label(const System *system, const int atoms[2]) {
     return label;
 }
 
+char *pair_label_with_names(const System *system, const int atoms[2]) {
+    const Structure *structure = system->structure;
+    GString *label = g_string_new(pair_label(system, atoms).text);
+    if (structure_has_names(structure))
+        append_names(label, &structure->atoms[atoms[0]], &structure->atoms[atoms[1]]);
+    return g_string_free(label, FALSE);
+}
+
 char *variable_label(const System *system, const CollectiveVariable *variable) {
     GString *label = g_string_new("");
     bool combines = variable->kind == VARIABLE_DISTANCES && !variable_is_distance(variable);

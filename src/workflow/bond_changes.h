@@ -24,6 +24,8 @@ typedef struct {
     char text[32];
 } PairLabel;
 PairLabel pair_label(const System *system, const int atoms[2]);
+/* The same, and then the atoms' names if they have any. The caller frees it. */
+char *pair_label_with_names(const System *system, const int atoms[2]);
 /* The same for a distance, "C1–C2–O3" for an angle, and "r(C1–O2) − r(C1–C5)" for a combination.
  * The caller frees it. */
 char *variable_label(const System *system, const CollectiveVariable *variable);

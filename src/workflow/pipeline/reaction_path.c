@@ -224,9 +224,10 @@ bool pipeline_find_path(Pipeline *pipeline, const GPtrArray *given, Error *error
                              &record, error))
         return false;
     take_path(pipeline, &record);
+    const char *problem = path->converged ? "the minimisation of one of its ends did not converge"
+                                          : "the search for it did not converge";
     path->converged &= minima.status == SEARCH_CONVERGED;
-    pipeline_check(pipeline, NULL, CHECK_PATH, path->converged,
-                   path->converged ? "converged, with its ends"
-                                   : "it, its climbing image or one of its ends did not converge");
+    pipeline_check(pipeline, NULL, CHECK_PATH, path->converged, "%s",
+                   path->converged ? "converged, with its ends" : problem);
     return pipeline->observer->path(&pipeline->task, path, error);
 }

@@ -123,12 +123,13 @@ static void check_bonds(PmfResult *result) {
         bool is_bond = (variable->weights[i / 2] < 0) == side;
         if (is_bond ? distance < limit : distance > (1 - rule.margin) * limit)
             continue;
+        g_autofree char *label = pair_label_with_names(system, atoms);
         pmf_record(result, "bonds", false,
                    "the step may have an intermediate: find it with `mlmm all --refine-path`, and "
                    "take each step alone",
                    "in the %s's basin %s is %.2f Å long, where it should be %s",
-                   side ? "product" : "reactant", pair_label(system, atoms).text,
-                   distance * ANGSTROM_PER_BOHR, is_bond ? "a bond" : "no bond");
+                   side ? "product" : "reactant", label, distance * ANGSTROM_PER_BOHR,
+                   is_bond ? "a bond" : "no bond");
         return;
     }
     pmf_record(result, "bonds", true, NULL,
@@ -165,9 +166,10 @@ static char *find_jump(const PmfResult *result, int first, int last) {
                   fmax(LEAST_JUMP, JUMP_IN_SPREADS * (sqrt(a.variance) + sqrt(b.variance)))))
                 continue;
             Edge pair = g_array_index(umbrella->hidden, Edge, k);
+            g_autofree char *label =
+                pair_label_with_names(task_system(umbrella->task), (int[]){pair.a, pair.b});
             return g_strdup_printf(
-                "the distance %s jumps from %.2f to %.2f Å between the windows at %s and %s",
-                pair_label(task_system(umbrella->task), (int[]){pair.a, pair.b}).text,
+                "the distance %s jumps from %.2f to %.2f Å between the windows at %s and %s", label,
                 a.mean * ANGSTROM_PER_BOHR, b.mean * ANGSTROM_PER_BOHR,
                 place_of(umbrella, survey->moments[i].mean).text,
                 place_of(umbrella, survey->moments[i + 1].mean).text);
