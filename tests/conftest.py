@@ -75,7 +75,8 @@ def listen():
 
 @pytest.fixture(scope="session")
 def with_shared():
-    need(DATA.is_dir(), "The reference data of ../shared/data")
+    if not DATA.is_dir():
+        pytest.skip("There is no reference data in ../shared/data")
 
 
 @pytest.fixture(scope="session")
