@@ -26,7 +26,9 @@ else:
         name
         for name, value in list(globals().items())
         if name[0] != "_" and name not in ("all", "TYPE_CHECKING") and not _is_module(value)
-    ] + (["Calculator"] if _find_spec("ase") else [])
+    ]
+    if _find_spec("ase"):
+        __all__ += ["Calculator"]
 
     def __getattr__(name: str) -> object:
         """ASE takes most of a second to import, and nothing but the calculator needs it."""
