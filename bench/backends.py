@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import BUILD, MUTASE, PROJECT, Words, cost_of, print_ratio, threads
+from measure import BUILD, INCOMPLETE, MUTASE, PROJECT, Words, cost_of, print_ratio, threads
 
 WORK = BUILD / "bench" / "backends"
 SUBSTRATE = slice(3740, 3764)
@@ -53,7 +53,7 @@ def aimnet2() -> Words:
 
 def summary_of(name: str, *words: str | Path) -> dict[str, Any]:
     command = [BUILD / "bin" / "mlmm", *words, "--out-json", "-o", name]
-    cost_of(command, WORK / f"{name}.log", threads(1))
+    cost_of(command, WORK / f"{name}.log", threads(1), [INCOMPLETE])
     return dict(json.loads((WORK / name / "summary.json").read_text()))
 
 
@@ -97,8 +97,9 @@ def find_saddle(name: str, layered: Path, *level: str | Path) -> None:
     start = f"{name}-reactant/final_geometry.xyz"
     summary_of(f"{name}-guess", "opt", "-i", start, *words, *restraints)
     saddle = summary_of(f"{name}-saddle", "tsopt", "-i", f"{name}-guess/final_geometry.xyz", *words)
-    if saddle["status"] != "converged":
-        raise SystemExit(f"{saddle['level']}: the search is {saddle['status']}")
+    for search in reactant, saddle:
+        if search["status"] != "converged":
+            raise SystemExit(f"{search['level']}: a search is {search['status']}")
     barrier = (saddle["energy_hartree"] - reactant["energy_hartree"]) * KCAL_PER_HARTREE
     print(
         f"  {saddle['level']}: one mode at {-saddle['imaginary_frequencies_cm'][0]:.0f}i cm-1,"

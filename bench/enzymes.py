@@ -10,12 +10,11 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import BUILD, DATA, MUTASE, Words, cost_of, threads
+from measure import BUILD, DATA, INCOMPLETE, MUTASE, Words, cost_of, threads
 
 ENZYMES = DATA / "enzymes"
 WORK = BUILD / "bench" / "enzymes"
 MLMM = BUILD / "bin" / "mlmm"
-INCOMPLETE = 4  # the exit code of a run that is not verified
 
 
 @dataclass

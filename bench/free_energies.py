@@ -7,12 +7,11 @@ import json
 import os
 import shutil
 
-from measure import BUILD, DATA, MUTASE, Words, cost_of
+from measure import BUILD, DATA, INCOMPLETE, MUTASE, Words, cost_of
 
 WORK = BUILD / "bench" / "free_energies"
 MLMM = BUILD / "bin" / "mlmm"
 SN2 = DATA / "enzymes" / "sn2_water"
-INCOMPLETE = 4  # the exit code of a run that is not verified
 
 ENZYME = (MUTASE / "substrate_layered.pdb", MUTASE / "wt.sp20.top")
 

@@ -12,6 +12,7 @@ BUILD = PROJECT / "build"
 PEERS = BUILD / "peers"
 DATA = Path(os.environ.get("RETORT_BENCH_DATA", PROJECT.parent / "shared" / "data"))
 MUTASE = DATA / "chorismate_mutase"
+INCOMPLETE = 4  # the exit code of a run that is not converged or not verified
 
 Words = Sequence[str | Path]
 

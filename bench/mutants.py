@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 import parmed
 from ase.units import Hartree, kcal, mol
-from enzymes import CASES, INCOMPLETE, MLMM
-from measure import BUILD, Words, cost_of, threads
+from enzymes import CASES, MLMM
+from measure import BUILD, INCOMPLETE, Words, cost_of, threads
 
 WORK = BUILD / "bench" / "mutants"
 MUTASE = CASES["mutase"]

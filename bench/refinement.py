@@ -16,8 +16,8 @@ import numpy as np
 import parmed
 from ase.units import Bohr
 from backends import aimnet2
-from enzymes import CASES, INCOMPLETE, MLMM
-from measure import BUILD, Words, cost_of, threads
+from enzymes import CASES, MLMM
+from measure import BUILD, INCOMPLETE, Words, cost_of, threads
 
 WORK = BUILD / "bench" / "refinement"
 MOST_OVERHEAD = 0.3
