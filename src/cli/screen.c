@@ -7,6 +7,11 @@ static void names_archive(Archive *archive, void *names) {
     archive_strings(archive, names);
 }
 
+static void append_mutant_names(GPtrArray *names, const GArray *variants) {
+    for (guint i = 1; i < variants->len; i++)
+        g_ptr_array_add(names, g_strdup(g_array_index(variants, Variant, i).name));
+}
+
 /* The variants of earlier runs in this directory stay in the screen. */
 static bool add_earlier(const Task *task, const WildType *wild, GArray *variants, Error *error) {
     g_autoptr(GPtrArray) names = strings_new();
@@ -14,15 +19,13 @@ static bool add_earlier(const Task *task, const WildType *wild, GArray *variants
         checkpoint_new(task->checkpoints, "variants", names_archive, names);
     if (!checkpoint_load(checkpoint, NULL, error))
         return false;
-    for (guint i = 1; i < variants->len; i++)
-        g_ptr_array_add(names, g_strdup(g_array_index(variants, Variant, i).name));
+    append_mutant_names(names, variants);
     g_array_set_size(variants, 1);
     for (guint i = 0; i < names->len; i++)
         if (!variants_add_listed(variants, wild, names->pdata[i], error))
             return false;
     g_ptr_array_set_size(names, 0);
-    for (guint i = 1; i < variants->len; i++)
-        g_ptr_array_add(names, g_strdup(g_array_index(variants, Variant, i).name));
+    append_mutant_names(names, variants);
     return checkpoint_save(checkpoint, true, error);
 }
 
