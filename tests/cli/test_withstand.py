@@ -19,6 +19,7 @@ AWKWARD = "-a b'\"\n$(touch x)`touch x`<blink>,;%j\\ é"
 FULL, READ_ONLY = "No space left on device", "Read-only file system"
 HUGE = 2_000_000_000
 TIMES = re.compile(rb"(seconds|elapsed)[^:]*: ?[^,}]*|DATE = .*|[\d.]+ s\b")
+TIMINGS_TABLE = re.compile(rb"<h2>Timings</h2>.*?</table>", re.DOTALL)
 HOLDS_TIMES = re.compile(r"^checkpoint/|\.npz$")  # in binary
 GRID = "[(1,2,1.1,1.2),(1,3,1.0,1.1)]"
 
@@ -49,6 +50,11 @@ def comma(tmp_path_factory):
 def contents(folder):
     files = [p for p in Path(folder).rglob("*") if p.is_file()]
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+
+
+def without_times(data):
+    """The table of timings keeps its decimal points."""
+    return TIMINGS_TABLE.sub(lambda m: re.sub(rb"\d+\.\d", b".", m[0]), TIMES.sub(b"", data))
 
 
 def command(name, peptide, out, given=lambda path: path):
@@ -194,7 +200,7 @@ def test_names_stay_text_and_a_decimal_comma_changes_nothing(name, peptide, comm
         Path(AWKWARD).mkdir()
         mlmm(*words, env=env)
         files = contents(AWKWARD).items()
-        results.append({k: TIMES.sub(b"", v) for k, v in files if not HOLDS_TIMES.search(k)})
+        results.append({k: without_times(v) for k, v in files if not HOLDS_TIMES.search(k)})
         shutil.rmtree(AWKWARD)
     assert results[0] and results[0] == results[1]
     assert not list(Path().rglob("x"))
