@@ -146,12 +146,15 @@ static double add_primitives(ShellPair *pair, const Contraction *a, const Contra
     return reach;
 }
 
-static void add_shell_pair(const ShellPairs *pairs, SpeciesPair *pair, const Species *a, int s,
+static void add_shell_pair(ShellPairs *pairs, SpeciesPair *pair, const Species *a, int s,
                            const Species *b, int t) {
     Contraction left = contraction_of(a, s);
     Contraction right = contraction_of(b, t);
     ShellPair *shells = &pair->shell_pairs[pair->n_shell_pairs++];
-    *shells = (ShellPair){&pairs->formulas[left.l][right.l],
+    IntegralFormula *formula = &pairs->formulas[left.l][right.l];
+    if (!formula->terms)
+        *formula = integral_formula(left.l, right.l, pairs->n_operators);
+    *shells = (ShellPair){formula,
                           s,
                           t,
                           2 * left.l + 1,
@@ -165,13 +168,10 @@ static void add_shell_pair(const ShellPairs *pairs, SpeciesPair *pair, const Spe
 }
 
 ShellPairs *shell_pairs_new(const Basis *basis) {
-    ShellPairs *pairs = g_new(ShellPairs, 1);
+    ShellPairs *pairs = g_new0(ShellPairs, 1);
     pairs->basis = basis;
     pairs->n_operators = basis->gfn2 ? N_OPERATORS : 1;
     monomials_list(pairs->monomials);
-    for (int a = 0; a < 3; a++)
-        for (int b = 0; b < 3; b++)
-            pairs->formulas[a][b] = integral_formula(a, b, pairs->n_operators);
     SpeciesPair *pair = pairs->pairs =
         g_new0(SpeciesPair, basis->n_species * (basis->n_species + 1) / 2);
     for (const Species *a = basis->species; a < basis->species + basis->n_species; a++)
