@@ -30,6 +30,10 @@ static TimeSteps choose_steps(const Dynamics *dynamics, DynamicsOptions options)
         double room = unit * longest[group] / (before * fmax(steps.step, usual));
         steps.every[group] = before * MAX((int)(room + 1e-9), 1);
     }
+    if (options.far_step > 0)
+        steps.every[GROUP_FAR] =
+            steps.every[GROUP_NEAR] *
+            MAX((int)round(options.far_step / (steps.step * steps.every[GROUP_NEAR])), 1);
     return steps;
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     /* For free energies, which masses do not change: hydrogens are heavier, and steps longer. */
     bool heavy_hydrogens;
     bool has_no_thermostat; /* steps are then shorter */
+    double far_step;        /* 0: the usual one */
 } DynamicsOptions;
 
 /* What the trajectories of one model share. It does not change. */

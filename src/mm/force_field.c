@@ -189,18 +189,18 @@ double force_field_approximate(ForceField *field, const double *x, double *gradi
     return energy + finish(field, gradient);
 }
 
-void force_field_divide(ForceField *field, const double *x) {
+void force_field_divide(ForceField *field, PairGroup fast, const double *x) {
     g_autofree double *gradient = g_new(double, 3 * (size_t)field->topology->n_atoms);
     begin(field, x, gradient);
     field->pairs->side_task = NULL;
     single_pairs_place_frozen(field->single);
-    single_pairs_divide(field->single);
+    (fast == PAIRS_NEAR ? single_pairs_divide : single_pairs_split)(field->single);
     field->far_is_stale = true;
 }
 
 double force_field_group(ForceField *field, PairGroup group, const double *x, double *gradient) {
     double energy = 0;
-    if (group == PAIRS_NEAR)
+    if (group == PAIRS_NEAR || group == PAIRS_SHORT_RANGE)
         energy = begin(field, x, gradient);
     else
         place(field, x, gradient);

@@ -35,9 +35,10 @@ double force_field_rough(ForceField *field, const double *x, double *gradient);
  * last centre. */
 double force_field_approximate(ForceField *field, const double *x, double *gradient);
 
-/* For multiple time steps, in single precision. The far group is that of single_pairs.h, and the
- * near one has all other terms. The first function divides them, by the distances at x alone. */
-void force_field_divide(ForceField *field, const double *x);
+/* For multiple time steps, in single precision. The groups are those of single_pairs.h, and the
+ * near or short-range one has all other terms too. The first function lists that one's pairs, by
+ * the distances at x alone. */
+void force_field_divide(ForceField *field, PairGroup fast, const double *x);
 double force_field_group(ForceField *field, PairGroup group, const double *x, double *gradient);
 
 /* Adds the second derivatives to `hessian`, [dimension][dimension], both triangles. `slot` gives

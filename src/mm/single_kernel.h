@@ -2,6 +2,8 @@
  * only to those. */
 #pragma once
 
+#include "chem/units.h"
+
 #include <stdalign.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,12 +26,24 @@ typedef struct {
     const SingleCoefficients *coefficients;                                    /* by partner type */
 } SingleBlock;
 
+/* In bohr. Within it, the long-range part of 1 / r is its Taylor series in r^2 about this radius,
+ * to second order (Skeel, Tezcan and Hardy 2002). Beyond it, the short-range part is zero. */
+#define SPLIT_RADIUS (8 * BOHR_PER_ANGSTROM)
+
+typedef enum {
+    FORM_WHOLE,       /* Lennard-Jones and Coulomb */
+    FORM_SHORT_RANGE, /* Lennard-Jones, and the short-range part of Coulomb */
+    FORM_LONG_RANGE,  /* the rest of Coulomb */
+    FORM_COULOMB,     /* to about 1e-4 */
+} PairForm;
+
 typedef struct {
     const SingleSite *sites;
     const int *types;
     const uint16_t *hidden; /* by site: bit i set means no term with the block's atom i */
     const int *list;        /* the sites to take */
     size_t count;
+    PairForm form;
 } SinglePartners;
 
 /* Returns the energy. */

@@ -18,9 +18,9 @@ typedef struct {
 
 typedef struct {
     SingleBlock block;
-    int first, count; /* its sites */
-    GArray *hidden;   /* of HiddenLanes: the pairs that have no term */
-    GArray *near;
+    int first, count;        /* its sites */
+    GArray *hidden;          /* of HiddenLanes: the pairs that have no term */
+    GArray *near, *in_range; /* sites: of single_pairs_list, and of single_pairs_split */
     double energy;
 } MovableBlock;
 
@@ -95,6 +95,7 @@ SinglePairs *single_pairs_new(Pairs *pairs) {
         block->count = MIN(SINGLE_BLOCK_SIZE, pairs->n_movable - block->first);
         block->hidden = g_array_new(FALSE, FALSE, sizeof(HiddenLanes));
         block->near = g_array_new(FALSE, FALSE, sizeof(int));
+        block->in_range = g_array_new(FALSE, FALSE, sizeof(int));
         list_hidden(pairs, site_of, block);
         load_parameters(pairs, block, single->coefficients + (size_t)b * n_types);
     }
@@ -105,6 +106,7 @@ void single_pairs_free(SinglePairs *single) {
     for (int b = 0; b < single->n_blocks; b++) {
         g_array_unref(single->blocks[b].hidden);
         g_array_unref(single->blocks[b].near);
+        g_array_unref(single->blocks[b].in_range);
     }
     g_aligned_free(single->blocks);
     g_aligned_free(single->coefficients);
@@ -139,14 +141,14 @@ static void place_block(SinglePairs *single, MovableBlock *block) {
     }
 }
 
-static bool is_near(const SingleBlock *block, SingleSite site) {
+static bool is_near(const SingleBlock *block, SingleSite site, double radius) {
     int count = 0;
 #pragma omp simd reduction(+ : count)
     for (int lane = 0; lane < SINGLE_BLOCK_SIZE; lane++) {
         float dx = block->x[lane] - site.x;
         float dy = block->y[lane] - site.y;
         float dz = block->z[lane] - site.z;
-        count += dx * dx + dy * dy + dz * dz < (float)(NEAR_RADIUS * NEAR_RADIUS);
+        count += dx * dx + dy * dy + dz * dz < (float)(radius * radius);
     }
     return count > 0;
 }
@@ -158,7 +160,7 @@ static GArray *list_near(SinglePairs *single, int b, const bool *always) {
     g_array_set_size(block->near, 0);
     for (int site = single->pairs->n_movable; site < single->pairs->n_sites; site++)
         if ((always && always[single->pairs->atom_of[site]]) ||
-            is_near(&block->block, single->sites[site]))
+            is_near(&block->block, single->sites[site], NEAR_RADIUS))
             g_array_append_val(block->near, site);
     return block->near;
 }
@@ -185,31 +187,100 @@ void single_pairs_divide(SinglePairs *single) {
         list_near(single, b, always);
 }
 
-static void mark(const MovableBlock *block, PairGroup group, bool on, uint16_t *marks) {
-    for (guint i = 0; i < block->hidden->len; i++) {
-        HiddenLanes hidden = g_array_index(block->hidden, HiddenLanes, i);
-        marks[hidden.site] = on ? marks[hidden.site] | hidden.lanes : 0;
+static void list_in_range(const SinglePairs *single, MovableBlock *block) {
+    const SingleSite *own = single->sites + block->first;
+    Vec first = {own->x, own->y, own->z};
+    double reach = 0;
+    for (int lane = 1; lane < block->count; lane++)
+        reach = fmax(reach, vec_norm(vec_sub((Vec){own[lane].x, own[lane].y, own[lane].z}, first)));
+    reach += SPLIT_RADIUS;
+    g_array_set_size(block->in_range, 0);
+    for (int site = 0; site < single->pairs->n_sites; site++) {
+        SingleSite other = single->sites[site];
+        Vec d = vec_sub((Vec){other.x, other.y, other.z}, first);
+        if (vec_dot(d, d) < reach * reach && is_near(&block->block, other, SPLIT_RADIUS))
+            g_array_append_val(block->in_range, site);
     }
-    for (guint i = 0; group == PAIRS_FAR && i < block->near->len; i++)
-        marks[g_array_index(block->near, int, i)] = on ? ALL_LANES : 0;
 }
 
-/* A pair of movable atoms is met from both sides, which costs less than handing forces back. */
+void single_pairs_split(SinglePairs *single) {
+    for (int b = 0; b < single->n_blocks; b++)
+        place_block(single, &single->blocks[b]);
+#pragma omp parallel for schedule(dynamic) num_threads(single->pairs->n_threads)
+    for (int b = 0; b < single->n_blocks; b++)
+        list_in_range(single, &single->blocks[b]);
+}
+
+/* One block's sum. A pair of movable atoms is met from both sides, which costs less than handing
+ * forces back. */
+typedef struct {
+    const SinglePairs *single;
+    MovableBlock *block;
+    uint16_t *marks;
+} BlockSum;
+
+static void mark_hidden(BlockSum sum, bool on) {
+    for (guint i = 0; i < sum.block->hidden->len; i++) {
+        HiddenLanes hidden = g_array_index(sum.block->hidden, HiddenLanes, i);
+        sum.marks[hidden.site] = on ? sum.marks[hidden.site] | hidden.lanes : 0;
+    }
+}
+
+static double sum_sites(BlockSum sum, PairForm form, const int *list, int count) {
+    return sum.single->kernel(&sum.block->block,
+                              (SinglePartners){sum.single->sites, sum.single->pairs->types,
+                                               sum.marks, list, (size_t)count, form});
+}
+
+/* The list rises, so its movable sites come first. */
+static double sum_listed(BlockSum sum, PairForm form, const GArray *sites) {
+    const int *list = (const int *)sites->data;
+    int n = 0;
+    while (n < (int)sites->len && list[n] < sum.single->pairs->n_movable)
+        n++;
+    double energy = sum_sites(sum, form, list, n) / 2;
+    return n == (int)sites->len ? energy
+                                : energy + sum_sites(sum, form, list + n, (int)sites->len - n);
+}
+
+/* Of the frozen sites, and with `movable` of the others too. It clears the listed sites' marks. */
+static double sum_unlisted(BlockSum sum, PairForm form, const GArray *sites, bool movable) {
+    const Pairs *pairs = sum.single->pairs;
+    for (guint i = 0; i < sites->len; i++)
+        sum.marks[g_array_index(sites, int, i)] = ALL_LANES;
+    double energy = movable ? sum_sites(sum, form, pairs->in_order, pairs->n_movable) / 2 : 0;
+    energy +=
+        sum_sites(sum, form, pairs->in_order + pairs->n_movable, pairs->n_sites - pairs->n_movable);
+    for (guint i = 0; i < sites->len; i++)
+        sum.marks[g_array_index(sites, int, i)] = 0;
+    return energy;
+}
+
+static double sum_group(BlockSum sum, PairGroup group) {
+    const Pairs *pairs = sum.single->pairs;
+    double first = 0; /* the order of the sums is fixed */
+    switch (group) {
+    case PAIRS_NEAR:
+        first = sum_sites(sum, FORM_WHOLE, pairs->in_order, pairs->n_movable) / 2;
+        return first + sum_listed(sum, FORM_WHOLE, sum.block->near);
+    case PAIRS_FAR:
+        return sum_unlisted(sum, FORM_WHOLE, sum.block->near, false);
+    case PAIRS_SHORT_RANGE:
+        return sum_listed(sum, FORM_SHORT_RANGE, sum.block->in_range);
+    default:
+        first = sum_listed(sum, FORM_LONG_RANGE, sum.block->in_range);
+        return first + sum_unlisted(sum, FORM_COULOMB, sum.block->in_range, true);
+    }
+}
+
 static void sum_block(const SinglePairs *single, PairGroup group, MovableBlock *block) {
-    const Pairs *pairs = single->pairs;
-    uint16_t *marks = single->marks + (size_t)omp_get_thread_num() * (size_t)pairs->n_sites;
-    SinglePartners partners = {single->sites, pairs->types, marks, pairs->in_order,
-                               (size_t)pairs->n_movable};
+    BlockSum sum = {single, block,
+                    single->marks + (size_t)omp_get_thread_num() * (size_t)single->pairs->n_sites};
     for (int lane = 0; lane < SINGLE_BLOCK_SIZE; lane++)
         block->block.gx[lane] = block->block.gy[lane] = block->block.gz[lane] = 0;
-    mark(block, group, true, marks);
-    block->energy = group == PAIRS_NEAR ? single->kernel(&block->block, partners) / 2 : 0;
-    partners.list =
-        group == PAIRS_NEAR ? (const int *)block->near->data : pairs->in_order + pairs->n_movable;
-    partners.count =
-        group == PAIRS_NEAR ? block->near->len : (size_t)(pairs->n_sites - pairs->n_movable);
-    block->energy += single->kernel(&block->block, partners);
-    mark(block, group, false, marks);
+    mark_hidden(sum, true);
+    block->energy = sum_group(sum, group);
+    mark_hidden(sum, false);
 }
 
 double single_pairs_energy(SinglePairs *single, PairGroup group, double *gradient) {

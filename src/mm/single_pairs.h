@@ -3,14 +3,18 @@
  * and microiterations until they are nearly converged.
  *
  * They fall into two groups. The near pairs are those among movable atoms, and those with the
- * frozen atoms that a block of movable ones lists; the far pairs are the rest. */
+ * frozen atoms that a block of movable ones lists; the far pairs are the rest.
+ *
+ * Where many thousands of atoms move, even the near pairs are too many for every step. Then each
+ * Coulomb term is split into a short-range part, and a smooth long-range part that changes slowly.
+ * That is rougher: the Lennard-Jones terms beyond the short range are left out. */
 #pragma once
 
 #include "mm/pairs.h"
 #include "mm/single_kernel.h"
 
 typedef struct SinglePairs SinglePairs;
-typedef enum { PAIRS_NEAR, PAIRS_FAR } PairGroup;
+typedef enum { PAIRS_NEAR, PAIRS_FAR, PAIRS_SHORT_RANGE, PAIRS_LONG_RANGE } PairGroup;
 
 /* It works at the positions last given to the Pairs, which must outlive it. */
 SinglePairs *single_pairs_new(Pairs *pairs);
@@ -26,6 +30,9 @@ GArray *single_pairs_list(SinglePairs *single, int b);
  * moves is then near to all. Otherwise, where only hydrogens move, each group would have a large
  * net charge, and their opposite forces would heat the system at their different time steps. */
 void single_pairs_divide(SinglePairs *single);
+/* Lists the sites within the short range of every block. It pays if atoms that follow each other
+ * lie close together. */
+void single_pairs_split(SinglePairs *single);
 
 /* Returns the energy, and adds the gradient. It does the Pairs' side task too. */
 double single_pairs_energy(SinglePairs *single, PairGroup group, double *gradient);

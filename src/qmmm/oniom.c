@@ -116,10 +116,16 @@ static void low_level_rough(Potential *self, Point *point) {
     point->energy = force_field_rough(((Oniom *)self)->field, point->x, point->gradient);
 }
 
+static PairGroup pairs_of(const Oniom *oniom, ForceGroup group) {
+    if (oniom->options.splits_coulomb)
+        return group == GROUP_NEAR ? PAIRS_SHORT_RANGE : PAIRS_LONG_RANGE;
+    return group == GROUP_NEAR ? PAIRS_NEAR : PAIRS_FAR;
+}
+
 static void start_trajectory(Potential *self, const double *x) {
     Oniom *oniom = (Oniom *)self;
     if (oniom->field)
-        force_field_divide(oniom->field, x);
+        force_field_divide(oniom->field, pairs_of(oniom, GROUP_NEAR), x);
     if (oniom->high)
         qm_state_forget(oniom->high);
 }
@@ -127,8 +133,8 @@ static void start_trajectory(Potential *self, const double *x) {
 static bool evaluate_group(Potential *self, ForceGroup group, Point *point, Error *error) {
     Oniom *oniom = (Oniom *)self;
     if (group != GROUP_HIGH_LEVEL && oniom->field) {
-        point->energy = force_field_group(
-            oniom->field, group == GROUP_NEAR ? PAIRS_NEAR : PAIRS_FAR, point->x, point->gradient);
+        point->energy =
+            force_field_group(oniom->field, pairs_of(oniom, group), point->x, point->gradient);
         return true;
     }
     memset(point->gradient, 0, 3 * (size_t)self->n_atoms * sizeof *point->gradient);

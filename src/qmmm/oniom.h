@@ -19,7 +19,8 @@ typedef struct {
     const QmRegion *region;   /* NULL: the force field alone */
     bool without_cmap;
     int max_mm_threads;
-    WorkerPool *openmm; /* if set, `evaluate` takes MM(real) - MM(model) from it */
+    WorkerPool *openmm;  /* if set, `evaluate` takes MM(real) - MM(model) from it */
+    bool splits_coulomb; /* the groups of dynamics are the two ranges of mm/single_pairs.h */
 } OniomOptions;
 
 /* Takes ownership of `high`, a state in vacuum (or NULL, which adds nothing). */

@@ -290,6 +290,60 @@ static void the_far_field_is_exact_to_second_order(void **state) {
     assert_double_equal(errors[2] / errors[1], 4, 0.3);
 }
 
+static double sum_of_ranges(ForceField *field, int n_atoms, const double *x, double *gradient) {
+    g_autofree double *slow = g_new(double, 3 * (size_t)n_atoms);
+    force_field_divide(field, PAIRS_SHORT_RANGE, x);
+    double energy = force_field_group(field, PAIRS_SHORT_RANGE, x, gradient) +
+                    force_field_group(field, PAIRS_LONG_RANGE, x, slow);
+    for (int i = 0; i < 3 * n_atoms; i++)
+        gradient[i] += slow[i];
+    return energy;
+}
+
+/* The small systems lie within the short range, and so keep all their Lennard-Jones terms. */
+static void the_two_ranges_add_up_to_the_whole(void **state) {
+    (void)state;
+    static const int sizes[] = {2, 9, 17, 300, 1500};
+    for (guint32 i = 0; i < 2 * G_N_ELEMENTS(sizes); i++) {
+        int n = sizes[i / 2];
+        g_autoptr(Topology) topology = random_topology(n, i);
+        if (n > 17)
+            keep_only(topology, COULOMB_TERM, false);
+        g_autofree bool *movable = random_mask(n, i % 2 ? 1 : 0.6, 200 + i);
+        g_autofree double *expected = g_new(double, 3 * (size_t)n);
+        g_autofree double *gradient = g_new(double, 3 * (size_t)n);
+        g_autoptr(ForceField) field =
+            force_field_new(&(ForceFieldOptions){.topology = topology, .movable = movable});
+        double energy = force_field_evaluate(field, topology->names->x, expected);
+        assert_double_equal(sum_of_ranges(field, n, topology->names->x, gradient), energy,
+                            1e-6 * n);
+        assert_true(largest_difference(gradient, expected, 3 * (size_t)n) < 5e-6);
+    }
+}
+
+/* For two unit charges. Its force falls to zero with their distance, and is nowhere large. */
+static void the_long_range_is_smooth(void **state) {
+    (void)state;
+    g_autoptr(Topology) topology = random_topology(40, 1);
+    keep_only(topology, NO_TERM, false);
+    topology->charge[0] = topology->charge[39] = 1;
+    g_autoptr(ForceField) field = force_field_new(&(ForceFieldOptions){.topology = topology});
+    double *x = topology->names->x;
+    double gradient[3 * 40];
+    double before[2] = {0}; /* the energy and its slope */
+    for (int step = 1; step < 100; step++) {
+        vec_put(x, 39, vec_add(vec_at(x, 0), (Vec){0.25 * step, 0, 0}));
+        force_field_divide(field, PAIRS_SHORT_RANGE, x);
+        double energy = force_field_group(field, PAIRS_LONG_RANGE, x, gradient);
+        double slope = gradient[3 * 39];
+        assert_true(slope < 0 && fabs(slope) < 1.3 / (SPLIT_RADIUS * SPLIT_RADIUS));
+        if (step > 1)
+            assert_double_equal(energy - before[0], 0.25 * (slope + before[1]) / 2, 5e-5);
+        before[0] = energy;
+        before[1] = slope;
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_term_matches_finite_differences),
@@ -302,6 +356,8 @@ int main(void) {
         cmocka_unit_test(threads_do_not_change_a_bit),
         cmocka_unit_test(moving_a_frozen_atom_is_noticed),
         cmocka_unit_test(the_far_field_is_exact_to_second_order),
+        cmocka_unit_test(the_two_ranges_add_up_to_the_whole),
+        cmocka_unit_test(the_long_range_is_smooth),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -41,7 +41,8 @@ static void set_up(Fixture *f, int max_iterations) {
     QmState *high =
         qm_state_new(f->engine, (PointCharges){f->set->size, f->set->charges, f->set->numbers},
                      &f->counts, capped, &error);
-    OniomOptions options = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
+    OniomOptions options = {N,        numbers, everything,         f->topology,
+                            f->model, false,   .max_mm_threads = 1};
     f->potential = embedding_new(&options, f->set, high, *positions);
 }
 

@@ -36,7 +36,8 @@ static void set_up(Fixture *f, LinkMethod method, int max_iterations) {
     qm_region_place(f->model, positions, model_x);
     f->engine = xtb_engine_new((QmMolecule){N_MODEL + 1, f->model->numbers, 0, 1},
                                (XtbOptions){.max_iterations = max_iterations}, &error);
-    OniomOptions options = {N, numbers, everything, f->topology, f->model, false, 1, NULL};
+    OniomOptions options = {N,        numbers, everything,         f->topology,
+                            f->model, false,   .max_mm_threads = 1};
     f->potential = oniom_new(
         &options, qm_state_new(f->engine, (PointCharges){0}, &f->counts, model_x, &error));
 }

@@ -262,22 +262,6 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
     return false;
 }
 
-/* Gaps between the packed water and the solute gather into cavities as it settles. The outer water
- * settles as long as the inner, for it is what screens the solute's distant charges. */
-static bool settle(Droplet *droplet, Error *error) {
-    static const double picoseconds[] = {1.6, 1.0, 0.6, 0};
-    Mixture *mixture = &droplet->mixture;
-    for (size_t round = 0; mixture->waters->len && round < G_N_ELEMENTS(picoseconds); round++) {
-        if (round && !packing_fill_cavities(mixture))
-            break;
-        log_line(droplet->log, LOG_PROGRESS, "Settling %u waters", mixture->waters->len);
-        if (!settle_water(mixture, picoseconds[round] * TIME_PER_PICOSECOND,
-                          droplet->options->seed + round, error))
-            return false;
-    }
-    return true;
-}
-
 static void mark_layers(const Droplet *droplet, Structure *structure, const bool *model,
                         Layer *layers) {
     const Mixture *mixture = &droplet->mixture;
@@ -333,7 +317,7 @@ bool stage_droplet(const DropletOptions *options, Log *log, DropletResult *resul
     g_auto(Droplet) droplet = {options, .log = log};
     g_auto(Solvated) solvated = {0};
     if (!load(&droplet, error) || !choose_solvent(&droplet, error) ||
-        (!options->dry_run && !settle(&droplet, error)) ||
+        (!options->dry_run && !settle_water(&droplet.mixture, options->seed, log, error)) ||
         !mixture_build(&droplet.mixture, droplet.mixture.kept, &solvated, error))
         return false;
     summarise(&droplet, &solvated, result);

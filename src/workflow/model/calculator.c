@@ -54,14 +54,10 @@ Calculator *calculator_new(const Model *model, const bool *movable, const double
     const ModelOptions *options = &model->options;
     g_autoptr(Calculator) calculator = g_new0(Calculator, 1);
     calculator->model = model;
-    calculator->oniom = (OniomOptions){system->structure->n_atoms,
-                                       system->numbers,
-                                       movable,
-                                       system->topology,
-                                       system->region,
-                                       options->without_cmap,
-                                       options->max_mm_threads,
-                                       NULL};
+    calculator->oniom =
+        (OniomOptions){system->structure->n_atoms, system->numbers, movable,
+                       system->topology,           system->region,  options->without_cmap,
+                       options->max_mm_threads,    .openmm = NULL};
     if (options->with_openmm && !start_openmm(calculator, dry_run, log, error))
         return NULL;
     if (system->region && !dry_run) {
