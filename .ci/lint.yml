@@ -4,9 +4,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - clang=21
-  - clang-format=21
-  - clang-tools=21
+  - clang=22
+  - clang-format=22
+  - clang-tools=22
   - mypy
   - python=3.12
   - ruff

@@ -95,9 +95,9 @@ static int count_end_atoms(const Matching *m, int atom) {
 }
 
 static int usual_valence(const Matching *m, int atom) {
-    static const int valences[] = {
-        [5] = 3,          [CARBON] = 4, [NITROGEN] = 3, [OXYGEN] = 2,  [14] = 4,
-        [PHOSPHORUS] = 3, [SULFUR] = 2, [ARSENIC] = 3,  [SELENIUM] = 2};
+    static const int valences[] = {[5] = 3,      [CARBON] = 4,  [NITROGEN] = 3,
+                                   [OXYGEN] = 2, [14] = 4,      [PHOSPHORUS] = 3,
+                                   [SULFUR] = 2, [ARSENIC] = 3, [SELENIUM] = 2};
     int number = m->structure->atoms[atom].number;
     int degree = graph_degree(m->bonds, atom);
     if ((number == PHOSPHORUS || number == ARSENIC) && (degree == 4 || count_end_atoms(m, atom)))

@@ -45,10 +45,10 @@ char *help_describe_parameter(const Option *option, size_t index) {
 }
 
 char *help_synopsis(const Option *option) {
-    static const char *const placeholders[] = {
-        [OPTION_INT] = "N",     [OPTION_REAL] = "X",      [OPTION_TEXT] = "TEXT",
-        [OPTION_PATH] = "PATH", [OPTION_CHOICE] = "NAME", [OPTION_ATOMS] = "LIST",
-        [OPTION_LIST] = "TEXT"};
+    static const char *const placeholders[] = {[OPTION_INT] = "N",       [OPTION_REAL] = "X",
+                                               [OPTION_TEXT] = "TEXT",   [OPTION_PATH] = "PATH",
+                                               [OPTION_CHOICE] = "NAME", [OPTION_ATOMS] = "LIST",
+                                               [OPTION_LIST] = "TEXT"};
     g_autofree char *flags = comma_list(option->flags);
     if (option->type != OPTION_BOOL)
         return g_strconcat(flags, " ", placeholders[option->type],

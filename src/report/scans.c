@@ -164,8 +164,8 @@ static ScanTable as_plotted(const ScanTable *table, ScanTableStyle style) {
 
 static bool draw_table(const ScanTable *table, ScanTableStyle style, const char *directory,
                        json_t *files, Error *error) {
-    static const char *const names[][3] = {
-        [2] = {"scan2d_map.png", "scan2d_landscape.html"}, [3] = {"scan3d_density.html"}};
+    static const char *const names[][3] = {[2] = {"scan2d_map.png", "scan2d_landscape.html"},
+                                           [3] = {"scan3d_density.html"}};
     g_auto(ScanTable) plotted = as_plotted(table, style);
     g_autofree bool *doubtful = g_new(bool, plotted.n_points);
     Landscape landscape = {

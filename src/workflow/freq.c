@@ -76,7 +76,7 @@ static bool write_modes(const Analysis *analysis, GPtrArray *names, Error *error
     g_autofree double *modes = n_needed ? vibrations_modes(v, n_needed, error) : NULL;
     g_autofree char *path = task_path(task, "frequencies_cm-1.txt");
     return (modes || !n_needed) && file_write(path, table->str, table->len, error) &&
-           animate(analysis, modes, order, n_written, names, error);
+           (!modes || animate(analysis, modes, order, n_written, names, error));
 }
 
 /* Returns the largest. */

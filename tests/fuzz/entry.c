@@ -1,10 +1,6 @@
 /* libFuzzer's way in. RETORT_FUZZ names the target. */
 #include "targets.h"
 
-#include <stdint.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const FuzzTarget *target = fuzz_targets;
     while (target->name && g_strcmp0(target->name, g_getenv("RETORT_FUZZ")) != 0)

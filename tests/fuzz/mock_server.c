@@ -13,10 +13,10 @@ enum { LONGEST_CHECKED = 50000 };
 static GQueue open_calls;
 
 static void check_fit(const json_t *property, const json_t *value) {
-    static const char *const names[] = {
-        [JSON_OBJECT] = "object",   [JSON_ARRAY] = "array", [JSON_STRING] = "string",
-        [JSON_INTEGER] = "integer", [JSON_REAL] = "number", [JSON_TRUE] = "boolean",
-        [JSON_FALSE] = "boolean",   [JSON_NULL] = "null"};
+    static const char *const names[] = {[JSON_OBJECT] = "object", [JSON_ARRAY] = "array",
+                                        [JSON_STRING] = "string", [JSON_INTEGER] = "integer",
+                                        [JSON_REAL] = "number",   [JSON_TRUE] = "boolean",
+                                        [JSON_FALSE] = "boolean", [JSON_NULL] = "null"};
     const json_t *minimum = json_object_get(property, "minimum");
     g_assert_cmpstr(json_get_string(property, "type"), ==, names[json_typeof(value)]);
     g_assert(!minimum || json_number_value(value) >= json_number_value(minimum));

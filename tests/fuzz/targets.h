@@ -4,6 +4,8 @@
 
 #include "chem/structure.h"
 
+#include <stdint.h>
+
 typedef struct {
     const char *name;
     /* Returns whether the input was accepted. */
@@ -21,3 +23,6 @@ void fuzz_prepare(const Structure *structure);
 
 /* Ends with a target without a name. */
 extern const FuzzTarget fuzz_targets[];
+
+/* libFuzzer's way in, which entry.c defines. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -250,7 +250,8 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
             error, ERROR_USAGE, "raise --radius",
             "the QM region reaches %.1f Å from the centre, so the radius must be at least %.0f Å",
             extent, ceil(extent + RIM_WIDTH + 2));
-    for (bool fits = false; fill(droplet, radius, &fits, error); radius += RADIUS_STEP) {
+    bool fits = false;
+    while (fill(droplet, radius, &fits, error)) {
         if (fits)
             return true;
         if (options->radius > 0 || radius + RADIUS_STEP > LARGEST_RADIUS)
@@ -258,6 +259,7 @@ static bool choose_solvent(Droplet *droplet, Error *error) {
                         "at a radius of %g Å the rim has too little water for the ions that a "
                         "charge of %+.0f needs",
                         radius, mixture_own_charge(&droplet->mixture));
+        radius += RADIUS_STEP;
     }
     return false;
 }

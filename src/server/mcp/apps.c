@@ -45,7 +45,8 @@ static json_t *pack_data(const char *uri, const GString *bytes) {
 
 json_t *apps_read(const McpServer *server, const char *uri, Error *error) {
     for (const McpApp *app = server->apps; app && app->uri; app++) {
-        const char *rest = g_str_has_prefix(uri, app->uri) ? uri + strlen(app->uri) : NULL;
+        size_t length = strlen(app->uri);
+        const char *rest = strncmp(uri, app->uri, length) == 0 ? uri + length : NULL;
         if (!rest || (rest[0] && (rest[0] != '/' || !rest[1])))
             continue;
         g_autoptr(GString) bytes = app->read(rest[0] ? rest + 1 : "", error);

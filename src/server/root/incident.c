@@ -15,11 +15,11 @@ static void append_death(GString *text, const Death *death) {
 }
 
 static void append_fate(GString *text, const Incident *incident) {
+    static const char lost[] = "The session was lost with all its variables, and starts anew; "
+                               "root_session's action \"restore\" rebuilds it from its journal.";
     static const char *const sentences[] = {
         "Rollback is off, so variables are as the cell left them.",
-        "The session is back where the last finished cell left it.",
-        ("The session was lost with all its variables, and starts anew; root_session's action "
-         "\"restore\" rebuilds it from its journal.")};
+        "The session is back where the last finished cell left it.", lost};
     g_string_append(text, sentences[incident->fate]);
     if (incident->also_undone)
         g_string_append_printf(text,

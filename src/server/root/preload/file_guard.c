@@ -228,6 +228,7 @@ static int excused(int status, int error) {
 #define TO(at, path) to_change(at, path, false, false, &file)
 
 // NOLINTBEGIN(clang-analyzer-valist.Uninitialized): it loses sight of va_start in a macro
+// NOLINTBEGIN(misc-use-internal-linkage): the dynamic linker finds these
 // clang-format off
 WRAP_OPENING()
 WRAP_OPENING(64)
@@ -269,4 +270,5 @@ WRAP(int, renameat2, (int from_at, const char *from, int to_at, const char *to, 
      File source;
      return next.call(from_at, FROM(from_at, from), to_at, TO(to_at, to), flags);)
 // clang-format on
+// NOLINTEND(misc-use-internal-linkage)
 // NOLINTEND(clang-analyzer-valist.Uninitialized)
