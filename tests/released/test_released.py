@@ -49,7 +49,11 @@ def each_case(kind, cut=False):
         ("release", "folder", "case"),
         [
             pytest.param(
-                release, folder, case, id=f"{release.name.removesuffix('.tar.xz')}/{folder}"
+                release,
+                folder,
+                case,
+                id=f"{release.name.removesuffix('.tar.xz')}/{folder}",
+                marks=[pytest.mark.once] * folder.endswith("serine-all"),
             )
             for release, cases in CASES.items()
             for folder, case in cases.items()

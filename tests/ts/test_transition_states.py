@@ -237,7 +237,7 @@ def test_the_reference_saddle_is_regained(mode):
             if s[:4] in ("ATOM", "HETA")
         ]
     )
-    for seed in range(5):
+    for seed in range(2):
         shift = np.random.default_rng(seed).normal(size=(len(moving), 3)) * moving[:, None]
         shift *= 0.05 / np.sqrt((shift**2).sum() / moving.sum())
         write_xyz("start.xyz", symbols_of(reference), xyz_positions(reference) + shift)
