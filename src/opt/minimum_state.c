@@ -6,11 +6,12 @@
 
 /* The surrogate is relaxed to this fraction of the force on the core, or of the limit if larger. */
 #define MICRO_FRACTION 0.12
-/* A search has stalled after so many cycles in which its RMS force did not fall by this factor, and
+/* A search has stalled after STALL_CYCLES in which its RMS force did not fall by this factor, and
  * its energy did not pass its earlier bounds by this much (hartree). */
-enum { STALL_CYCLES = 28 };
 #define PROGRESS_FACTOR 0.8
 #define PROGRESS_ENERGY 1e-6
+
+enum { LONGEST_MEMORY = 400 }; /* steps; the time of a cycle grows as its square */
 
 Minimum *minimum_new(int n_atoms, const double *x) {
     size_t n = 3 * (size_t)n_atoms;
@@ -36,11 +37,18 @@ void minimum_free(Minimum *state) {
     g_free(state);
 }
 
+static int memory_of(const MinimumOptions *options, const Potential *potential) {
+    int n_core = 0;
+    for (int atom = 0; options->memory_grows && atom < potential->n_atoms; atom++)
+        n_core += potential->core[atom];
+    return MAX(options->memory, MIN(n_core, LONGEST_MEMORY));
+}
+
 void minimum_add_sample(Minimum *state, const LocalModel *local, const MinimumOptions *options,
                         Sample sample) {
     state->sample_dimension = atom_set_dimension(local->modelled);
     g_array_append_val(state->samples, sample);
-    while (state->samples->len - 1 > (guint)options->memory)
+    while (state->samples->len - 1 > (guint)memory_of(options, local->potential))
         g_array_remove_index(state->samples, 0);
 }
 
@@ -77,7 +85,7 @@ double minimum_micro_limit(const MinimumOptions *options, const AtomSet *modelle
     return options->micro_preset ? fmin(limit, options->micro_preset->limits.rms_force) : limit;
 }
 
-static bool on_plateau(const Minimum *state, const MinimumOptions *options) {
+bool minimum_is_on_plateau(const Minimum *state, const MinimumOptions *options) {
     guint window = (guint)MAX(options->plateau_window, 2);
     if (!options->plateau_window || state->energies->len < window)
         return false;
@@ -128,7 +136,7 @@ bool minimum_test_convergence(Minimum *state, const Potential *potential,
     bool restricted = facts.restricted && state->trust > options->trust_min;
     if (!restricted && preset_is_met(options->preset, state->measures, facts.change))
         state->status = MINIMUM_CONVERGED;
-    else if (has_stalled(state, options, facts.climbs) || on_plateau(state, options))
+    else if (has_stalled(state, options, facts.climbs) || minimum_is_on_plateau(state, options))
         state->status = MINIMUM_STALLED;
     else if (state->n_cycles >= options->max_cycles)
         state->status = MINIMUM_OUT_OF_CYCLES;

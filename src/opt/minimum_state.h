@@ -17,7 +17,8 @@ typedef enum {
 typedef struct {
     MinimumMethod method;
     Update update;
-    int memory; /* steps */
+    int memory;        /* steps */
+    bool memory_grows; /* to a step for each core atom, or a large QM region would crawl */
     Coordinates coordinates;
     bool microiterations;
     const Preset *preset;
@@ -83,6 +84,11 @@ typedef struct {
 /* Sets the measures and the status, once `next` is known. */
 bool minimum_test_convergence(Minimum *state, const Potential *potential,
                               const MinimumOptions *options, CycleFacts facts, Error *error);
+
+/* Has the energy stayed within the options' plateau? Otherwise a search stalls after so many cycles
+ * without progress. */
+bool minimum_is_on_plateau(const Minimum *state, const MinimumOptions *options);
+enum { STALL_CYCLES = 28 };
 
 /* Forgets all but the geometry, as for another surface. */
 void minimum_forget(Minimum *state);

@@ -32,8 +32,11 @@ static void report_search(const Task *task, const MinimumOptions *options,
     if (result->status == SEARCH_STALLED)
         json_object_set_new(
             summary, "stop_reason",
-            json_sprintf("the energy changed by less than %g hartree over %d cycles",
-                         options->plateau_range, options->plateau_window));
+            result->on_plateau
+                ? json_sprintf("the energy changed by less than %g hartree over %d cycles",
+                               options->plateau_range, options->plateau_window)
+                : json_sprintf("neither the force nor the energy made progress in %d cycles",
+                               STALL_CYCLES));
 }
 
 /* Both fields are null without `imaginary`. */

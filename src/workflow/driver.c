@@ -142,7 +142,8 @@ bool driver_finish(const Driver *driver, SearchResult *result, Error *error) {
                              driver_energy(driver),
                              state->n_cycles,
                              state->n_micro_steps,
-                             state->measures};
+                             state->measures,
+                             minimum_is_on_plateau(state, driver->options)};
     if (result->status != SEARCH_CONVERGED)
         log_warning(task->log, "%s after %d cycles: the geometry is not a %s",
                     result->status == SEARCH_STALLED ? "stalled" : "not converged", state->n_cycles,

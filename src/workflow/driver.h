@@ -23,6 +23,7 @@ typedef struct {
     double energy; /* hartree, without any restraints' */
     int n_cycles, n_microiterations;
     Measures measures;
+    bool on_plateau; /* why it has stalled, if it has */
 } SearchResult;
 
 typedef struct {

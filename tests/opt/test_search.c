@@ -219,8 +219,33 @@ static void the_model_is_consistent_and_obeys_the_secant_condition(void **unused
     }
 }
 
+/* With only 60 steps, a region of 220 atoms takes eight times as many cycles. */
+static void the_memory_grows_with_the_core(void **state) {
+    (void)state;
+    enum { MANY = 500 };
+    static const int cases[][3] = {
+        {24, true, 60}, {220, true, 220}, {220, false, 60}, {MANY, true, 400}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        bool movable[MANY];
+        bool core[MANY];
+        double x[3 * MANY] = {0};
+        for (int atom = 0; atom < MANY; atom++) {
+            movable[atom] = true;
+            core[atom] = atom < cases[i][0];
+        }
+        Potential potential = {.n_atoms = MANY, .movable = movable, .core = core};
+        g_autoptr(LocalModel) local = local_model_new(&potential, false, COORDINATES_CARTESIAN);
+        g_autoptr(Minimum) minimum = minimum_new(MANY, x);
+        MinimumOptions options = {.memory = 60, .memory_grows = cases[i][1]};
+        for (int step = 0; step < MANY; step++)
+            minimum_add_sample(minimum, local, &options, (Sample){0});
+        assert_int_equal(minimum->samples->len - 1, cases[i][2]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_memory_grows_with_the_core),
         cmocka_unit_test(every_method_finds_the_octahedron),
         cmocka_unit_test(a_saved_search_resumes_to_the_same_bits),
         cmocka_unit_test(rejecting_uphill_steps_never_raises_the_energy),

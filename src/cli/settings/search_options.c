@@ -32,6 +32,7 @@ static void choose_method(const Settings *settings, MinimumOptions *search) {
                              ? UPDATE_BOFILL
                              : UPDATE_BFGS;
         search->memory = RFO_MEMORY;
+        search->memory_grows = true;
         search_trust_read(settings, search);
     } else {
         search->method = MINIMISE_LBFGS;
