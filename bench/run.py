@@ -22,6 +22,7 @@ BENCHMARKS = [
     "root_tools",
     "root_tutorials",
     "server",
+    "long_tests",
 ]
 
 

@@ -392,7 +392,7 @@ def test_resuming_is_refused_after_a_change(water):
 
 
 @needs_shared
-@pytest.mark.once
+@pytest.mark.long
 def test_the_mutase():
     folder = DATA / "chorismate_mutase"
     summary = pipeline(

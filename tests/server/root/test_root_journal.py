@@ -193,7 +193,7 @@ chosen.Report().Print()
 """
 
 
-@pytest.mark.once
+@pytest.mark.long
 def test_a_killed_analysis_is_restored_and_exported_with_the_same_numbers_and_plots(serve):
     def pictures():
         return [Path(name).read_bytes() for name in ("plot.png", "typed.png")]

@@ -276,7 +276,7 @@ def resources(server):
     return [len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in pids]
 
 
-@pytest.mark.once
+@pytest.mark.long
 def test_300_cells_with_crashes_end_like_the_good_ones_alone(serve, with_root):
     rng = random.Random(3)
     cells = [
