@@ -141,6 +141,7 @@ void mbar_free(Mbar *mbar) {
     g_free(mbar->log_weights);
     g_free(mbar->shares);
     g_free(mbar->factor);
+    g_free(mbar->scatter);
     g_free(mbar);
 }
 
@@ -174,6 +175,15 @@ static double *influences(const Mbar *mbar, const double *slopes) {
     return influence;
 }
 
+/* How far the mean of `series` falls if the free energy under the window gains a unit slope. */
+static double response_to_slope(const UmbrellaSamples *window, const double *series, double kt) {
+    double mean = series_moments(window->values, window->n_values).mean;
+    double covariance = 0;
+    for (int t = 0; t < window->n_values; t++)
+        covariance += series[t] * (window->values[t] - mean) / window->n_values;
+    return covariance / kt;
+}
+
 double mbar_variance(const Mbar *mbar, const double *slopes, int block, double *by_window) {
     g_autofree double *influence = influences(mbar, slopes);
     double sum = 0;
@@ -183,6 +193,8 @@ double mbar_variance(const Mbar *mbar, const double *slopes, int block, double *
         for (int t = 0; t < w->n_values; t++)
             series[t] = w->n_values * influence[bin_of(mbar, w->values[t])];
         double variance = series_variance_of_mean(series, w->n_values, block);
+        if (mbar->scatter)
+            variance += mbar->scatter[i] * pow(response_to_slope(w, series, mbar->kt), 2);
         sum += variance;
         if (by_window)
             by_window[i] = variance;

@@ -26,6 +26,7 @@ typedef struct {
         *log_weights; /* of a bin without the bias, but for a constant; minus infinity if empty */
     double *shares;   /* [n_bins][n_windows]: how likely each window is to have given a sample */
     double *factor;   /* Cholesky's, of the objective's Hessian without the first window */
+    double *scatter;  /* by window, as window_scatter.h gives it; owned, and NULL at first */
 } Mbar;
 
 /* The windows must outlive it, and be in the order of their means. */

@@ -1,6 +1,7 @@
 #include "workflow/pmf/analysis.h"
 
 #include "math/vector.h"
+#include "md/window_scatter.h"
 
 #define MOST_GROWTH 2.0 /* of a window in one round, for its variance is only an estimate */
 #define MARGIN 1.15     /* on the time that should just do */
@@ -27,6 +28,8 @@ PmfAnalysis pmf_analyse(const Umbrella *umbrella, const GPtrArray *windows) {
     PmfAnalysis analysis = {.survey = survey_new(umbrella, windows)};
     const Survey *survey = &analysis.survey;
     const Mbar *mbar = analysis.mbar = mbar_new(survey->samples, survey->n, umbrella->kt);
+    analysis.mbar->scatter =
+        window_scatter(survey->samples, survey->n, umbrella->kt, umbrella->block);
     analysis.profile = profile_new(
         mbar, (ProfileOptions){coordinate->start, coordinate->end, coordinate->width / 3});
     const FreeEnergyProfile *profile = &analysis.profile;
