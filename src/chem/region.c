@@ -106,23 +106,25 @@ bool metal_binds(const Structure *structure, int metal, int other) {
            box_distance(&structure->box, vec_between(structure->x, metal, other)) < reach;
 }
 
-/* Marks the metal and its ligands, if the region holds it or one of them and not yet all. An
- * alkali ion outside it does not count, for it is only passing by. */
-static bool seed_shell(const Structure *structure, int metal, const bool *mask, bool *seeds) {
+static bool is_alkali_ion(const Atom *atom) {
     int charge = 0;
-    bool is_passing =
-        residue_classify(structure->atoms[metal].residue_name, &charge) == RESIDUE_ION &&
-        charge == 1 && element_is_s_block_metal(structure->atoms[metal].number);
-    bool touches = mask[metal];
-    bool is_whole = mask[metal];
-    for (int atom = 0; atom < structure->n_atoms && (mask[metal] || !is_passing); atom++)
-        if (metal_binds(structure, metal, atom)) {
-            touches |= mask[atom];
-            is_whole &= mask[atom];
-        }
-    for (int atom = 0; touches && !is_whole && atom < structure->n_atoms; atom++)
+    return residue_classify(atom->residue_name, &charge) == RESIDUE_ION && charge == 1 &&
+           element_is_s_block_metal(atom->number);
+}
+
+bool region_cuts_coordination(const Structure *structure, const bool *mask, int metal, int other) {
+    return mask[metal] != mask[other] && metal_binds(structure, metal, other) &&
+           (mask[metal] || !is_alkali_ion(&structure->atoms[metal]));
+}
+
+/* Marks the metal and its ligands, if the region holds some of them and not yet all. */
+static bool seed_shell(const Structure *structure, int metal, const bool *mask, bool *seeds) {
+    bool is_cut = false;
+    for (int atom = 0; atom < structure->n_atoms && !is_cut; atom++)
+        is_cut = region_cuts_coordination(structure, mask, metal, atom);
+    for (int atom = 0; is_cut && atom < structure->n_atoms; atom++)
         seeds[atom] |= atom == metal || metal_binds(structure, metal, atom);
-    return touches && !is_whole;
+    return is_cut;
 }
 
 void region_add_automatic(const Structure *structure, const Graph *bonds, const bool *reacting,
@@ -135,5 +137,30 @@ void region_add_automatic(const Structure *structure, const Graph *bonds, const 
             grows |= element_is_metal(structure->atoms[atom].number) &&
                      seed_shell(structure, atom, mask, seeds);
         region_add_groups(structure, bonds, seeds, 1, mask);
+    }
+}
+
+static bool holds_shell(const Structure *structure, int n_atoms, const bool *mask, int metal) {
+    bool has_ligands = false;
+    for (int atom = 0; atom < n_atoms; atom++)
+        if (metal_binds(structure, metal, atom)) {
+            if (!mask[atom])
+                return false;
+            has_ligands = true;
+        }
+    return has_ligands;
+}
+
+void region_add_new_ligands(const Structure *structure, int n_old, bool *mask) {
+    for (int metal = 0; metal < n_old; metal++) {
+        if (!mask[metal] || !element_is_metal(structure->atoms[metal].number) ||
+            !holds_shell(structure, n_old, mask, metal))
+            continue;
+        for (int start = n_old, end = 0; start < structure->n_atoms; start = end) {
+            end = structure_residue_end(structure, start);
+            for (int atom = start; atom < end; atom++)
+                mask[atom] |= atom_is_in_water(&structure->atoms[start]) &&
+                              metal_binds(structure, metal, start);
+        }
     }
 }

@@ -13,5 +13,12 @@ void region_add_groups(const Structure *structure, const Graph *bonds, const boo
 void region_add_automatic(const Structure *structure, const Graph *bonds, const bool *reacting,
                           bool *mask);
 
+/* Adds each water after the first `n_old` atoms that binds a metal of the region, if the region has
+ * that metal's older ligands. Such a water's oxygen must be its first atom. */
+void region_add_new_ligands(const Structure *structure, int n_old, bool *mask);
+
 /* Is `other` a ligand atom of the metal? */
 bool metal_binds(const Structure *structure, int metal, int other);
+/* Is it, with only one of the two in the region? An alkali ion outside the region does not count,
+ * for it is only passing by. */
+bool region_cuts_coordination(const Structure *structure, const bool *mask, int metal, int other);

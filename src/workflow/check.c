@@ -127,6 +127,7 @@ static void run_checks(Checker *checker) {
     if (!layered || !record(checker, system_cut_out_region(system, &error), &error))
         return;
     result->cuts = system_review_cuts(system, LOG_MILESTONE, log);
+    system_review_coordination(system, system->structure->x, log);
     check_electrons(checker);
     estimate_cost(checker, checker->options->measure && !result->faults->len);
 }

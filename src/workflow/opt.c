@@ -87,6 +87,7 @@ bool stage_opt(const Task *task, const double *x, const OptOptions *options, Opt
                     result->imaginary->len, options->flatten.max_rounds);
     }
     warn_of_reactions(task, x, state->x);
+    system_review_coordination(task_system(task), state->x, task->log);
     log_line(task->log, LOG_MILESTONE, "Result: %s after %d cycles, energy %.9f hartree",
              search_status_names[result->status], state->n_cycles, result->search.energy);
     return true;

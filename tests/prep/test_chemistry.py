@@ -88,6 +88,10 @@ def test_a_metals_ligands_get_the_states_that_bind_it():
     assert (
         utility("extract", "-i", "own.pdb", "-c", "MN3", "-r", 2.2)["total_charge"] == 2
     )  # without
+    model = ["-i", "own.pdb", "--parm", "own.parm7", "--model"]
+    for selection, is_cut in [("ZN", True), ("HID 3 sidechain", True), ("auto ZN", False)]:
+        said = mlmm("check", *model, selection).stderr
+        assert bool(re.search(r"cuts \[atom \d+ \(ZN .* to atom \d+ \(NE2 ", said)) == is_cut, said
 
 
 def test_riding_hydrogens_on_every_histidine_do_not_make_them_all_positive():

@@ -3,11 +3,11 @@
 import numpy as np
 import parmed
 import pytest
-from amber import leap, sequence, terms_of, utility
+from amber import hetero, leap, sequence, terms_of, utility
 from molecules import read_json
 from oracles import openmm_reference
 from scipy.spatial import KDTree
-from support import atom_lines, b_factors, mlmm, pdb_positions, refusal, summary_of
+from support import atom_lines, b_factors, mlmm, pdb_positions, refusal, summary_of, write_lines
 
 BULK = 1 / 30.0  # waters in a cubic angstrom
 PEPTIDE = "source leaprc.protein.ff19SB\nsource leaprc.water.{}\ns = sequence {{ACE ASP GLU NME}}\n"
@@ -102,6 +102,24 @@ def test_a_droplet_is_cut_from_a_periodic_snapshot_even_beyond_its_cell():
         coordinates=built.restart,
     )
     assert wider["n_waters_added"] > 50
+
+
+def test_new_water_on_a_metal_joins_a_region_that_has_the_other_ligands():
+    lines = atom_lines(sequence("ACE CYM NME").pdb)
+    sulfur, carbon = (
+        pdb_positions("s.pdb")[[line[12:16].strip() for line in lines].index(name)]
+        for name in ("SG", "CB")
+    )
+    zinc = hetero("ZN", 9, [("ZN", *(sulfur + 1.25 * (sulfur - carbon)))])
+    utility("mm-parm", "-i", write_lines("zinc.pdb", [*lines, "TER", *zinc]), "-o", "own")
+    words = ["droplet", "-i", "own.pdb", "--parm", "own.parm7", "--radius", 10, "-o", "wet"]
+    for selection, takes_water in [("auto ZN", True), ("ZN", False)]:
+        mlmm(*words, "--model", selection)
+        in_qm = b_factors("wet.pdb") == 0
+        residues = np.array([line[17:20] for line in atom_lines("wet.pdb")])
+        assert ("WAT" in residues[in_qm]) == takes_water
+        said = mlmm("check", "-i", "wet.pdb", "--parm", "wet.parm7", "-q", 2 - takes_water).stderr
+        assert ("a metal's bonds" in said) != takes_water
 
 
 def test_a_molecule_goes_into_water_alone_with_the_torsions_that_it_had():

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "chem/element.h"
+#include "chem/region.h"
 #include "chem/selection_language.h"
 #include "io/structure_file.h"
 #include "prep/snapshot.h"
@@ -285,14 +286,28 @@ static void mark_layers(const Droplet *droplet, Structure *structure, const bool
         structure->atoms[i].b_factor = layer_b_factor(layers[i]);
 }
 
+/* The QM region among the solvated atoms. The caller frees it. */
+static bool *solvated_model(const Droplet *droplet, const Structure *structure) {
+    const Mixture *mixture = &droplet->mixture;
+    bool *model = g_new0(bool, structure->n_atoms);
+    int n_kept = 0;
+    for (int atom = 0; atom < mixture->structure->n_atoms; atom++)
+        if (mixture->kept[atom])
+            model[n_kept++] = droplet->model[atom];
+    region_add_new_ligands(structure, n_kept, model);
+    for (int atom = n_kept; atom < structure->n_atoms; atom++)
+        if (model[atom] && structure->atoms[atom].number == OXYGEN)
+            log_line(droplet->log, LOG_MILESTONE,
+                     "The new %s binds a metal, and joins the QM region",
+                     residue_label(&structure->atoms[atom]).text);
+    return model;
+}
+
 static void summarise(const Droplet *droplet, const Solvated *solvated, DropletResult *result) {
     const Mixture *mixture = &droplet->mixture;
     const Structure *structure = solvated->structure;
-    g_autofree bool *model = g_new0(bool, structure->n_atoms);
+    g_autofree bool *model = solvated_model(droplet, structure);
     g_autofree Layer *layers = g_new(Layer, structure->n_atoms);
-    for (int from = 0, to = 0; from < mixture->structure->n_atoms; from++)
-        if (mixture->kept[from])
-            model[to++] = droplet->model[from];
     mark_layers(droplet, solvated->structure, model, layers);
     *result = (DropletResult){layers_announce(layers, structure->n_atoms, droplet->log),
                               0,

@@ -87,6 +87,7 @@ static bool run_steps(System *system, Log *log, Error *error) {
     if (!system_cut_out_region(system, error))
         return false;
     g_free(system_review_cuts(system, LOG_DETAIL, log));
+    system_review_coordination(system, system->structure->x, log);
     return system_count_electrons(system, log, error);
 }
 

@@ -56,6 +56,9 @@ System *system_load(const SystemOptions *options, Log *log, double **x, Error *e
 void system_free(System *system);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(System, system_free)
 
+/* Warns of each metal that has ligands on the other side of the QM boundary at x. */
+void system_review_coordination(const System *system, const double *x, Log *log);
+
 /* Its atoms at x. The result borrows from both. */
 static inline Structure system_at(const System *system, const double *x) {
     Structure view = *system->structure;

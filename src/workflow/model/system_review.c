@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "chem/element.h"
 #include "chem/hydrogens.h"
+#include "chem/region.h"
 #include "chem/residue.h"
 #include "prep/structures.h"
 
@@ -140,4 +141,20 @@ CutReview *system_review_cuts(const System *system, LogLevel level, Log *log) {
                     "rings, but the QM region cuts %s",
                     poor.text);
     return cuts;
+}
+
+void system_review_coordination(const System *system, const double *x, Log *log) {
+    Structure structure = system_at(system, x);
+    Examples cut = {0};
+    for (int metal = 0; system->region && metal < structure.n_atoms; metal++)
+        for (int other = 0; element_is_metal(system->numbers[metal]) && other < structure.n_atoms;
+             other++)
+            if (region_cuts_coordination(&structure, system->in_qm, metal, other))
+                examples_add(&cut, "[%s to %s]", atom_label(&structure, metal).text,
+                             atom_label(&structure, other).text);
+    if (cut.count)
+        log_warning(log,
+                    "point charges describe a metal's bonds badly, but the QM region cuts %s: add "
+                    "`auto` and the metal's name to --model, with a structure that has these bonds",
+                    cut.text);
 }
