@@ -18,8 +18,10 @@
 /* Probing ends once less than this of the mode is unprobed. */
 #define NEW_IF_CONCAVE 0.2
 #define NEW_IF_CONVEX 0.1
+#define SURPLUS_CURVATURE 0.25 /* of the followed mode's: another that is steeper gets a probe */
 
 enum { MOST_PROBES = 12, MOST_FREE_PROBES = 60, MOST_DIMER_ROTATIONS = 4, CYCLES_WHILE_LOST = 3 };
+enum { MOST_SURPLUS_PROBES = 3 }; /* in a cycle */
 
 typedef struct {
     TsSearch *state;
@@ -387,10 +389,31 @@ static bool needs_probes(TsCycle *cycle) {
            (lost && since >= CYCLES_WHILE_LOST);
 }
 
+/* With more coordinates than remembered steps, the model invents modes that curve down as steeply
+ * as the followed one. They mix with it until it is lost, and steps along them are too short to
+ * correct them. A probe does. */
+static bool probe_surplus_modes(TsCycle *cycle, Error *error) {
+    const Eigenbasis *eigenbasis = cycle->eigenbasis;
+    if (atom_set_dimension(cycle->local->modelled) <= (size_t)cycle->options->base.memory)
+        return true;
+    size_t followed = followed_mode(cycle);
+    double limit = fmin(SURPLUS_CURVATURE * eigenbasis->curvatures[followed], 0);
+    int count = 0;
+    for (size_t k = 0; k < eigenbasis->n_modes && eigenbasis->curvatures[k] < limit; k++) {
+        if (k == followed || count == MOST_SURPLUS_PROBES)
+            continue;
+        if (!probe(cycle, eigenbasis->modes + k * eigenbasis->n, &(double){0}, error))
+            return false;
+        count++;
+    }
+    return !count || build_eigenbasis(cycle, error);
+}
+
 static bool run_cycle(TsCycle *cycle, Error *error) {
     CycleFacts facts = {.climbs = true};
     return evaluate_next(cycle, &facts.change, error) && refresh_low_level(cycle, error) &&
-           build_eigenbasis(cycle, error) && (!needs_probes(cycle) || orient(cycle, error)) &&
+           build_eigenbasis(cycle, error) &&
+           (needs_probes(cycle) ? orient(cycle, error) : probe_surplus_modes(cycle, error)) &&
            propose_next(cycle, &facts.restricted, error) &&
            minimum_test_convergence(cycle->state->base, cycle->local->potential,
                                     &cycle->options->base, facts, error);
