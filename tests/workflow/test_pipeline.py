@@ -10,6 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from amber import hetero
 from molecules import HCN_SADDLE, distance, frames_of, molecule, read_json
 from support import (
     BIN,
@@ -409,3 +410,10 @@ def test_the_mutase():
     assert step["mlip"]["barrier_kcal"] == pytest.approx(12.9, abs=0.3)
     assert summary["rate_limiting_step"]["barrier_kcal"] == pytest.approx(12.4, abs=0.3)
     assert summary["rate_limiting_step"]["barrier_kcal"] == step["gibbs_mlip"]["barrier_kcal"]
+
+
+def test_a_remedy_that_only_mm_parm_has_names_that_command():
+    ethanol = [("C1", 0, 0, 0), ("C2", 1.52, 0, 0), ("O", 2.0, 1.35, 0)]
+    path = write_lines("bare.pdb", hetero("LIG", 1, ethanol))
+    said = refusal("all", "-i", path, "--model", "LIG", "-s", "[(2,3,2.0)]", "-o", "out")
+    assert "pass --add-h" in said and "first run `mlmm mm-parm`" in said

@@ -80,6 +80,12 @@ static bool run_topology(const Pipeline *pipeline, const Task *task, const void 
     g_auto(TopologyResult) result = {0};
     bool ok = stage_topology(options, task->log, &result, error);
     record->input_matches = result.input_matches;
+    /* These change the atoms, so `all` lacks them. */
+    if (!ok && g_regex_match_simple("--(add-h|chains|drop)", error->hint, 0, 0))
+        g_strlcat(error->hint,
+                  "; for that, first run `mlmm mm-parm` (prepare_amber_topology), and then give "
+                  "its PDB file and --parm here",
+                  sizeof error->hint);
     return ok;
 }
 
