@@ -7,8 +7,9 @@
 #define DRY_SITE_FINDING                                                                           \
     "the site is dry: the QM region has charged groups, and vacuum lies within 8 Å of it"
 
-/* Is there vacuum, and not just a cavity, within `reach` (bohr) of the atoms of `region`? */
-bool site_is_dry(const Structure *structure, const bool *region, double reach);
+/* Is the site dry, or has the structure no more water than a crystal? A buried site still feels the
+ * unscreened charges on the surface. */
+bool structure_needs_water(const Structure *structure, const bool *region);
 
 /* NULL, unless the QM region at x is both dry and charged: then the command that mends it, which
  * the caller frees. */

@@ -10,7 +10,14 @@ static bool run_droplet(const Pipeline *pipeline, const Task *task, const void *
                         StageRecord *record, Error *error) {
     (void)pipeline;
     (void)record;
-    return stage_droplet(options, task->log, &(DropletResult){0}, error);
+    if (stage_droplet(options, task->log, &(DropletResult){0}, error))
+        return true;
+    if (error->kind == ERROR_USAGE)
+        g_strlcat(error->hint,
+                  "; those are options of `mlmm droplet` (make_droplet), so run that on the files "
+                  "in mm_parm/ first, or pass --no-solvate",
+                  sizeof error->hint);
+    return false;
 }
 
 /* The water turns with the solute, should that lie elsewhere in this input. */
@@ -34,7 +41,7 @@ static bool lend_water(const Structure *wet, const char *from, const char *to, E
     return structure_write(to, copy, error);
 }
 
-/* Writes the first input with the layers that the options give it, if its site is dry. */
+/* Writes the first input with the layers that the options give it, if it needs water. */
 static bool write_if_dry(SystemOptions loading, const char *path, bool *is_dry, Error *error) {
     loading.mm_only = true;
     g_autofree double *x = NULL;
@@ -42,7 +49,7 @@ static bool write_if_dry(SystemOptions loading, const char *path, bool *is_dry, 
     if (!system)
         return false;
     Structure layered = system_at(system, x);
-    *is_dry = site_is_dry(&layered, system->in_qm, USUAL_MOVABLE_RADIUS * BOHR_PER_ANGSTROM) &&
+    *is_dry = structure_needs_water(&layered, system->in_qm) &&
               memchr(system->in_qm, false, (size_t)layered.n_atoms);
     return !*is_dry || structure_write(path, &layered, error);
 }
