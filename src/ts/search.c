@@ -18,10 +18,11 @@
 /* Probing ends once less than this of the mode is unprobed. */
 #define NEW_IF_CONCAVE 0.2
 #define NEW_IF_CONVEX 0.1
-#define SURPLUS_CURVATURE 0.25 /* of the followed mode's: another that is steeper gets a probe */
+#define STEEP_CURVATURE 0.25 /* of the lowest mode's, if that is negative */
+#define SAME_MODE 0.9        /* an overlap */
 
 enum { MOST_PROBES = 12, MOST_FREE_PROBES = 60, MOST_DIMER_ROTATIONS = 4, CYCLES_WHILE_LOST = 3 };
-enum { MOST_SURPLUS_PROBES = 3 }; /* in a cycle */
+enum { MOST_STEEP_PROBES = 3 }; /* in a cycle */
 
 typedef struct {
     TsSearch *state;
@@ -152,17 +153,31 @@ static bool resolve_mode(TsCycle *cycle, double *amounts) {
     return vector_normalise(cycle->eigenbasis->n_modes, amounts) > 0;
 }
 
+/* With more coordinates than remembered steps, the model invents modes that curve down. */
+static bool invents_modes(const TsCycle *cycle) {
+    return atom_set_dimension(cycle->local->modelled) > (size_t)cycle->options->base.memory;
+}
+
+static size_t count_modes_below(const Eigenbasis *eigenbasis, double curvature) {
+    size_t count = 0;
+    while (count < eigenbasis->n_modes && eigenbasis->curvatures[count] < curvature)
+        count++;
+    return count;
+}
+
+static size_t count_steep_modes(const Eigenbasis *eigenbasis) {
+    return count_modes_below(eigenbasis, STEEP_CURVATURE * fmin(eigenbasis->curvatures[0], 0));
+}
+
 static size_t followed_mode(TsCycle *cycle) {
     g_autofree double *amounts = vector_new(cycle->eigenbasis->n_modes);
     if (!resolve_mode(cycle, amounts))
         return 0;
     size_t count = cycle->eigenbasis->n_modes;
-    if (!cycle->options->track_mode) {
-        count = 1;
-        while (count < cycle->eigenbasis->n_modes && cycle->eigenbasis->curvatures[count] < 0)
-            count++;
-    }
-    return cblas_idamax((int)count, amounts, 1);
+    if (!cycle->options->track_mode)
+        count = invents_modes(cycle) ? count_steep_modes(cycle->eigenbasis)
+                                     : count_modes_below(cycle->eigenbasis, 0);
+    return cblas_idamax((int)MAX(count, 1), amounts, 1);
 }
 
 static bool knows_hessian(const TsCycle *cycle) {
@@ -389,31 +404,30 @@ static bool needs_probes(TsCycle *cycle) {
            (lost && since >= CYCLES_WHILE_LOST);
 }
 
-/* With more coordinates than remembered steps, the model invents modes that curve down as steeply
- * as the followed one. They mix with it until it is lost, and steps along them are too short to
- * correct them. A probe does. */
-static bool probe_surplus_modes(TsCycle *cycle, Error *error) {
+/* Invented modes mix with the followed one until it is lost, and steps along them are too short to
+ * correct them. So each steep mode that is not the last one followed gets a probe, and so does that
+ * one if the model has lost it. */
+static bool probe_steep_modes(TsCycle *cycle, Error *error) {
     const Eigenbasis *eigenbasis = cycle->eigenbasis;
-    if (atom_set_dimension(cycle->local->modelled) <= (size_t)cycle->options->base.memory)
+    g_autofree double *amounts = vector_new(eigenbasis->n_modes);
+    if (!invents_modes(cycle) || !resolve_mode(cycle, amounts))
         return true;
-    size_t followed = followed_mode(cycle);
-    double limit = fmin(SURPLUS_CURVATURE * eigenbasis->curvatures[followed], 0);
-    int count = 0;
-    for (size_t k = 0; k < eigenbasis->n_modes && eigenbasis->curvatures[k] < limit; k++) {
-        if (k == followed || count == MOST_SURPLUS_PROBES)
-            continue;
-        if (!probe(cycle, eigenbasis->modes + k * eigenbasis->n, &(double){0}, error))
+    guint n_samples = cycle->state->base->samples->len;
+    if (vector_largest(eigenbasis->n_modes, amounts) < SAME_MODE &&
+        !probe(cycle, cycle->direction, &(double){0}, error))
+        return false;
+    for (size_t k = 0; k < MIN(count_steep_modes(eigenbasis), MOST_STEEP_PROBES); k++)
+        if (fabs(amounts[k]) < SAME_MODE &&
+            !probe(cycle, eigenbasis->modes + k * eigenbasis->n, &(double){0}, error))
             return false;
-        count++;
-    }
-    return !count || build_eigenbasis(cycle, error);
+    return cycle->state->base->samples->len == n_samples || build_eigenbasis(cycle, error);
 }
 
 static bool run_cycle(TsCycle *cycle, Error *error) {
     CycleFacts facts = {.climbs = true};
     return evaluate_next(cycle, &facts.change, error) && refresh_low_level(cycle, error) &&
            build_eigenbasis(cycle, error) &&
-           (needs_probes(cycle) ? orient(cycle, error) : probe_surplus_modes(cycle, error)) &&
+           (needs_probes(cycle) ? orient(cycle, error) : probe_steep_modes(cycle, error)) &&
            propose_next(cycle, &facts.restricted, error) &&
            minimum_test_convergence(cycle->state->base, cycle->local->potential,
                                     &cycle->options->base, facts, error);
