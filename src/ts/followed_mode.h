@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ts/eigenbasis.h"
-#include "ts/search.h"
+#include "ts/search_state.h"
 
 typedef struct {
     TsSearch *state;
