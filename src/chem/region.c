@@ -4,6 +4,8 @@
 #include "chem/residue.h"
 #include "chem/units.h"
 
+#include <string.h>
+
 /* Beyond the sum of covalent radii: 2.6 angstrom for zinc and oxygen, and 2.8 for magnesium. */
 #define COORDINATION_SLACK (0.7 * BOHR_PER_ANGSTROM)
 
@@ -158,9 +160,8 @@ void region_add_new_ligands(const Structure *structure, int n_old, bool *mask) {
             continue;
         for (int start = n_old, end = 0; start < structure->n_atoms; start = end) {
             end = structure_residue_end(structure, start);
-            for (int atom = start; atom < end; atom++)
-                mask[atom] |= atom_is_in_water(&structure->atoms[start]) &&
-                              metal_binds(structure, metal, start);
+            if (atom_is_in_water(&structure->atoms[start]) && metal_binds(structure, metal, start))
+                memset(mask + start, true, (size_t)(end - start));
         }
     }
 }
