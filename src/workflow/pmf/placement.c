@@ -67,9 +67,24 @@ bool placement_begin(const Umbrella *umbrella, const Frames *path, const double 
     return true;
 }
 
-/* One whose mean should come to lie at `mean`, where the free energy has that slope. */
+static bool was_tried(const GPtrArray *windows, double centre, double k) {
+    for (guint i = 0; i < windows->len; i++) {
+        const Window *window = windows->pdata[i];
+        if (window->k == k && fabs(window->centre - centre) < 1e-9)
+            return true;
+    }
+    return false;
+}
+
+/* One whose mean should come to lie at `mean`, where the free energy has that slope. The same is
+ * asked for again if the last one ran off beyond its neighbours, so then it is made stiffer. */
 static void add_beside(const Umbrella *umbrella, const Window *parent, double mean, double slope,
                        double k, GPtrArray *windows) {
+    while (was_tried(windows, mean + slope / k, k)) {
+        if (k >= stiffest_k(umbrella))
+            return;
+        k = fmin(2 * k, stiffest_k(umbrella));
+    }
     MdState state =
         md_state_branch(&parent->state, umbrella->dynamics, next_key(umbrella, windows));
     g_ptr_array_add(windows,
