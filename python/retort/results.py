@@ -174,6 +174,7 @@ class MmParmSummary(Summary, total=False):
     total_charge: float
     input_matches: bool
     protonation: list[Protonation]
+    flipped: list[str]
     ligands: list[dict[str, Any]]
     metals: list[dict[str, Any]]
     output_files: list[str]

@@ -35,6 +35,7 @@ bool run_mm_parm(Job *job, Error *error) {
     options.drop = settings_text(settings, "drop");
     options.keep = settings_text(settings, "keep");
     options.add_hydrogens = settings_bool(settings, "add_h");
+    options.flip_side_chains = options.add_hydrogens && settings_bool(settings, "flip");
     options.ph = settings_real(settings, "ph");
     options.dry_run = job->dry_run;
     g_autofree char *prefix = given ? g_strdup(given) : path_stem(options.input);
@@ -49,8 +50,6 @@ bool run_mm_parm(Job *job, Error *error) {
         (source.topology && path_is_same(built, source.topology)))
         return fail(error, ERROR_USAGE, "give -o another prefix",
                     "the output would replace %s or its topology", source.input);
-    if (settings_given(settings, "ph") && !options.add_hydrogens)
-        log_warning(&job->log, "--ph has no effect without --add-h");
     bool ok = stage_topology(&options, &job->log, &result, error);
     report_ligands(&result, job->summary);
     if (ok)

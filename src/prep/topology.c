@@ -266,6 +266,9 @@ static bool run_steps(Build *build, TopologyResult *result, Error *error) {
     result->ligands = g_array_new(FALSE, FALSE, sizeof(LigandResult));
     result->states = g_array_new(FALSE, FALSE, sizeof(StateResult));
     result->metals = g_array_new(FALSE, FALSE, sizeof(MetalResult));
+    result->flips = g_array_new(FALSE, FALSE, sizeof(AtomLabel));
+    if (build->options->flip_side_chains)
+        build_flip_side_chains(build, result->flips);
     return build_load_libraries(build, error) && build_name_ions(build, error) &&
            build_choose_states(build, result->states, error) && build_find_unknown(build, error) &&
            build_ligands(build, result->ligands, error) &&
@@ -296,6 +299,7 @@ void topology_result_clear(TopologyResult *result) {
         g_array_unref(g_array_index(result->metals, MetalResult, i).ligands);
     g_clear_pointer(&result->metals, g_array_unref);
     g_clear_pointer(&result->states, g_array_unref);
+    g_clear_pointer(&result->flips, g_array_unref);
     g_clear_pointer(&result->ligands, g_array_unref);
     g_free(result->parm7);
     g_free(result->rst7);

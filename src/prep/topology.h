@@ -26,7 +26,7 @@ typedef struct {
     bool ff14sb; /* with TIP3P, in the place of ff19SB with OPC3 */
     bool end_chains_at_gaps, keep_scratch;
     bool images_quietly; /* as a later step will say what it moves in a periodic snapshot */
-    bool add_hydrogens;
+    bool add_hydrogens, flip_side_chains;
     double ph;
     bool dry_run; /* stop before anything slow, and write nothing */
 } TopologyOptions;
@@ -66,6 +66,7 @@ typedef struct {
 /* A dry run has only the ligands, and the states that need no pKa. */
 typedef struct {
     GArray *ligands, *states, *metals; /* of LigandResult, StateResult and MetalResult */
+    GArray *flips;                     /* of AtomLabel: the side chains that were turned over */
     int n_atoms, n_residues, n_disulfides;
     double total_charge;
     char *parm7, *rst7, *pdb; /* the last is NULL if none was written */

@@ -110,7 +110,11 @@ void report_topology(const TopologyOptions *options, const TopologyResult *resul
     json_t *metals = json_array();
     for (guint i = 0; i < result->metals->len; i++)
         json_array_append_new(metals, metal_json(&g_array_index(result->metals, MetalResult, i)));
+    json_t *flips = json_array();
+    for (guint i = 0; i < result->flips->len; i++)
+        json_array_append_new(flips, json_text(g_array_index(result->flips, AtomLabel, i).text));
     json_object_set_new(summary, "metals", metals);
+    json_object_set_new(summary, "flipped", flips);
     json_object_set_new(summary, "protonation", states_json(result->states));
     json_object_update_new(
         summary,

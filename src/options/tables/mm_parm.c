@@ -40,6 +40,16 @@ static const Option options[] = {
      .help = "The pH at which hydrogens are added. A residue named HID, HIE, HIP, ASH, GLH, LYN or "
              "CYM keeps that state.",
      .brief = "For add_h."},
+    {.key = "flip",
+     .type = OPTION_BOOL,
+     .traits = OPTION_RARE,
+     .flags = "--flip",
+     .parameter = "flip",
+     .fallback = "true",
+     .needs = "add_h",
+     .help = "Turn over each side chain of Asn, Gln and His that has no hydrogens, and that makes "
+             "clearly better hydrogen bonds or binds a metal the other way round.",
+     .brief = "Asn, Gln, His."},
     {.key = "chains",
      .type = OPTION_TEXT,
      .flags = "--chains",
@@ -152,7 +162,7 @@ const Command command_mm_parm = {
         (const Option *const[]){options, options_topology, options_source, options_general, NULL},
     .tool = "prepare_amber_topology",
     .tool_omits_output = true,
-    .tool_also = "ligands[] states ligand_mult relax_ligands add_ter keep_temp",
+    .tool_also = "ligands[] states flip ligand_mult relax_ligands add_ter keep_temp",
     .tool_title = "Build an Amber topology",
     .tool_description = "Build the Amber topology (parm7) from a PDB or mmCIF file. For a raw "
                         "entry set add_h, choose one assembly with chains, and drop additives. "

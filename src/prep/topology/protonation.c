@@ -158,22 +158,10 @@ static double acceptance(const Build *build, int atom) {
     return standard ? 1 : 0.6;
 }
 
-/* Where a proton on it would point: away from its own bonds. */
-static Vec outward_of(const Build *build, int atom) {
-    const Structure *structure = build->structure;
-    Vec outward = {0, 0, 0};
-    for (int i = 0; atom >= 0 && i < graph_degree(build->bonds, atom); i++) {
-        int other = graph_neighbours(build->bonds, atom)[i];
-        if (structure->atoms[other].number != HYDROGEN)
-            outward = vec_add(outward, vec_between(structure->x, other, atom));
-    }
-    return outward;
-}
-
 /* How well its neighbours would take a proton on it. */
 static double proton_score(const Build *build, int atom) {
     const Structure *structure = build->structure;
-    Vec outward = outward_of(build, atom);
+    Vec outward = build_outward(build, atom);
     double score = 0;
     for (int other = 0; vec_norm(outward) > 0 && other < structure->n_atoms; other++) {
         Vec bond = vec_between(structure->x, atom, other);
@@ -187,7 +175,7 @@ static double proton_score(const Build *build, int atom) {
 
 static bool faces(const Build *build, int nitrogen, int partner, double reach) {
     Vec bond = vec_between(build->structure->x, nitrogen, partner);
-    Vec outward = outward_of(build, nitrogen);
+    Vec outward = build_outward(build, nitrogen);
     return vec_norm(bond) < reach &&
            vec_dot(outward, bond) > IN_FRONT * vec_norm(outward) * vec_norm(bond);
 }
@@ -325,7 +313,7 @@ static void list_partners(const Build *build, const Choice *choice, StateResult 
     for (int i = 0; i < 2 && choice->atoms[i] >= 0; i++) {
         int own = choice->atoms[i];
         int nearest = -1;
-        Vec outward = outward_of(build, own);
+        Vec outward = build_outward(build, own);
         double reach = HYDROGEN_BOND;
         for (int other = 0; other < structure->n_atoms; other++) {
             int number = structure->atoms[other].number;

@@ -32,6 +32,19 @@ static int by_metal(const void *first, const void *second) {
     return a->a != b->a ? a->a - b->a : a->b - b->b;
 }
 
+void build_find_coordination(Build *build) {
+    g_autoptr(GArray) pairs = structure_close_pairs(build->structure, FARTHEST_LIGAND);
+    g_array_set_size(build->coordination, 0);
+    for (int atom = 0; atom < build->structure->n_atoms; atom++)
+        build->metal[atom] = -1;
+    for (guint i = 0; i < pairs->len; i++) {
+        Edge pair = g_array_index(pairs, Edge, i);
+        add_ligand(build, pair.a, pair.b);
+        add_ligand(build, pair.b, pair.a);
+    }
+    g_array_sort(build->coordination, by_metal);
+}
+
 void build_index(Build *build, const bool *fills_gap) {
     const Structure *structure = build->structure;
     g_autofree int *starts = structure_residue_starts(structure, &build->n_residues);
@@ -48,17 +61,10 @@ void build_index(Build *build, const bool *fills_gap) {
             .start = starts[r], .end = starts[r + 1], .fills_gap = fills_gap[starts[r]]};
         for (int atom = starts[r]; atom < starts[r + 1]; atom++) {
             build->residue_of[atom] = r;
-            build->metal[atom] = -1;
             build->oxidation[atom] = NAN;
         }
     }
-    g_autoptr(GArray) pairs = structure_close_pairs(structure, FARTHEST_LIGAND);
-    for (guint i = 0; i < pairs->len; i++) {
-        Edge pair = g_array_index(pairs, Edge, i);
-        add_ligand(build, pair.a, pair.b);
-        add_ligand(build, pair.b, pair.a);
-    }
-    g_array_sort(build->coordination, by_metal);
+    build_find_coordination(build);
 }
 
 void build_index_clear(Build *build) {
@@ -91,6 +97,24 @@ int build_count_hydrogens(const Build *build, int atom) {
     for (int i = residue->start; i < residue->end; i++)
         count += build->parent[i] == atom && !build->dropped[i];
     return count;
+}
+
+int build_count_heavy_neighbours(const Build *build, int atom) {
+    int count = 0;
+    for (int i = 0; i < graph_degree(build->bonds, atom); i++)
+        count += build->structure->atoms[graph_neighbours(build->bonds, atom)[i]].number > HYDROGEN;
+    return count;
+}
+
+Vec build_outward(const Build *build, int atom) {
+    const Structure *structure = build->structure;
+    Vec outward = {0, 0, 0};
+    for (int i = 0; atom >= 0 && i < graph_degree(build->bonds, atom); i++) {
+        int other = graph_neighbours(build->bonds, atom)[i];
+        if (structure->atoms[other].number != HYDROGEN)
+            outward = vec_add(outward, vec_between(structure->x, other, atom));
+    }
+    return outward;
 }
 
 void build_drop_hydrogens(Build *build, int atom) {

@@ -55,10 +55,15 @@ static inline void build_replace_structure(Build *build, Structure *structure) {
 /* Fills in what Build says of the structure's residues and atoms. */
 void build_index(Build *build, const bool *fills_gap);
 void build_index_clear(Build *build);
+/* Fills in `metal` and `coordination` anew. */
+void build_find_coordination(Build *build);
 const Atom *build_first_atom(const Build *build, int residue);
 /* The residue's atom of this name, or -1. */
 int build_find(const Build *build, int residue, const char *name);
 int build_count_hydrogens(const Build *build, int atom);
+int build_count_heavy_neighbours(const Build *build, int atom);
+/* Where a proton on it would point: away from its bonds to heavy atoms. Not a unit vector. */
+Vec build_outward(const Build *build, int atom);
 void build_drop_hydrogens(Build *build, int atom);
 void build_rename(Build *build, int residue, const char *name);
 bool build_starts_chain(const Build *build, int residue);
@@ -87,6 +92,10 @@ bool build_is_ion(const Build *build, int residue);
 int build_usual_metal_charge(const Build *build, int residue);
 /* Appends a MetalResult for each metal. `charges` are by residue. */
 void build_describe_metals(const Build *build, const double *charges, GArray *described);
+
+/* flips.c: turns over the amides and imidazole rings that fit their neighbours clearly better that
+ * way. Appends an AtomLabel for each. */
+void build_flip_side_chains(Build *build, GArray *described);
 
 /* protonation.c: names each amino acid after its state. Appends a StateResult for those of note. */
 bool build_choose_states(Build *build, GArray *described, Error *error);
