@@ -61,6 +61,11 @@ static inline GPtrArray *strings_new(void) {
     return g_ptr_array_new_with_free_func(g_free);
 }
 
+/* The ending of a regular noun that follows this count. */
+static inline const char *plural_ending(long count) {
+    return count == 1 ? "" : "s";
+}
+
 /* Collects the first few of many things for a message: "a, b, c and 7 more". */
 typedef struct {
     char text[768];

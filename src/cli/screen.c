@@ -87,8 +87,9 @@ bool run_screen(Job *job, Error *error) {
         screen_new(&calculation.task, variants, earlier_model_n_conformers(&earlier));
     screen.force_field = library.templates.force_field;
     log_line(&job->log, LOG_MILESTONE,
-             "Screen: the wild type and %u variants, in %d conformers; side chains of %s",
-             variants->len - 1, screen.n_conformers, screen.force_field);
+             "Screen: the wild type and %u variant%s, in %d conformer%s; side chains of %s",
+             variants->len - 1, plural_ending(variants->len - 1), screen.n_conformers,
+             plural_ending(screen.n_conformers), screen.force_field);
     earlier_model_warn_of_level(&earlier, &calculation);
     if (job->dry_run)
         return true;

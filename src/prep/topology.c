@@ -216,8 +216,10 @@ static void describe(const Build *build, const Topology *topology, TopologyResul
                     "the charges sum to %g, not to a whole number: a template is used without its "
                     "partner, as at the end of a chain",
                     charge);
-    log_line(build->log, LOG_MILESTONE, "Topology: %d atoms, %d residues, %u disulfides, charge %g",
-             topology->n_atoms, n_residues, build->disulfides->len, charge);
+    log_line(build->log, LOG_MILESTONE,
+             "Topology: %d atoms, %d residue%s, %u disulfide%s, charge %g", topology->n_atoms,
+             n_residues, plural_ending(n_residues), build->disulfides->len,
+             plural_ending(build->disulfides->len), charge);
     result->n_atoms = topology->n_atoms;
     result->n_residues = n_residues;
     result->n_disulfides = (int)build->disulfides->len;

@@ -72,7 +72,7 @@ static void describe_level(Methods *methods, const Model *model) {
     g_string_append_printf(methods->text,
                            " treats %d atoms (charge %d, multiplicity %d, %d link atom%s).",
                            counts[LAYER_ML], system->charge, system->multiplicity,
-                           system->region->n_links, system->region->n_links == 1 ? "" : "s");
+                           system->region->n_links, plural_ending(system->region->n_links));
     if (model->embedding && !model->charges)
         g_string_append(
             methods->text,

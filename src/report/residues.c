@@ -110,7 +110,7 @@ static void describe_methods(const ResidueAnalysis *analysis, json_t *summary) {
                            "geometries of the reactant "
                            "and the transition state in %d conformer%s. It includes the residue's "
                            "Coulomb energy with the other MM atoms.",
-                           analysis->n_conformers, analysis->n_conformers > 1 ? "s" : "");
+                           analysis->n_conformers, plural_ending(analysis->n_conformers));
     if (model->charges)
         g_string_append_printf(
             methods.text,

@@ -38,11 +38,11 @@ static json_t *variant_verdict(const Screen *screen, int variant, Comparison com
                           : comparison.barrier.mean > 0 ? "so it is higher"
                                                         : "so it is lower";
     return json_text_printf(
-        "%s barrier changes by %+.1f ± %.1f kcal/mol, %s (%d of %d conformers).",
+        "%s barrier changes by %+.1f ± %.1f kcal/mol, %s (%d of %d conformer%s).",
         comparison.status == PIPELINE_SUCCESS ? "The"
                                               : "Not verified, for too many conformers failed. The",
         comparison.barrier.mean * KCAL_PER_HARTREE, comparison.barrier.error * KCAL_PER_HARTREE,
-        meaning, comparison.n_pairs, screen->n_conformers);
+        meaning, comparison.n_pairs, screen->n_conformers, plural_ending(screen->n_conformers));
 }
 
 static json_t *describe_runs(const Screen *screen, int variant) {
@@ -164,7 +164,7 @@ static void describe_methods(const Screen *screen, json_t *summary) {
         "room that it left was refilled, and a change of charge was cancelled by a distant ion. In "
         "each mutant and in the wild type the "
         "transition state was searched for again by ",
-        screen->n_conformers, screen->n_conformers > 1 ? "s" : "", screen->force_field);
+        screen->n_conformers, plural_ending(screen->n_conformers), screen->force_field);
     methods_cite(&methods, "", "RS-P-RFO");
     methods_cite(&methods, " with ", "microiterations");
     g_string_append(methods.text,

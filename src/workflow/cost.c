@@ -8,7 +8,8 @@
 /* In cycles of a search, each a gradient with its microiterations. They come from the runs of
  * docs/performance.md. */
 #define MINIMISATION_CYCLES 60.0
-#define BARRIER_CYCLES 1100.0
+#define BARRIER_CYCLES 300.0
+#define BARRIER_CYCLES_PER_QM_ATOM 4.0
 #define BARRIER_HESSIANS 3.0
 enum { MICRO_STEPS_PER_CYCLE = 40, TIMED_CYCLES = 3 };
 
@@ -138,6 +139,7 @@ bool cost_time(CostEstimate *cost, Calculator *calculator, const double *x, Erro
     cost->gradient_seconds = two_digits(gradient);
     cost->minimisation_seconds = two_digits(MINIMISATION_CYCLES * cycle);
     cost->hessian_seconds = two_digits(hessian);
-    cost->barrier_seconds = two_digits(BARRIER_CYCLES * cycle + BARRIER_HESSIANS * hessian);
+    double n_cycles = BARRIER_CYCLES + BARRIER_CYCLES_PER_QM_ATOM * qm_region_size(system->region);
+    cost->barrier_seconds = two_digits(n_cycles * cycle + BARRIER_HESSIANS * hessian);
     return true;
 }

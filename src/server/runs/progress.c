@@ -20,7 +20,7 @@ char *progress_of(const RunRecord *record) {
         return g_strdup("being submitted to Slurm");
     int n_ahead = record->state == RUN_QUEUED ? queue_count_ahead(record) : 0;
     if (n_ahead)
-        return g_strdup_printf("queued behind %d run%s", n_ahead, n_ahead == 1 ? "" : "s");
+        return g_strdup_printf("queued behind %d run%s", n_ahead, plural_ending(n_ahead));
     g_autofree char *line = newest_line(record);
     return g_strdup(line[0] ? line : "starting");
 }

@@ -75,7 +75,7 @@ static bool clear_old(const Settings *settings, Error *error) {
     if (!storage_clear(settings_real(settings, "older_than"), &cleared, error))
         return false;
     g_autofree char *size = g_format_size((guint64)cleared.bytes);
-    printf("Cleared %d run%s, which took %s.\n", cleared.n_runs, cleared.n_runs == 1 ? "" : "s",
+    printf("Cleared %d run%s, which took %s.\n", cleared.n_runs, plural_ending(cleared.n_runs),
            size);
     return true;
 }

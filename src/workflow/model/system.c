@@ -72,8 +72,9 @@ static void describe(const System *system, const Log *log) {
              system->structure->n_atoms, counts[LAYER_ML], counts[LAYER_MOVABLE],
              counts[LAYER_FROZEN], system->n_frozen);
     if (system->region)
-        log_line(log, LOG_MILESTONE, "QM region: charge %d, multiplicity %d, %d link atoms",
-                 system->charge, system->multiplicity, system->region->n_links);
+        log_line(log, LOG_MILESTONE, "QM region: charge %d, multiplicity %d, %d link atom%s",
+                 system->charge, system->multiplicity, system->region->n_links,
+                 plural_ending(system->region->n_links));
 }
 
 static bool run_steps(System *system, Log *log, Error *error) {

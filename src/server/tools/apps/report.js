@@ -13,7 +13,8 @@ function fold(main) {
 }
 
 host.connect(async ({ run_id, status, progress, summary }) => {
-  if (status === "running") return host.say(progress ? `Running: ${progress}` : "Running");
+  // The call that finds it ended shows the report, so this line must stay true for good.
+  if (status === "running") return host.say(`It was still running at this call${progress ? `: ${progress}` : "."}`);
   if (!summary?.verdict) return;
   host.say(summary.verdict);
   const text = await host.read(`retort://runs/${run_id}/files/report.html`).catch(() => null);
