@@ -26,13 +26,19 @@ static char *without_decimals(const char *text) {
     return g_regex_replace_literal(decimal, text, -1, 0, "", 0, NULL);
 }
 
-bool log_is_news(GPtrArray *known, const char *warning) {
+static bool is_known(const GPtrArray *known, const char *warning) {
     g_autofree char *gist = without_decimals(warning);
     for (guint i = 0; i < known->len; i++) {
         g_autofree char *other = without_decimals(known->pdata[i]);
         if (g_str_has_suffix(gist, other) || g_str_has_suffix(other, gist))
-            return false;
+            return true;
     }
+    return false;
+}
+
+bool log_is_news(GPtrArray *known, const char *warning) {
+    if (is_known(known, warning))
+        return false;
     g_ptr_array_add(known, g_strdup(warning));
     return true;
 }
@@ -51,4 +57,12 @@ void log_warning(Log *log, const char *format, ...) {
     G_UNLOCK(warnings);
     if (!known && log->verbosity > 0)
         call_warn(text);
+}
+
+void log_pass_warning(Log *log, const char *where, const char *warning) {
+    G_LOCK(warnings);
+    bool known = log->warnings && is_known(log->warnings, warning);
+    G_UNLOCK(warnings);
+    if (!known)
+        log_warning(log, "%s: %s", where, warning);
 }

@@ -19,6 +19,9 @@ typedef struct {
 void log_line(const Log *log, LogLevel level, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void log_warning(Log *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Warns as "where: warning", unless the log has that from somewhere else (log_is_news). */
+void log_pass_warning(Log *log, const char *where, const char *warning);
+
 /* Adds a warning to `known`, and returns true, unless one there differs from it only in measured
  * values, or in a prefix that says where it arose. */
 bool log_is_news(GPtrArray *known, const char *warning);

@@ -129,10 +129,8 @@ static bool seed_shell(const Structure *structure, int metal, const bool *mask, 
     return is_cut;
 }
 
-void region_add_automatic(const Structure *structure, const Graph *bonds, const bool *reacting,
-                          bool *mask) {
+void region_close_shells(const Structure *structure, const Graph *bonds, bool *mask) {
     g_autofree bool *seeds = g_new0(bool, structure->n_atoms);
-    region_add_groups(structure, bonds, reacting, REACTING_MARGIN, mask);
     for (bool grows = true; grows;) {
         grows = false;
         for (int atom = 0; atom < structure->n_atoms; atom++)
@@ -140,6 +138,12 @@ void region_add_automatic(const Structure *structure, const Graph *bonds, const 
                      seed_shell(structure, atom, mask, seeds);
         region_add_groups(structure, bonds, seeds, 1, mask);
     }
+}
+
+void region_add_automatic(const Structure *structure, const Graph *bonds, const bool *reacting,
+                          bool *mask) {
+    region_add_groups(structure, bonds, reacting, REACTING_MARGIN, mask);
+    region_close_shells(structure, bonds, mask);
 }
 
 static bool holds_shell(const Structure *structure, int n_atoms, const bool *mask, int metal) {

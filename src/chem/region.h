@@ -8,6 +8,9 @@
 void region_add_groups(const Structure *structure, const Graph *bonds, const bool *seeds,
                        int margin, bool *mask);
 
+/* Adds each metal that the region holds or binds, with the groups of its whole first shell. */
+void region_close_shells(const Structure *structure, const Graph *bonds, bool *mask);
+
 /* Adds the groups of the reacting atoms, cut well away from them, and the first shell of each metal
  * that those bind. */
 void region_add_automatic(const Structure *structure, const Graph *bonds, const bool *reacting,

@@ -34,7 +34,7 @@ void report_ensemble(const Pipeline *pipeline, json_t *summary, GString *text) {
     for (guint i = 0; i < conformers->len; i++) {
         const Conformer *conformer = &g_array_index(conformers, Conformer, i);
         json_array_append_new(list, describe_conformer(conformer, text));
-        if (conformer->verified)
+        if (conformer->verified && !conformer_is_repeat(conformers, i))
             json_array_append_new(barriers, kcal(conformer->barrier));
     }
     json_object_set_new(
@@ -48,7 +48,7 @@ void report_ensemble(const Pipeline *pipeline, json_t *summary, GString *text) {
                   json_rounded(statistics.effective_n, 1), "mean_delta_kcal",
                   kcal(statistics.mean_reaction_energy), "temperature_k",
                   json_rounded(kt / HARTREE_PER_KELVIN, 2), "n_conformers", (int)conformers->len,
-                  "n_failed", (int)conformers->len - statistics.n, "source",
+                  "n_failed", (int)conformers->len - statistics.n_verified, "source",
                   g_array_index(conformers, Conformer, 0).frame ? "trajectory" : "dynamics",
                   "conformers", list));
 }
@@ -56,10 +56,16 @@ void report_ensemble(const Pipeline *pipeline, json_t *summary, GString *text) {
 char *ensemble_phrase(const Pipeline *pipeline) {
     const GArray *conformers = pipeline->result->conformers;
     EnsembleStatistics statistics = ensemble_statistics(conformers, ensemble_kt(pipeline->options));
-    return g_strdup_printf("%.1f ± %.1f kcal/mol (mean and standard error of %d conformers, out of "
-                           "%u tried; exponential average %.1f), and %+.1f overall",
-                           statistics.mean * KCAL_PER_HARTREE,
-                           statistics.standard_error * KCAL_PER_HARTREE, statistics.n,
-                           conformers->len, statistics.exponential * KCAL_PER_HARTREE,
-                           statistics.mean_reaction_energy * KCAL_PER_HARTREE);
+    const char *origin = pipeline->options->mode == MODE_TS_GUESS ? " from the higher end" : "";
+    if (statistics.n < 2)
+        return g_strdup_printf("%.1f kcal/mol%s (with no error, for the %u conformers that were "
+                               "tried gave one minimum), and %+.1f overall",
+                               statistics.mean * KCAL_PER_HARTREE, origin, conformers->len,
+                               statistics.mean_reaction_energy * KCAL_PER_HARTREE);
+    return g_strdup_printf(
+        "%.1f ± %.1f kcal/mol%s (mean and standard error of %d conformers, out of "
+        "%u tried; exponential average %.1f), and %+.1f overall",
+        statistics.mean * KCAL_PER_HARTREE, statistics.standard_error * KCAL_PER_HARTREE, origin,
+        statistics.n, conformers->len, statistics.exponential * KCAL_PER_HARTREE,
+        statistics.mean_reaction_energy * KCAL_PER_HARTREE);
 }

@@ -6,19 +6,18 @@
 Conformer conformer_new(int number, int frame) {
     return (Conformer){number,
                        frame,
-                       false,
-                       g_string_new(""),
-                       NAN,
-                       NAN,
-                       0,
-                       0,
-                       g_array_new(FALSE, TRUE, sizeof(double)),
-                       g_array_new(FALSE, TRUE, sizeof(double))};
+                       .problem = g_string_new(""),
+                       .warnings = g_string_new(""),
+                       .barrier = NAN,
+                       .reaction_energy = NAN,
+                       .states = g_array_new(FALSE, TRUE, sizeof(double)),
+                       .layers = g_array_new(FALSE, TRUE, sizeof(double))};
 }
 
 void conformer_clear(void *conformer) {
     Conformer *own = conformer;
     g_string_free(own->problem, TRUE);
+    g_string_free(own->warnings, TRUE);
     g_array_unref(own->states);
     g_array_unref(own->layers);
 }
@@ -59,6 +58,7 @@ void conformer_archive(Archive *archive, void *conformer) {
     own->n_gradients = archive_int(archive, own->n_gradients);
     own->n_upper_gradients = archive_int(archive, own->n_upper_gradients);
     archive_text(archive, own->problem);
+    archive_text(archive, own->warnings);
     archive_double(archive, &own->barrier);
     archive_double(archive, &own->reaction_energy);
     archive_array(archive, own->states);
@@ -131,14 +131,17 @@ EnsembleStatistics ensemble_statistics(const GArray *conformers, double kt) {
     g_autofree double *barriers = g_new(double, conformers->len);
     g_autofree double *others = g_new(double, conformers->len);
     int n = 0;
+    int n_verified = 0;
     for (guint i = 0; i < conformers->len; i++) {
         const Conformer *conformer = &g_array_index(conformers, Conformer, i);
         barriers[n] = conformer->barrier;
         others[n] = conformer->reaction_energy;
-        n += conformer->verified;
+        n_verified += conformer->verified;
+        n += conformer->verified && !conformer_is_repeat(conformers, i);
     }
     double deviation = sqrt(squared_deviations(barriers, n) / (n - 1));
-    EnsembleStatistics statistics = {n,
+    EnsembleStatistics statistics = {n_verified,
+                                     n,
                                      mean_of(barriers, n),
                                      deviation,
                                      deviation / sqrt(n),

@@ -10,7 +10,9 @@ typedef struct {
     int number; /* from 1 */
     int frame;  /* of the user's trajectory, from 1; else 0 */
     bool verified;
-    GString *problem; /* the first check that failed */
+    bool lacks_gradients; /* the budget of --refine ended first, so a later run may go on with it */
+    GString *problem;     /* the first check that failed */
+    GString *warnings;    /* of its run, a line each */
     double barrier, reaction_energy;
     int n_gradients, n_upper_gradients; /* the second are those of --refine */
     /* Empty unless it is verified: the potential energy and the geometry of each state; and by atom
@@ -41,9 +43,9 @@ bool conformer_is_repeat(const GArray *conformers, guint index);
 /* Its folder among the results of --conformers. The caller frees it. */
 char *conformer_folder(const Conformer *conformer);
 
-/* Over those that are verified. With fewer than two, the errors are NAN. */
+/* Over those that are verified and no repeats. With fewer than two, the errors are NAN. */
 typedef struct {
-    int n;
+    int n_verified, n;
     double mean, deviation, standard_error;
     /* -kT ln <exp(-barrier / kT)>, which gives the mean rate, with its error by the jackknife. */
     double exponential, exponential_error;

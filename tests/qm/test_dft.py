@@ -188,6 +188,8 @@ def test_an_unconverged_scf_gives_no_energy(water):
         ("--func-basis b3lyp", "functional and a basis", 2),
         ("--func-basis pbe/gth-dzvp", "GTH pseudopotentials", 2),
         ("--func-basis b4lyp/sto-3g", "no functional b4lyp", 2),
+        ("--func-basis wb97xd/sto-3g", "without the dispersion term", 2),
+        ("--func-basis m062x-d3bj/sto-3g", "no such dispersion term", 2),
         ("--func-basis pbe/def9", "no basis def9", 2),
         ("--grid-level 10", "grid level", 2),
         ("--engine gpu --dft-python python3", "no GPU", 1),
@@ -296,3 +298,27 @@ def test_its_options_need_dft(water):
 def test_check_estimates_a_gradient_of_the_default_level(water):
     done = mlmm("check", "-i", water, "-q", 0, "--refine", "dft")
     assert "A gradient of m062x-d3zero/def2-svp takes about" in done.stdout
+
+
+@pytest.mark.once
+def test_an_open_shell_ends_in_a_stable_solution():
+    """PySCF's own SCF of the quartet of FeO+ stops on a saddle point."""
+    atoms = (["Fe", "O"], [(0, 0, 0), (0, 0, 1.62)])
+    method = direct(*atoms, "hf", "3-21g", charge=1, spin=3)
+    plain = method.e_tot
+    for _ in range(5):
+        orbitals, _, is_stable, _ = method.stability(return_status=True)
+        if not is_stable:
+            method = method.newton().run(orbitals, method.mo_occ)
+    words = ["-i", write_xyz("feo.xyz", *atoms), "-q", 1, "-m", 4, "--func-basis", "hf/3-21g"]
+    for command in (["dft"], ["sp", "-b", "dft", "--no-density-fit"]):
+        summary = summary_of(*command, *words, out=command[0])
+        energy = summary.get("energy_hartree") or summary["energy_au"]
+        assert energy < method.e_tot + 1e-5 < plain - 0.01
+        assert any("broken-symmetry" in warning for warning in summary["warnings"])
+
+
+def test_a_transition_metal_changes_the_default_functional():
+    words = ["sp", "-i", write_xyz("fe.xyz", ["Fe"], [(0, 0, 0)]), "-q", 2, "-m", 5, "-b", "dft"]
+    assert "Level: b3lyp-d3bj/def2-svp" in mlmm(*words, "--dry-run").stdout
+    assert "Level: m062x/" in mlmm(*words, "--func-basis", "m062x/def2-svp", "--dry-run").stdout

@@ -252,9 +252,30 @@ def test_every_conformer_is_refined():
     (step,) = summary["post_segments"]
     refined = step["refined"]["barrier_kcal"]
     assert abs(refined - step["mlip"]["barrier_kcal"]) > 1
-    assert summary["ensemble"]["barriers_kcal"] == pytest.approx([refined] * 2, abs=0.1)
+    barriers = [each["barrier_kcal"] for each in summary["ensemble"]["conformers"]]
+    assert barriers == pytest.approx([refined] * 2, abs=0.1)
     points = Path(summary["upper_level"]["training_dir"])
     own, first = (len(list(path.glob("point-*"))) for path in (points / "conformer_2", points))
     assert (
         own < first == summary["upper_level"]["n_gradient_calls"] - own
     )  # it starts from the first one's
+
+
+def test_conformers_in_one_minimum_give_no_error():
+    words = ["-i", relaxed("hcn_top", "tsopt"), "-q", 0, "--conformers", 3]
+    summary = pipeline(*words, "--conformer-time-ps", 0.1)
+    ensemble = summary["ensemble"]
+    assert (len(ensemble["barriers_kcal"]), ensemble["n_failed"]) == (1, 0)
+    assert ensemble["standard_error_kcal"] is None
+    assert "from the higher end (with no error" in summary["verdict"]
+    assert "C1" in read_json("out/model.json")["guessed_direction"]
+
+
+@pytest.mark.once
+def test_a_conformer_that_lacks_gradients_is_continued(substitution):
+    words = ["-i", "layered.pdb", *substitution, "--refine", "gfn1"]
+    pipeline(*words)
+    words += ["--conformers", 2, "--conformer-time-ps", 0.6]
+    short = pipeline(*words, "--refine-max-gradients", 0, code=4)
+    assert "budget of gradients ended in 1 of 2" in short["verdict"]
+    assert pipeline(*words)["ensemble"]["n_failed"] == 0

@@ -342,6 +342,29 @@ def test_a_side_chain_keeps_its_layer_beside_a_qm_backbone_and_its_branches():
             assert np.cos(np.radians(hydrogen_torsion(built) - before)) > 0.7
 
 
+def built_mutant(mutation, *model):
+    """The QM atoms of each residue, as a screen builds them without a search to speak of."""
+    mlmm("all", *model, "-o", "wild", code=(0, 4))
+    Path("short.yaml").write_text("opt:\n  max_cycles: 1\n")
+    words = ["--from", "wild", "--config", "short.yaml", "--mutations", mutation]
+    (run,) = summary_of("screen", *words, code=4)["variants"][0]["conformers"]
+    inside = {}
+    for line in atom_lines(Path("out", run["directory"], "built.pdb")):
+        if float(line[60:66]) == 0:
+            inside.setdefault((line[17:20].strip(), int(line[22:26])), set()).add(
+                line[12:16].strip()
+            )
+    return inside
+
+
+@pytest.mark.once
+def test_a_side_chain_that_is_cut_after_its_beta_carbon_stays_so():
+    reaction = chloride_substitution("ACE LYS MET NME", shell=4)
+    model = "ACE atoms C O, LYS backbone, LYS atoms CB, MET atoms N CA CB CG SD, Cl-"
+    inside = built_mutant("K2R", "-i", "layered.pdb", "--model", model, *reaction)
+    assert inside["ARG", 2] - {*BACKBONE} == {"CB", "HB2", "HB3"}
+
+
 def test_an_earlier_run_is_known_by_its_contents(wild):
     shutil.copytree(wild, "copy")
     first = summary_of("residues", "--from", "copy", "--recompute", 0)
@@ -358,6 +381,9 @@ def test_an_earlier_run_is_known_by_its_contents(wild):
     )
     Path("copy/model.json").write_text(json.dumps(record | {"model_hash": "another"}))
     assert "no longer give" in refusal("residues", "--from", "copy", "--deterministic")
+    Path("copy/model.json").write_text(json.dumps(record | {"guessed_direction": "forms C1-H3"}))
+    (warning,) = summary_of("residues", "--from", "copy", "--recompute", 0)["warnings"]
+    assert "goes downhill (forms C1-H3)" in warning
     step = {"tag": "seg_02", "has_whole_barrier": False}
     Path("copy/model.json").write_text(json.dumps(record | {"step": step}))
     for words in ["residues"], ["screen", "--mutations", "K3A"]:

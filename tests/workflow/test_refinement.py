@@ -1,12 +1,13 @@
 """`all --refine` and `pmf --refine` against the upper level used directly."""
 
 import importlib.util
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 from molecules import molecule, read_json
-from support import BIN, mlmm, need, refusal, summary_of, write_xyz
+from support import BIN, mlmm, need, refusal, summary_of, write_xyz, xyz_positions
 
 STATES = ("reactant", "ts", "product")
 # xTB by way of `mlmm sp`, with an energy that the environment can shift.
@@ -115,7 +116,40 @@ def test_a_calculator_that_has_changed_is_not_mixed_with_its_old_points(monkeypa
     summary = pipeline(*words)
     assert all(abs(f).max() < 3e-4 for f in forces_at_states(summary, "-q", 0, "-b", "gfn1"))
     calculator(monkeypatch, shift=0.001)
-    assert "has changed by 1.0e-03" in refusal("all", "-o", "out", *words, code=2)
+    for budget in (0, 200):
+        said = refusal("all", "-o", "out", *words, "--refine-max-gradients", budget, code=2)
+        assert "has changed by 1.0e-03" in said
+
+
+@pytest.mark.once
+def test_nor_is_a_lower_level_that_has_changed(monkeypatch):
+    calculator(monkeypatch)
+    words = ["-i", molecule("hcn_top"), "-q", 0, "--calc-file", "upper.py", "--refine", "gfn2"]
+    pipeline(*words, "--refine-max-gradients", 3, code=4)
+    calculator(monkeypatch, shift=0.001)
+    assert "has changed by 1.0e-03" in refusal("all", "-o", "again", *words, code=2)
+
+
+def test_a_copy_that_was_moved_is_refined_where_it_lies():
+    start = molecule("hcn_top")
+    pipeline("-i", start, "-q", 0, "--refine", "gfn1")
+    moved = write_xyz("moved.xyz", "CNH", np.add(xyz_positions(start), (5, 0, 0)))
+    pipeline("-i", moved, "-q", 0, "--refine", "gfn1", out="moved")
+    refined = xyz_positions("moved/segments/seg_01/refined/ts.xyz")
+    assert abs(refined - xyz_positions(moved)).max() < 0.5
+
+
+@pytest.mark.once
+def test_points_of_another_basis_file_or_tolerance_are_not_reused():
+    need(importlib.util.find_spec("pyscf"), "PySCF")
+    bases = Path(importlib.util.find_spec("pyscf").origin).parent / "gto" / "basis"
+    words = ["-i", molecule("hcn_top"), "-q", 0, "--dft-grid-level", 0, "--refine-max-gradients", 0]
+    folders = set()
+    for basis, tolerance in (("sto-3g", 1e-9), ("sto-6g", 1e-9), ("sto-6g", 1e-3)):
+        shutil.copy(bases / f"{basis}.dat", "own.nw")
+        summary = pipeline(*words, "--refine", "hf/own.nw", "--scf-tol", tolerance, code=4)
+        folders.add(summary["upper_level"]["training_dir"])
+    assert len(folders) == 3
 
 
 @pytest.mark.parametrize(

@@ -8,17 +8,18 @@ import numpy as np
 from pyscf import gto
 from pyscf.data.elements import ELEMENTS
 from pyscf.dft import libxc
-from pyscf.scf.dispersion import parse_dft
 
 from .core_potentials import core_potentials
 from .dft_cost import gradient_seconds
 from .dft_guess import Memory, presolve
+from .functionals import SPELLING, check_functional
 from .point_charges import PointCharges
 from .populations import populations
+from .stability import Stability
 from .wire import Array, Header, Refusal, Wire
 
 LEVEL_SHIFT = 0.3  # hartree
-SPELLING = "write --func-basis with PySCF's names, such as b3lyp/def2-svp"
+SPIN_CONTAMINATION = 0.1  # of S(S + 1)
 
 
 def find_gpu() -> Header:
@@ -66,7 +67,7 @@ def total_density(method: Any) -> Array:
 
 def differentiator(method: Any) -> Any:
     slopes = method.Gradients()
-    slopes.grid_response = True  # the grid moves with the atoms
+    slopes.grid_response = libxc.xc_type(method.xc) != "HF"  # the grid moves with the atoms
     return slopes
 
 
@@ -75,7 +76,8 @@ class Dft:
         self.plan = plan
         self.wire = wire
         self.memory = Memory()
-        self.has_warned = False
+        self.stability = Stability()
+        self.warned_of: set[str] = set()
         self.gpu = {} if plan["engine"] == "cpu" else find_gpu()
         if plan["engine"] == "gpu" and not self.gpu:
             raise Refusal(
@@ -84,14 +86,13 @@ class Dft:
                 "system",
             )
         self.package = "gpu4pyscf" if self.gpu else "pyscf"
-        try:
-            libxc.parse_xc(parse_dft(plan["functional"])[0])
-        except (KeyError, ValueError, NotImplementedError) as problem:
-            message = f"PySCF has no functional {plan['functional']} ({problem})"
-            raise Refusal(message, SPELLING, "usage") from problem
-        self.molecule(
-            np.outer(np.arange(len(plan["numbers"]), dtype=float), [3.0, 0, 0])
-        )  # checks the basis
+        row = np.outer(np.arange(len(plan["numbers"]), dtype=float), [3.0, 0, 0])
+        check_functional(plan["functional"], self.molecule(row))  # which checks the basis
+
+    def warn_once(self, topic: str, text: str) -> None:
+        if topic not in self.warned_of:
+            self.warned_of.add(topic)
+            self.wire.warn(text)
 
     def describe(self) -> Header:
         version = importlib.import_module(self.package).__version__
@@ -139,7 +140,10 @@ class Dft:
             f"gradient {float(state['norm_gorb']):8.2e}"
         )
 
-    def solve(self, method: Any, request: Header, guess: Array | None = None) -> float:
+    def solve(
+        self, method: Any, request: Header, guess: Array | None = None, is_fresh: bool = True
+    ) -> float:
+        """`is_fresh` if the guess does not come from an earlier geometry."""
         method.level_shift = LEVEL_SHIFT if request["damped"] else 0
         energy = float(method.kernel(guess))
         if not (method.converged and np.isfinite(energy)):
@@ -148,7 +152,15 @@ class Dft:
                 "raise the limit on its cycles, or check the charge and multiplicity",
                 "scf",
             )
-        return energy
+        if method.mol.spin and self.gpu:
+            self.warn_once(
+                "stability",
+                "on a GPU an open shell's solution is not tested for stability, and may be an "
+                "excited state: check it with --engine cpu",
+            )
+        elif method.mol.spin:
+            self.stability.ensure(method, is_fresh)
+        return float(method.e_tot)
 
     def unpack(self, request: Header, numbers: Array) -> tuple[Any, Array, Array]:
         """`numbers` holds the positions of the atoms and of the point charges, then the charges."""
@@ -189,9 +201,10 @@ class Dft:
         hamiltonian = method.get_hcore() + field.hamiltonian()
         method.get_hcore = lambda *_: hamiltonian
         method.conv_check = request["damped"]  # its extra cycle takes out a level shift
+        is_fresh = guess is None
         if method.grids.level >= 2 and not request["damped"]:
             guess = presolve(method, guess)
-        energy = self.solve(method, request, guess) + field.nuclear_energy()
+        energy = self.solve(method, request, guess, is_fresh) + field.nuclear_energy()
         on_atoms, on_charges = field.gradients(total_density(method))
         return method, energy, differentiator(method).kernel() + on_atoms, on_charges
 
@@ -212,14 +225,22 @@ class Dft:
         channels = spin_channels(method)
         alpha, beta = (orbitals[:, filling > 0] for orbitals, _, filling in channels)
         found = populations(mol, alpha, beta)
-        if found["charges"]["iao"] is None and not self.has_warned:
-            self.has_warned = True
-            self.wire.warn("this basis lacks orbitals that the IAO analysis needs; it is left out")
+        if found["charges"]["iao"] is None:
+            self.warn_once(
+                "iao", "this basis lacks orbitals that the IAO analysis needs; it is left out"
+            )
         overlap = alpha.T @ mol.intor_symmetric("int1e_ovlp") @ beta
-        spin = mol.spin / 2
+        pure = mol.spin / 2 * (mol.spin / 2 + 1)
+        spin_squared = float(pure + beta.shape[1] - (overlap**2).sum())
+        if mol.spin and spin_squared > (1 + SPIN_CONTAMINATION) * pure:
+            self.warn_once(
+                "spin",
+                f"⟨S²⟩ is {spin_squared:.2f}, and that of a pure spin state {pure:.2f}: this is a "
+                "broken-symmetry solution, so compare it with the other multiplicities",
+            )
         return found | {
             "gap": smallest_gap(channels),
-            "spin_squared": float(spin * (spin + 1) + beta.shape[1] - (overlap**2).sum()),
+            "spin_squared": spin_squared,
             "n_basis_functions": int(mol.nao),
             "ecp_elements": sorted(mol.ecp),
         }

@@ -124,8 +124,8 @@ static bool restore_or_calculate(int index, int worker, void *context, Error *er
     if (!restored)
         log_line(task->log, LOG_PROGRESS, "Conformer %d/%u has started", conformer->number,
                  ensemble->conformers->len);
-    if (!restored &&
-        !(calculate_aside(ensemble, conformer, error) && checkpoint_save(checkpoint, true, error)))
+    if (!restored && !(calculate_aside(ensemble, conformer, error) &&
+                       (conformer->lacks_gradients || checkpoint_save(checkpoint, true, error))))
         return false;
     if (conformer->verified)
         log_line(task->log, LOG_MILESTONE, "Conformer %d/%u: a barrier of %.2f kcal/mol",
@@ -158,19 +158,23 @@ static void warn_of_repeats(const GArray *conformers, Log *log) {
             examples_add(&repeats, "%d", g_array_index(conformers, Conformer, i).number);
     if (repeats.count)
         log_warning(log,
-                    "these conformers fell back into the minimum of an earlier one, so the error "
-                    "may be too small: %s; "
+                    "these conformers fell back into the minimum of an earlier one, and are not "
+                    "counted: %s; "
                     "raise --conformer-time-ps, or let more atoms move",
                     repeats.text);
 }
 
 static bool conclude(Pipeline *first, GArray *conformers, Error *error) {
     guint n_verified = 0;
+    guint n_unfinished = 0;
     for (guint i = 0; i < conformers->len; i++) {
         const Conformer *conformer = &g_array_index(conformers, Conformer, i);
         g_autofree char *folder = conformer_folder(conformer);
         g_autofree char *directory = task_path(&first->task, folder);
+        g_autofree char *name = g_strdup_printf("conformer %d", conformer->number);
+        rerun_pass_warnings(conformer, name, first->task.log);
         n_verified += conformer->verified;
+        n_unfinished += conformer->lacks_gradients;
         if (conformer->verified &&
             !conformer_write(conformer, task_system(&first->task)->structure, directory, error))
             return false;
@@ -178,8 +182,15 @@ static bool conclude(Pipeline *first, GArray *conformers, Error *error) {
     if (has_movable_environment(task_potential(&first->task)))
         warn_of_repeats(conformers, first->task.log);
     first->result->conformers = g_array_ref(conformers);
-    pipeline_check(first, NULL, CHECK_CONFORMERS, 2 * n_verified > conformers->len,
-                   "%u of %u have a verified barrier", n_verified, conformers->len);
+    /* Those that differ most need the most gradients, so a mean without them would be biased. */
+    if (n_unfinished)
+        pipeline_check(
+            first, NULL, CHECK_CONFORMERS, false,
+            "the budget of gradients ended in %u of %u, which the same command continues",
+            n_unfinished, conformers->len);
+    else
+        pipeline_check(first, NULL, CHECK_CONFORMERS, 2 * n_verified > conformers->len,
+                       "%u of %u have a verified barrier", n_verified, conformers->len);
     return true;
 }
 

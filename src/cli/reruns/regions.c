@@ -153,6 +153,8 @@ static bool try_region(Series *series, const bool *region, Error *error) {
     }
     log_line(log, LOG_MILESTONE, "Region %d, of %d atoms: a barrier of %.2f kcal/mol",
              trial->run.number, trial->n_atoms, trial->run.barrier * KCAL_PER_HARTREE);
+    g_autofree char *where = g_strdup_printf("region %d", trial->run.number);
+    rerun_pass_warnings(&trial->run, where, &(Log){.warnings = log->warnings});
     rerun_free(series->last);
     series->last = g_steal_pointer(&rerun);
     return write_region(series, trial, series->last, error);

@@ -8,6 +8,7 @@ void rerun_begin(Rerun *rerun, const Job *parent, const Settings *settings, cons
     char *directory = g_strdup_printf("%s/.%s", parent->checkpoints, name);
     rerun->job = (Job){*settings,
                        .log.verbosity = parent->log.verbosity >= LOG_DETAIL ? LOG_PROGRESS : 0,
+                       .log.warnings = strings_new(),
                        .out_dir = directory,
                        .checkpoints = g_build_filename(directory, "checkpoint", NULL),
                        .summary = json_object(),
@@ -21,6 +22,7 @@ void rerun_clear(Rerun *rerun) {
     pipeline_result_clear(&rerun->result);
     all_options_clear(&rerun->all);
     calculation_clear(&rerun->calculation);
+    g_ptr_array_unref(rerun->job.log.warnings);
     g_free(rerun->job.out_dir);
     g_free(rerun->job.checkpoints);
     json_decref(rerun->job.summary);
@@ -56,6 +58,10 @@ bool rerun_run(Rerun *rerun, Conformer *outcome, Error *error) {
         return false;
     outcome->n_upper_gradients = trainer ? trainer_spent(trainer) : 0;
     conformer_set(outcome, &rerun->pipeline.task, &rerun->result);
+    outcome->lacks_gradients = !outcome->verified && trainer && trainer_left(trainer) < N_STATES;
+    for (guint i = 0; outcome->verified && i < rerun->job.log.warnings->len; i++)
+        g_string_append_printf(outcome->warnings, "%s\n",
+                               (char *)rerun->job.log.warnings->pdata[i]);
     return true;
 }
 
@@ -78,6 +84,12 @@ bool rerun_end(Rerun *rerun, bool ok, Conformer *outcome, const Error *error) {
         g_string_assign(outcome->problem, error->message);
     directory_remove(rerun->job.out_dir);
     return true;
+}
+
+void rerun_pass_warnings(const Conformer *outcome, const char *name, Log *log) {
+    g_auto(GStrv) lines = g_strsplit(outcome->warnings->str, "\n", -1);
+    for (char **line = lines; *line && **line; line++)
+        log_pass_warning(log, name, *line);
 }
 
 SystemOptions rerun_options_like(const System *system, const char *qm_atoms) {

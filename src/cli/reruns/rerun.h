@@ -33,6 +33,9 @@ bool rerun_from_top(Rerun *rerun, const Frames *guesses, Conformer *outcome, Err
 /* Removes its directory. A failure that stops only this run becomes the outcome's problem. */
 bool rerun_end(Rerun *rerun, bool ok, Conformer *outcome, const Error *error);
 
+/* Gives the parent's log the warnings of a verified run that it has not had yet. */
+void rerun_pass_warnings(const Conformer *outcome, const char *name, Log *log);
+
 /* The options that load a system with the same electrons and link atoms as this one, whatever its
  * inputs. The QM region is `qm_atoms`, a list from 1. */
 SystemOptions rerun_options_like(const System *system, const char *qm_atoms);

@@ -192,6 +192,7 @@ static bool work_on(int index, int worker, void *context, Error *error) {
             ? g_strdup_printf("has a barrier of %.2f kcal/mol", outcome->barrier * KCAL_PER_HARTREE)
             : g_strconcat("failed: ", outcome->problem->str, NULL);
     log_item(&item, index, news);
+    rerun_pass_warnings(outcome, item.variant->name, screen->task->log);
     *screen_run(screen, variant, conformer) =
         (VariantRun){outcome->verified, outcome->verified ? NULL : g_strdup(outcome->problem->str),
                      outcome->barrier, outcome->reaction_energy, item.changes};

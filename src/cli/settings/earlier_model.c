@@ -3,6 +3,7 @@
 #include "cli/results/run_identity.h"
 #include "io/structure_file.h"
 #include "io/xyz.h"
+#include "workflow/bond_changes.h"
 #include "workflow/ensemble.h"
 
 #define AGAIN_HINT                                                                                 \
@@ -145,6 +146,10 @@ bool earlier_model_save(const Settings *settings, const Pipeline *pipeline, Erro
         "verified", barrier_is_verified(result, step), "refined", step->refined != NULL,
         "energies_hartree", list_energies(step->states), "step", describe_step(result, step),
         "conformers", result->conformers ? list_conformers(task, result->conformers) : NULL);
+    if (pipeline->options->mode == MODE_TS_GUESS && step->bond_changes) {
+        g_autofree char *changes = bond_changes_line(step->bond_changes, task_system(task));
+        json_object_set_new(record, "guessed_direction", json_text(changes));
+    }
     return save(settings, task, pipeline->x, step->directory, record, error);
 }
 
@@ -313,14 +318,21 @@ bool earlier_model_check_step(const EarlierModel *earlier, bool needs_whole_barr
     const char *tag = json_get_string(step, "tag");
     bool is_whole = json_is_true(json_object_get(step, "has_whole_barrier"));
     if (tag && !is_whole && needs_whole_barrier)
-        return fail(
-            error, ERROR_INPUT,
-            "give each step's segments/seg_NN/ts.xyz to `mlmm all --tsopt`, go on from those "
-            "runs, and add the effects on the earlier steps' reaction energies to that on "
-            "this step's barrier",
-            "--from: the barrier of %s counts from a minimum before the reactant of %s, so "
-            "the effects on that step alone could have the wrong sign",
-            earlier->directory, tag);
+        return fail(error, ERROR_INPUT,
+                    "give each step's segments/seg_NN/reactant.xyz and product.xyz to `mlmm all "
+                    "--tsopt`, go on from those "
+                    "runs, and add the effects on the earlier steps' reaction energies to that on "
+                    "this step's barrier",
+                    "--from: the barrier of %s counts from a minimum before the reactant of %s, so "
+                    "the effects on that step alone could have the wrong sign",
+                    earlier->directory, tag);
+    const char *guess = json_get_string(earlier->record, "guessed_direction");
+    if (guess)
+        log_warning(&earlier->job->log,
+                    "the run in %s began at a transition state, so this is of the direction that "
+                    "goes downhill (%s); for the other, give `mlmm all` its product.xyz and then "
+                    "its reactant.xyz",
+                    earlier->directory, guess);
     if (tag)
         log_warning(
             &earlier->job->log, "the reaction in %s has several steps, and this is of %s alone%s",

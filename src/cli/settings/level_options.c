@@ -130,8 +130,11 @@ static bool read_named(Level *level, const char *name, const Settings *settings,
         read_xtb(level, backend);
         return true;
     }
-    if (kind_named(name) == LEVEL_DFT)
-        return read_dft(level, strchr(name, '/') ? name : usual_dft, true, settings, error);
+    if (kind_named(name) == LEVEL_DFT) {
+        bool ok = read_dft(level, strchr(name, '/') ? name : usual_dft, true, settings, error);
+        level->is_default_dft = !strchr(name, '/') && !settings_given(settings, "dft_func_basis");
+        return ok;
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(ml_defaults); i++)
         if (g_str_equal(ml_defaults[i].backend, backend))
             return read_ml_model(level, i, settings, error);

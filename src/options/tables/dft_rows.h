@@ -6,6 +6,8 @@
 #define OF_ALL(dft, all, backend) (all)
 #define OF_BACKEND(dft, all, backend) (backend)
 
+#define WITH_METALS ", but with a transition metal the functional is b3lyp-d3bj."
+
 #define DFT_ROWS(FLAGS)                                                                            \
     {.key = "dft_func_basis",                                                                      \
      .type = OPTION_TEXT,                                                                          \
@@ -13,10 +15,11 @@
      .yaml = "dft.func_basis",                                                                     \
      .parameter = FLAGS("func_basis", NULL, NULL),                                                 \
      .fallback = FLAGS(SINGLE_POINT_DFT, SINGLE_POINT_DFT, GRADIENT_DFT),                          \
-     .help =                                                                                       \
-         FLAGS(FUNC_BASIS_HELP,                                                                    \
-               FUNC_BASIS_HELP " For -b dft and --refine dft the default is " GRADIENT_DFT ".",    \
-               "For -b dft: " FUNC_BASIS_HELP)},                                                   \
+     .help = FLAGS(FUNC_BASIS_HELP,                                                                \
+                   FUNC_BASIS_HELP                                                                 \
+                   " For -b dft and --refine dft the default is " GRADIENT_DFT WITH_METALS,        \
+                   "For -b dft: " FUNC_BASIS_HELP                                                  \
+                   " A transition metal changes the default functional to b3lyp-d3bj.")},          \
         {.key = "dft_max_cycle",                                                                   \
          .type = OPTION_INT,                                                                       \
          .traits = OPTION_POSITIVE | FLAGS(0, 0, OPTION_ADVANCED),                                 \

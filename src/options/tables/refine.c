@@ -17,7 +17,8 @@ const Option options_refine[] = {
      .yaml = "refine.max_gradients",
      .fallback = "200",
      .needs = "refine config",
-     .help = "The maximum number of upper-level gradients in this run. With 0, only the training "
+     .help = "The maximum number of upper-level gradients in this run, or in each of its "
+             "conformers. With 0, only the training "
              "points of earlier runs are used."},
     {.key = "refine_dir",
      .type = OPTION_PATH,

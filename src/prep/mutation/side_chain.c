@@ -167,8 +167,23 @@ static bool can_cut_beyond(const Site *site, int beta) {
     return n_hydrogens >= 2 && n_carbons + n_hydrogens == 4;
 }
 
+/* Is the beta carbon QM, with more of the side chain beyond it, and none of that QM? */
+static bool is_cut_beyond_beta(const Site *site) {
+    const Atom *atoms = site->structure->atoms;
+    int beta = site_atom(site, "CB");
+    bool goes_on = false;
+    for (int i = site->start; i < site->end; i++) {
+        if (!is_in_side_chain(site, i) || atom_bearer(site->structure, site->bonds, i) == beta)
+            continue;
+        if (atoms[i].b_factor == layer_b_factor(LAYER_ML))
+            return false;
+        goes_on = true;
+    }
+    return goes_on && beta >= 0 && atoms[beta].b_factor == layer_b_factor(LAYER_ML);
+}
+
 /* As a B-factor. A side chain takes the innermost that the old one or its alpha carbon had. But one
- * that was cut off from a QM alpha carbon stays so, unless it becomes a proline's ring. */
+ * that was cut off from a QM alpha or beta carbon stays so, where the new one can be cut there. */
 static double layer_of(const Site *new, const Site *old, int atom) {
     const Atom *atoms = old->structure->atoms;
     int bearer = atom_bearer(new->structure, new->bonds, atom);
@@ -178,6 +193,8 @@ static double layer_of(const Site *new, const Site *old, int atom) {
     bool is_ring = g_str_equal(new->structure->atoms[atom].residue_name, "PRO");
     if (bearer == site_atom(new, "CB") && beta >= 0 && !is_ring && can_cut_beyond(new, bearer))
         return atoms[beta].b_factor;
+    if (!is_ring && is_cut_beyond_beta(old) && can_cut_beyond(new, site_atom(new, "CB")))
+        return layer_b_factor(LAYER_MOVABLE);
     double b_factor = atoms[old->joints[JOINT_CA]].b_factor;
     if (beta >= 0 && !is_ring)
         b_factor = fmax(b_factor, layer_b_factor(LAYER_MOVABLE));

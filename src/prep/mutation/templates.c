@@ -13,6 +13,7 @@
  * exceed that. */
 enum { RESIDUES_PER_MISFIT = 10 };
 
+/* Not ff15ipq: its backbone's terms depend on the residue and on both of its neighbours. */
 static const struct {
     const char *name, *file;
     bool has_cmap;
@@ -22,7 +23,6 @@ static const struct {
                     {"ff99SB", "oldff/leaprc.ff99SB", false},
                     {"ff14SBonlysc", "leaprc.protein.ff14SBonlysc", false},
                     {"ff03", "leaprc.protein.ff03.r1", false},
-                    {"ff15ipq", "leaprc.protein.ff15ipq", false},
                     {"fb15", "leaprc.protein.fb15", false}};
 
 static const char *const prefixes[] = {

@@ -62,14 +62,16 @@ typedef struct {
     Graph *bonds;
 } Growth;
 
-/* A metal brings its first shell. */
+/* A metal and its first shell come together. Shells that the region had cut already, by the user's
+ * choice, are no concern of the other groups. */
 static void add_group(const Growth *growth, int seed, bool *mask) {
     const Structure *structure = &growth->structure;
     g_autofree bool *seeds = g_new0(bool, structure->n_atoms);
-    for (int atom = 0; atom < structure->n_atoms; atom++)
-        seeds[atom] = atom == seed || (element_is_metal(structure->atoms[seed].number) &&
-                                       metal_binds(structure, seed, atom));
-    region_add_groups(structure, growth->bonds, seeds, 0, mask);
+    g_autofree bool *group = g_new0(bool, structure->n_atoms);
+    seeds[seed] = true;
+    region_add_groups(structure, growth->bonds, seeds, 0, group);
+    region_close_shells(structure, growth->bonds, group);
+    region_add_groups(structure, growth->bonds, group, 0, mask);
 }
 
 static int by_falling_weight(const void *a, const void *b) {

@@ -1,7 +1,11 @@
 #include "workflow/model/level.h"
 
+#include "chem/element.h"
 #include "math/threads.h"
 #include "qm/embedding_correction.h"
+
+#define METAL_FUNCTIONAL "b3lyp-d3bj"
+#define METAL_BASIS "def2-svp"
 
 static WorkerOptions worker_options(const Level *level, const Log *log) {
     bool dft = level->kind == LEVEL_DFT;
@@ -13,6 +17,15 @@ static WorkerOptions worker_options(const Level *level, const Log *log) {
 static QmEngine *start_xtb(const Level *level, QmMolecule molecule, Error *error) {
     return xtb_engine_new(
         molecule, (XtbOptions){.gfn1 = level->gfn1, .unpolarised = level->unpolarised}, error);
+}
+
+void level_suit_elements(Level *level, QmMolecule molecule) {
+    for (int i = 0; level->is_default_dft && i < molecule.n_atoms; i++)
+        if (element_most_unpaired(molecule.numbers[i])) {
+            level->method = METAL_FUNCTIONAL "/" METAL_BASIS;
+            level->dft.functional = METAL_FUNCTIONAL;
+            level->dft.basis = METAL_BASIS;
+        }
 }
 
 bool level_check(const Level *level, QmMolecule molecule, bool among_charges, Error *error) {

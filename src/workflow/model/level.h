@@ -19,7 +19,8 @@ typedef struct {
     bool unpolarised; /* as in XtbOptions */
     MlOptions ml;
     PyscfOptions dft;
-    const char *python; /* the user's interpreter for a worker, or NULL */
+    bool is_default_dft; /* which is for main-group elements */
+    const char *python;  /* the user's interpreter for a worker, or NULL */
     bool one_thread;
 } Level;
 
@@ -29,6 +30,8 @@ static inline bool level_polarises_spin(const Level *level, int multiplicity, bo
            (level->kind == LEVEL_XTB || (level->kind == LEVEL_ML && among_charges));
 }
 
+/* M06-2X was fitted to non-metals, so a metal that may have an open shell gets another default. */
+void level_suit_elements(Level *level, QmMolecule molecule);
 /* Finds what would stop an engine from starting, as far as that takes no time. */
 bool level_check(const Level *level, QmMolecule molecule, bool among_charges, Error *error);
 QmEngine *level_start_engine(const Level *level, QmMolecule molecule, bool among_charges,

@@ -29,8 +29,10 @@ static bool polarises_spin(const Model *model) {
                                 model->charges != NULL);
 }
 
-static void name_model(Model *model) {
-    const Level *level = &model->options.level;
+static void resolve_level(Model *model) {
+    Level *level = &model->options.level;
+    if (model->system->region)
+        level_suit_elements(level, model_molecule(model));
     g_autofree char *method =
         level->method_is_file
             ? g_path_get_basename(level->method)
@@ -61,7 +63,7 @@ Model *model_new(const System *system, const ModelOptions *options, const double
     if (system->region &&
         !level_check(&options->level, model_molecule(model), model->charges != NULL, error))
         return NULL;
-    name_model(model);
+    resolve_level(model);
     Level polarised = options->level;
     polarised.unpolarised = false;
     if (options->level.unpolarised &&
@@ -74,7 +76,7 @@ Model *model_at_level(const Model *model, const Level *level) {
     Model *other = g_memdup2(model, sizeof *model);
     other->options.level = *level;
     other->charges = model->charges ? g_atomic_rc_box_acquire(model->charges) : NULL;
-    name_model(other);
+    resolve_level(other);
     return other;
 }
 

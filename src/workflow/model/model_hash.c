@@ -33,7 +33,7 @@ static void add_file(GChecksum *sum, const char *path) {
         g_checksum_update(sum, (const guchar *)g_mapped_file_get_contents(file),
                           (gssize)g_mapped_file_get_length(file));
     else
-        add_text(sum, path); /* a directory */
+        add_text(sum, path); /* a directory, or a basis that PySCF has */
 }
 
 static void add_term(GChecksum *sum, TermKind kind, const Term *term) {
@@ -90,8 +90,10 @@ static void add_level(GChecksum *sum, const Level *level) {
         add_text(sum, level->ml.factory);
         add_text(sum, level->ml.model);
     }
-    if (level->kind == LEVEL_DFT)
+    if (level->kind == LEVEL_DFT) {
         add_ints(sum, &level->dft.grid_level, 1);
+        add_file(sum, level->dft.basis);
+    }
     if (level->dft.density_fit)
         add_text(sum, "density-fitted");
 }

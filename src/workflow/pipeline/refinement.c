@@ -15,7 +15,8 @@
 #define ROUGH_UNCERTAINTY (0.3 / KCAL_PER_HARTREE)
 #define SAME_BARRIER (0.5 / KCAL_PER_HARTREE)
 
-#define TANGENT_STEP 0.1 /* bohr */
+#define LABEL_PER_BOHR 1e-3 /* hartree */
+#define TANGENT_STEP 0.1    /* bohr */
 /* Of a step's budget, each look along the path may take one part in so many. */
 enum { PATH_SHARE = 10, MOST_PATH_POINTS = 3, MOST_ROUNDS = 4 };
 
@@ -69,11 +70,21 @@ static void adapt_options(Refiner *refiner) {
     }
 }
 
+/* Tells this step's states from those of another, and from a copy that is moved or mirrored. */
+static double search_label(const Refiner *refiner) {
+    const Frames *states = refiner->step->states;
+    g_autofree double *x = frames_geometry(states, STATE_TS);
+    size_t n = task_dimension(&refiner->pipeline->task);
+    double label = frames_energy(states, STATE_TS) + 2 * frames_energy(states, STATE_REACTANT);
+    for (size_t i = 0; i < n; i++)
+        label += LABEL_PER_BOHR * (2 + sin((double)i)) * x[i] / (double)n;
+    return label;
+}
+
 /* From the step's states, or from where an earlier run left them. Returns that run's round. */
 static int start_points(Refiner *refiner) {
     const PipelineOptions *options = &refiner->options;
-    const Frames *states = refiner->step->states;
-    double search = frames_energy(states, STATE_TS) + 2 * frames_energy(states, STATE_REACTANT);
+    double search = search_label(refiner);
     const TrainingPoint *latest = training_set_latest(refiner->trainer->set, search, STATE_TS);
     int round = latest ? latest->label.round : 0;
     take_states(refiner, refiner->step, round);

@@ -36,6 +36,8 @@ static bool compare_levels(Trainer *self, TrainingPoint **points, guint count, E
     size_t size = model_site_dimension(self->upper_model);
     if (!add_level(self->lower->state, -1, size, points, count, error))
         return false;
+    for (guint i = 0; i < count; i++)
+        points[i]->lower_energy = -points[i]->energy;
     double started = system_seconds();
     if (!add_level(self->upper->state, 1, size, points, count, error)) {
         error_prefix(error, "%s: ", self->upper_model->name);
@@ -50,19 +52,22 @@ static bool compare_levels(Trainer *self, TrainingPoint **points, guint count, E
     return true;
 }
 
-/* A model's name or a calculator's file does not say all that its energies depend on. */
-static bool check_unchanged(Trainer *self, Error *error) {
-    if (!self->n_reused || !self->budget || self->upper_model->options.level.kind != LEVEL_ML)
+/* A model's name or a calculator's file does not say all that its energies depend on. This gradient
+ * is no part of the budget. */
+static bool check_unchanged(const Trainer *self, const Calculator *level, Error *error) {
+    if (!self->n_reused || level->model->options.level.kind != LEVEL_ML)
         return true;
     const TrainingPoint *before = self->set->points->pdata[0];
-    g_autoptr(TrainingPoint) now = training_point_new(self->upper_model, before->x, before->label);
-    if (!compare_levels(self, &now, 1, error))
+    double energy = before->lower_energy + (level == self->upper ? before->energy : 0);
+    g_autoptr(Calculator) twin = calculator_twin(level, before->x, error);
+    g_autoptr(TrainingPoint) now = training_point_new(level->model, before->x, before->label);
+    if (!twin || !add_level(twin->state, 1, model_site_dimension(level->model), &now, 1, error))
         return false;
-    double change = fabs(now->energy - before->energy);
-    return change <= ABSOLUTE_NOISE + RELATIVE_NOISE * fabs(before->energy) ||
+    double change = fabs(now->energy - energy);
+    return change <= ABSOLUTE_NOISE + RELATIVE_NOISE * fabs(energy) ||
            fail(error, ERROR_USAGE, "move that directory aside, or choose another --refine-dir",
-                "the upper level's energy has changed by %.1e hartree since %s was filled", change,
-                self->set->store.directory);
+                "the energy of %s has changed by %.1e hartree since %s was filled",
+                level->model->name, change, self->set->store.directory);
 }
 
 /* PySCF takes a second to start, and only then tells whether it has the functional. */
@@ -95,7 +100,9 @@ Trainer *trainer_new(const Task *task, const RefineOptions *options, const doubl
     self->n_reused = (int)self->set->points->len;
     log_line(task->log, LOG_MILESTONE, "Upper level: %s, with %d training points in %s",
              self->upper_model->name, self->n_reused, self->set->store.directory);
-    return check_unchanged(self, error) ? g_steal_pointer(&self) : NULL;
+    return check_unchanged(self, lower, error) && check_unchanged(self, self->upper, error)
+               ? g_steal_pointer(&self)
+               : NULL;
 }
 
 void trainer_free(Trainer *self) {
@@ -126,7 +133,8 @@ bool trainer_evaluate_list(Trainer *self, const GPtrArray *geometries, PointLabe
         if (!training_set_find(self->set, geometries->pdata[i]))
             g_ptr_array_add(batch,
                             training_point_new(self->upper_model, geometries->pdata[i], label));
-        bool full = (int)batch->len == calculator_concurrency(self->upper);
+        /* Only a geometry that is evaluated alone has its electrons analysed. */
+        bool full = i == 0 || (int)batch->len == calculator_concurrency(self->upper);
         if ((full || i + 1 == geometries->len) && !learn_batch(self, batch, error))
             return false;
     }

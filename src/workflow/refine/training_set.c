@@ -45,6 +45,7 @@ static void archive_point(Archive *archive, void *context) {
     point->label.round = archive_int(archive, point->label.round);
     archive_doubles(archive, point->x, whole_dimension(kept->model));
     archive_double(archive, &point->energy);
+    archive_double(archive, &point->lower_energy);
     archive_double(archive, &point->excited_electrons);
     archive_doubles(archive, point->gradient, model_site_dimension(kept->model));
 }
@@ -90,6 +91,7 @@ static bool read_points(TrainingSet *set, Error *error) {
             return true;
         TrainingPoint *point = training_point_new(set->model, x, read.label);
         point->energy = read.energy;
+        point->lower_energy = read.lower_energy;
         point->excited_electrons = read.excited_electrons;
         vector_assign(model_site_dimension(set->model), point->gradient, gradient);
         if (!take(set, point, error))
@@ -104,9 +106,18 @@ static bool enter_branch(TrainingSet *set, const char *branch, Error *error) {
     return directory_create(set->store.directory, error) && read_points(set, error);
 }
 
+/* Points that were computed less precisely would pass their noise on to later runs. */
+static char *key_of(const Model *model) {
+    const Level *level = &model->options.level;
+    return g_strdup_printf("%s %a %s\n", model->hash, level->dft.tolerance,
+                           level->ml.precision ? level->ml.precision : "");
+}
+
 TrainingSet *training_set_open(const Model *lower, const Model *upper, const char *directory,
                                const char *branch, Error *error) {
-    g_autofree char *both = g_strconcat(lower->hash, upper->hash, NULL);
+    g_autofree char *first = key_of(lower);
+    g_autofree char *second = key_of(upper);
+    g_autofree char *both = g_strconcat(first, second, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, both, -1);
     g_autoptr(TrainingSet) set = g_new(TrainingSet, 1);
     *set = (TrainingSet){lower,

@@ -18,6 +18,7 @@ typedef struct {
     double *sites;    /* the engine's atoms and charges there */
     double energy;    /* the upper level's less the lower's, hartree */
     double *gradient; /* the same, on the sites */
+    double lower_energy;
     Observation *observation;
     double excited_electrons; /* the upper level's, as in QmAnalysis; 0 for one of a batch */
 } TrainingPoint;
