@@ -6,7 +6,8 @@ file's path, or null for the wwPDB's dictionary. The answer has, for each, null 
 has no such molecule, or else
 
 - `atoms`: [hydrogens, formal charge] for each, with bonds to metals taken as ionic,
-- `orders`: one for each bond,
+- `bonds`: [a, b, order] for each bond of the residue or of the definition, where an order of 0
+  marks one that is none,
 - `absent`: [atom, order, name, is a leaving atom, is an oxygen] for each bond to an atom
   that the residue lacks,
 - `states_protons`: whether the definition means its protonation state.
@@ -31,6 +32,8 @@ VALENCES = {6: 4, 7: 3, 8: 2, 9: 1, 15: 3, 16: 2, 17: 1, 34: 2, 35: 1, 53: 1}
 ATOM_COLUMNS = ("atom_id", "type_symbol", "charge", "pdbx_leaving_atom_flag")
 BOND_COLUMNS = ("atom_id_1", "atom_id_2", "value_order")
 MOST_MATCHES = 2000
+MOST_WRONG_BONDS = 2
+NEON = 10
 LONGEST_SMILES = 5000
 
 
@@ -190,7 +193,13 @@ def match_names(residue: Residue, atoms: list[Atom]) -> list[int] | None:
     present = set(places)
     seen = {frozenset((places[a], places[b])) for a, b, _ in residue["bonds"]}
     defined = {frozenset((i, j)) for i in present - {-1} for j in atoms[i].bonds if j in present}
-    return places if -1 not in present and len(present) == len(places) and seen == defined else None
+    if -1 in present or len(present) < len(places):
+        return None
+    # Poor refinement may stretch a heavy element's bond, or squeeze an angle until its ends seem
+    # bonded. Among light elements that would be another molecule.
+    squeezed = all(atoms[i].bonds.keys() & atoms[j].bonds.keys() for i, j in seen - defined)
+    heavy = all(max(atoms[i].number for i in pair) > NEON for pair in seen ^ defined)
+    return places if squeezed and heavy and len(seen ^ defined) <= MOST_WRONG_BONDS else None
 
 
 def match_graph(residue: Residue, atoms: list[Atom]) -> list[int] | None:
@@ -229,9 +238,16 @@ def match_graph(residue: Residue, atoms: list[Atom]) -> list[int] | None:
 
 
 def describe(residue: Residue, atoms: list[Atom], places: list[int]) -> dict[str, Any]:
+    own_of = {place: own for own, place in enumerate(places)}
+    pairs = {(a, b) for a, b, _ in residue["bonds"]} | {
+        (a, own_of[j])
+        for a, i in enumerate(places)
+        for j in atoms[i].bonds
+        if own_of.get(j, -1) > a
+    }
     return {
         "atoms": [[atoms[i].hydrogens, atoms[i].charge] for i in places],
-        "orders": [atoms[places[a]].bonds[places[b]] for a, b, _ in residue["bonds"]],
+        "bonds": [[a, b, atoms[places[a]].bonds.get(places[b], 0)] for a, b in sorted(pairs)],
         "absent": [
             [own, order, atoms[j].name, atoms[j].leaving, atoms[j].number == 8]
             for own, i in enumerate(places)

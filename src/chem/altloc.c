@@ -1,15 +1,14 @@
 #include "chem/altloc.h"
 
+#include "base/text.h"
 #include "chem/element.h"
 #include "chem/residue.h"
 #include "chem/units.h"
 
 #include <string.h>
 
-/* For a water's oxygen and an atom that is no metal. */
+/* Two heavy atoms that are no metals are then bonded, or exclude each other. */
 #define TOO_CLOSE (2.2 * BOHR_PER_ANGSTROM)
-
-enum { LARGEST_WATER = 12 }; /* atoms, in all its conformers */
 
 static int member(const GArray *site, guint index) {
     return g_array_index(site, int, index);
@@ -112,50 +111,144 @@ static bool takes_room(const Atom *atom) {
     return number > HYDROGEN && !element_is_metal(number);
 }
 
-static void drop_water(const Structure *structure, int atom, bool *kept) {
-    int end = structure_residue_end(structure, atom);
-    for (int i = end - 1; i >= MAX(end - LARGEST_WATER, 0); i--)
-        kept[i] &= structure_residue_end(structure, i) != end;
+typedef struct {
+    const Atom *atoms;
+    GPtrArray *sites;
+    int *site_of;      /* by atom */
+    const Atom **best; /* by site: an atom of the conformer that it keeps, or NULL */
+    GArray *contacts;  /* of Edge */
+} Alternatives;
+
+static bool is_peptide_atom(const Atom *atom) {
+    return words_contain("N CA C O", atom->name) && !atom_is_in_water(atom);
 }
 
-/* A water that exists only beside a discarded conformer lies where the kept one does. */
-static void drop_displaced_waters(const Structure *structure, bool *kept, GArray *orphans) {
+/* The labelled atoms of different residues that are bonded, or exclude each other. */
+static GArray *find_contacts(const Structure *structure, const int *site_of) {
     const Atom *atoms = structure->atoms;
     g_autoptr(Structure) labelled = structure_with_room(structure->n_atoms);
     g_autofree int *origins = g_new(int, structure->n_atoms);
     for (int i = 0; i < structure->n_atoms; i++)
-        if (kept[i] && atoms[i].altloc[0] && takes_room(&atoms[i])) {
+        if (atoms[i].altloc[0] && takes_room(&atoms[i])) {
             origins[labelled->n_atoms] = i;
             structure_append(labelled, &atoms[i], vec_at(structure->x, i));
         }
     g_autoptr(GArray) pairs = structure_close_pairs(labelled, TOO_CLOSE);
+    GArray *contacts = g_array_new(FALSE, FALSE, sizeof(Edge));
     for (guint i = 0; i < pairs->len; i++) {
         int a = origins[g_array_index(pairs, Edge, i).a];
         int b = origins[g_array_index(pairs, Edge, i).b];
-        bool first_yields =
-            !atom_is_in_water(&atoms[b]) ||
-            (atom_is_in_water(&atoms[a]) && atoms[a].occupancy < atoms[b].occupancy);
-        int water = first_yields ? a : b;
-        if (kept[a] && kept[b] && atoms[a].model == atoms[b].model &&
-            atoms[a].altloc[0] != atoms[b].altloc[0] && atom_is_in_water(&atoms[water])) {
-            drop_water(structure, water, kept);
-            g_array_append_val(orphans, water);
-        }
+        if (site_of[a] != site_of[b] && atoms[a].model == atoms[b].model &&
+            !(is_peptide_atom(&atoms[a]) && is_peptide_atom(&atoms[b])))
+            g_array_append_vals(contacts, &(Edge){a, b}, 1);
+    }
+    return contacts;
+}
+
+static const Atom *conformer_labelled(const Alternatives *all, int site, char label) {
+    const GArray *members = all->sites->pdata[site];
+    for (guint i = 0; i < members->len; i++)
+        if (all->atoms[member(members, i)].altloc[0] == label)
+            return &all->atoms[member(members, i)];
+    return NULL;
+}
+
+static bool is_chosen(const Alternatives *all, int atom) {
+    return all->best[all->site_of[atom]]->altloc[0] == all->atoms[atom].altloc[0];
+}
+
+/* Gives the site of `follower` the label of `leader`, if it has that conformer, and if the contact
+ * is a bond that it would lose or a clash that it would have. */
+static bool follow(const Alternatives *all, int leader, int follower) {
+    char label = all->atoms[leader].altloc[0];
+    const Atom *conformer = conformer_labelled(all, all->site_of[follower], label);
+    bool is_bond = all->atoms[follower].altloc[0] == label;
+    if (!conformer || !is_chosen(all, leader) || is_bond == is_chosen(all, follower))
+        return false;
+    all->best[all->site_of[follower]] = conformer;
+    return true;
+}
+
+/* Residues that are bonded or that collide share one label: the more occupied, if both have it. */
+static void agree_on_labels(const Alternatives *all) {
+    for (guint i = 0; i < all->contacts->len; i++) {
+        Edge pair = g_array_index(all->contacts, Edge, i);
+        if (atom_is_in_water(&all->atoms[pair.a]) || atom_is_in_water(&all->atoms[pair.b]))
+            continue;
+        bool first_leads = all->atoms[pair.a].occupancy >= all->atoms[pair.b].occupancy;
+        int leader = first_leads ? pair.a : pair.b;
+        if (!follow(all, leader, pair.a + pair.b - leader))
+            follow(all, pair.a + pair.b - leader, leader);
+    }
+}
+
+/* Who gives way where two collide: a water, then a ligand that has labels throughout, and never a
+ * residue of a chain. */
+static int readiness_to_yield(const Alternatives *all, int atom) {
+    if (atom_is_in_water(&all->atoms[atom]))
+        return 2;
+    const GArray *members = all->sites->pdata[all->site_of[atom]];
+    for (guint i = 0; i < members->len; i++) {
+        const Atom *own = &all->atoms[member(members, i)];
+        if (!own->altloc[0] || words_contain("CA", own->name) ||
+            residue_is_nucleotide(own->residue_name))
+            return 0;
+    }
+    return 1;
+}
+
+/* A molecule that exists only beside a discarded conformer lies where the kept one does. */
+static void drop_displaced(const Structure *structure, const Alternatives *all, bool *kept,
+                           GArray *orphans) {
+    const Atom *atoms = all->atoms;
+    for (guint i = 0; i < all->contacts->len; i++) {
+        Edge pair = g_array_index(all->contacts, Edge, i);
+        int lead = readiness_to_yield(all, pair.a) - readiness_to_yield(all, pair.b);
+        bool first_yields = lead ? lead > 0 : atoms[pair.a].occupancy < atoms[pair.b].occupancy;
+        int loser = first_yields ? pair.a : pair.b;
+        const GArray *members = all->sites->pdata[all->site_of[loser]];
+        if (!kept[pair.a] || !kept[pair.b] || atoms[pair.a].altloc[0] == atoms[pair.b].altloc[0] ||
+            !readiness_to_yield(all, loser))
+            continue;
+        int end = structure_residue_end(structure, loser);
+        for (guint k = 0; k < members->len; k++) /* a distant water may have the same number */
+            kept[member(members, k)] &=
+                structure_residue_end(structure, member(members, k)) != end &&
+                !atoms[member(members, k)].altloc[0];
+        g_array_append_val(orphans, loser);
     }
 }
 
 AltlocChoice altlocs_choose(Structure *structure, bool *kept) {
     AltlocChoice choice = {0, g_array_new(FALSE, FALSE, sizeof(int))};
     g_autoptr(GPtrArray) sites = find_sites(structure);
-    memset(kept, true, (size_t)structure->n_atoms);
+    g_autofree int *site_of = g_new0(int, structure->n_atoms);
+    g_autofree const Atom **best = g_new0(const Atom *, sites->len);
     for (guint i = 0; i < sites->len; i++) {
-        const Atom *best = best_conformer(structure->atoms, sites->pdata[i]);
-        choice.n_residues += best != NULL;
-        if (best)
-            keep_conformer(structure->atoms, sites->pdata[i], best, kept, choice.orphans);
+        const GArray *members = sites->pdata[i];
+        for (guint k = 0; k < members->len; k++)
+            site_of[member(members, k)] = (int)i;
+        best[i] = best_conformer(structure->atoms, members);
+        choice.n_residues += best[i] != NULL;
     }
-    drop_displaced_waters(structure, kept, choice.orphans);
+    g_autoptr(GArray) contacts = find_contacts(structure, site_of);
+    Alternatives all = {structure->atoms, sites, site_of, best, contacts};
+    agree_on_labels(&all);
+    memset(kept, true, (size_t)structure->n_atoms);
+    for (guint i = 0; i < sites->len; i++)
+        if (best[i])
+            keep_conformer(structure->atoms, sites->pdata[i], best[i], kept, choice.orphans);
+    drop_displaced(structure, &all, kept, choice.orphans);
     for (int i = 0; i < structure->n_atoms; i++)
         structure->atoms[i].altloc[0] = '\0';
     return choice;
+}
+
+void altlocs_warn_of_orphans(const Structure *structure, const char *path, const GArray *orphans,
+                             Log *log) {
+    Examples lost = {0};
+    for (guint i = 0; i < orphans->len; i++)
+        examples_add(&lost, "%s", atom_label(structure, g_array_index(orphans, int, i)).text);
+    if (lost.count)
+        log_warning(log, "%s: the conformers that are kept lack %s", path, lost.text);
 }

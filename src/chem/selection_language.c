@@ -50,8 +50,13 @@ static ResidueClass class_of(const Atom *atom) {
 
 /* A protonation state does not change which residue is meant. */
 static bool is_named(const Atom *atom, Span name) {
-    static const char *const families[] = {
-        "HIS HID HIE HIP HSD HSE HSP", "ASP ASH", "GLU GLH", "LYS LYN", "CYS CYM CYX", "TYR TYM"};
+    static const char *const families[] = {"HIS HID HIE HIP HIN HSD HSE HSP",
+                                           "ASP ASH",
+                                           "GLU GLH",
+                                           "LYS LYN",
+                                           "CYS CYM CYX",
+                                           "TYR TYM",
+                                           "ARG ARN"};
     char text[8];
     span_copy(name, text, sizeof text);
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
@@ -124,6 +129,16 @@ static Examples mark_by_one_word(const Structure *structure, ResiduePattern *pat
     return found;
 }
 
+static bool spans_chains(const Structure *structure, const bool *mask) {
+    const char *first = NULL;
+    for (int atom = 0; atom < structure->n_atoms; atom++) {
+        first = !first && mask[atom] ? structure->atoms[atom].chain : first;
+        if (mask[atom] && strcmp(first, structure->atoms[atom].chain) != 0)
+            return true;
+    }
+    return false;
+}
+
 static bool read_residues(Parser *parser, bool *mask) {
     bool every = takes(parser, "all") || parser->scope.allows_copies;
     ResiduePattern pattern = {0};
@@ -141,7 +156,8 @@ static bool read_residues(Parser *parser, bool *mask) {
     if (!found.count)
         return fail(parser->error, ERROR_USAGE, SYNTAX_HINT, "'%.*s' matches no residue",
                     SPAN_ARG(whole));
-    return found.count == 1 || every || pattern.is_range ||
+    return found.count == 1 || every ||
+           (pattern.is_range && !spans_chains(parser->structure, mask)) ||
            fail(parser->error, ERROR_USAGE, "name one of them, or write \"all\" first",
                 "'%.*s' matches %s", SPAN_ARG(whole), found.text);
 }

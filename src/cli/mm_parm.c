@@ -36,6 +36,8 @@ bool run_mm_parm(Job *job, Error *error) {
     options.keep = settings_text(settings, "keep");
     options.add_hydrogens = settings_bool(settings, "add_h");
     options.flip_side_chains = options.add_hydrogens && settings_bool(settings, "flip");
+    options.completes_assembly =
+        options.add_hydrogens && settings_bool(settings, "assembly") && source_is_plain(&source);
     options.ph = settings_real(settings, "ph");
     options.dry_run = job->dry_run;
     g_autofree char *prefix = given ? g_strdup(given) : path_stem(options.input);

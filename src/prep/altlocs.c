@@ -20,15 +20,6 @@ static bool check_output(const AltlocOptions *options, const char *path, Error *
                 path);
 }
 
-static void warn_of_orphans(Log *log, const Entry *entry, const GArray *orphans) {
-    Examples lost = {0};
-    for (guint i = 0; i < orphans->len; i++)
-        examples_add(&lost, "%s",
-                     atom_label(entry->structure, g_array_index(orphans, int, i)).text);
-    if (lost.count)
-        log_warning(log, "%s: the conformers that are kept lack %s", entry->path, lost.text);
-}
-
 /* `output` is NULL for a change in place. */
 static bool fix_file(AltlocRun *run, const char *input, const char *output, Error *error) {
     run->result->n_files++;
@@ -38,7 +29,7 @@ static bool fix_file(AltlocRun *run, const char *input, const char *output, Erro
     int n_atoms = entry->structure->n_atoms;
     g_autofree bool *kept = g_new(bool, n_atoms);
     AltlocChoice choice = altlocs_choose(entry->structure, kept);
-    warn_of_orphans(run->log, entry, choice.orphans);
+    altlocs_warn_of_orphans(entry->structure, entry->path, choice.orphans, run->log);
     g_array_unref(choice.orphans);
     int n_removed = 0;
     for (int i = 0; i < n_atoms; i++)

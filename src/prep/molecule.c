@@ -33,6 +33,11 @@ static void set_slot(MoleculeAtom *atom, int partner, int order) {
     atom->n_bonds = MAX(atom->n_bonds, slot + 1);
     atom->partners[slot] = partner;
     atom->orders[slot] = order;
+    if (order)
+        return;
+    atom->n_bonds--;
+    atom->partners[slot] = atom->partners[atom->n_bonds];
+    atom->orders[slot] = atom->orders[atom->n_bonds];
 }
 
 bool molecule_set_order(Molecule *molecule, int a, int b, int order) {

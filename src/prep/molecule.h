@@ -28,7 +28,8 @@ void molecule_clear(Molecule *molecule);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Molecule, molecule_clear)
 
 int molecule_add(Molecule *molecule, MoleculeAtom atom);
-/* Makes the bond or changes it. False if an atom has no room for another. */
+/* Makes the bond or changes it; the order 0 removes it. False if an atom has no room for another.
+ */
 bool molecule_set_order(Molecule *molecule, int a, int b, int order);
 /* 0 if there is no bond. */
 int molecule_order(const Molecule *molecule, int a, int b);

@@ -109,10 +109,49 @@ static int count_earlier(const Subject *s, int atom, int centre) {
     return count;
 }
 
+/* Do the bonds from `middle` to the other two lie in one ring of at most `size` atoms? */
+static bool share_ring(const Subject *s, int first, int middle, int last, int size) {
+    bool found = first == last;
+    for (int i = 0; !found && size > 2 && i < at(s, first)->n_bonds; i++) {
+        int next = at(s, first)->partners[i];
+        found = next != middle && share_ring(s, next, middle, last, size - 1);
+    }
+    return found;
+}
+
+/* HO-C=C-C=O within one ring, as in ascorbic acid or a 4-hydroxycoumarin. */
+static bool is_vinylogous_acid(const Subject *s, int centre) {
+    for (int i = 0; i < at(s, centre)->n_bonds; i++) {
+        int beta = at(s, centre)->partners[i];
+        for (int j = 0; at(s, centre)->orders[i] == 2 && j < at(s, beta)->n_bonds; j++) {
+            int acyl = at(s, beta)->partners[j];
+            if (number_of(s, beta) == CARBON && reaches(s, acyl, beta, 1, is_oxo) &&
+                share_ring(s, centre, beta, acyl, 6))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool is_nitro(const Subject *s, int atom) {
+    return number_of(s, atom) == NITROGEN && count_near(s, atom, OXYGEN, false) == 2;
+}
+
+static double enol_pka(const Subject *s, int atom, int centre) {
+    if (is_vinylogous_acid(s, centre))
+        return 4.5;
+    if (!is_phenol(s, atom))
+        return 10;
+    if (reaches(s, atom, -1, 3, is_pyridine))
+        return 4.5; /* a 3-hydroxypyridine, such as pyridoxal, is a zwitterion */
+    return 10 - 2.9 * (reaches(s, atom, -1, 3, is_nitro) + reaches(s, atom, -1, 5, is_nitro));
+}
+
 static double hydroxyl_pka(const Subject *s, int atom) {
     int centre = at(s, atom)->partners[0];
     int number = number_of(s, centre);
-    bool has_oxo = reaches(s, centre, atom, 1, is_oxo);
+    bool has_oxo = reaches(s, centre, atom, 1, is_oxo) ||
+                   (number == PHOSPHORUS && molecule_pi(s->molecule, centre)); /* or P=S */
     if (has_oxo && number != NITROGEN) {
         double first = number == CARBON ? 4 : 1.5;
         bool strong = number == SULFUR && at(s, centre)->n_bonds == 4;
@@ -122,18 +161,20 @@ static double hydroxyl_pka(const Subject *s, int atom) {
         return has_oxo || at(s, centre)->metal ? 3 : 9;
     if (number_of(s, atom) != OXYGEN) /* thiocyanic acid, a thiophenol, a thiol */
         return 9 - 2.5 * molecule_pi(s->molecule, centre);
-    if (is_phenol(s, atom) && reaches(s, atom, -1, 3, is_pyridine))
-        return 4.5; /* a 3-hydroxypyridine, such as pyridoxal, is a zwitterion */
-    return molecule_pi(s->molecule, centre) ? 10 : 16;
+    return molecule_pi(s->molecule, centre) ? enol_pka(s, atom, centre) : 16;
+}
+
+static int count_acyl_groups(const Subject *s, int atom) {
+    int count = 0;
+    for (int i = 0; i < at(s, atom)->n_bonds; i++) {
+        int other = at(s, atom)->partners[i];
+        count += number_of(s, other) == CARBON && reaches(s, other, atom, 1, is_oxo);
+    }
+    return count;
 }
 
 static bool is_acylated(const Subject *s, int atom) {
-    for (int i = 0; i < at(s, atom)->n_bonds; i++) {
-        int other = at(s, atom)->partners[i];
-        if (number_of(s, other) == CARBON && reaches(s, other, atom, 1, is_oxo))
-            return true;
-    }
-    return false;
+    return count_acyl_groups(s, atom) > 0;
 }
 
 /* Every atom of a five-membered ring is within two bonds of every other. */
@@ -154,6 +195,8 @@ static double amide_pka(const Subject *s, int atom) {
         return -10;
     if (count_near(s, atom, SULFUR, true)) /* a sulfonamide, which may be acylated */
         return is_acylated(s, atom) ? 4.5 : 10;
+    if (count_acyl_groups(s, atom) == 2) /* an imide, as in uracil or a flavin */
+        return 9.5;
     return is_ring_nitrogen(s, atom) && count_ring_nitrogens(s, atom) == 4 ? 4.9 : NO_SITE;
 }
 
@@ -181,6 +224,48 @@ static double amine_pka(const Subject *s, int atom) {
     return reaches(s, atom, -1, 3, withdraws) ? 8 : 10;
 }
 
+/* An amino group whose lone pair has only one ring to go to. */
+static bool is_arylamine(const Subject *s, int atom) {
+    return number_of(s, atom) == NITROGEN && !molecule_pi(s->molecule, atom) &&
+           count_near(s, atom, 0, true) == 1 && !is_acylated(s, atom) &&
+           count_near(s, atom, CARBON, false) == at(s, atom)->n_bonds;
+}
+
+static bool is_other_ring_heteroatom(const Subject *s, int atom) {
+    return number_of(s, atom) != CARBON && ring_size(s, atom) && count_near(s, atom, 0, true) > 1;
+}
+
+/* Every further heteroatom in or beside the ring takes away most of what an amino group gives. */
+static double azine_pka(const Subject *s, int atom, bool amidine) {
+    bool ortho = reaches(s, atom, -1, 2, is_arylamine);
+    bool para = reaches(s, atom, -1, 4, is_arylamine);
+    bool is_plain = !reaches(s, atom, -1, 2, is_oxo);
+    for (int steps = 1; steps <= 3; steps++)
+        is_plain &= !reaches(s, atom, -1, steps, is_other_ring_heteroatom);
+    if (is_plain && para)
+        return 9;
+    if (is_plain ? ortho : ortho && para)
+        return 6.9; /* a 2-aminopyridine, or a 2,4-diaminopyrimidine */
+    return amidine ? 3.85 : 3.8;
+}
+
+/* One that is fused, as in a purine, is far less basic. */
+static bool is_plain_imidazole(const Subject *s, int atom) {
+    bool is_fused = false;
+    bool has_nitrogen_beyond = false;
+    for (int i = 0; i < at(s, atom)->n_bonds; i++) {
+        int near = at(s, atom)->partners[i];
+        for (int j = 0; j < at(s, near)->n_bonds; j++) {
+            int far = at(s, near)->partners[j];
+            bool is_in_ring = far == atom || share_ring(s, atom, near, far, 5);
+            is_fused |= !is_in_ring && graph_ring_size(s->graph, near, far, LARGEST_RING);
+            has_nitrogen_beyond |= is_in_ring && far != atom && number_of(s, far) == NITROGEN;
+        }
+    }
+    return has_nitrogen_beyond && !is_fused && count_ring_nitrogens(s, atom) == 2 &&
+           !reaches(s, atom, -1, 2, is_nitro) && !reaches(s, atom, -1, 3, is_nitro);
+}
+
 static double imine_pka(const Subject *s, int atom) {
     const MoleculeAtom *own = at(s, atom);
     int carbon = own->partners[own->orders[0] == 1];
@@ -193,7 +278,7 @@ static double imine_pka(const Subject *s, int atom) {
             return 14; /* the other tautomer of an imidazole binds the metal */
         if (ring == 6 && reaches(s, atom, -1, 3, is_phenol))
             return 8.6;
-        return ring == 5 ? 3.9 : amidine ? 3.85 : 3.8;
+        return ring != 5 ? azine_pka(s, atom, amidine) : is_plain_imidazole(s, atom) ? 6.5 : 3.9;
     }
     if (amidine)
         return reaches(s, carbon, -1, 1, is_acylated) ? 5 : 12;
@@ -264,22 +349,27 @@ static int most_basic_first(const void *first, const void *second) {
 }
 
 /* Has it all hydrogens that no pH would take, and so a state that somebody chose? Refinement often
- * gives those on carbon alone. */
+ * gives those on carbon alone, or on carbon and nitrogen. */
 static bool is_complete(const Subject *s, const GArray *sites) {
     int n_lacking = 0;
     int n_given[2] = {0}; /* on carbon, and on other atoms */
     bool has_base = false;
+    bool has_hydroxyl = false;
+    bool lacks_hydroxyl = false; /* or a thiol's hydrogen, that would be there at pH 7 */
     for (int atom = 0; atom < s->molecule->n_atoms; atom++)
         if (is_open(s, atom)) {
             n_lacking += MAX(at(s, atom)->hydrogens - at(s, atom)->given, 0);
             n_given[number_of(s, atom) != CARBON] += at(s, atom)->given;
+            has_hydroxyl |= number_of(s, atom) > NITROGEN && at(s, atom)->given;
         }
     for (guint i = 0; i < sites->len; i++) {
         const ProtonSite *site = &g_array_index(sites, ProtonSite, i);
         n_lacking -= site->is_acid && site->rank == site->pka && site->pka < NEVER_LOST;
         has_base |= site->pka > 7;
+        lacks_hydroxyl |= site->pka > 7 && number_of(s, site->atom) > NITROGEN;
     }
-    return n_lacking == 0 && (n_given[1] || (n_given[0] && !has_base));
+    return n_lacking == 0 && (has_hydroxyl || !lacks_hydroxyl) &&
+           (n_given[1] || (n_given[0] && !has_base));
 }
 
 static int count_by_ph(const Subject *s, const GArray *sites, double ph, ProtonChoice *choice) {

@@ -40,8 +40,9 @@ Structure *source_read_conformer(const StructureSource *source, Log *log, Error 
     if (altlocs_first(structure) < 0)
         return g_steal_pointer(&structure);
     g_autofree bool *kept = g_new(bool, structure->n_atoms);
-    g_array_unref(altlocs_choose(structure, kept).orphans);
+    g_autoptr(GArray) orphans = altlocs_choose(structure, kept).orphans;
     log_warning(log, "%s has alternate locations; one is taken, as by `mlmm fix-altloc`", path);
+    altlocs_warn_of_orphans(structure, path, orphans, log);
     return structure_subset(structure, kept);
 }
 

@@ -8,6 +8,7 @@
 #include "chem/selection.h"
 #include "io/parm7.h"
 #include "io/structure_file.h"
+#include "prep/assembly.h"
 #include "prep/atom_order.h"
 #include "prep/foreign_names.h"
 #include "prep/fragments.h"
@@ -58,18 +59,47 @@ static bool select_chains(const Structure *structure, const char *list, bool *ma
     return true;
 }
 
+static bool is_in_chain(const Structure *structure, int previous, int start, int end) {
+    return (previous >= 0 && residues_linked(structure, previous, start)) ||
+           (end < structure->n_atoms && residues_linked(structure, start, end));
+}
+
+/* An amino acid's name means its free copies, which an entry may have as ligands or additives. */
+static bool select_dropped(const Structure *given, const char *word, bool *dropped, Error *error) {
+    g_autofree bool *mask = g_new0(bool, given->n_atoms);
+    g_autoptr(GString) ambiguous = g_string_new("");
+    if (!select_residues(given, word, mask, ambiguous, error))
+        return false;
+    bool spares_chains =
+        residue_is_plain_amino_acid(strchr(word, ':') ? strchr(word, ':') + 1 : word);
+    bool found = false;
+    for (int previous = -1, start = 0, end = 0; start < given->n_atoms;
+         previous = start, start = end) {
+        end = structure_residue_end(given, start);
+        if (!mask[start] || (spares_chains && is_in_chain(given, previous, start, end)))
+            continue;
+        memset(dropped + start, true, (size_t)(end - start));
+        found = true;
+    }
+    return found || fail(error, ERROR_USAGE, "give a residue of a chain by its number, as in A:123",
+                         "every %.20s is part of a chain", word);
+}
+
 /* Extra points go too, as both force-field sets have three-point water. */
-static Structure *choose_atoms(const Structure *given, const TopologyOptions *options,
+static Structure *choose_atoms(const Structure *given, const TopologyOptions *options, Log *log,
                                Error *error) {
     g_autofree bool *kept = g_new0(bool, given->n_atoms);
     g_autofree bool *dropped = g_new0(bool, given->n_atoms);
-    g_autoptr(GString) ambiguous = g_string_new("");
+    g_auto(GStrv) words = g_strsplit_set(options->drop ? options->drop : "", ", \t\r\n", -1);
     if (options->chains && !select_chains(given, options->chains, kept, error))
         return NULL;
-    if (options->drop && !select_residues(given, options->drop, dropped, ambiguous, error)) {
-        error_prefix(error, "--drop: ");
-        return NULL;
-    }
+    for (char **word = words; *word; word++)
+        if (**word && !select_dropped(given, *word, dropped, error)) {
+            error_prefix(error, "--drop: ");
+            return NULL;
+        }
+    if (options->chains)
+        assembly_warn_of_cut_sites(given, kept, dropped, log);
     for (int i = 0; i < given->n_atoms; i++)
         kept[i] = (kept[i] || !options->chains) && !dropped[i] && given->atoms[i].number;
     if (memchr(kept, true, (size_t)given->n_atoms))
@@ -143,6 +173,14 @@ static bool keep_fragments(Build *build, Error *error) {
     return true;
 }
 
+static bool complete_assembly(Build *build, Error *error) {
+    Structure *whole =
+        assembly_complete_sites(build->structure, build->options->input, build->log, error);
+    if (whole)
+        build_replace_structure(build, whole);
+    return whole != NULL;
+}
+
 static bool prepare_structure(Build *build, Error *error) {
     const TopologyOptions *options = build->options;
     StructureSource source = {options->input, options->reference, options->topology,
@@ -153,10 +191,12 @@ static bool prepare_structure(Build *build, Error *error) {
     snapshot_make_whole(given, &(SnapshotOptions){.path = build->options->input},
                         build->options->images_quietly ? &(Log){0} : build->log);
     build->box = given->box;
-    build->structure = choose_atoms(given, build->options, error);
+    build->structure = choose_atoms(given, build->options, build->log, error);
     if (!build->structure || !structure_check_overlap(build->structure, error))
         return false;
     build_replace_structure(build, foreign_names_translate(build->structure));
+    if (options->completes_assembly && !complete_assembly(build, error))
+        return false;
     if (options->keep && !keep_fragments(build, error))
         return false;
     drop_overlapping_waters(build);
@@ -271,6 +311,7 @@ static bool run_steps(Build *build, TopologyResult *result, Error *error) {
     result->flips = g_array_new(FALSE, FALSE, sizeof(AtomLabel));
     if (build->options->flip_side_chains)
         build_flip_side_chains(build, result->flips);
+    build_warn_of_unused(build, build->charges, "--ligand-charge");
     return build_load_libraries(build, error) && build_name_ions(build, error) &&
            build_choose_states(build, result->states, error) && build_find_unknown(build, error) &&
            build_ligands(build, result->ligands, error) &&

@@ -27,6 +27,7 @@ typedef struct {
     bool end_chains_at_gaps, keep_scratch;
     bool images_quietly; /* as a later step will say what it moves in a periodic snapshot */
     bool add_hydrogens, flip_side_chains;
+    bool completes_assembly; /* only for an input that is a PDB or mmCIF file */
     double ph;
     bool dry_run; /* stop before anything slow, and write nothing */
 } TopologyOptions;

@@ -153,23 +153,9 @@ def test_protons_follow_the_ph_or_a_definition():
     for i, smiles in enumerate(MOLECULES):
         name = f"Q{i}"
         lines += ligand(smiles, name, i, 15 * i)
-        molecule = embedded(smiles)
-        Chem.MolToMolFile(molecule, f"{name}.sdf")
-        Chem.Kekulize(molecule, clearAromaticFlags=True)
-        rows = [f"data_{name}", "loop_"]
-        rows += [f"_chem_comp_atom.{key}" for key in ("atom_id", "type_symbol", "charge")]
-        rows += [
-            f"A{a.GetIdx()} {a.GetSymbol()} {a.GetFormalCharge()}" for a in molecule.GetAtoms()
-        ]
-        rows += ["loop_"]
-        rows += [f"_chem_comp_bond.{key}" for key in ("atom_id_1", "atom_id_2", "value_order")]
-        rows += [
-            f"A{b.GetBeginAtomIdx()} A{b.GetEndAtomIdx()} {b.GetBondType()}"
-            for b in molecule.GetBonds()
-        ]
-        Path(f"{name}.cif").write_text("\r\n".join(rows))
+        Chem.MolToMolFile(embedded(smiles), f"{name}.sdf")
         stated += ["--ligand", f"{name}={name}.sdf" if i % 2 else f"{name.lower()}={smiles}"]
-        neutral += ["--ligand", f"{name}={name}.cif"]
+        neutral += as_component(smiles, name)
     molecules = [Chem.MolFromSmiles(smiles) for smiles in MOLECULES]
     expected = [
         (counts(CalcMolFormula(m).split("+")[0].split("-")[0]), Chem.GetFormalCharge(m))
@@ -359,15 +345,109 @@ def test_rubredoxin_and_guanidinobenzoyl_trypsin():
     assert "clash" not in said and "link" not in said
 
 
-def test_an_oxygen_that_is_built_towards_a_metal_leaves_the_charges_sound():
-    sulfite = [
+def test_an_absent_oxygen_is_not_built_onto_a_metal():
+    sulfinate = [
         ("C1", 0, 0, -1.78),
         ("S1", 0, 0, 0),
         ("O1", 1.38, 0, 0.46),
         ("O2", -0.69, 1.2, 0.46),
     ]
-    iron = [("FE", -1.1, -1.9, 1.2)]
-    path = write_lines("m.pdb", hetero("MSX", 1, sulfite) + hetero("FE", 2, iron))
-    mlmm("mm-parm", "-i", path, "--add-h", "--ligand", "MSX=CS(=O)(=O)[O-]", "-o", "m")
-    oxygens = [atom for atom in parmed.load_file("m.parm7").atoms if atom.element == 8]
-    assert [atom.charge for atom in oxygens] == pytest.approx([-0.7] * 3, abs=0.15)
+    iron = hetero("FE", 2, [("FE", -1.1, -1.9, 1.2)])
+    words = ["--add-h", "--ligand", "MSX=CS(=O)(=O)[O-]"]
+    summary = build(hetero("MSX", 1, sulfinate) + iron, *words)
+    assert [(counts(s["formula"]), s["charge"]) for s in summary["ligands"]] == [
+        (counts("CH3O2S"), -1)
+    ]
+    oxygens = [atom.charge for atom in built().atoms if atom.element == 8]
+    assert oxygens == pytest.approx([-0.7] * 2, abs=0.2)
+    assert build(hetero("MSX", 1, sulfinate), *words)["ligands"][0]["formula"].count("O3")
+
+
+def as_component(smiles, name):
+    """Options that define it in its neutral form, so that the pH chooses its protons."""
+    molecule = embedded(smiles)
+    Chem.Kekulize(molecule, clearAromaticFlags=True)
+    rows = [f"data_{name}", "loop_"]
+    rows += [f"_chem_comp_atom.{key}" for key in ("atom_id", "type_symbol", "charge")]
+    rows += [f"A{a.GetIdx()} {a.GetSymbol()} {a.GetFormalCharge()}" for a in molecule.GetAtoms()]
+    rows += ["loop_"]
+    rows += [f"_chem_comp_bond.{key}" for key in ("atom_id_1", "atom_id_2", "value_order")]
+    rows += [
+        f"A{b.GetBeginAtomIdx()} A{b.GetEndAtomIdx()} {b.GetBondType()}"
+        for b in molecule.GetBonds()
+    ]
+    Path(f"{name}.cif").write_text("\r\n".join(rows))
+    return ["--ligand", f"{name}={name}.cif"]
+
+
+CHARGES_AT_PH_5_5_AND_8 = {
+    "COP(=S)(O)O": (-1, -2),  # a thiophosphate
+    "Nc1ccncc1": (1, 1),
+    "Nc1ccccn1": (1, 0),
+    "Nc1ccnc(N)n1": (1, 0),
+    "Cc1cnc[nH]1": (1, 0),
+    "Cn1cnc2c(N)ncnc12": (0, 0),  # an adenine
+    "Cn1ccc(N)nc1=O": (0, 0),  # a cytosine
+    "Cc1cc[nH]n1": (0, 0),
+    "OC1=CC(=O)OC1": (-1, -1),  # tetronic acid
+    "CC(=O)c1ccccc1O": (0, 0),
+    "[O-][N+](=O)c1ccc(O)cc1": (0, -1),
+    "[O-][N+](=O)c1ccc(O)c([N+](=O)[O-])c1": (-1, -1),
+}
+
+
+def test_aromatic_bases_and_conjugated_acids():
+    lines, words = [], []
+    for i, smiles in enumerate(CHARGES_AT_PH_5_5_AND_8):
+        lines += ligand(smiles, f"Q{i}", i, 15 * i)
+        words += as_component(smiles, f"Q{i}")
+    found = ([row[2] for row in judged(lines, *words, "--ph", ph)] for ph in (5.5, 8))
+    assert (
+        dict(zip(CHARGES_AT_PH_5_5_AND_8, zip(*found, strict=True), strict=True))
+        == CHARGES_AT_PH_5_5_AND_8
+    )
+
+
+def test_riding_hydrogens_do_not_make_a_phenolate():
+    molecule = embedded("CC(=O)Nc1ccc(O)cc1")
+    atoms = [
+        (
+            f"{atom.GetSymbol()}{atom.GetIdx()}",
+            *molecule.GetConformer().GetPositions()[atom.GetIdx()],
+        )
+        for atom in molecule.GetAtoms()
+        if (atom.GetSymbol(), atom.GetNeighbors()[0].GetSymbol()) != ("H", "O")
+    ]
+    assert judged(hetero("TYL", 1, atoms)) == [("C8H9NO2", "dictionary", 0)]
+
+
+def test_a_lone_oxygen_is_an_oxide_on_a_metal_and_elsewhere_a_water():
+    oxygen = hetero("O", 1, [("O", 0, 0, 0)])
+    irons = hetero("FE", 2, [("FE", 1.8, 0, 0)]) + hetero("FE", 3, [("FE", -1.8, 0, 0)])
+    assert [charge for *_, charge in judged(oxygen + irons) + judged(oxygen)] == [-2, 0]
+
+
+def test_one_bad_distance_does_not_discard_the_dictionary():
+    atoms = [("S", 0, 0, 0), ("O", 0, 0, 1.5), ("C1", 1.7, 0, -0.55), ("C2", -0.4, 2.2, -0.7)]
+    said = mlmm(
+        "mm-parm",
+        "-i",
+        write_lines("in.pdb", hetero("DMS", 1, atoms)),
+        "--add-h",
+        "--dry-run",
+        "-l",
+        "DMX:0",
+    )
+    assert "Ligand DMS: C2H6OS by dictionary" in said.stdout
+    assert "S and C2 of DMS L:1 are 2.34 Å apart, but bonded" in said.stderr
+    assert "no effect on DMX" in said.stderr
+
+
+def test_a_large_cluster_needs_its_charge():
+    ring = [(r, np.cos(i * np.pi / 5), np.sin(i * np.pi / 5)) for i, r in enumerate([3, 4] * 5)]
+    atoms = [(f"{'S' if r == 4 else 'FE'}{i}", r * c, r * s, 0) for i, (r, c, s) in enumerate(ring)]
+    lines = hetero("FSX", 1, atoms)
+    assert "cannot be guessed" in refusal(
+        "mm-parm", "-i", write_lines("in.pdb", lines), "--add-h", code=2
+    )
+    assert judged(lines, "-l", "FSX:2")[0][2] == 2

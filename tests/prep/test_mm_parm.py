@@ -103,7 +103,7 @@ def test_states_follow_the_hydrogens():
 def test_hydrogens_by_ph(ph, states, charge):
     lines = stripped(sequence("NALA ASP HID CYS LYS HIE CALA").pdb)
     lines = [s.replace("HID", "HIS") for s in lines] + hetero("HOH", 20, [("O", 0, 9, 9)])
-    summary = build("-i", write_lines("in.pdb", lines), "--add-h", "--ph", ph)
+    summary = build("-i", write_lines("in.pdb", lines), "--add-h", "--no-flip", "--ph", ph)
     assert labels() == ["ALA", *states.split(), "ALA", "WAT"]
     assert summary["total_charge"] == charge and not summary["warnings"]
     assert len(atom_lines("own.pdb")) == summary["n_atoms"] and not summary["input_matches"]

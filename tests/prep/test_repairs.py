@@ -9,7 +9,7 @@ from support import DATA, atom_lines, mlmm, needs_shared, refusal, write_lines
 
 
 def atom(name, label, residue, number, occupancy):
-    x = ord(label) / 10 + len(name) + 5 * (residue == "HOH")
+    x = ord(label) / 10 + len(name) + 10 * int(number[0]) + 5 * (number[1] == "A")
     names = f"{name:<3}{label}{residue} A{number:>5}"
     return f"ATOM      1  {names}   {x:8.3f}   0.000   0.000{occupancy:6.2f}  9.00"
 

@@ -50,6 +50,16 @@ static const Option options[] = {
      .help = "Turn over each side chain of Asn, Gln and His that has no hydrogens, and that makes "
              "clearly better hydrogen bonds or binds a metal the other way round.",
      .brief = "Asn, Gln, His."},
+    {.key = "assembly",
+     .type = OPTION_BOOL,
+     .traits = OPTION_RARE,
+     .flags = "--assembly",
+     .parameter = "assembly",
+     .fallback = "true",
+     .needs = "add_h",
+     .help = "Add each symmetry copy of a chain that the entry's biological assembly has, and that "
+             "touches a ligand or a metal.",
+     .brief = "Add symmetry copies at sites."},
     {.key = "chains",
      .type = OPTION_TEXT,
      .flags = "--chains",
@@ -60,7 +70,8 @@ static const Option options[] = {
      .type = OPTION_TEXT,
      .flags = "--drop",
      .parameter = "drop",
-     .help = "Leave out these residues, by name or number: SO4,GOL,B:201.",
+     .help = "Leave out these residues, by name or number: SO4,GOL,B:201. An amino acid's name "
+             "means only its free copies.",
      .brief = "Leave out: SO4,GOL,B:201."},
     {.key = "keep",
      .type = OPTION_TEXT,
@@ -162,7 +173,7 @@ const Command command_mm_parm = {
         (const Option *const[]){options, options_topology, options_source, options_general, NULL},
     .tool = "prepare_amber_topology",
     .tool_omits_output = true,
-    .tool_also = "ligands[] states flip ligand_mult relax_ligands add_ter keep_temp",
+    .tool_also = "ligands[] states flip assembly ligand_mult relax_ligands add_ter keep_temp",
     .tool_title = "Build an Amber topology",
     .tool_description = "Build the Amber topology (parm7) from a PDB or mmCIF file. For a raw "
                         "entry set add_h, choose one assembly with chains, and drop additives. "

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define NEARLY_SINGLE (0.09 * BOHR_PER_ANGSTROM) /* below the sum of the covalent radii */
+#define MOST_STRETCH (0.7 * BOHR_PER_ANGSTROM)   /* above it */
 
 enum { BORON = 5 };
 
@@ -56,12 +57,56 @@ static bool contradicts_hydrogens(const Assignment *s, const Member *member) {
     return n_given && n_lacking && (!s->build->options->add_hydrogens || n_lacking <= 2);
 }
 
+/* How much shorter than a single bond it is, in bohr. */
+static double shortening(const Molecule *molecule, int a, int b) {
+    const MoleculeAtom *atoms = molecule->atoms;
+    return element_radius(atoms[a].atom.number) + element_radius(atoms[b].atom.number) -
+           vec_norm(vec_sub(atoms[a].position, atoms[b].position));
+}
+
+/* Is a bond of the definition so long that somebody has broken it on purpose? */
+static bool contradicts_distances(const Assignment *s, const Member *member) {
+    const json_t *bonds = json_object_get(member->definition, "bonds");
+    int first = first_atom_of(s->molecule, member->residue);
+    for (size_t i = 0; i < json_array_size(bonds); i++) {
+        const json_t *bond = json_array_get(bonds, i);
+        if (number_at(bond, 2) && shortening(s->molecule, first + number_at(bond, 0),
+                                             first + number_at(bond, 1)) < -MOST_STRETCH)
+            return true;
+    }
+    return false;
+}
+
+/* In a poorly refined ligand, the distances may give a bond too many or too few. */
+static void apply_bonds(Assignment *s, const Member *member, int first) {
+    const json_t *bonds = json_object_get(member->definition, "bonds");
+    const MoleculeAtom *atoms = s->molecule->atoms;
+    for (size_t i = 0; i < json_array_size(bonds); i++) {
+        const json_t *bond = json_array_get(bonds, i);
+        int a = first + number_at(bond, 0);
+        int b = first + number_at(bond, 1);
+        int order = number_at(bond, 2);
+        if (!order != !molecule_order(s->molecule, a, b))
+            log_warning(s->build->log,
+                        "%s and %s of %s are %.2f Å apart, but %s, as its definition says",
+                        atoms[a].atom.name, atoms[b].atom.name, residue_label(&atoms[a].atom).text,
+                        vec_norm(vec_sub(atoms[a].position, atoms[b].position)) * ANGSTROM_PER_BOHR,
+                        order ? "bonded" : "not bonded");
+        molecule_set_order(s->molecule, a, b, order);
+    }
+}
+
+/* The dictionary has it as a neutral atom. It is an oxide on a metal, and elsewhere a water. */
+static void complete_lone_oxygen(MoleculeAtom *atom) {
+    atom->hydrogens = atom->metal ? 0 : 2;
+    atom->formal = atom->hydrogens - 2;
+}
+
 static void apply_definition(Assignment *s, const Member *member) {
     const json_t *atoms = json_object_get(member->definition, "atoms");
-    const json_t *orders = json_object_get(member->definition, "orders");
     const json_t *absent = json_object_get(member->definition, "absent");
     int first = first_atom_of(s->molecule, member->residue);
-    size_t n_bonds = 0;
+    apply_bonds(s, member, first);
     for (size_t i = 0; i < json_array_size(atoms); i++) {
         int a = first + (int)i;
         MoleculeAtom *atom = &s->molecule->atoms[a];
@@ -69,10 +114,8 @@ static void apply_definition(Assignment *s, const Member *member) {
         atom->hydrogens =
             metal ? 0 : CLAMP(number_at(json_array_get(atoms, i), 0), 0, 6 - atom->n_bonds);
         atom->formal = metal ? 0 : number_at(json_array_get(atoms, i), 1);
-        for (int j = 0; j < atom->n_bonds; j++)
-            if (atom->partners[j] > a &&
-                s->molecule->atoms[atom->partners[j]].residue == member->residue)
-                molecule_set_order(s->molecule, a, atom->partners[j], number_at(orders, n_bonds++));
+        if (atom->atom.number == OXYGEN && !atom->n_bonds && !atom->hydrogens && !atom->formal)
+            complete_lone_oxygen(atom);
     }
     for (size_t i = 0; i < json_array_size(absent); i++) {
         Absent bond = {0};
@@ -162,13 +205,6 @@ static Absent *find_absent(const Assignment *s, int atom) {
             found = bond;
     }
     return found;
-}
-
-/* How much shorter than a single bond it is, in bohr. */
-static double shortening(const Molecule *molecule, int a, int b) {
-    const MoleculeAtom *atoms = molecule->atoms;
-    return element_radius(atoms[a].atom.number) + element_radius(atoms[b].atom.number) -
-           vec_norm(vec_sub(atoms[a].position, atoms[b].position));
 }
 
 static int multiple_bond_partner(const MoleculeAtom *atom) {
@@ -290,8 +326,8 @@ static bool make_links(Assignment *s, Error *error) {
     return true;
 }
 
-/* An acid or a carbonyl group gets its oxygen back. Anything else that is absent becomes hydrogen.
- */
+/* An acid or a carbonyl group gets its oxygen back, unless a metal has its place, as on a sulfinate
+ * that is named as a sulfonate. Anything else that is absent becomes hydrogen. */
 static void replace_absent(Assignment *s) {
     Examples lost = {0};
     for (guint i = 0; i < s->absent->len; i++) {
@@ -300,6 +336,13 @@ static void replace_absent(Assignment *s) {
         int room = MOST_BONDS - 1 - atom->n_bonds - atom->hydrogens;
         if (!bond.order || room < bond.order)
             continue;
+        if (bond.is_oxygen && atom->metal && atom->atom.number >= PHOSPHORUS) {
+            atom->formal -= bond.order % 2;
+            log_warning(s->build->log,
+                        "%s of %s is absent, and is not built, because %s binds a metal there",
+                        bond.name, residue_label(&atom->atom).text, atom->atom.name);
+            continue;
+        }
         if (!bond.is_oxygen || atom->given > atom->hydrogens ||
             !(bond.order == 2 || atom->atom.number >= PHOSPHORUS ||
               molecule_pi(s->molecule, bond.atom))) {
@@ -323,6 +366,8 @@ bool cluster_assign_bonds(Build *build, Cluster *cluster, Error *error) {
     g_autofree bool *is_guessed = g_new0(bool, cluster->molecule.n_atoms);
     Assignment s = {build, cluster, &cluster->molecule, absent, is_guessed};
     EACH_MEMBER(member, cluster) {
+        if (member->definition && contradicts_distances(&s, member))
+            member->definition = NULL;
         if (member->definition && contradicts_hydrogens(&s, member)) {
             if (strcmp(member->bonds_from, "--ligand") == 0)
                 return fail(error, ERROR_INPUT,

@@ -10,7 +10,7 @@
 
 #define BY_OPTION "--ligand-charge"
 
-enum { DOUBTFUL_HYDROGENS = 2, HIGHEST_STATE = 8 };
+enum { DOUBTFUL_HYDROGENS = 2, HIGHEST_STATE = 8, MOST_METALS_TO_GUESS = 4 };
 
 typedef struct {
     Build *build;
@@ -140,6 +140,12 @@ static bool choose_protons(const Subject *s, Error *error) {
 
 /* In a cofactor, -l changes the metals' oxidation state, which they share. */
 static bool oxidise_metals(const Subject *s, Error *error) {
+    if (!s->asked && s->n_metals > MOST_METALS_TO_GUESS)
+        return fail(error, ERROR_USAGE,
+                    "give the charge of the whole residue with --ligand-charge, or leave it out "
+                    "with --drop",
+                    "%s has %d metals, whose oxidation states cannot be guessed", s->label.text,
+                    s->n_metals);
     int usual = build_usual_metal_charge(s->build, s->member->residue);
     int total = s->asked ? (int)*s->asked - formal_charge(s) : usual;
     if (total < 0 || total > HIGHEST_STATE * s->n_metals)

@@ -190,6 +190,7 @@ bool build_ligands(Build *build, GArray *described, Error *error) {
         error_prefix(error, "--ligand-mult: ");
         return false;
     }
+    build_warn_of_unused(build, multiplicities, "--ligand-mult");
     g_autoptr(GArray) clusters = clusters_find(build, error);
     json_auto_t *definitions = clusters ? clusters_define(build, clusters, error) : NULL;
     if (!definitions)

@@ -127,6 +127,19 @@ void build_rename(Build *build, int residue, const char *name) {
     residue_rename(build->structure, build->residues[residue].start, name);
 }
 
+void build_warn_of_unused(const Build *build, GHashTable *map, const char *option) {
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(map), (GCompareFunc)g_strcmp0);
+    for (const GList *name = names; name; name = name->next) {
+        int r = 0;
+        while (r < build->n_residues &&
+               g_ascii_strcasecmp(build_first_atom(build, r)->residue_name, name->data) != 0)
+            r++;
+        if (r == build->n_residues)
+            log_warning(build->log, "%s has no effect on %s, for no residue has that name", option,
+                        (const char *)name->data);
+    }
+}
+
 bool build_starts_chain(const Build *build, int residue) {
     return residue == 0 || build_ends_chain(build, residue - 1);
 }

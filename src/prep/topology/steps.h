@@ -66,6 +66,8 @@ int build_count_heavy_neighbours(const Build *build, int atom);
 Vec build_outward(const Build *build, int atom);
 void build_drop_hydrogens(Build *build, int atom);
 void build_rename(Build *build, int residue, const char *name);
+/* Of the names in a residue map, which that option gave, that no residue has. */
+void build_warn_of_unused(const Build *build, GHashTable *map, const char *option);
 bool build_starts_chain(const Build *build, int residue);
 bool build_ends_chain(const Build *build, int residue);
 bool build_is_amino_acid(const Build *build, int residue);
