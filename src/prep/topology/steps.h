@@ -50,6 +50,9 @@ static inline void build_replace_structure(Build *build, Structure *structure) {
     build->structure = structure;
 }
 
+/* input.c: reads, chooses and completes the atoms, and indexes them. */
+bool build_read_input(Build *build, Error *error);
+
 /* residues.c */
 
 /* Fills in what Build says of the structure's residues and atoms. */
