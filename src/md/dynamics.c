@@ -56,15 +56,18 @@ static int remove_rigid_motions(const Dynamics *dynamics, const double *x, doubl
 
 Dynamics *dynamics_new(const Potential *potential, const double *x, DynamicsOptions options) {
     int n = potential->n_atoms;
+    g_autofree bool *may_react = g_memdup2(potential->core, (size_t)n);
+    for (int i = 0; options.coordinate && i < options.coordinate->n_atoms; i++)
+        may_react[options.coordinate->atoms[i]] = true;
     Dynamics *dynamics = g_new(Dynamics, 1);
-    *dynamics = (Dynamics){
-        n,
-        atom_set_new(n, potential->movable, potential->movable),
-        vector_new((size_t)n),
-        vector_new((size_t)n),
-        .wall = wall_new(options.topology ? options.topology->names : NULL, potential->movable, x),
-        .base = vector_copy(3 * (size_t)n, x),
-        .has_high_level = memchr(potential->core, true, (size_t)n) != NULL};
+    *dynamics = (Dynamics){n,
+                           atom_set_new(n, potential->movable, potential->movable),
+                           vector_new((size_t)n),
+                           vector_new((size_t)n),
+                           .wall = wall_new(options.topology ? options.topology->names : NULL,
+                                            potential->movable, may_react, x),
+                           .base = vector_copy(3 * (size_t)n, x),
+                           .has_high_level = memchr(potential->core, true, (size_t)n) != NULL};
     for (int i = 0; i < dynamics->movable->size; i++) {
         int atom = dynamics->movable->atoms[i];
         double mass = element_mass(potential->numbers[atom]);

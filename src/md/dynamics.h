@@ -10,6 +10,7 @@
 #include "chem/atom_set.h"
 #include "md/constraints.h"
 #include "md/wall.h"
+#include "qmmm/collective_variable.h"
 #include "qmmm/potential.h"
 
 #define SEGMENT_TIME (200 * TIME_PER_FEMTOSECOND)
@@ -28,6 +29,8 @@ typedef struct {
     bool heavy_hydrogens;
     bool has_no_thermostat; /* steps are then shorter */
     double far_step;        /* 0: the usual one */
+    const CollectiveVariable
+        *coordinate; /* of a reaction, which the wall must not disturb; may be NULL */
 } DynamicsOptions;
 
 /* What the trajectories of one model share. It does not change. */

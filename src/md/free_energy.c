@@ -41,18 +41,21 @@ static int lowest_of(const FreeEnergyProfile *profile, int first, int end) {
     return lowest;
 }
 
-/* The highest point from which the profile falls both ways. */
+/* Of the points from which the profile falls both ways, the one that rises most above all before
+ * it. */
 static void find_states(FreeEnergyProfile *profile, ProfileOptions options, double kt) {
     const double *energies = profile->energies;
+    double greatest_rise = 0;
     profile->reactant = profile->product = lowest_of(profile, 0, profile->n_points);
     for (int i = 1; i < profile->n_points - 1; i++) {
         if (profile->values[i] < options.start || profile->values[i] > options.end ||
-            isinf(energies[i]) || energies[i] < fmax(energies[i - 1], energies[i + 1]) ||
-            (profile->top >= 0 && energies[i] < energies[profile->top]))
+            isinf(energies[i]) || energies[i] < fmax(energies[i - 1], energies[i + 1]))
             continue;
         int before = lowest_of(profile, 0, i);
         int after = lowest_of(profile, i, profile->n_points);
-        if (energies[i] - fmax(energies[before], energies[after]) > LEAST_FALL * kt) {
+        if (energies[i] - fmax(energies[before], energies[after]) > LEAST_FALL * kt &&
+            energies[i] - energies[before] >= greatest_rise) {
+            greatest_rise = energies[i] - energies[before];
             profile->reactant = before;
             profile->top = i;
             profile->product = after;

@@ -7,7 +7,7 @@
 #define MARGIN (0.5 * BOHR_PER_ANGSTROM)
 #define STIFFNESS (10 / KCAL_PER_HARTREE * ANGSTROM_PER_BOHR * ANGSTROM_PER_BOHR)
 
-Wall wall_new(const Structure *names, const bool *movable, const double *x) {
+Wall wall_new(const Structure *names, const bool *movable, const bool *may_react, const double *x) {
     Wall wall = {g_array_new(FALSE, FALSE, sizeof(int)), {0, 0, 0}, 0};
     int n_movable = 0;
     for (int atom = 0; names && atom < names->n_atoms; atom++) {
@@ -17,7 +17,7 @@ Wall wall_new(const Structure *names, const bool *movable, const double *x) {
         ResidueClass class = residue_classify(names->atoms[atom].residue_name, &charge);
         wall.centre = vec_add(wall.centre, vec_at(x, atom));
         n_movable++;
-        if ((class == RESIDUE_WATER || class == RESIDUE_ION) &&
+        if ((class == RESIDUE_WATER || class == RESIDUE_ION) && !may_react[atom] &&
             names->atoms[atom].number > HYDROGEN)
             g_array_append_val(wall.atoms, atom);
     }

@@ -111,6 +111,10 @@ static void describe_methods(const PmfOptions *options, const PmfResult *result,
         " of %g to %g fs, heavier hydrogens, rigid bonds to MM hydrogens, and no cutoff.",
         steps->step / TIME_PER_FEMTOSECOND,
         dynamics_cycle_time(umbrella->dynamics) / TIME_PER_FEMTOSECOND);
+    if (umbrella->dynamics->wall.atoms->len)
+        g_string_append_printf(methods.text,
+                               " A spherical wall of %.1f Å radius held the MM solvent.",
+                               umbrella->dynamics->wall.radius * ANGSTROM_PER_BOHR);
     if (result->analysis.mbar) {
         g_string_append_printf(methods.text,
                                " The equilibrated parts of %d windows were combined by ",
@@ -121,7 +125,7 @@ static void describe_methods(const PmfOptions *options, const PmfResult *result,
     }
     if (pmf_has_barrier(result)) {
         methods_cite(&methods, " The barrier is that of classical ", "transition-state theory");
-        g_string_append(methods.text, " with the true masses, from the reactant's whole basin, "
+        g_string_append(methods.text, " with the true masses, from the reactant's basin, "
                                       "without tunnelling, zero-point energy or recrossing.");
     }
     methods_end(&methods, summary);

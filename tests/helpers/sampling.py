@@ -41,6 +41,29 @@ def get_calculator(**_):
 """
 
 
+TWO_STEPS = """
+import numpy as np
+from ase.calculators.calculator import Calculator
+from scipy.interpolate import CubicHermiteSpline
+
+CURVE = CubicHermiteSpline(
+    [0.9, 1.4, 1.9, 2.4, 2.9, 3.4, 3.9], [20, 0, 5, -10, 3, -14, 6], [-80, 0, 0, 0, 0, 0, 80]
+)
+
+class Steps(Calculator):
+    implemented_properties = ("energy", "forces")
+
+    def calculate(self, atoms, properties, changes):
+        bond = atoms.positions[1] - atoms.positions[0]
+        r = np.linalg.norm(bond)
+        pull = CURVE(r, 1) / 23.060548 * bond / r
+        self.results = {"energy": float(CURVE(r)) / 23.060548, "forces": np.array([pull, -pull])}
+
+def get_calculator(**_):
+    return Steps()
+"""
+
+
 def table(*parts):
     return np.genfromtxt(Path(*parts), delimiter=",", names=True)
 
@@ -89,6 +112,13 @@ def double_well():
     Path("well.py").write_text(DOUBLE_WELL)
     start = write_xyz("well.xyz", ["Ar", "Ar"], [(0, 0, 0), (1.4, 0, 0)])
     return ["-i", start, "-q", 0, "--calc-file", "well.py", "-s", "[('distances',1,1,2,2.6)]"]
+
+
+def two_steps():
+    """The same atoms, with stationary points at 0, 5, -10, 3 and -14 kcal/mol, 0.5 Å apart."""
+    words = double_well()
+    Path("well.py").write_text(TWO_STEPS)
+    return [*words[:-1], "[('distances',1,1,2,3.4)]"]
 
 
 def double_well_energies():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from amber import leap
 from molecules import molecule, read_json, relaxed
 from sampling import (
     KT,
@@ -14,6 +15,7 @@ from sampling import (
     rotor_barrier,
     rotor_energy,
     table,
+    two_steps,
 )
 from support import mlmm, need, refusal, summary_of
 
@@ -102,6 +104,35 @@ def test_a_profile_that_misses_its_target_says_so():
     assert summary["status"] == "partial" and summary["verdict"].startswith("Not verified")
     assert not {check["name"]: check["passed"] for check in summary["checks"]}["error"]
     assert "Not verified" in Path("out/report.html").read_text()
+    words = ["--window-time-ps", 1, "--target-error", 0.02, "--max-time-ps", 200]
+    longer = profile_of(*rotor(), *words, code=4)
+    assert longer["time_ps"] > summary["time_ps"] and "earlier_run" not in longer
+
+
+def test_a_range_that_cuts_off_a_basin_says_so():
+    words = [*rotor()[:-1], "[('torsion',1,2,3,4,30,150)]", *QUICK]
+    warnings = profile_of(*words, code=(0, 4))["warnings"]
+    assert sum("where the range ends" in warning for warning in warnings) == 2
+
+
+@pytest.mark.once
+def test_the_barrier_of_two_steps_counts_from_a_deep_intermediate():
+    summary = profile_of(*two_steps(), *QUICK, code=4)
+    assert summary["barrier_kcal"] == pytest.approx(13, abs=3)
+    assert summary["coordinate"]["top"] == pytest.approx(2.9, abs=0.1)
+    failed = [check["detail"] for check in summary["checks"] if not check["passed"]]
+    assert any("counts from an intermediate" in detail for detail in failed)
+
+
+def test_the_wall_does_not_hold_the_ions_that_part():
+    pair = leap(
+        "source leaprc.water.tip3p\ni = copy Cl-\nset i.1.1 position {3 0 0}\ns = combine {Na+ i}"
+    )
+    words = ["-i", pair.pdb, "--parm", pair.parm, "-b", "none", "-s", "[('distances',1,1,2,6,8)]"]
+    profile_of(*words, *QUICK, code=4)
+    windows = table("out/windows.csv")
+    slope = windows["k_kcal"] * (windows["centre"] - windows["mean"])
+    assert np.mean(slope - 332.06 / windows["mean"] ** 2) == pytest.approx(0, abs=1.5)
 
 
 @pytest.mark.once

@@ -104,6 +104,18 @@ def test_a_droplet_is_cut_from_a_periodic_snapshot_even_beyond_its_cell():
     assert wider["n_waters_added"] > 50
 
 
+def test_a_snapshot_keeps_its_layers_and_no_hole_is_left_by_the_next_cells_solute():
+    chain = "s = sequence {ACE TRP TRP TRP TRP TRP NME}\n"
+    built = leap(PEPTIDE.format("tip3p") + chain + "solvatebox s TIP3PBOX 4 0.5")
+    mlmm("define-layer", "-i", built.pdb, "-o", "l.pdb", "--model", "ACE", "--radius-freeze", 4)
+    summary = droplet(built, "--ref-pdb", "l.pdb", "--radius", 18, coordinates=built.restart)
+    n = [line[17:20] for line in atom_lines("l.pdb")].index("WAT")
+    assert list(b_factors("wet.pdb")[:n]) == list(b_factors("l.pdb")[:n])
+    probes = np.random.default_rng(1).uniform(-14, 14, (50000, 3))
+    probes = summary["center_angstrom"] + probes[np.linalg.norm(probes, axis=1) < 14]
+    assert KDTree(np.vstack(oxygens_and_solute("wet.pdb"))).query(probes)[0].max() < 4.1
+
+
 def test_new_water_on_a_metal_joins_a_region_that_has_the_other_ligands():
     lines = atom_lines(sequence("ACE CYM NME").pdb)
     sulfur, carbon = (

@@ -10,7 +10,7 @@ enum { RECORD_VERSION = 1 };
 #define FREE_TO_CHANGE                                                                             \
     "resume verbose dry_run out_dir out_json show_config print_every mm_threads workers "          \
     "dump_hess share merge refine_max_gradients refine_dir max_region_atoms "                      \
-    "mutations alanine_scan site_radius"
+    "mutations alanine_scan site_radius max_time_ps target_error"
 
 /* A file stands for its content, wherever it lies now. */
 static json_t *identify_value(const json_t *value, bool may_be_file) {

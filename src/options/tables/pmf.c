@@ -13,8 +13,8 @@ static const Option options[] = {
      .flags = "-s --scan-lists",
      .parameter = "scan_lists",
      .help = "The reaction, as for `mlmm all`: the bonds that form and break, "
-             "\"[(i,j,target),...]\". A single tuple of any kind that `mlmm scan` takes is used as "
-             "the reaction coordinate itself.",
+             "\"[(i,j,target),...]\". A single tuple of another kind that `mlmm scan` takes is the "
+             "reaction coordinate itself, such as ('distances',1,i,j,target) for one distance.",
      .brief = "As in run_full_pipeline."},
     {.key = "from",
      .type = OPTION_PATH,

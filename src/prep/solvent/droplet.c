@@ -116,14 +116,11 @@ static bool is_solution(const Droplet *droplet) {
     return true;
 }
 
-/* Layers that were drawn before a snapshot was made whole cannot be kept. Nor do those that freeze
- * nothing say how far the water should move. */
-static void choose_layers(Droplet *droplet, bool was_moved) {
+/* Layers that freeze nothing do not say how far the water should move. */
+static void choose_layers(Droplet *droplet) {
     const Structure *structure = droplet->files.structure;
     int counts[N_LAYERS] = {0};
     double given = droplet->options->radius_freeze;
-    if (was_moved)
-        g_clear_pointer(&droplet->layers, g_free);
     if (droplet->layers)
         layers_count(droplet->layers, structure->n_atoms, counts);
     if (isnan(given))
@@ -145,10 +142,12 @@ static bool load(Droplet *droplet, Error *error) {
     if (!choose_site(droplet, error) || !check_water_model(droplet, error))
         return false;
     Structure *structure = files->structure;
-    for (int i = 0; i < structure->n_atoms; i++)
+    for (int i = 0; !droplet->layers && i < structure->n_atoms; i++)
         structure->atoms[i].b_factor = NAN;
     SnapshotOptions snapshot = {source->input, files->topology, droplet->centre, files->reference};
-    choose_layers(droplet, snapshot_make_whole(structure, &snapshot, droplet->log));
+    if (snapshot_make_whole(structure, &snapshot, droplet->log) && droplet->layers)
+        layers_from_b_factors(structure, droplet->layers); /* which it may have redrawn */
+    choose_layers(droplet);
     droplet->mixture = (Mixture){{droplet->text, source->topology, files->topology},
                                  structure,
                                  !droplet->options->keeps_solvent &&

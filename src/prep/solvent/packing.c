@@ -73,9 +73,32 @@ static bool fills_its_cell(const Structure *structure) {
            structure->n_atoms > 0.85 * 3 * volume_of(&structure->box) / VOLUME_OF_A_WATER;
 }
 
+/* The room in the sphere that the next cells' solute takes, and leaves empty; NULL if none. */
+static Occupancy *find_solute_images(const Mixture *mixture) {
+    const Structure *structure = mixture->structure;
+    Occupancy *images = NULL;
+    for (int atom = 0; atom < structure->n_atoms; atom++) {
+        const Atom *own = &structure->atoms[atom];
+        bool is_solute =
+            !atom_is_in_water(own) && residue_classify(own->residue_name, &(int){0}) != RESIDUE_ION;
+        for (int i = 1; is_solute && i < N_ADJACENT_IMAGES; i++) {
+            Vec image =
+                vec_add(vec_at(structure->x, atom), box_vector(&structure->box, adjacent_image(i)));
+            if (mixture_distance(mixture, image) > mixture->radius)
+                continue;
+            images = images ? images : occupancy_new(mixture->centre, mixture->radius);
+            occupancy_add(images, image, own->number);
+        }
+    }
+    return images;
+}
+
 bool packing_is_needless(const Mixture *mixture) {
-    return fills_its_cell(mixture->structure) &&
-           vec_norm(mixture->structure->box.axes[0]) >= 2 * mixture->radius;
+    if (!fills_its_cell(mixture->structure) ||
+        vec_norm(mixture->structure->box.axes[0]) < 2 * mixture->radius)
+        return false;
+    g_autoptr(Occupancy) images = find_solute_images(mixture);
+    return !images;
 }
 
 static Water water_moved(Water water, Vec oxygen) {
@@ -126,26 +149,24 @@ static Water own_water(const Structure *structure, int start) {
 }
 
 /* Where the sphere reaches beyond a snapshot's cell, the water is that of the next cell. */
-static void add_images(Mixture *mixture, const Contents *contents) {
+static void add_images(Mixture *mixture) {
     const Structure *structure = mixture->structure;
+    g_auto(Contents) contents = contents_of(mixture);
     for (int start = 0; start < structure->n_atoms; start = structure_residue_end(structure, start))
         for (int i = 1; atom_is_in_water(&structure->atoms[start]) && i < N_ADJACENT_IMAGES; i++) {
             Water water = own_water(structure, start);
             water = water_moved(
                 water, vec_add(water.oxygen, box_vector(&structure->box, adjacent_image(i))));
             if (mixture_distance(mixture, water.oxygen) <= mixture->radius &&
-                occupancy_clearance(contents->all, water.oxygen) > -MOST_SHIFT)
+                occupancy_clearance(contents.all, water.oxygen) > -MOST_SHIFT)
                 g_array_append_val(mixture->waters, water);
         }
 }
 
-void packing_tile(Mixture *mixture) {
+/* With `vacated`, only the room that it marks is filled. */
+static void add_library_water(Mixture *mixture, const Occupancy *vacated) {
     const Structure *box = mixture->library.box;
     g_auto(Contents) contents = contents_of(mixture);
-    if (fills_its_cell(mixture->structure)) {
-        add_images(mixture, &contents);
-        return;
-    }
     g_autoptr(GArray) placed = g_array_new(FALSE, FALSE, sizeof(Water));
     int n_waters = box->n_atoms / 3;
     double scale = cbrt(n_waters * VOLUME_OF_A_WATER / volume_of(&box->box));
@@ -157,13 +178,26 @@ void packing_tile(Mixture *mixture) {
                     vec_scale(scale, vec_add(water.oxygen,
                                              box_vector(&box->box, grid_point(i / n_waters, n)))));
         if (mixture_distance(mixture, oxygen) <= mixture->radius &&
-            count_near(contents.own_water, oxygen, NEIGHBOURHOOD) < HALF_A_NEIGHBOURHOOD &&
+            (vacated
+                 ? occupancy_clearance(vacated, oxygen) < 0
+                 : count_near(contents.own_water, oxygen, NEIGHBOURHOOD) < HALF_A_NEIGHBOURHOOD) &&
             find_room(contents.all, &oxygen)) {
             water = water_moved(water, oxygen);
             g_array_append_val(placed, water);
         }
     }
     keep_bonded(mixture, &contents, placed);
+}
+
+void packing_tile(Mixture *mixture) {
+    if (!fills_its_cell(mixture->structure)) {
+        add_library_water(mixture, NULL);
+        return;
+    }
+    add_images(mixture);
+    g_autoptr(Occupancy) vacated = find_solute_images(mixture);
+    if (vacated)
+        add_library_water(mixture, vacated);
 }
 
 int packing_fill_cavities(Mixture *mixture) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "chem/selection.h"
 #include "chem/selection_language.h"
+#include "io/structure_file.h"
 #include "prep/structures.h"
 
 #include <string.h>
@@ -50,6 +51,18 @@ static void warn_of_missing_layers(const System *system, Log *log) {
             "the layers are missing, so all %d atoms move, which is slow and lets distant parts "
             "spoil a barrier: write layers with `mlmm define-layer`, or give --movable-cutoff 8",
             n);
+}
+
+/* A trajectory without a box comes from a droplet or a cluster, which had layers of its own. */
+static void warn_of_lost_layers(const System *system, bool layered, Log *log) {
+    const SystemOptions *options = &system->options;
+    if (!layered && system->structure->n_frames > 1 && !system->structure->box.exists &&
+        !options->reference && isnan(options->movable_cutoff) && path_lacks_names(options->input) &&
+        system->structure->n_atoms > MOST_WITHOUT_LAYERS && options->redrawn_radius <= 0)
+        log_warning(log,
+                    "%s does not record which atoms were frozen: give the layered structure that "
+                    "it began from with --ref-pdb",
+                    options->input);
 }
 
 /* A region that is named wins over the B-factors, which then only say what is frozen. */
@@ -150,6 +163,7 @@ static bool choose_with_topology(System *system, bool layered, Log *log, Error *
         return false;
     set_extra_points_aside(system);
     warn_of_missing_layers(system, log);
+    warn_of_lost_layers(system, layered, log);
     return true;
 }
 

@@ -12,8 +12,12 @@
  */
 #define LEAST_JUMP (0.3 * BOHR_PER_ANGSTROM)
 #define JUMP_IN_SPREADS 2.0
+#define OWN_STEP 4.0 /* kT: a barrier that makes a step, and not only a rough basin */
 
 #define MORE_TIME "raise --max-time-ps, or --target-error"
+#define STEP_BY_STEP                                                                               \
+    "the step may have an intermediate: find it with `mlmm all --refine-path`, and take each "     \
+    "step alone"
 #define OTHER_COORDINATE                                                                           \
     "the coordinate misses a part of the reaction: start from the path of a verified `mlmm all "   \
     "--tsopt`, with --from, or give a combination of distances that includes that one"
@@ -124,9 +128,7 @@ static void check_bonds(PmfResult *result) {
         if (is_bond ? distance < limit : distance > (1 - rule.margin) * limit)
             continue;
         g_autofree char *label = pair_label_with_names(system, atoms);
-        pmf_record(result, "bonds", false,
-                   "the step may have an intermediate: find it with `mlmm all --refine-path`, and "
-                   "take each step alone",
+        pmf_record(result, "bonds", false, STEP_BY_STEP,
                    "in the %s's basin %s is %.2f Å long, where it should be %s",
                    side ? "product" : "reactant", label, distance * ANGSTROM_PER_BOHR,
                    is_bond ? "a bond" : "no bond");
@@ -134,6 +136,24 @@ static void check_bonds(PmfResult *result) {
     }
     pmf_record(result, "bonds", true, NULL,
                "the two basins have the bonds of the reactant and of the product");
+}
+
+/* Beyond a top of its own, the lowest minimum is an intermediate, and no conformer of the reactant.
+ */
+static void check_intermediate(PmfResult *result) {
+    const Umbrella *umbrella = &result->umbrella;
+    const FreeEnergyProfile *profile = &result->analysis.profile;
+    double lowest = INFINITY;
+    double rise = 0;
+    for (int i = 0; i < profile->reactant; i++) {
+        lowest = fmin(lowest, profile->energies[i]);
+        if (profile->values[i] > umbrella->coordinate.start && isfinite(profile->energies[i]))
+            rise = fmax(rise, profile->energies[i] - lowest);
+    }
+    if (rise > OWN_STEP * umbrella->kt)
+        pmf_record(result, "barrier", false, STEP_BY_STEP,
+                   "it counts from an intermediate at %s, as does the reaction's free energy",
+                   place_of(umbrella, profile->values[profile->reactant]).text);
 }
 
 static void check_overlap(PmfResult *result) {
@@ -213,14 +233,16 @@ static void check_statistics(const PmfOptions *options, PmfResult *result) {
 static void warn_of_open_basins(const PmfResult *result) {
     const Umbrella *umbrella = &result->umbrella;
     const Survey *survey = &result->analysis.survey;
-    for (int side = 0; umbrella->coordinate.reach > 0 && side < 2; side++)
+    for (int side = 0; side < 2; side++)
         if (!placement_holds_basin(umbrella, survey, side))
-            log_warning(umbrella->task->log,
-                        "the %s's basin is still open at %s, as when two molecules part or one "
-                        "unfolds: it counts "
-                        "as far as that, with no correction to a standard concentration",
+            log_warning(umbrella->task->log, "the %s's basin is still open at %s, %s",
                         side ? "product" : "reactant",
-                        place_of(umbrella, survey->moments[side * (survey->n - 1)].mean).text);
+                        place_of(umbrella, survey->moments[side * (survey->n - 1)].mean).text,
+                        umbrella->coordinate.reach > 0
+                            ? "as when two molecules part or one unfolds: it counts as far as "
+                              "that, with no correction to a standard concentration"
+                            : "where the range ends, and counts only as far as that: widen the "
+                              "range, or give the product's value alone");
 }
 
 bool pmf_judge(const PmfOptions *options, PmfResult *result, Error *error) {
@@ -238,6 +260,7 @@ bool pmf_judge(const PmfOptions *options, PmfResult *result, Error *error) {
                    "the profile has no top from which it falls both ways");
         return true;
     }
+    check_intermediate(result);
     if (result->umbrella.coordinate.changes_bonds)
         check_bonds(result);
     check_hidden(result);

@@ -65,7 +65,8 @@ Umbrella umbrella_new(const Task *task, const ReactionCoordinate *coordinate,
                       const double *reactant, double kt, guint64 seed) {
     const System *system = task_system(task);
     Dynamics *dynamics = dynamics_new(task_potential(task), reactant,
-                                      (DynamicsOptions){system->topology, .heavy_hydrogens = true});
+                                      (DynamicsOptions){system->topology, .heavy_hydrogens = true,
+                                                        .coordinate = &coordinate->variable});
     Umbrella umbrella = {task,
                          *coordinate,
                          reactant,
