@@ -1,14 +1,15 @@
 #include "chem/altloc.h"
 
-#include "base/text.h"
 #include "chem/element.h"
 #include "chem/residue.h"
+#include "chem/selection.h"
 #include "chem/units.h"
 
 #include <string.h>
 
 /* Two heavy atoms that are no metals are then bonded, or exclude each other. */
 #define TOO_CLOSE (2.2 * BOHR_PER_ANGSTROM)
+#define OTHER_POSE (1.0 * BOHR_PER_ANGSTROM)
 
 static int member(const GArray *site, guint index) {
     return g_array_index(site, int, index);
@@ -114,9 +115,10 @@ static bool takes_room(const Atom *atom) {
 typedef struct {
     const Atom *atoms;
     GPtrArray *sites;
-    int *site_of;      /* by atom */
-    const Atom **best; /* by site: an atom of the conformer that it keeps, or NULL */
-    GArray *contacts;  /* of Edge */
+    int *site_of;         /* by atom */
+    const Atom **best;    /* by site: an atom of the conformer that it keeps, or NULL */
+    GArray *contacts;     /* of Edge */
+    const bool *is_named; /* by site: the user has chosen its conformer */
 } Alternatives;
 
 static bool is_peptide_atom(const Atom *atom) {
@@ -163,7 +165,8 @@ static bool follow(const Alternatives *all, int leader, int follower) {
     char label = all->atoms[leader].altloc[0];
     const Atom *conformer = conformer_labelled(all, all->site_of[follower], label);
     bool is_bond = all->atoms[follower].altloc[0] == label;
-    if (!conformer || !is_chosen(all, leader) || is_bond == is_chosen(all, follower))
+    if (!conformer || all->is_named[all->site_of[follower]] || !is_chosen(all, leader) ||
+        is_bond == is_chosen(all, follower))
         return false;
     all->best[all->site_of[follower]] = conformer;
     return true;
@@ -185,6 +188,8 @@ static void agree_on_labels(const Alternatives *all) {
 /* Who gives way where two collide: a water, then a ligand that has labels throughout, and never a
  * residue of a chain. */
 static int readiness_to_yield(const Alternatives *all, int atom) {
+    if (all->is_named[all->site_of[atom]])
+        return 0;
     if (atom_is_in_water(&all->atoms[atom]))
         return 2;
     const GArray *members = all->sites->pdata[all->site_of[atom]];
@@ -219,8 +224,50 @@ static void drop_displaced(const Structure *structure, const Alternatives *all, 
     }
 }
 
-AltlocChoice altlocs_choose(Structure *structure, bool *kept) {
-    AltlocChoice choice = {0, g_array_new(FALSE, FALSE, sizeof(int))};
+static void list_other_pose(const Structure *structure, const GArray *site, const Atom *best,
+                            Examples *poses) {
+    const Atom *atoms = structure->atoms;
+    if (atom_is_in_water(best) || residue_is_plain_amino_acid(best->residue_name))
+        return;
+    for (guint i = 0; i < site->len; i++)
+        for (guint j = 0; atoms[member(site, i)].altloc[0] == best->altloc[0] && j < site->len;
+             j++) {
+            const Atom *own = &atoms[member(site, i)];
+            const Atom *other = &atoms[member(site, j)];
+            if (takes_room(own) && g_str_equal(own->name, other->name) &&
+                atom_distance(structure->x, member(site, i), member(site, j)) > OTHER_POSE) {
+                examples_add(poses, "%s has %s (occupancy %.2f) and not %s (%.2f)",
+                             residue_label(own).text, own->altloc, own->occupancy, other->altloc,
+                             other->occupancy);
+                return;
+            }
+        }
+}
+
+bool altlocs_select(const Structure *structure, const char *text, bool *wanted, Error *error) {
+    g_auto(GStrv) entries = g_strsplit(text, ",", -1);
+    for (char **entry = entries; *entry; entry++) {
+        g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
+        g_autofree bool *mask = g_new0(bool, structure->n_atoms);
+        g_autoptr(GString) ambiguous = g_string_new("");
+        bool found = false;
+        if (g_strv_length(parts) < 2 || strlen(g_strstrip(parts[1])) != 1)
+            return fail(error, ERROR_USAGE, "write a residue and its label, as in A:502=B",
+                        "'%.80s' is not a residue with a label", *entry);
+        if (!select_residues(structure, parts[0], mask, ambiguous, error))
+            return false;
+        for (int i = 0; i < structure->n_atoms; i++)
+            if (mask[i] && g_ascii_strcasecmp(structure->atoms[i].altloc, parts[1]) == 0)
+                wanted[i] = found = true;
+        if (!found)
+            return fail(error, ERROR_USAGE, "give a label that the residue has in the file",
+                        "%.40s has no alternate location %s", parts[0], parts[1]);
+    }
+    return true;
+}
+
+AltlocChoice altlocs_choose(Structure *structure, const bool *wanted, bool *kept) {
+    AltlocChoice choice = {.orphans = g_array_new(FALSE, FALSE, sizeof(int))};
     g_autoptr(GPtrArray) sites = find_sites(structure);
     g_autofree int *site_of = g_new0(int, structure->n_atoms);
     g_autofree const Atom **best = g_new0(const Atom *, sites->len);
@@ -231,13 +278,22 @@ AltlocChoice altlocs_choose(Structure *structure, bool *kept) {
         best[i] = best_conformer(structure->atoms, members);
         choice.n_residues += best[i] != NULL;
     }
+    g_autofree bool *is_named = g_new0(bool, sites->len);
+    for (int i = 0; wanted && i < structure->n_atoms; i++)
+        if (wanted[i]) {
+            best[site_of[i]] = &structure->atoms[i];
+            is_named[site_of[i]] = true;
+        }
     g_autoptr(GArray) contacts = find_contacts(structure, site_of);
-    Alternatives all = {structure->atoms, sites, site_of, best, contacts};
+    Alternatives all = {structure->atoms, sites, site_of, best, contacts, is_named};
     agree_on_labels(&all);
     memset(kept, true, (size_t)structure->n_atoms);
-    for (guint i = 0; i < sites->len; i++)
+    for (guint i = 0; i < sites->len; i++) {
         if (best[i])
             keep_conformer(structure->atoms, sites->pdata[i], best[i], kept, choice.orphans);
+        if (best[i] && !is_named[i])
+            list_other_pose(structure, sites->pdata[i], best[i], &choice.poses);
+    }
     drop_displaced(structure, &all, kept, choice.orphans);
     for (int i = 0; i < structure->n_atoms; i++)
         structure->atoms[i].altloc[0] = '\0';

@@ -73,6 +73,7 @@ static bool add_measurements(Job *job, const Structure *structure, GString *text
 bool run_inspect(Job *job, Error *error) {
     const Settings *settings = &job->settings;
     StructureSource source = source_options_read(settings, settings_text(settings, "input"));
+    source.altlocs = settings_text(&job->settings, "altloc");
     g_autofree char *place =
         g_build_filename(settings_text(settings, "directory"), "summary.json", NULL);
     g_auto(Inventory) inventory = {0};

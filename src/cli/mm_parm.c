@@ -33,6 +33,7 @@ bool run_mm_parm(Job *job, Error *error) {
     options.frame = source.frame;
     options.chains = settings_text(settings, "chains");
     options.drop = settings_text(settings, "drop");
+    options.altlocs = settings_text(settings, "altloc");
     options.keep = settings_text(settings, "keep");
     options.add_hydrogens = settings_bool(settings, "add_h");
     options.flip_side_chains = options.add_hydrogens && settings_bool(settings, "flip");

@@ -134,9 +134,13 @@ bool minimum_test_convergence(Minimum *state, const Potential *potential,
                     "the step of cycle %d is not finite", state->n_cycles);
     /* A step that the trust radius cut short does not show that the minimum is near. */
     bool restricted = facts.restricted && state->trust > options->trust_min;
-    if (!restricted && preset_is_met(options->preset, state->measures, facts.change))
+    bool stalled = has_stalled(state, options, facts.climbs);
+    /* Along a very soft mode, the noise of an SCF can keep the steps above their limit for good. */
+    Measures forces = {state->measures.max_force, state->measures.rms_force, 0, 0};
+    if ((!restricted && preset_is_met(options->preset, state->measures, facts.change)) ||
+        (stalled && preset_is_met(options->preset, forces, facts.change)))
         state->status = MINIMUM_CONVERGED;
-    else if (has_stalled(state, options, facts.climbs) || minimum_is_on_plateau(state, options))
+    else if (stalled || minimum_is_on_plateau(state, options))
         state->status = MINIMUM_STALLED;
     else if (state->n_cycles >= options->max_cycles)
         state->status = MINIMUM_OUT_OF_CYCLES;

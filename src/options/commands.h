@@ -52,6 +52,15 @@ extern const Option options_refine[];    /* goes with options_level */
 #define SINGLE_POINT_DFT "wb97m-v/def2-tzvpd"
 #define GRADIENT_DFT "m062x-d3zero/def2-svp"
 
+#define ALTLOC_ROW                                                                                 \
+    {.key = "altloc",                                                                              \
+     .type = OPTION_TEXT,                                                                          \
+     .traits = OPTION_RARE,                                                                        \
+     .flags = "--altloc",                                                                          \
+     .parameter = "altloc",                                                                        \
+     .help = "Take these alternate locations, in place of the most occupied: A:502=B,A:25=B.",     \
+     .brief = "As A:502=B."}
+
 #define BACKEND_NAMES "gfn2 gfn1 uma orb mace aimnet2 dft"
 #define PRESETS "gau_loose gau gau_tight gau_vtight baker never"
 #define THRESH_ROW(preset)                                                                         \

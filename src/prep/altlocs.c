@@ -28,7 +28,7 @@ static bool fix_file(AltlocRun *run, const char *input, const char *output, Erro
         return false;
     int n_atoms = entry->structure->n_atoms;
     g_autofree bool *kept = g_new(bool, n_atoms);
-    AltlocChoice choice = altlocs_choose(entry->structure, kept);
+    AltlocChoice choice = altlocs_choose(entry->structure, NULL, kept);
     altlocs_warn_of_orphans(entry->structure, entry->path, choice.orphans, run->log);
     g_array_unref(choice.orphans);
     int n_removed = 0;

@@ -8,19 +8,23 @@
 #include "chem/selection.h"
 #include "chem/valence.h"
 #include "prep/snapshot.h"
+#include "prep/structures.h"
 
 #define NUCLEOTIDES "A C G U DA DC DG DT A3 A5 C3 C5 G3 G5 U3 U5 DA3 DA5 DC3 DC5 DG3 DG5 DT3 DT5"
 #define HYDROGEN_BOND (3.5 * BOHR_PER_ANGSTROM)
 
-static void hide_other_conformers(Structure *structure) {
+static bool hide_other_conformers(const StructureSource *source, Structure *structure, Log *log,
+                                  Error *error) {
     g_autofree bool *kept = g_new(bool, structure->n_atoms);
-    g_array_unref(altlocs_choose(structure, kept).orphans);
+    if (!source_choose_conformer(source, structure, kept, log, error))
+        return false;
     for (int i = 0; i < structure->n_atoms; i++)
         if (!kept[i]) {
             structure->atoms[i].name[0] = '\0';
             structure->atoms[i].number = 0;
             structure->atoms[i].mm_only = true;
         }
+    return true;
 }
 
 static bool residues_bonded(const Inventory *inventory, AtomRange range, int other) {
@@ -88,8 +92,9 @@ bool inventory_read(const StructureSource *source, Inventory *inventory, Log *lo
     snapshot_make_whole(structure, &(SnapshotOptions){source->input, .topology = files.topology},
                         log);
     inventory->had_altlocs = altlocs_first(structure) >= 0;
-    if (inventory->had_altlocs)
-        hide_other_conformers(structure);
+    if ((inventory->had_altlocs || source->altlocs) &&
+        !hide_other_conformers(source, structure, log, error))
+        return false;
     inventory->bonds = files.topology ? topology_bonds(files.topology) : valence_bonds(structure);
     inventory->chains = g_array_new(FALSE, FALSE, sizeof(Chain));
     inventory->ligands = g_array_new(FALSE, FALSE, sizeof(AtomRange));

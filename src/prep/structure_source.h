@@ -8,6 +8,8 @@ typedef struct {
     const char *input, *reference, *topology; /* paths; the last two may be NULL */
     int frame;                                /* as io/frame_choice.h counts them */
     bool trust_order; /* compare only the number of atoms with the topology */
+    const char
+        *altlocs; /* the conformers that the user wants, as altlocs_select takes them; or NULL */
 } StructureSource;
 
 typedef struct {

@@ -31,18 +31,36 @@ Entry *source_read_entry(const StructureSource *source, Log *log, Error *error) 
                                 sizeof(Entry));
 }
 
+bool source_choose_conformer(const StructureSource *source, Structure *structure, bool *kept,
+                             Log *log, Error *error) {
+    g_autofree bool *wanted = g_new0(bool, structure->n_atoms);
+    if (source->altlocs && !altlocs_select(structure, source->altlocs, wanted, error)) {
+        error_prefix(error, "--altloc: ");
+        return false;
+    }
+    AltlocChoice choice = altlocs_choose(structure, wanted, kept);
+    altlocs_warn_of_orphans(structure, source->input, choice.orphans, log);
+    g_array_unref(choice.orphans);
+    if (choice.poses.count)
+        log_warning(log,
+                    "of a ligand's poses one is taken, and `--altloc CHAIN:NUMBER=LABEL` of "
+                    "inspect or mm-parm takes another: %s",
+                    choice.poses.text);
+    return true;
+}
+
 Structure *source_read_conformer(const StructureSource *source, Log *log, Error *error) {
     const char *path = source->input;
     g_auto(SourceFiles) files = {0};
     if (!source_read_named(source, &files, log, error))
         return NULL;
     g_autoptr(Structure) structure = g_steal_pointer(&files.structure);
-    if (altlocs_first(structure) < 0)
+    if (altlocs_first(structure) < 0 && !source->altlocs)
         return g_steal_pointer(&structure);
     g_autofree bool *kept = g_new(bool, structure->n_atoms);
-    g_autoptr(GArray) orphans = altlocs_choose(structure, kept).orphans;
+    if (!source_choose_conformer(source, structure, kept, log, error))
+        return NULL;
     log_warning(log, "%s has alternate locations; one is taken, as by `mlmm fix-altloc`", path);
-    altlocs_warn_of_orphans(structure, path, orphans, log);
     return structure_subset(structure, kept);
 }
 

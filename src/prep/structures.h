@@ -15,6 +15,9 @@ bool write_with_cif_copy(const char *path, const Structure *structure, const cha
 /* One structure, with its elements and without alternate locations. It warns of what it leaves out
  * or guesses. */
 Structure *source_read_conformer(const StructureSource *source, Log *log, Error *error);
+/* Its choice alone, as altlocs_choose gives it, for the structure that was read from the source. */
+bool source_choose_conformer(const StructureSource *source, Structure *structure, bool *kept,
+                             Log *log, Error *error);
 /* A source as a file that is to be written again. Only a plain one keeps its text. */
 Entry *source_read_entry(const StructureSource *source, Log *log, Error *error);
 

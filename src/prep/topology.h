@@ -17,6 +17,7 @@ typedef struct {
      * where the input is not in that order. */
     const char *pdb;
     const char *chains, *drop; /* the chains to keep, and residues to leave out; or NULL */
+    const char *altlocs;       /* as in a StructureSource */
     const char *keep;          /* a selection, to be cut out as free molecules; or NULL */
     const char *ligand_charge, *ligand_multiplicity; /* as the flags take them, or NULL */
     const char *const *templates, *const *frcmods;   /* paths, ended by NULL */

@@ -6,8 +6,9 @@
 
 #define SIGNIFICANT 2.0 /* standard errors */
 #define FAILED_HINT                                                                                \
-    "read why in each variant's conformers; its built.pdb and system.parm7 are inputs for `mlmm "  \
-    "all`"
+    "read why in each variant's conformers; its directory has built.pdb, a guess of the "          \
+    "transition state, and system.parm7 for `mlmm all --tsopt`, whose barrier then counts from "   \
+    "the higher end"
 
 static const Variant *variant_at(const Screen *screen, int variant) {
     return &g_array_index(screen->variants, Variant, variant);

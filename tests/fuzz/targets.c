@@ -48,7 +48,7 @@ static gboolean run_pdb(const GString *input) {
     if (!structure)
         return false;
     g_autofree bool *kept = g_new(bool, structure->n_atoms);
-    g_array_unref(altlocs_choose(structure, kept).orphans);
+    g_array_unref(altlocs_choose(structure, NULL, kept).orphans);
     g_string_free(pdb_edit(input, structure, FIELD_ALTLOC, kept), TRUE);
     snapshot_make_whole(structure, &(SnapshotOptions){.path = NAME}, &(Log){0});
     prepare(structure);

@@ -451,3 +451,10 @@ def test_a_large_cluster_needs_its_charge():
         "mm-parm", "-i", write_lines("in.pdb", lines), "--add-h", code=2
     )
     assert judged(lines, "-l", "FSX:2")[0][2] == 2
+
+
+def test_a_sulfonium_that_lacks_a_carbon_is_refused():
+    given = write_lines("in.pdb", ligand("CSC"))
+    assert "no proton would stay" in refusal(
+        "mm-parm", "-i", given, "--add-h", "--ligand", "LIG=C[S+](C)C"
+    )

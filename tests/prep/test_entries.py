@@ -106,3 +106,16 @@ def test_of_two_ligands_in_one_place_the_more_occupied_stays():
     first = labelled(hetero("ACT", 1, [("C1", 0, 0, 0), ("O1", -1.3, 0, 0)]), "B", 0.4)
     second = labelled(hetero("EDO", 2, [("O1", 1.4, 0, 0)]), "A", 0.6)
     assert kept_of(first + second) == [("EDO", 1.4)]
+
+
+def test_a_ligands_other_pose_is_named_and_can_be_taken():
+    poses = [
+        labelled(hetero("NH3", 5, [("N", x, 0, 0)]), label, 0.5)
+        for x, label in ((0, "A"), (3, "B"))
+    ]
+    entry = write_lines("in.pdb", poses[0] + poses[1])
+    assert "NH3 L:5 has A (occupancy 0.50) and not B" in mlmm("inspect", "-i", entry).stderr
+    assert "poses" not in mlmm("inspect", "-i", entry, "--altloc", "L:5=B").stderr
+    chains_built(entry, "--altloc", "L:5=b")
+    assert pdb_positions("own.pdb")[0] == pytest.approx((3, 0, 0))
+    assert "no alternate location C" in refusal("mm-parm", "-i", entry, "--altloc", "5=C", code=2)

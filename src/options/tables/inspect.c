@@ -32,6 +32,7 @@ static const Option options[] = {
      .help = "Distances, angles and torsions, as tuples of two to four atoms: "
              "\"[(12,45),('A:SER,195,OG','LIG,1,C1',7)]\".",
      .brief = "Distances, angles, torsions: \"[(12,45),('A:SER,195,OG','LIG,1,C1',7)]\"."},
+    ALTLOC_ROW,
     {.key = "directory",
      .type = OPTION_PATH,
      .flags = "-o --out-dir",
@@ -51,7 +52,7 @@ const Command command_inspect = {
     .summary = "List a structure's chains, ligands, metals and contacts, and measure it.",
     .tables = (const Option *const[]){options, options_source, options_general, NULL},
     .tool = "inspect_structure",
-    .tool_also = "parm7 frame",
+    .tool_also = "parm7 frame altloc",
     .tool_title = "Look into a structure",
     .tool_description = "Start here, with a PDB entry. Lists chains and gaps, ligands with their "
                         "atoms and bonds, metals with their first shells, and contacts. A "

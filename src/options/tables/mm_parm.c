@@ -73,6 +73,7 @@ static const Option options[] = {
      .help = "Leave out these residues, by name or number: SO4,GOL,B:201. An amino acid's name "
              "means only its free copies.",
      .brief = "Leave out: SO4,GOL,B:201."},
+    ALTLOC_ROW,
     {.key = "keep",
      .type = OPTION_TEXT,
      .flags = "--keep",
@@ -173,7 +174,8 @@ const Command command_mm_parm = {
         (const Option *const[]){options, options_topology, options_source, options_general, NULL},
     .tool = "prepare_amber_topology",
     .tool_omits_output = true,
-    .tool_also = "ligands[] states flip assembly ligand_mult relax_ligands add_ter keep_temp",
+    .tool_also =
+        "ligands[] states flip assembly altloc ligand_mult relax_ligands add_ter keep_temp",
     .tool_title = "Build an Amber topology",
     .tool_description = "Build the Amber topology (parm7) from a PDB or mmCIF file. For a raw "
                         "entry set add_h, choose one assembly with chains, and drop additives. "

@@ -328,7 +328,7 @@ static bool make_links(Assignment *s, Error *error) {
 
 /* An acid or a carbonyl group gets its oxygen back, unless a metal has its place, as on a sulfinate
  * that is named as a sulfonate. Anything else that is absent becomes hydrogen. */
-static void replace_absent(Assignment *s) {
+static bool replace_absent(Assignment *s, Error *error) {
     Examples lost = {0};
     for (guint i = 0; i < s->absent->len; i++) {
         Absent bond = g_array_index(s->absent, Absent, i);
@@ -336,6 +336,12 @@ static void replace_absent(Assignment *s) {
         int room = MOST_BONDS - 1 - atom->n_bonds - atom->hydrogens;
         if (!bond.order || room < bond.order)
             continue;
+        if (!bond.is_oxygen && atom->formal > 0 && atom->atom.number > NITROGEN)
+            return fail(
+                error, ERROR_INPUT,
+                "add that atom to the structure, or define the molecule that the structure has",
+                "%s lacks %s, and no proton would stay in its place on %s",
+                residue_label(&atom->atom).text, bond.name, atom->atom.name);
         if (bond.is_oxygen && atom->metal && atom->atom.number >= PHOSPHORUS) {
             atom->formal -= bond.order % 2;
             log_warning(s->build->log,
@@ -359,6 +365,7 @@ static void replace_absent(Assignment *s) {
         log_warning(s->build->log,
                     "hydrogen takes the place of absent atoms, and of all beyond them: %s",
                     lost.text);
+    return true;
 }
 
 bool cluster_assign_bonds(Build *build, Cluster *cluster, Error *error) {
@@ -386,8 +393,5 @@ bool cluster_assign_bonds(Build *build, Cluster *cluster, Error *error) {
     if (memchr(is_guessed, true, (size_t)cluster->molecule.n_atoms))
         apply_guess(&s);
     complete_caps(&cluster->molecule);
-    if (!make_links(&s, error))
-        return false;
-    replace_absent(&s);
-    return true;
+    return make_links(&s, error) && replace_absent(&s, error);
 }

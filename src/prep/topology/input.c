@@ -157,7 +157,7 @@ static bool complete_assembly(Build *build, Error *error) {
 bool build_read_input(Build *build, Error *error) {
     const TopologyOptions *options = build->options;
     StructureSource source = {options->input, options->reference, options->topology,
-                              .frame = options->frame};
+                              .frame = options->frame, .altlocs = options->altlocs};
     g_autoptr(Structure) given = source_read_conformer(&source, build->log, error);
     if (!given)
         return false;

@@ -334,7 +334,9 @@ static void list_partners(const Build *build, const Choice *choice, StateResult 
 static void describe(const Build *build, const bool *site, int residue, const Choice *choice,
                      GArray *described) {
     bool set = words_contain(BY_METAL " " BY_TRIAD " --states", choice->reason);
-    bool close = fabs(choice->pka - build->options->ph) <= CLOSE_TO_PH;
+    /* A histidine has two tautomers to choose from, whatever its pKa. */
+    bool close = fabs(choice->pka - build->options->ph) <= CLOSE_TO_PH ||
+                 (!isnan(choice->pka) && words_contain("HIS", choice->state->family));
     if (!set && choice->state->is_usual && !close)
         return;
     StateResult result = {residue_label(build_first_atom(build, residue)),

@@ -27,7 +27,7 @@ bool system_read_inputs(System *system, Log *log, Error *error) {
     const SystemOptions *options = &system->options;
     SourceFiles files = {0};
     bool ok = source_read(&(StructureSource){options->input, options->reference, options->topology,
-                                             options->frame, options->trust_order},
+                                             options->frame, .trust_order = options->trust_order},
                           &files, log, error);
     const Structure *structure = system->structure = files.structure;
     const Topology *topology = system->topology = files.topology;

@@ -1,6 +1,8 @@
 #include "workflow/pipeline/verdict.h"
 #include "workflow/pipeline/checks.h"
 
+#define FAR_UPHILL 20.0 /* kcal/mol */
+
 static double overall(const GArray *profile) {
     return g_array_index(profile, double, profile->len - 1) - g_array_index(profile, double, 0);
 }
@@ -119,6 +121,13 @@ void pipeline_judge(Pipeline *pipeline, bool finished) {
     result->judged = true;
     result->finished = finished;
     result->headline = choose_headline(result);
+    if (task_system(&pipeline->task)->topology && result->headline.found &&
+        result->headline.reaction_energy * KCAL_PER_HARTREE > FAR_UPHILL)
+        log_warning(
+            pipeline->task.log,
+            "the product lies %.1f kcal/mol above the reactant, which is seldom so in an enzyme: "
+            "the input may be the product's complex, or have the wrong pose or protonation",
+            result->headline.reaction_energy * KCAL_PER_HARTREE);
     result->status = !result->headline.found ? PIPELINE_FAILED
                      : failure               ? PIPELINE_PARTIAL
                                              : PIPELINE_SUCCESS;
