@@ -658,6 +658,11 @@ class RefinedProfile(TypedDict, total=False):
     test: dict[str, Any]
 
 
+class PmfReplica(TypedDict, total=False):
+    barrier_kcal: float | None
+    delta_kcal: float | None
+
+
 class PmfSummary(CalculationSummary, total=False):
     verdict: str
     checks: list[Check]
@@ -672,6 +677,7 @@ class PmfSummary(CalculationSummary, total=False):
     profile: list[ProfilePoint]
     coordinate: dict[str, Any]
     n_windows: int
+    replicas: list[PmfReplica]
     seed: int
     refined: RefinedProfile
     upper_level: UpperLevel

@@ -4,6 +4,8 @@
 #include "cli/settings/level_options.h"
 #include "cli/settings/scan_options.h"
 
+enum { MOST_REPLICAS = 100 };
+
 /* The scan only has to show which bonds change, so it is a rough one with the defaults of `scan`.
  */
 static bool coordinate_by_scan(const Job *job, const Calculation *calculation,
@@ -59,6 +61,7 @@ static bool compute(Job *job, const Calculation *calculation, const RefineOption
                           settings_real(settings, "window_time_ps") * TIME_PER_PICOSECOND,
                           settings_real(settings, "max_time_ps") * TIME_PER_PICOSECOND,
                           (guint64)settings_int(settings, "seed"),
+                          settings_int(settings, "replicas"),
                           path,
                           top,
                           .share = job->share};
@@ -90,6 +93,9 @@ bool run_pmf(Job *job, Error *error) {
             "give --input with --scan-lists, or else --from and the directory of an `mlmm all`",
             from ? "--from and --scan-lists each say which reaction is meant"
                  : "no reaction is given");
+    if (settings_int(&job->settings, "replicas") > MOST_REPLICAS)
+        return fail(error, ERROR_USAGE, "lower --target-error, which adds as many as it needs",
+                    "--replicas is above the limit of %d", MOST_REPLICAS);
     if ((from && !(earlier_model_apply(&earlier, job, from, error) &&
                    earlier_model_check_step(&earlier, false, error))) ||
         !calculation_open(&calculation, job, FORCES_ON_MOVABLE, error) ||

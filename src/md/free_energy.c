@@ -97,6 +97,10 @@ static Estimate above_reactant(const FreeEnergyProfile *profile, const Mbar *mba
                       isfinite(value) ? mbar_variance(mbar, slopes, block, by_window) : INFINITY};
 }
 
+double profile_height(const FreeEnergyProfile *profile, const Mbar *mbar, int point) {
+    return at_point(profile, mbar, point, NULL) + of_basin(profile, mbar, 0, -1, NULL);
+}
+
 double *profile_errors(const FreeEnergyProfile *profile, const Mbar *mbar, int block) {
     double *errors = vector_new((size_t)profile->n_points);
 #pragma omp parallel for schedule(dynamic)

@@ -26,6 +26,8 @@ typedef struct {
 FreeEnergyProfile profile_new(const Mbar *mbar, ProfileOptions options);
 void profile_clear(FreeEnergyProfile *profile);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FreeEnergyProfile, profile_clear)
+/* A point's free energy against the reactant's basin, by an MBAR that may be of other samples. */
+double profile_height(const FreeEnergyProfile *profile, const Mbar *mbar, int point);
 /* A new array of each point's standard error, against the reactant's basin. */
 double *profile_errors(const FreeEnergyProfile *profile, const Mbar *mbar, int block);
 

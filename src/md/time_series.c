@@ -43,6 +43,15 @@ double series_variance_of_mean(const double *values, int count, int block) {
     return sum * (1 + (2.0 * lag - 1) / n) / n;
 }
 
+double independent_variance_of_mean(const double *values, int count) {
+    g_autofree double *finite = vector_new((size_t)count);
+    int n = 0;
+    for (int i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            finite[n++] = values[i];
+    return n > 1 ? series_moments(finite, n).variance / (n - 1) : 0;
+}
+
 int series_equilibrated_from(const double *values, int count, int block) {
     int best = 0;
     double most = 0;

@@ -12,6 +12,10 @@ Moments series_moments(const double *values, int count);
  * works on the means of blocks of `block` samples. */
 double series_variance_of_mean(const double *values, int count, int block);
 
+/* The same for independent values, from their spread. Those that are not finite are left out, and
+ * fewer than two give 0. */
+double independent_variance_of_mean(const double *values, int count);
+
 /* Where the equilibrated part starts: the cut, within the first half, that leaves the most
  * independent samples (Chodera, J. Chem. Theory Comput. 12, 1799, 2016). */
 int series_equilibrated_from(const double *values, int count, int block);

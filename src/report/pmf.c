@@ -53,6 +53,15 @@ static json_t *describe_checks(const PmfResult *result) {
     return checks;
 }
 
+static json_t *describe_replicas(const PmfAnalysis *analysis) {
+    json_t *list = json_array();
+    for (int i = 0; i < analysis->n_replicas; i++)
+        json_array_append_new(list, json_pack("{s:o, s:o}", "barrier_kcal",
+                                              kcal(analysis->replicas[i].barrier), "delta_kcal",
+                                              kcal(analysis->replicas[i].reaction_energy)));
+    return list;
+}
+
 static char *verdict_of(const PmfOptions *options, const PmfResult *result, bool is_refined) {
     const PmfCheck *failure = pmf_first_failure(result);
     const PmfAnalysis *analysis = &result->analysis;
@@ -116,12 +125,17 @@ static void describe_methods(const PmfOptions *options, const PmfResult *result,
                                " A spherical wall of %.1f Å radius held the MM solvent.",
                                umbrella->dynamics->wall.radius * ANGSTROM_PER_BOHR);
     if (result->analysis.mbar) {
-        g_string_append_printf(methods.text,
-                               " The equilibrated parts of %d windows were combined by ",
-                               result->analysis.survey.n);
+        g_string_append_printf(
+            methods.text,
+            " The equilibrated parts of %d windows in %d independent replica%s were combined by ",
+            result->analysis.survey.n, result->analysis.n_replicas,
+            plural_ending(result->analysis.n_replicas));
         methods_cite(&methods, "", "MBAR");
         g_string_append(methods.text,
-                        ", and errors are one standard error, with correlation allowed for.");
+                        result->analysis.n_replicas > 1
+                            ? ". Each error is one standard error, the larger of those from the "
+                              "correlated samples and from the spread between the replicas."
+                            : ", and errors are one standard error, with correlation allowed for.");
     }
     if (pmf_has_barrier(result)) {
         methods_cite(&methods, " The barrier is that of classical ", "transition-state theory");
@@ -162,6 +176,7 @@ bool report_pmf(const PmfOptions *options, const PmfResult *result, const PmfRef
     json_object_update_new(
         summary, json_pack("{s:o, s:o, s:o}", "coordinate", describe_coordinate(result), "checks",
                            describe_checks(result), "profile", describe_profile(result)));
+    json_object_set_new(summary, "replicas", describe_replicas(&result->analysis));
     json_object_set_new(summary, "barrier_level", json_text(task->calculator->model->name));
     if (refinement)
         report_refined(refinement, summary, text);

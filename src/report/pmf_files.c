@@ -17,7 +17,7 @@ static bool write_tables(const PmfResult *result, Error *error) {
     const Survey *survey = &result->analysis.survey;
     g_autoptr(GString) points = g_string_new("coordinate,free_energy_kcal,error_kcal\n");
     g_autoptr(GString) windows =
-        g_string_new("window,centre,k_kcal,time_ps,n_samples,mean,standard_deviation\n");
+        g_string_new("window,centre,k_kcal,time_ps,n_samples,mean,standard_deviation,replica\n");
     g_autoptr(GString) samples = g_string_new("window,coordinate\n");
     for (int i = 0; i < profile->n_points; i++)
         if (isfinite(profile->energies[i]))
@@ -26,12 +26,13 @@ static bool write_tables(const PmfResult *result, Error *error) {
                 profile->energies[i] * KCAL_PER_HARTREE, result->errors[i] * KCAL_PER_HARTREE);
     for (int i = 0; i < survey->n; i++) {
         const UmbrellaSamples *own = &survey->samples[i];
-        g_string_append_printf(windows, "%d,%.6f,%.8g,%.1f,%d,%.5f,%.5f\n", i + 1,
+        g_string_append_printf(windows, "%d,%.6f,%.8g,%.1f,%d,%.5f,%.5f,%d\n", i + 1,
                                pmf_shown(result, own->centre), pmf_shown_constant(result, own->k),
                                window_length(&result->umbrella, survey->windows[i]) * SEGMENT_TIME /
                                    TIME_PER_PICOSECOND,
                                own->n_values, pmf_shown(result, survey->moments[i].mean),
-                               fabs(pmf_shown(result, sqrt(survey->moments[i].variance))));
+                               fabs(pmf_shown(result, sqrt(survey->moments[i].variance))),
+                               survey->windows[i]->replica + 1);
         for (int t = 0; t < own->n_values; t++)
             g_string_append_printf(samples, "%d,%.5f\n", i + 1, pmf_shown(result, own->values[t]));
     }
@@ -41,10 +42,15 @@ static bool write_tables(const PmfResult *result, Error *error) {
            task_write_text(task, "samples.csv", samples, error);
 }
 
+/* The figures show the windows of one replica. */
+static const Survey *shown_windows(const PmfResult *result) {
+    return &result->analysis.replicas->survey;
+}
+
 /* `storage` has room for its places and its heights. */
 static Histogram histogram_of(const PmfResult *result, int index, double *storage) {
-    const UmbrellaSamples *samples = &result->analysis.survey.samples[index];
-    Moments moments = result->analysis.survey.moments[index];
+    const UmbrellaSamples *samples = &shown_windows(result)->samples[index];
+    Moments moments = shown_windows(result)->moments[index];
     double width = 2 * HISTOGRAM_REACH * sqrt(moments.variance) / (double)HISTOGRAM_BINS;
     double low = moments.mean - width * (double)HISTOGRAM_BINS / 2;
     double *heights = storage + HISTOGRAM_BINS;
@@ -70,15 +76,15 @@ static bool draw(const PmfResult *result, Error *error) {
     const PmfAnalysis *analysis = &result->analysis;
     size_t n = (size_t)analysis->profile.n_points;
     g_autofree double *x =
-        vector_new(3 * n + 2 * (size_t)HISTOGRAM_BINS * (size_t)analysis->survey.n);
-    g_autofree Histogram *histograms = g_new(Histogram, analysis->survey.n);
+        vector_new(3 * n + 2 * (size_t)HISTOGRAM_BINS * (size_t)shown_windows(result)->n);
+    g_autofree Histogram *histograms = g_new(Histogram, shown_windows(result)->n);
     g_autofree char *x_label = axis_label(result);
     g_autofree char *mark =
         g_strdup_printf("ΔG‡ = %.1f ± %.1f%s", analysis->barrier.value * KCAL_PER_HARTREE,
                         sqrt(analysis->barrier.variance) * KCAL_PER_HARTREE,
                         pmf_first_failure(result) ? ", not verified" : "");
     Curve curve = {x_label, "Free energy (kcal/mol)", 0,         x, x + n, x + 2 * n, -1,
-                   mark,    analysis->survey.n,       histograms};
+                   mark,    shown_windows(result)->n, histograms};
     for (size_t k = 0; k < n; k++) {
         size_t i = coordinate->direction > 0 ? k : n - 1 - k;
         size_t place = (size_t)curve.n_points;
@@ -90,7 +96,7 @@ static bool draw(const PmfResult *result, Error *error) {
         x[2 * n + place] = fmin(result->errors[i] * KCAL_PER_HARTREE, 10);
         curve.n_points++;
     }
-    for (int i = 0; i < analysis->survey.n; i++)
+    for (int i = 0; i < shown_windows(result)->n; i++)
         histograms[i] = histogram_of(result, i, x + 3 * n + 2 * (size_t)HISTOGRAM_BINS * (size_t)i);
     g_autofree char *path = task_path(task, "profile.png");
     task_list_file(task, "profile.png");
@@ -108,6 +114,15 @@ static void add_estimate(GString *page, const char *name, const json_t *summary,
     document_row(page, false, (const char *[]){name, text, NULL});
 }
 
+static void add_replicas(GString *page, const json_t *replicas) {
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t i = 0; i < json_array_size(replicas); i++)
+        g_string_append_printf(text, "%s%.1f", i ? ", " : "",
+                               json_get_number(json_array_get(replicas, i), "barrier_kcal"));
+    g_string_append(text, " kcal/mol");
+    document_row(page, false, (const char *[]){"ΔG‡ of each replica", text->str, NULL});
+}
+
 static void add_estimates(GString *page, const json_t *summary) {
     g_autofree char *rate =
         g_strdup_printf("%.2g s⁻¹ at %g K", json_get_number(summary, "rate_constant_per_s"),
@@ -121,6 +136,7 @@ static void add_estimates(GString *page, const json_t *summary) {
     add_estimate(page, "Reaction, ΔG", summary, "delta_kcal", "delta_error_kcal");
     document_row(page, false, (const char *[]){"Rate constant", rate, NULL});
     document_row(page, false, (const char *[]){"Sampling", sampling, NULL});
+    add_replicas(page, json_object_get(summary, "replicas"));
     document_end_table(page);
 }
 
@@ -159,9 +175,9 @@ static GArray *bonds_of(const PmfResult *result) {
 static GPtrArray *list_scenes(const PmfResult *result) {
     static const char *const marks[] = {"Reactant", "Top", "Product"};
     const Umbrella *umbrella = &result->umbrella;
-    const Survey *survey = &result->analysis.survey;
+    const Survey *survey = shown_windows(result);
     GPtrArray *scenes = scenes_new();
-    Scene *scene = scenes_add(scenes, g_strdup("One snapshot of each window"),
+    Scene *scene = scenes_add(scenes, g_strdup("One snapshot of each window of the first replica"),
                               frames_new(task_potential(umbrella->task), umbrella->reactant),
                               bonds_of(result));
     scene->profile = describe_curve(result);
@@ -180,7 +196,7 @@ static GPtrArray *list_scenes(const PmfResult *result) {
 static json_t *describe_histograms(const PmfResult *result) {
     g_autofree char *label = axis_label(result);
     json_t *series = json_array();
-    for (int i = 0; i < result->analysis.survey.n; i++) {
+    for (int i = 0; i < shown_windows(result)->n; i++) {
         Histogram histogram = histogram_of(result, i, (double[2 * HISTOGRAM_BINS]){0});
         json_t *x = json_array();
         json_t *y = json_array();
@@ -202,7 +218,7 @@ static void add_figures(GString *page, const PmfResult *result) {
     document_add(page, "p class=note",
                  "The band is one standard error. The barrier differs a little from the profile's "
                  "height, for it counts from the whole basin.");
-    document_add(page, "h2", "Samples of each window");
+    document_add(page, "h2", "Samples of each window of the first replica");
     page_add_figure(page, "lines", describe_histograms(result));
 }
 

@@ -48,7 +48,9 @@ static gboolean run_pdb(const GString *input) {
     if (!structure)
         return false;
     g_autofree bool *kept = g_new(bool, structure->n_atoms);
-    g_array_unref(altlocs_choose(structure, NULL, kept).orphans);
+    g_autofree bool *wanted = g_new0(bool, structure->n_atoms);
+    altlocs_select(structure, "1=B", wanted, &error);
+    g_array_unref(altlocs_choose(structure, wanted, kept).orphans);
     g_string_free(pdb_edit(input, structure, FIELD_ALTLOC, kept), TRUE);
     snapshot_make_whole(structure, &(SnapshotOptions){.path = NAME}, &(Log){0});
     prepare(structure);

@@ -19,7 +19,8 @@ from sampling import (
 )
 from support import mlmm, need, refusal, summary_of
 
-QUICK = ["--window-time-ps", 1, "--target-error", 5]
+QUICK = ["--window-time-ps", 1, "--target-error", 5, "--replicas", 2]
+ONE = ["--replicas", 1]
 
 
 def profile_of(*words, out="out", code=0):
@@ -28,7 +29,9 @@ def profile_of(*words, out="out", code=0):
 
 @pytest.mark.once
 def test_a_double_well_has_its_exact_barrier():
-    summary = profile_of(*double_well(), "--window-time-ps", 3, "--target-error", 0.3)
+    summary = profile_of(
+        *double_well(), "--window-time-ps", 2, "--replicas", 2, "--target-error", 0.3
+    )
     barrier, change = double_well_energies()
     assert summary["status"] == "success" and summary["barrier_error_kcal"] <= 0.3
     assert summary["barrier_kcal"] == pytest.approx(barrier, abs=3 * summary["barrier_error_kcal"])
@@ -40,6 +43,9 @@ def test_a_torsion_has_its_exact_profile_and_rate():
     summary = profile_of(*rotor(), "--target-error", 0.04, "--max-time-ps", 1e5)
     assert summary["status"] == "success" and summary["barrier_error_kcal"] <= 0.04
     assert summary["barrier_kcal"] == pytest.approx(rotor_barrier(), abs=0.12)
+    barriers = [replica["barrier_kcal"] for replica in summary["replicas"]]
+    assert summary["barrier_error_kcal"] >= np.std(barriers, ddof=1) / len(barriers) ** 0.5 - 0.01
+    assert len(set(table("out/windows.csv")["replica"])) == len(barriers) >= 5
     eyring = 1.380649e-23 * 300 / 6.62607015e-34 * np.exp(-summary["barrier_kcal"] / KT)
     assert summary["rate_constant_per_s"] == pytest.approx(eyring, rel=0.01)
     points = table("out/profile.csv")
@@ -50,7 +56,19 @@ def test_a_torsion_has_its_exact_profile_and_rate():
 @pytest.mark.once
 def test_the_stated_error_covers_the_truth_as_often_as_it_should():
     runs = [
-        profile_of(*rotor(), "--seed", seed, "--target-error", 0.2, out=f"seed{seed}", code=(0, 4))
+        profile_of(
+            *rotor(),
+            "--replicas",
+            2,
+            "--seed",
+            seed,
+            "--window-time-ps",
+            1,
+            "--target-error",
+            0.2,
+            out=f"seed{seed}",
+            code=(0, 4),
+        )
         for seed in range(20)
     ]
     scores = np.array(
@@ -63,7 +81,7 @@ def test_pymbar_gives_the_same_profile():
     need(importlib.util.find_spec("pymbar"), "pymbar")
     import pymbar
 
-    summary = profile_of(*rotor(), "--window-time-ps", 4, "--target-error", 5, code=(0, 4))
+    summary = profile_of(*rotor(), *QUICK, "--window-time-ps", 2, code=(0, 4))
     windows, samples = table("out/windows.csv"), table("out/samples.csv")["coordinate"]
     bias = windows["k_kcal"][:, None] / 2 * (samples - windows["centre"][:, None]) ** 2
     free = pymbar.MBAR(bias / KT, windows["n_samples"].astype(int), initialize="BAR").f_k
@@ -98,14 +116,13 @@ def test_windows_have_the_same_bits_on_threads_in_an_array_and_when_resumed():
 
 
 def test_a_profile_that_misses_its_target_says_so():
-    summary = profile_of(
-        *rotor(), "--window-time-ps", 1, "--target-error", 0.01, "--max-time-ps", 10, code=4
-    )
+    system = rotor()
+    summary = profile_of(*system, *QUICK, "--target-error", 0.01, "--max-time-ps", 10, code=4)
     assert summary["status"] == "partial" and summary["verdict"].startswith("Not verified")
     assert not {check["name"]: check["passed"] for check in summary["checks"]}["error"]
     assert "Not verified" in Path("out/report.html").read_text()
-    words = ["--window-time-ps", 1, "--target-error", 0.02, "--max-time-ps", 200]
-    longer = profile_of(*rotor(), *words, code=4)
+    words = [*QUICK, "--target-error", 0.02, "--max-time-ps", 200]
+    longer = profile_of(*system, *words, code=4)
     assert longer["time_ps"] > summary["time_ps"] and "earlier_run" not in longer
 
 
@@ -117,7 +134,7 @@ def test_a_range_that_cuts_off_a_basin_says_so():
 
 @pytest.mark.once
 def test_the_barrier_of_two_steps_counts_from_a_deep_intermediate():
-    summary = profile_of(*two_steps(), *QUICK, code=4)
+    summary = profile_of(*two_steps(), *QUICK, *ONE, code=4)
     assert summary["barrier_kcal"] == pytest.approx(13, abs=3)
     assert summary["coordinate"]["top"] == pytest.approx(2.9, abs=0.1)
     failed = [check["detail"] for check in summary["checks"] if not check["passed"]]
@@ -140,7 +157,7 @@ def test_a_profile_starts_from_the_path_of_a_finished_run():
     mlmm("all", "-i", relaxed("hnc"), relaxed("hcn"), "-q", 0, "--tsopt", "-o", "run")
     Path("run").rename("moved")
     summary = profile_of(
-        "--from", "moved", "--window-time-ps", 2, "--target-error", 1.5, code=(0, 4)
+        "--from", "moved", *ONE, "--window-time-ps", 2, "--target-error", 1.5, code=(0, 4)
     )
     static = read_json("moved/summary.json")["rate_limiting_step"]["barrier_kcal"]
     assert summary["barrier_kcal"] == pytest.approx(static, abs=5) and summary["n_windows"] < 100

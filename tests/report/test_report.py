@@ -75,7 +75,7 @@ def words_for(kind, peptide, run):
         case "broken":
             code = write_lines("broken.py", [REFUSES])
             return ["all", *peptide.args, "-s", "[('SER,2,OG','SER,2,HG',2)]", "--calc-file", code]
-    limits = ["--window-time-ps", 1, "--target-error", 0.01, "--max-time-ps", 10]
+    limits = ["--window-time-ps", 1, "--target-error", 0.01, "--max-time-ps", 10, "--replicas", 2]
     return ["pmf", *rotor(), *limits, "--out-json"]
 
 
@@ -247,7 +247,9 @@ def test_a_free_energy_profile(browser, run_of):
     x, y, error = np.loadtxt(out / "profile.csv", delimiter=",", skiprows=1).T
     assert curve == pytest.approx(np.array([x, y]), abs=2e-4)
     assert (upper[1] - lower[1]) / 2 == pytest.approx(np.minimum(error, 10), abs=2e-4)
-    assert windows.shape[1] == summary["n_windows"] == len(browser.texts(".lines .trace"))
+    replicas = np.loadtxt(out / "windows.csv", delimiter=",", skiprows=1)[:, -1]
+    assert len(replicas) == summary["n_windows"]
+    assert windows.shape[1] == sum(replicas == 1) == len(browser.texts(".lines .trace"))
     top = xyz_positions(out / "top.xyz")
     lengths = [distance(top, i, i + 1) for i in range(3)]
     (reading,) = browser.texts("output")

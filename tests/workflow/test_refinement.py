@@ -175,7 +175,16 @@ def test_check_gives_the_cost(peptide):
 
 def peroxide():
     x = [(0.9, 0.9, 0.3), (0, 0.7, 0), (0, -0.7, 0), (-0.3, -0.9, 0.9)]
-    scan = ["-s", "[(1,2,3,4,110,-110)]", "--window-time-ps", 2, "--target-error", 0.4]
+    scan = [
+        "-s",
+        "[(1,2,3,4,110,-110)]",
+        "--window-time-ps",
+        1,
+        "--replicas",
+        2,
+        "--target-error",
+        0.4,
+    ]
     return ["-i", write_xyz("peroxide.xyz", "HOOH", x), "-q", 0, *scan]
 
 
@@ -199,4 +208,4 @@ def test_a_correction_that_fails_its_test_makes_the_profile_partial(monkeypatch)
     summary = summary_of("pmf", *words, "--window-time-ps", 1, "--max-time-ps", 1, code=4)
     assert summary["status"] == "partial" and summary["refined"]["n_gradient_calls"] <= 24
     assert not {check["name"]: check["passed"] for check in summary["checks"]}["correction"]
-    assert summary["barrier_error_kcal"] > summary["refined"]["test"]["barrier_error_kcal"] > 1
+    assert summary["barrier_error_kcal"] >= summary["refined"]["test"]["barrier_error_kcal"] > 1

@@ -37,10 +37,17 @@ static const Option options[] = {
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE | OPTION_ADVANCED,
      .flags = "--window-time-ps",
-     .fallback = "8",
+     .fallback = "3",
      .unit = "ps",
-     .help = "The minimum sampling time of each window. The error bar can miss a motion that is "
-             "far slower than this."},
+     .help = "The minimum sampling time of each window in each replica."},
+    {.key = "replicas",
+     .type = OPTION_INT,
+     .traits = OPTION_POSITIVE | OPTION_ADVANCED,
+     .flags = "--replicas",
+     .fallback = "5",
+     .help =
+         "The number of independent sets of windows to begin with. Their spread enters the error, "
+         "and more are added if it is too large. With one, the error misses the slow motions."},
     {.key = "max_time_ps",
      .type = OPTION_REAL,
      .traits = OPTION_POSITIVE,
@@ -48,7 +55,7 @@ static const Option options[] = {
      .fallback = "3000",
      .unit = "ps",
      .help = "The budget for all windows together. Once it is spent, no window is extended beyond "
-             "its minimum sampling time."},
+             "its minimum sampling time, and no replica is added."},
     {0},
 };
 

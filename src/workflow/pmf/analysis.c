@@ -2,6 +2,7 @@
 
 #include "math/vector.h"
 #include "md/window_scatter.h"
+#include "workflow/pmf/replicas.h"
 
 #define MOST_GROWTH 2.0 /* of a window in one round, for its variance is only an estimate */
 #define MARGIN 1.15     /* on the time that should just do */
@@ -23,9 +24,40 @@ static double barrier_of_half(const Umbrella *umbrella, const PmfAnalysis *analy
     return profile_barrier(&analysis->profile, mbar, speed, umbrella->block, NULL).value;
 }
 
-PmfAnalysis pmf_analyse(const Umbrella *umbrella, const GPtrArray *windows) {
+static ReplicaAnalysis *analyse_replicas(const Umbrella *umbrella, const GPtrArray *replicas) {
+    ReplicaAnalysis *analyses = g_new(ReplicaAnalysis, replicas->len);
+    for (guint i = 0; i < replicas->len; i++) {
+        Survey survey = survey_new(umbrella, replicas->pdata[i]);
+        analyses[i] =
+            (ReplicaAnalysis){survey, mbar_new(survey.samples, survey.n, umbrella->kt), NAN, NAN};
+    }
+    return analyses;
+}
+
+static void compare_replicas(PmfAnalysis *analysis, double speed, int block) {
+    int n = analysis->n_replicas;
+    g_autofree double *values = vector_new(2 * (size_t)n);
+    Estimate *estimates[] = {&analysis->barrier, &analysis->reaction_energy};
+    for (int i = 0; i < n; i++) {
+        ReplicaAnalysis *own = &analysis->replicas[i];
+        values[i] = own->barrier =
+            profile_barrier(&analysis->profile, own->mbar, speed, block, NULL).value;
+        values[n + i] = own->reaction_energy =
+            profile_reaction_energy(&analysis->profile, own->mbar, block, NULL).value;
+    }
+    for (int k = 0; k < 2; k++) {
+        analysis->within[k] = estimates[k]->variance;
+        analysis->between[k] = independent_variance_of_mean(values + k * n, n);
+        estimates[k]->variance = fmax(analysis->within[k], analysis->between[k]);
+    }
+}
+
+PmfAnalysis pmf_analyse(const Umbrella *umbrella, const GPtrArray *replicas) {
     const ReactionCoordinate *coordinate = &umbrella->coordinate;
-    PmfAnalysis analysis = {.survey = survey_new(umbrella, windows)};
+    g_autoptr(GPtrArray) windows = replicas_windows(replicas);
+    PmfAnalysis analysis = {.survey = survey_new(umbrella, windows),
+                            .n_replicas = (int)replicas->len,
+                            .replicas = analyse_replicas(umbrella, replicas)};
     const Survey *survey = &analysis.survey;
     const Mbar *mbar = analysis.mbar = mbar_new(survey->samples, survey->n, umbrella->kt);
     analysis.mbar->scatter =
@@ -45,10 +77,30 @@ PmfAnalysis pmf_analyse(const Umbrella *umbrella, const GPtrArray *windows) {
         profile_barrier(profile, mbar, speed, umbrella->block, analysis.variances[0]);
     analysis.reaction_energy =
         profile_reaction_energy(profile, mbar, umbrella->block, analysis.variances[1]);
+    compare_replicas(&analysis, speed, umbrella->block);
     return analysis;
 }
 
+double *pmf_profile_errors(const Umbrella *umbrella, const PmfAnalysis *analysis) {
+    const FreeEnergyProfile *profile = &analysis->profile;
+    double *errors = profile_errors(profile, analysis->mbar, umbrella->block);
+    g_autofree double *heights = vector_new((size_t)analysis->n_replicas);
+    for (int point = 0; point < profile->n_points; point++) {
+        for (int i = 0; i < analysis->n_replicas; i++)
+            heights[i] = profile_height(profile, analysis->replicas[i].mbar, point);
+        errors[point] =
+            fmax(errors[point], sqrt(independent_variance_of_mean(heights, analysis->n_replicas)));
+    }
+    return errors;
+}
+
 void pmf_analysis_clear(PmfAnalysis *analysis) {
+    for (int i = 0; i < analysis->n_replicas; i++) {
+        survey_clear(&analysis->replicas[i].survey);
+        mbar_free(analysis->replicas[i].mbar);
+    }
+    analysis->n_replicas = 0;
+    g_clear_pointer(&analysis->replicas, g_free);
     survey_clear(&analysis->survey);
     g_clear_pointer(&analysis->mbar, mbar_free);
     profile_clear(&analysis->profile);
@@ -56,10 +108,10 @@ void pmf_analysis_clear(PmfAnalysis *analysis) {
     g_clear_pointer(&analysis->variances[1], g_free);
 }
 
-/* Their difference has twice the barrier's standard error. */
+/* Their difference has twice the standard error that the windows' own samples give. */
 bool pmf_halves_agree(const PmfAnalysis *analysis, double kt) {
     return fabs(analysis->halves[0] - analysis->halves[1]) <=
-           fmax(2 * 2 * sqrt(analysis->barrier.variance), LEAST_DISAGREEMENT * kt);
+           fmax(2 * 2 * sqrt(analysis->within[0]), LEAST_DISAGREEMENT * kt);
 }
 
 /* Raises each of `factors` to what that window's samples must grow by. The least time in all gives
@@ -111,4 +163,11 @@ bool pmf_allocate(const Umbrella *umbrella, const PmfAnalysis *analysis, double 
         any |= (int)(share * more[i]) > 0;
     }
     return any;
+}
+
+int pmf_replicas_wanted(const PmfAnalysis *analysis, double target) {
+    double excess =
+        fmax(analysis->between[0], analysis->between[1] / pow(REACTION_ENERGY_LATITUDE, 2)) /
+        (target * target);
+    return excess > 1 ? (int)ceil(analysis->n_replicas * (fmin(excess, MOST_GROWTH) - 1)) : 0;
 }

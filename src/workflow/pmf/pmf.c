@@ -2,12 +2,13 @@
 
 #include "math/threads.h"
 #include "workflow/bond_changes.h"
-#include "workflow/pmf/placement.h"
+#include "workflow/pmf/replicas.h"
 
 typedef struct {
     const Umbrella *umbrella;
     const PmfOptions *options;
-    GPtrArray *windows;
+    GPtrArray *replicas;
+    GPtrArray *windows;    /* of them all; gather_windows keeps it up to date */
     GPtrArray *potentials; /* by worker */
     GPtrArray *due;        /* the windows of this round, the longest first */
     bool is_placing;       /* this round only lets new windows settle */
@@ -15,14 +16,24 @@ typedef struct {
 
 static void archive_windows(Archive *archive, void *context) {
     Sampler *sampler = context;
-    guint count = archive_count(archive, sampler->windows->len);
     sampler->is_placing = archive_int(archive, sampler->is_placing);
-    for (guint i = 0; i < count; i++) {
-        if (archive->reading)
-            g_ptr_array_add(sampler->windows,
-                            window_new(sampler->umbrella, (int)i, 0, 0, (MdState){0}, 0));
-        window_archive(archive, sampler->umbrella, sampler->windows->pdata[i]);
+    replicas_archive(archive, sampler->umbrella, sampler->replicas);
+}
+
+static void gather_windows(Sampler *sampler) {
+    g_ptr_array_set_size(sampler->windows, 0);
+    g_ptr_array_extend_and_steal(sampler->windows, replicas_windows(sampler->replicas));
+}
+
+static bool add_replicas(Sampler *sampler, int count, Error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        ok = replicas_begin_another(sampler->umbrella, sampler->options->path,
+                                    sampler->options->top, sampler->replicas, error);
+        sampler->is_placing = true;
     }
+    gather_windows(sampler);
+    return ok;
 }
 
 static int segments_in(double time) {
@@ -43,7 +54,8 @@ static bool needs_more_alone(const Sampler *sampler, const Window *window) {
     UmbrellaSamples samples = window_samples(umbrella, window);
     double variance = 4 * umbrella->kt * window->k *
                       series_variance_of_mean(samples.values, samples.n_values, umbrella->block);
-    return variance * sampler->windows->len / 2 > pow(sampler->options->target_error, 2) &&
+    return variance * sampler->windows->len / 2 >
+               pow(sampler->options->target_error * sampler->replicas->len, 2) &&
            !reaction_watch_has_seen(&window->watch) &&
            2 * window->goal < segments_in(sampler->options->most_time) / (int)sampler->windows->len;
 }
@@ -86,7 +98,7 @@ static bool run_round(Sampler *sampler, Error *error) {
     for (guint i = 0; i < sampler->windows->len; i++) {
         Window *window = sampler->windows->pdata[i];
         bool is_own =
-            sampler->is_placing || !share.n_tasks || window->id % share.n_tasks == share.task - 1;
+            sampler->is_placing || !share.n_tasks || (int)i % share.n_tasks == share.task - 1;
         if (is_own && !window->retired && window_length(umbrella, window) < window->goal)
             g_ptr_array_add(due, window);
     }
@@ -131,24 +143,35 @@ static bool give_least_time(const Sampler *sampler) {
     return any;
 }
 
-/* Returns whether there is to be another round. */
-static bool plan_round(Sampler *sampler) {
+/* Longer windows come first, for they lower the spread between the replicas too. Returns whether
+ * there is to be another round, and in *n_new how many replicas it is to add. */
+static bool plan_round(Sampler *sampler, int *n_new) {
     const Umbrella *umbrella = sampler->umbrella;
-    int budget = segments_in(sampler->options->most_time) - segments_planned(sampler);
+    double target = sampler->options->target_error;
+    int planned = segments_planned(sampler);
+    int budget = segments_in(sampler->options->most_time) - planned;
+    *n_new = 0;
     if (!retire_reacted(sampler))
         return false;
     sampler->is_placing =
-        (budget > 0 || sampler->is_placing) && placement_extend(umbrella, sampler->windows);
+        (budget > 0 || sampler->is_placing) && replicas_extend(umbrella, sampler->replicas);
+    gather_windows(sampler);
     if (sampler->is_placing || give_least_time(sampler))
         return true;
-    g_auto(PmfAnalysis) analysis = pmf_analyse(umbrella, sampler->windows);
+    g_auto(PmfAnalysis) analysis = pmf_analyse(umbrella, sampler->replicas);
     if (analysis.profile.top >= 0)
         log_line(umbrella->task->log, LOG_MILESTONE,
-                 "After %.0f ps in %d windows the barrier is %.2f ± %.2f kcal/mol",
-                 segments_planned(sampler) * SEGMENT_TIME / TIME_PER_PICOSECOND, analysis.survey.n,
+                 "After %.0f ps in %d windows of %d replica%s the barrier is %.2f ± %.2f kcal/mol",
+                 planned * SEGMENT_TIME / TIME_PER_PICOSECOND, analysis.survey.n,
+                 analysis.n_replicas, plural_ending(analysis.n_replicas),
                  analysis.barrier.value * KCAL_PER_HARTREE,
                  sqrt(analysis.barrier.variance) * KCAL_PER_HARTREE);
-    return pmf_allocate(umbrella, &analysis, sampler->options->target_error, budget);
+    if (pmf_allocate(umbrella, &analysis, target, budget))
+        return true;
+    double least_cost = (double)analysis.survey.n / analysis.n_replicas *
+                        segments_in(sampler->options->window_time);
+    *n_new = (int)fmin(pmf_replicas_wanted(&analysis, target), fmax(budget / least_cost, 0));
+    return *n_new > 0;
 }
 
 static bool sample(Sampler *sampler, Error *error) {
@@ -157,25 +180,25 @@ static bool sample(Sampler *sampler, Error *error) {
     g_autoptr(Checkpoint) checkpoint =
         task_checkpoint(umbrella->task, "umbrella", umbrella->reactant, archive_windows, sampler);
     checkpoint_depend(checkpoint, variable, sizeof *variable);
-    if (!checkpoint_load(checkpoint, NULL, error) ||
-        (!sampler->windows->len &&
-         !placement_begin(umbrella, sampler->options->path, sampler->options->top, sampler->windows,
-                          error)))
+    if (!checkpoint_load(checkpoint, NULL, error))
         return false;
+    int n_new = sampler->replicas->len ? 0 : sampler->options->n_replicas;
     do {
-        if (!checkpoint_save(checkpoint, true, error) || !run_round(sampler, error))
+        if (!add_replicas(sampler, n_new, error) || !checkpoint_save(checkpoint, true, error) ||
+            !run_round(sampler, error))
             return false;
         if (sampler->options->share.n_tasks && !sampler->is_placing)
             return true;
-    } while (plan_round(sampler) && (sampler->is_placing || !sampler->options->only_places));
+    } while (plan_round(sampler, &n_new) &&
+             (sampler->is_placing || !sampler->options->only_places));
     return checkpoint_save(checkpoint, true, error);
 }
 
 const Window *pmf_window_of_state(const PmfResult *result, int state) {
     const FreeEnergyProfile *profile = &result->analysis.profile;
     int points[] = {profile->reactant, profile->top, profile->product};
-    return result->analysis.survey
-        .windows[survey_nearest(&result->analysis.survey, profile->values[points[state]])];
+    const Survey *survey = &result->analysis.replicas->survey;
+    return survey->windows[survey_nearest(survey, profile->values[points[state]])];
 }
 
 static bool write_snapshot(const Umbrella *umbrella, const Window *window, const char *stem,
@@ -196,9 +219,8 @@ static bool conclude(const PmfOptions *options, PmfResult *result, Error *error)
     if (astray)
         return write_snapshot(umbrella, astray, "side_reaction", error) &&
                pmf_judge(options, result, error);
-    result->analysis = pmf_analyse(umbrella, result->windows);
-    result->errors =
-        profile_errors(&result->analysis.profile, result->analysis.mbar, umbrella->block);
+    result->analysis = pmf_analyse(umbrella, result->replicas);
+    result->errors = pmf_profile_errors(umbrella, &result->analysis);
     for (int state = 0; pmf_has_barrier(result) && state < 3; state++)
         if (!write_snapshot(umbrella, pmf_window_of_state(result, state), stems[state], error))
             return false;
@@ -207,9 +229,9 @@ static bool conclude(const PmfOptions *options, PmfResult *result, Error *error)
 
 bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coordinate,
                const PmfOptions *options, PmfResult *result, Error *error) {
-    *result = (PmfResult){umbrella_new(task, coordinate, x, options->kt, options->seed),
-                          g_ptr_array_new_with_free_func((GDestroyNotify)window_free),
-                          .checks = g_array_new(FALSE, FALSE, sizeof(PmfCheck))};
+    *result =
+        (PmfResult){umbrella_new(task, coordinate, x, options->kt, options->seed), replicas_new(),
+                    g_ptr_array_new(), .checks = g_array_new(FALSE, FALSE, sizeof(PmfCheck))};
     g_autoptr(GPtrArray) potentials =
         g_ptr_array_new_with_free_func((GDestroyNotify)potential_free);
     g_autofree char *label = variable_label(task_system(task), &coordinate->variable);
@@ -217,8 +239,8 @@ bool stage_pmf(const Task *task, const double *x, const ReactionCoordinate *coor
     log_line(task->log, LOG_MILESTONE, "Coordinate: %s, from %.2f to %.2f %s", label,
              scale * coordinate->start, scale * coordinate->end,
              variable_unit(&coordinate->variable));
-    return sample(&(Sampler){&result->umbrella, options, result->windows, potentials,
-                             .is_placing = true},
+    return sample(&(Sampler){&result->umbrella, options, result->replicas, result->windows,
+                             potentials, .is_placing = true},
                   error) &&
            (options->share.n_tasks || options->only_places || conclude(options, result, error));
 }
@@ -229,6 +251,7 @@ void pmf_result_clear(PmfResult *result) {
     g_clear_pointer(&result->checks, g_array_unref);
     pmf_analysis_clear(&result->analysis);
     g_clear_pointer(&result->windows, g_ptr_array_unref);
+    g_clear_pointer(&result->replicas, g_ptr_array_unref);
     umbrella_clear(&result->umbrella);
     g_free(result->errors);
     g_free(result->remedy);

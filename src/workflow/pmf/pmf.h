@@ -11,6 +11,7 @@ typedef struct {
     double window_time; /* the least that each window samples, after it has settled */
     double most_time;   /* of all windows together */
     guint64 seed;
+    int n_replicas;     /* to begin with */
     const Frames *path; /* from the reactant to the product, to start the windows on; may be NULL */
     const double *top;  /* without a path: a geometry near the top, or NULL */
     ArrayTask share;
@@ -26,7 +27,8 @@ typedef struct {
 
 typedef struct {
     Umbrella umbrella;
-    GPtrArray *windows;   /* of Window, the retired ones too */
+    GPtrArray *replicas;  /* as replicas.h has them */
+    GPtrArray *windows;   /* those of all replicas, the retired ones too; it does not own them */
     PmfAnalysis analysis; /* zeroed if the run stopped before there was anything to analyse */
     double *errors;       /* of the profile's points */
     double time;          /* of all windows */
@@ -53,7 +55,7 @@ void pmf_record(PmfResult *result, const char *name, bool passed, const char *hi
                 const char *format, ...) G_GNUC_PRINTF(5, 6);
 /* The first that failed, or NULL. */
 const PmfCheck *pmf_first_failure(const PmfResult *result);
-/* The window that stands for the reactant (0), the top (1) or the product (2). */
+/* The first replica's window that stands for the reactant (0), the top (1) or the product (2). */
 const Window *pmf_window_of_state(const PmfResult *result, int state);
 /* Is it between the reactant and the product, and has another reaction happened in it? */
 bool pmf_window_went_astray(const Umbrella *umbrella, const Window *window);

@@ -36,6 +36,7 @@ static bool scout(const Training *training, Calculator *calculator, int round, F
     task.calculator = calculator;
     task.checkpoints = NULL;
     options.only_places = true;
+    options.n_replicas = 1;
     options.seed = random_stream(options.seed, SCOUTING_STREAM + (guint64)round).state;
     log_line(task.log, LOG_MILESTONE, "\nFrames to train on, from %s", calculator->model->name);
     if (!stage_pmf(&task, training->x, training->coordinate, &options, &result, error))

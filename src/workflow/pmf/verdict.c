@@ -157,27 +157,25 @@ static void check_intermediate(PmfResult *result) {
 }
 
 static void check_overlap(PmfResult *result) {
-    const Survey *survey = &result->analysis.survey;
     double least = INFINITY;
-    int seam = 0;
-    for (int i = 1; i < survey->n; i++) {
-        double overlap = mbar_overlap(result->analysis.mbar, i);
-        seam = overlap < least ? i : seam;
-        least = fmin(least, overlap);
+    double place = NAN;
+    for (int r = 0; r < result->analysis.n_replicas; r++) {
+        const ReplicaAnalysis *replica = &result->analysis.replicas[r];
+        const Moments *moments = replica->survey.moments;
+        for (int i = 1; i < replica->survey.n; i++) {
+            double overlap = mbar_overlap(replica->mbar, i);
+            place = overlap < least ? (moments[i - 1].mean + moments[i].mean) / 2 : place;
+            least = fmin(least, overlap);
+        }
     }
-    if (seam)
+    if (!isnan(place))
         pmf_record(result, "overlap", least >= LEAST_OVERLAP, OTHER_COORDINATE,
                    "the least between neighbouring windows is %.3f, at %s; %.2f is needed", least,
-                   place_of(&result->umbrella,
-                            (survey->moments[seam - 1].mean + survey->moments[seam].mean) / 2)
-                       .text,
-                   LEAST_OVERLAP);
+                   place_of(&result->umbrella, place).text, LEAST_OVERLAP);
 }
 
 /* The first from window `first` to its neighbour, up to `last`; or NULL. The caller frees it. */
-static char *find_jump(const PmfResult *result, int first, int last) {
-    const Umbrella *umbrella = &result->umbrella;
-    const Survey *survey = &result->analysis.survey;
+static char *find_jump(const Umbrella *umbrella, const Survey *survey, int first, int last) {
     for (int i = first; i < last; i++)
         for (guint k = 0; k < umbrella->hidden->len; k++) {
             Moments a = window_hidden_distance(survey->windows[i], k);
@@ -197,18 +195,33 @@ static char *find_jump(const PmfResult *result, int first, int last) {
     return NULL;
 }
 
+/* One of the jumps before the top, or beyond it, if most replicas have one there. A slow motion
+ * that a few happen to catch shows in their spread. The caller frees it. */
+static char *find_common_jump(const PmfResult *result, bool beyond) {
+    const FreeEnergyProfile *profile = &result->analysis.profile;
+    g_autoptr(GPtrArray) jumps = strings_new();
+    for (int r = 0; r < result->analysis.n_replicas; r++) {
+        const Survey *survey = &result->analysis.replicas[r].survey;
+        int bounds[] = {
+            survey_nearest(survey, profile->values[profile->reactant]),
+            MIN(survey_nearest(survey, profile->values[profile->top]) + 2, survey->n - 1),
+            survey_nearest(survey, profile->values[profile->product])};
+        char *jump = find_jump(&result->umbrella, survey, bounds[beyond], bounds[beyond + 1]);
+        if (jump)
+            g_ptr_array_add(jumps, jump);
+    }
+    return 2 * (int)jumps->len > result->analysis.n_replicas ? g_strdup(jumps->pdata[0]) : NULL;
+}
+
 /* Beyond the top a jump spoils only the reaction's free energy, and behind the reactant nothing. */
 static void check_hidden(PmfResult *result) {
-    const Survey *survey = &result->analysis.survey;
-    const FreeEnergyProfile *profile = &result->analysis.profile;
-    int product = survey_nearest(survey, profile->values[profile->product]);
-    int past_top = MIN(survey_nearest(survey, profile->values[profile->top]) + 2, survey->n - 1);
-    g_autofree char *before =
-        find_jump(result, survey_nearest(survey, profile->values[profile->reactant]), past_top);
-    g_autofree char *after = find_jump(result, past_top, product);
-    pmf_record(result, "hidden coordinates", !before, OTHER_COORDINATE, "%s",
-               before ? before
-                      : "no distance near the reaction jumps between neighbouring windows");
+    g_autofree char *before = find_common_jump(result, false);
+    g_autofree char *after = find_common_jump(result, true);
+    pmf_record(
+        result, "hidden coordinates", !before, OTHER_COORDINATE, "%s",
+        before
+            ? before
+            : "no distance near the reaction jumps between neighbouring windows in most replicas");
     if (after)
         log_warning(
             result->umbrella.task->log,

@@ -75,7 +75,8 @@ Umbrella umbrella_new(const Task *task, const ReactionCoordinate *coordinate,
                          choose_hidden(system, reactant, &coordinate->variable),
                          kt,
                          seed,
-                         dynamics_cycles_in(dynamics, SEGMENT_TIME)};
+                         dynamics_cycles_in(dynamics, SEGMENT_TIME),
+                         0};
     for (int atom = 0; atom < dynamics->n_atoms; atom++)
         umbrella.masses[atom] =
             system->movable[atom] ? element_mass(system->numbers[atom]) * MASS_PER_DALTON : 0;
@@ -91,7 +92,8 @@ void umbrella_clear(Umbrella *umbrella) {
 Window *window_new(const Umbrella *umbrella, int id, double centre, double k, MdState state,
                    int n_settling) {
     Window *window = g_new(Window, 1);
-    *window = (Window){id,
+    *window = (Window){umbrella->replica,
+                       id,
                        centre,
                        k,
                        n_settling,
@@ -168,7 +170,8 @@ static Checkpoint *checkpoint_of(OpenWindow *open, const CheckpointStore *store)
     checkpoint_depend(checkpoint, open->umbrella->reactant,
                       task_dimension(open->umbrella->task) * sizeof(double));
     checkpoint_depend(checkpoint, variable, sizeof *variable);
-    checkpoint_depend(checkpoint, &open->window->id, sizeof open->window->id);
+    checkpoint_depend(checkpoint, (const int[]){open->window->replica, open->window->id},
+                      2 * sizeof(int));
     return checkpoint;
 }
 
@@ -176,6 +179,7 @@ static bool take_up(const Umbrella *umbrella, Window *window, const CheckpointSt
                     Error *error) {
     g_autoptr(Window) kept = window_new(umbrella, window->id, 0, 0, (MdState){0}, 0);
     OpenWindow open = {umbrella, kept};
+    kept->replica = window->replica;
     g_autoptr(Checkpoint) checkpoint = checkpoint_of(&open, store);
     if (!checkpoint_load(checkpoint, NULL, error))
         return false;

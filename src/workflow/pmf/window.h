@@ -17,7 +17,8 @@ typedef struct {
     GArray *hidden; /* of Edge: distances near the reaction, which ought to change smoothly */
     double kt;
     guint64 seed;
-    int block; /* the cycles of a segment */
+    int block;   /* the cycles of a segment */
+    int replica; /* to which a new window belongs */
 } Umbrella;
 
 /* The task and the reactant must outlive it. */
@@ -28,7 +29,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Umbrella, umbrella_clear)
 
 /* Lengths of time are in segments. */
 typedef struct {
-    int id; /* in the order of their making */
+    int replica, id; /* the second in the order of their making within it */
     double centre, k;
     int n_settling; /* its first, which only serve to place it */
     int goal;
