@@ -6,6 +6,7 @@
 #include "math/lbfgs.h"
 #include "math/matrix.h"
 #include "math/vector.h"
+#include "opt/overshoot.h"
 #include "opt/preconditioner.h"
 
 /* Replaces the nonbonded contacts that the primitives leave out, in hartree / bohr^2. */
@@ -52,6 +53,8 @@ static double predict(Surrogate *surface) {
     else
         for (int i = 0; i < surface->movable->size; i++)
             vec_put(surface->gradient, surface->movable->atoms[i], (Vec){0, 0, 0});
+    if (options->search)
+        low_level.energy += overshoot_add_springs(options->search, surface->x, surface->gradient);
     return low_level.energy - options->low_level_energy +
            quadratic_evaluate(surface->model, surface->x, surface->gradient);
 }
@@ -250,6 +253,7 @@ MicroiterationOptions microiteration_options(LocalModel *local, const Minimum *s
         .force_limit = (local->split ? 1 : MODEL_STRICTNESS) *
                        minimum_micro_limit(options, local->modelled, forces),
         .max_micro_steps = local->split ? options->max_micro_steps : MOST_MODEL_STEPS,
+        .search = state,
         .cancelled = options->cancelled};
 }
 
@@ -261,7 +265,7 @@ void microiteration_step(const MicroiterationOptions *options, Minimum *state) {
 }
 
 int microiterate_environment(Potential *potential, double *x, double force_limit,
-                             const MinimumOptions *options) {
+                             const Minimum *search, const MinimumOptions *options) {
     size_t n = 3 * (size_t)potential->n_atoms;
     g_autofree bool *outside = g_new(bool, potential->n_atoms);
     for (int atom = 0; atom < potential->n_atoms; atom++)
@@ -280,6 +284,7 @@ int microiterate_environment(Potential *potential, double *x, double force_limit
                                 NULL, start}},
         .moving = outside,
         .trust = 1,
+        .search = search,
         .force_limit = force_limit,
         .max_micro_steps = options->max_micro_steps,
         .cancelled = options->cancelled};

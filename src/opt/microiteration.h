@@ -29,6 +29,7 @@ typedef struct {
     double force_limit;        /* hartree / bohr: how well to relax */
     int max_micro_steps;
     bool (*cancelled)(void); /* may be NULL */
+    const Minimum *search;   /* whose springs act, as in overshoot.h; may be NULL */
 } MicroiterationOptions;
 
 typedef struct {
@@ -46,6 +47,7 @@ MicroiterationOptions microiteration_options(LocalModel *local, const Minimum *s
 /* Proposes that step as state->next. */
 void microiteration_step(const MicroiterationOptions *options, Minimum *state);
 
-/* Relaxes the movable atoms outside the core on the low level. Returns the steps taken. */
+/* Relaxes the movable atoms outside the core on the low level. `search` is as in the options.
+ * Returns the steps taken. */
 int microiterate_environment(Potential *potential, double *x, double force_limit,
-                             const MinimumOptions *options);
+                             const Minimum *search, const MinimumOptions *options);

@@ -2,6 +2,7 @@
 
 #include "math/vector.h"
 #include "opt/microiteration.h"
+#include "opt/overshoot.h"
 
 /* Of the softest motions that matter, in hartree / bohr^2. */
 #define SOFT_CURVATURE 4e-3
@@ -18,8 +19,12 @@ static void add_sample(MinimumCycle *cycle, const double *x, const double *gradi
                        local_model_sample(cycle->local, x, gradient));
 }
 
+static bool falls_short(const Minimum *state, double change) {
+    return change > ENERGY_RESOLUTION + 0.25 * state->forecast;
+}
+
 static void adjust_trust(Minimum *state, const MinimumOptions *options, double change) {
-    if (change > ENERGY_RESOLUTION + 0.25 * state->forecast)
+    if (falls_short(state, change))
         state->trust = fmax(fmax(state->step_length / 2, state->trust / 4), options->trust_min);
     else if (change < ENERGY_RESOLUTION + 0.75 * state->forecast &&
              state->step_length > 0.7 * state->trust)
@@ -44,6 +49,8 @@ static bool try_next(MinimumCycle *cycle, double *change, Error *error) {
     bool first = state->n_cycles++ == 0 || state->step_length == 0;
     bool stuck = state->trust <= cycle->options->trust_min;
     *change = first ? INFINITY : point.energy - state->energy;
+    if (!first && cycle->local->split && falls_short(state, *change))
+        overshoot_learn(state, cycle->local->potential, &point);
     if (first)
         state->trust = first_trust(cycle->options, n, gradient);
     else

@@ -22,7 +22,8 @@ Minimum *minimum_new(int n_atoms, const double *x) {
                        .next = vector_copy(n, x),
                        .least_force = INFINITY,
                        .energies = g_array_new(FALSE, TRUE, sizeof(double)),
-                       .samples = samples_new()};
+                       .samples = samples_new(),
+                       .springs = g_array_new(FALSE, TRUE, sizeof(double))};
     return state;
 }
 
@@ -34,6 +35,7 @@ void minimum_free(Minimum *state) {
     g_free(state->next);
     g_array_unref(state->energies);
     g_array_unref(state->samples);
+    g_array_unref(state->springs);
     g_free(state);
 }
 
@@ -64,6 +66,7 @@ void minimum_restart(Minimum *state, const double *x) {
     state->status = MINIMUM_RUNNING;
     state->step_length = 0;
     state->least_force = INFINITY;
+    g_array_set_size(state->springs, 0);
 }
 
 void minimum_forget(Minimum *state) {
@@ -186,4 +189,6 @@ void minimum_archive(Archive *archive, const Potential *potential, Minimum *stat
         return;
     archive_double(archive, &state->least_force);
     state->progress_at = archive_int(archive, state->progress_at);
+    g_array_set_size(state->springs, archive_count(archive, state->springs->len));
+    archive_doubles(archive, (double *)state->springs->data, state->springs->len);
 }

@@ -58,6 +58,7 @@ typedef struct {
     GArray *energies;   /* of double: `energy` after each cycle */
     size_t sample_dimension;
     GArray *samples; /* of Sample: the modelled part's gradients, oldest first */
+    GArray *springs; /* of double, by atom: as overshoot.h finds them; or empty */
 } Minimum;
 
 Minimum *minimum_new(int n_atoms, const double *x);

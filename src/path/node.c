@@ -124,7 +124,7 @@ bool node_move(Minimum *state, const double *x, const NodeTools *tools, Error *e
         return false;
     if (tools->local->split)
         state->n_micro_steps += microiterate_environment(tools->local->potential, state->next,
-                                                         ROUGH_FORCE, tools->options);
+                                                         ROUGH_FORCE, NULL, tools->options);
     state->forecast = G_MAXFLOAT; /* none, so no surprise */
     return node_evaluate(state, tools, error);
 }

@@ -4,6 +4,7 @@
 #include "math/vector.h"
 #include "opt/frames.h"
 #include "opt/microiteration.h"
+#include "opt/overshoot.h"
 #include "ts/followed_mode.h"
 #include "ts/schur_complement.h"
 
@@ -56,7 +57,7 @@ static void relax_next(TsCycle *cycle) {
     if (microiterates(cycle))
         base->n_micro_steps += microiterate_environment(
             cycle->local->potential, base->next,
-            STRICTNESS * minimum_micro_limit(options, cycle->local->modelled, base->gradient),
+            STRICTNESS * minimum_micro_limit(options, cycle->local->modelled, base->gradient), base,
             options);
 }
 
@@ -84,6 +85,8 @@ static bool evaluate_next(TsCycle *cycle, double *change, Error *error) {
         return false;
     bool first = base->n_cycles++ == 0 || restarts;
     *change = first ? INFINITY : point.energy - base->energy;
+    if (!first && microiterates(cycle))
+        overshoot_learn(base, cycle->local->potential, &point);
     if (first)
         base->trust = cycle->options->base.trust_start;
     else

@@ -123,7 +123,7 @@ static bool fit_surroundings(const Task *task, GPtrArray *ends, guint index,
         return false;
     if (potential_has_low_level(potential))
         microiterate_environment(potential, ends->pdata[index],
-                                 options->search.preset->limits.rms_force, &options->search);
+                                 options->search.preset->limits.rms_force, NULL, &options->search);
     return true;
 }
 
