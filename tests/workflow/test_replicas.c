@@ -18,7 +18,7 @@ static GPtrArray *draw_replica(const Umbrella *umbrella, Random *random) {
     double tilt[2];
     random_normals(random, 2, tilt);
     for (int i = 0; i < N_WINDOWS; i++) {
-        double centre = SPACING * (i - (N_WINDOWS - 1) / 2.0);
+        double centre = SPACING * (i - (double)(N_WINDOWS - 1) / 2);
         Window *window = window_new(umbrella, i, centre, 1, (MdState){0}, 0);
         double *values = (double *)g_array_set_size(window->values, N_SEGMENTS * BLOCK)->data;
         random_normals(random, window->values->len, values);
@@ -51,7 +51,7 @@ static double error_ratio(int n_replicas, int *n_wanted) {
             g_ptr_array_add(replicas, draw_replica(&umbrella, &random));
         g_auto(PmfAnalysis) analysis = pmf_analyse(&umbrella, replicas);
         barriers[seed] = analysis.barrier.value;
-        variance += analysis.barrier.variance / N_SEEDS;
+        variance += analysis.barrier.variance / (double)N_SEEDS;
         *n_wanted += pmf_replicas_wanted(&analysis, TARGET);
     }
     return sqrt(series_moments(barriers, N_SEEDS).variance / variance);
