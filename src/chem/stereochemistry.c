@@ -19,13 +19,15 @@ static double stretch(const int *numbers, const double *x, int first, int second
            (element_radius(numbers[first]) + element_radius(numbers[second]));
 }
 
+/* Not those of metals, whose ligands come and go: a chelated carboxylate is no stereocentre. */
 static Graph *find_bonds(int n_atoms, const int *numbers, const int *listed, int n_listed,
                          const double *x) {
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(Edge));
     for (int i = 0; i < n_listed; i++)
         for (int j = 0; j < i; j++) {
             Edge edge = {listed[i], listed[j]};
-            if (stretch(numbers, x, edge.a, edge.b) < BOND_REACH)
+            if (stretch(numbers, x, edge.a, edge.b) < BOND_REACH &&
+                !element_is_metal(numbers[edge.a]) && !element_is_metal(numbers[edge.b]))
                 g_array_append_val(edges, edge);
         }
     return graph_new(n_atoms, edges);

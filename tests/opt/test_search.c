@@ -73,6 +73,19 @@ static void every_method_finds_the_octahedron(void **unused) {
     }
 }
 
+static void a_stalled_search_has_converged_only_if_its_forces_have(void **unused) {
+    (void)unused;
+    for (int forces_can = 0; forces_can < 2; forces_can++) {
+        double force = forces_can ? 1e-5 : 1e-30;
+        MinimumOptions options = options_for(MINIMISE_LBFGS, UPDATE_BFGS, COORDINATES_REDUNDANT);
+        options.preset = &(Preset){"own", {force, force, 0, 0}, INFINITY};
+        options.min_step = 0;
+        g_autoptr(Minimum) state = minimum_new(N, start);
+        run(state, &options, G_MAXINT);
+        assert_int_equal(state->status, forces_can ? MINIMUM_CONVERGED : MINIMUM_STALLED);
+    }
+}
+
 static void archive_state(Archive *archive, void *state) {
     minimum_archive(archive, &cluster, state);
 }
@@ -247,6 +260,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_memory_grows_with_the_core),
         cmocka_unit_test(every_method_finds_the_octahedron),
+        cmocka_unit_test(a_stalled_search_has_converged_only_if_its_forces_have),
         cmocka_unit_test(a_saved_search_resumes_to_the_same_bits),
         cmocka_unit_test(rejecting_uphill_steps_never_raises_the_energy),
         cmocka_unit_test(steps_solve_their_defining_equations),

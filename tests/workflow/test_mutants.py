@@ -13,7 +13,7 @@ import numpy as np
 import parmed
 import pytest
 import retort
-from amber import chloride_substitution, chlorinated, leap, terms_of
+from amber import chloride_substitution, chlorinated, leap, numbers, terms_of
 from molecules import read_json
 from oracles import openmm_reference
 from summary_types import assert_fits
@@ -363,6 +363,25 @@ def test_a_side_chain_that_is_cut_after_its_beta_carbon_stays_so():
     model = "ACE atoms C O, LYS backbone, LYS atoms CB, MET atoms N CA CB CG SD, Cl-"
     inside = built_mutant("K2R", "-i", "layered.pdb", "--model", model, *reaction)
     assert inside["ARG", 2] - {*BACKBONE} == {"CB", "HB2", "HB3"}
+
+
+@pytest.mark.once
+def test_water_that_takes_a_ligands_place_on_a_qm_metal_is_qm():
+    parts = chlorinated("ACE ASP ALA MET NME")
+    dry = leap(parts + "s = copy m")
+    x, acid, alkyl = pdb_positions(dry.pdb), numbers(dry.parm, "ASP"), numbers(dry.parm, "MET")
+    carbon, chlorine = x[[alkyl["CG"] - 1, alkyl["SD"] - 1]]
+    root, *oxygens = x[[acid[name] - 1 for name in ("CG", "OD1", "OD2")]]
+    places = {"Cl-": 2.8 * carbon - 1.8 * chlorine, "Na+": root + 2.3 * (sum(oxygens) - 2 * root)}
+    for i, (ion, place) in enumerate(places.items()):
+        parts += f"i{i} = copy {ion}\nset i{i}.1.1 position {{{' '.join(map(str, place))}}}\n"
+    built = leap(parts + "s = combine {m i0 i1}\nsolvateshell s TIP3PBOX 4")
+    region = "MET sidechain, Cl-, auto Na+"
+    scan = f"[({alkyl['CG']},{len(x) + 1},1.8),({alkyl['CG']},{alkyl['SD']},3.2)]"
+    words = ["-i", built.pdb, "--parm", built.parm, "--model", region, "--movable-cutoff", 0.1]
+    held = ",".join(map(str, [*acid.values(), len(x) + 2]))
+    inside = built_mutant("D2A", *words, "--freeze-atoms", held, "-s", scan, "--tsopt")
+    assert any(name == "WAT" for name, _ in inside)
 
 
 def test_an_earlier_run_is_known_by_its_contents(wild):

@@ -7,7 +7,8 @@
 #include "workflow/ensemble.h"
 
 #define AGAIN_HINT                                                                                 \
-    "give the directory of a finished `mlmm all`; one of release 0.1.0 gains that file when it "   \
+    "give the directory of a finished `mlmm all --tsopt`; one of release 0.1.0 gains that file "   \
+    "when it "                                                                                     \
     "is run again with --resume"
 /* What the reference structure, the charge and the multiplicity of a record stand for. */
 #define RESOLVED                                                                                   \

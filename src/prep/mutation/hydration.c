@@ -2,7 +2,6 @@
 
 #include "chem/element.h"
 #include "chem/layers.h"
-#include "chem/region.h"
 #include "prep/solvent/ions.h"
 #include "prep/solvent/occupancy.h"
 #include "prep/solvent/packing.h"
@@ -95,16 +94,6 @@ static double layer_of_water(const Protein *protein, Vec position) {
     return fmax(b_factor, layer_b_factor(LAYER_MOVABLE));
 }
 
-static void add_ligands_to_region(Structure *structure, int first_water) {
-    g_autofree bool *in_qm = g_new(bool, structure->n_atoms);
-    for (int atom = 0; atom < structure->n_atoms; atom++)
-        in_qm[atom] = structure->atoms[atom].b_factor == layer_b_factor(LAYER_ML);
-    region_add_new_ligands(structure, first_water, in_qm);
-    for (int atom = first_water; atom < structure->n_atoms; atom++)
-        if (in_qm[atom])
-            structure->atoms[atom].b_factor = layer_b_factor(LAYER_ML);
-}
-
 static void take_over(Protein *protein, const Mixture *mixture, Solvated *solvated) {
     Structure *structure = solvated->structure;
     Protein wet = {g_steal_pointer(&solvated->text), g_steal_pointer(&solvated->topology),
@@ -121,7 +110,6 @@ static void take_over(Protein *protein, const Mixture *mixture, Solvated *solvat
             structure->atoms[atom].b_factor = b_factor;
         }
     }
-    add_ligands_to_region(structure, solvated->first_water);
     protein_clear(protein);
     *protein = wet;
 }

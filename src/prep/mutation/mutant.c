@@ -4,6 +4,7 @@
 #include "chem/element.h"
 #include "chem/extra_points.h"
 #include "chem/layers.h"
+#include "chem/region.h"
 #include "chem/residue.h"
 #include "io/parm7.h"
 #include "prep/local_minimum.h"
@@ -155,6 +156,22 @@ static void relax(Protein *protein) {
     extra_points_place(protein->topology->names->extra_points, structure->x);
 }
 
+/* New water stands last, and reaches a metal only as it relaxes. */
+static void add_ligands_to_region(Protein *protein) {
+    Structure *structure = protein->structure;
+    g_autofree bool *in_qm = g_new(bool, structure->n_atoms);
+    int n_old = structure->n_atoms;
+    while (n_old && protein->origin[n_old - 1] < 0 &&
+           atom_is_in_water(&structure->atoms[n_old - 1]))
+        n_old--;
+    for (int atom = 0; atom < structure->n_atoms; atom++)
+        in_qm[atom] = is_qm(&structure->atoms[atom]);
+    region_add_new_ligands(structure, n_old, in_qm);
+    for (int atom = n_old; atom < structure->n_atoms; atom++)
+        if (in_qm[atom])
+            structure->atoms[atom].b_factor = layer_b_factor(LAYER_ML);
+}
+
 /* The whole of it, and that of the QM region. */
 static void add_charges(const Protein *protein, int sign, MutantChanges *changes) {
     g_autofree bool *in_qm = g_new(bool, protein->topology->n_atoms);
@@ -189,5 +206,6 @@ bool mutant_build(const MutationLibrary *library, const Structure *wild, const V
         !hydration_adjust(mutant, &library->solvent, ion_costs, changes, error))
         return false;
     relax(mutant);
+    add_ligands_to_region(mutant);
     return true;
 }
